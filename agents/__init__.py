@@ -1,0 +1,1 @@
+"""Players for Forty Thieves, their training and evaluation, and hints."""

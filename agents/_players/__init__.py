@@ -1,0 +1,1 @@
+"""Players behind one small Protocol, and the loop that has them play deals."""

@@ -1,0 +1,37 @@
+"""What a player is shown, and what it answers."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ft_gym._game.variants import Rules
+
+Lines = NDArray[np.int16]
+
+
+@dataclass(frozen=True)
+class Turns:
+    """Games that wait for a move. No deal number is here, and each stock is sorted unless the
+    player `sees_stock`, so a fair player has nothing to cheat with.
+    """
+
+    rules: Rules
+    states: NDArray[np.int8]  # a state for each game, which the player may change
+    trails: NDArray[np.uint64]  # for each game, the positions since its last progress
+    seed: int
+
+
+class Player(Protocol):
+    """Chooses moves. A game's answer must not depend on the other games in the batch."""
+
+    sees_stock: bool
+    teacher: str | None  # whom it learned from, if not from reward alone
+
+    def choose(self, turns: Turns) -> Lines:
+        """For each game a row of moves, padded with zeros, that goes no further than a draw.
+
+        Automatic moves may be spelled out or left out. An empty row gives the game up.
+        """
+        ...

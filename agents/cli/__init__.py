@@ -1,0 +1,72 @@
+"""The `ft-gym` command. Only `main` is public.
+
+Each subcommand is the function `command` of one module here. Those modules import the kernels and
+torch inside their functions, so that `--help` is quick.
+"""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module as _import_module
+from importlib.util import find_spec
+
+import typer
+
+from ft_gym import InputError
+
+__all__ = ["main"]
+
+_COMMANDS = (
+    "deal",
+    "train",
+    "evaluate",
+    "solve",
+    "hint",
+    "serve",
+    "review",
+    "replay",
+    "map",
+    "report",
+    "tune",
+    "export",
+    "bench",
+)
+_FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
+
+
+def _application() -> typer.Typer:
+    application = typer.Typer(
+        help="Forty Thieves solitaire: train agents, compare them, solve deals and give hints.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    application.callback()(lambda: None)
+    for name in _COMMANDS:
+        if find_spec(f"agents.cli._{name}") is None:
+            continue
+        module = _import_module(f"agents.cli._{name}")
+        if isinstance(module.command, typer.Typer):
+            application.add_typer(module.command, name=name)
+        else:
+            application.command(name, context_settings=getattr(module, "CONTEXT", None))(
+                module.command
+            )
+    return application
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command line, and exit: 0 on success, 1 on failure, 2 on bad input, 130 on Ctrl-C."""
+    from agents._errors import RunError
+
+    try:
+        _application()(args=arguments, prog_name="ft-gym")
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(_FAILED)
+    except (InputError, RunError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(_BAD_INPUT if isinstance(error, InputError) else _FAILED)

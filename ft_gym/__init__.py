@@ -1,0 +1,58 @@
+"""Forty Thieves solitaire: the game, its Gymnasium environments and an exact solver.
+
+Importing this registers the environment ids. Names load on first use, so the import is quick.
+"""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING, Any
+
+import gymnasium as _gymnasium
+
+from ft_gym._errors import IllegalMoveError, InputError
+from ft_gym._game import variants as _variants
+from ft_gym._game.variants import Variant
+
+if TYPE_CHECKING:
+    from ft_gym._envs.observations import decode_state
+    from ft_gym._envs.single import FortyThievesEnv
+    from ft_gym._envs.vector import FortyThievesVectorEnv
+    from ft_gym._game.game import Game
+    from ft_gym._solver.solve import Solution, solve
+
+__version__ = "0.1.0"
+__all__ = [
+    "FortyThievesEnv",
+    "FortyThievesVectorEnv",
+    "Game",
+    "IllegalMoveError",
+    "InputError",
+    "Solution",
+    "Variant",
+    "decode_state",
+    "solve",
+]
+
+_HOMES = {
+    "FortyThievesEnv": "_envs.single",
+    "FortyThievesVectorEnv": "_envs.vector",
+    "Game": "_game.game",
+    "Solution": "_solver.solve",
+    "decode_state": "_envs.observations",
+    "solve": "_solver.solve",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'ft_gym' has no attribute {name!r}")
+    return getattr(_import_module(f"ft_gym.{_HOMES[name]}"), name)
+
+
+for _name, _id in _variants.ENVIRONMENT_IDS.items():
+    _gymnasium.register(
+        _id,
+        entry_point="ft_gym:FortyThievesEnv",
+        vector_entry_point="ft_gym:FortyThievesVectorEnv",
+        max_episode_steps=1000,
+        kwargs={"variant": _name},
+    )

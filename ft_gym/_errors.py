@@ -1,0 +1,38 @@
+"""The errors that bad input raises. Each message is one sentence that names the cause."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+_LONGEST_QUOTE = 60
+
+
+class InputError(ValueError):
+    """A card, position, deal number, setting or file that cannot be used."""
+
+
+class IllegalMoveError(InputError):
+    """A well-formed move that the rules forbid in this position."""
+
+
+def quote(value: object) -> str:
+    """Show a user's value in a message, cut short if it is long."""
+    text = "a huge number" if isinstance(value, int) and value.bit_length() > 256 else repr(value)
+    return text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "..."
+
+
+def unknown(what: str, value: object, choices: Iterable[str]) -> InputError:
+    """The error for a name that is not among `choices`, suggesting the nearest."""
+    names = list(choices)
+    nearest = get_close_matches(value[:_LONGEST_QUOTE], names, 1) if isinstance(value, str) else []
+    advice = f"did you mean '{nearest[0]}'?" if nearest else f"choose from {', '.join(names)}."
+    return InputError(f"Unknown {what} {quote(value)}; {advice}")
+
+
+def choose(what: str, value: object, choices: Iterable[str]) -> str:
+    """Return the one of `choices` that `value` spells, whatever its case and separators."""
+    names = list(choices)
+    if isinstance(value, str):
+        spelling = "-".join(value.lower().replace("_", " ").split())
+        if spelling in names:
+            return spelling
+    raise unknown(what, value, names)

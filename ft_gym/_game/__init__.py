@@ -1,0 +1,1 @@
+"""Cards, variants, deals and rules: Numba kernels under thin typed wrappers."""
