@@ -1,0 +1,1 @@
+"""Work spread over this machine's cores or a Ray cluster, and the journal that lets it resume."""

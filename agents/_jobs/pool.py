@@ -1,0 +1,146 @@
+"""`Pool.map`: one function over many tasks, with the same results wherever they run."""
+
+import contextlib
+import itertools
+import os
+import pickle
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sized
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from typing import Any, Protocol, Self, TypeVar
+
+from agents._jobs.journal import Journal
+from agents._jobs.local import LocalWorkers
+from ft_gym._errors import InputError
+
+MAX_WORKERS = 1024
+
+_Task = TypeVar("_Task")
+_Result = TypeVar("_Result")
+# How far the workers may run ahead of a slow task, which bounds the results held in memory.
+_AHEAD_PER_WORKER = 256
+_WAKE_SECONDS = 0.2
+
+
+class Workers(Protocol):
+    """Somewhere to run tasks. A task whose worker dies is run again."""
+
+    def slots(self) -> int:
+        """How many tasks run at once."""
+        ...
+
+    def bind(self, function: bytes) -> Callable[[Any], Future[Any]]:
+        """Share a pickled function with the workers, and return what starts it on one task."""
+        ...
+
+    def close(self) -> None:
+        """Stop at once, whatever is running."""
+        ...
+
+
+def cores() -> int:
+    """How many cores this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Pool:
+    """`workers` local processes, by default one for each core, or the Ray cluster at `ray`.
+
+    One local worker is this process. On a cluster, `workers` caps the tasks that run at once.
+    Use it in a `with` block: leaving that, as on Ctrl-C, stops every worker at once.
+    """
+
+    def __init__(self, workers: int | None = None, ray: str | None = None) -> None:
+        if workers is not None and not 1 <= workers <= MAX_WORKERS:
+            raise InputError(f"The number of workers must be 1 to {MAX_WORKERS}, not {workers}.")
+        self._workers: Workers
+        if ray is None:
+            self._workers = LocalWorkers(workers or cores())
+        else:
+            from agents._jobs.cluster import RayWorkers
+
+            self._workers = RayWorkers(ray, workers)
+        self.local = ray is None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._workers.close()
+
+    @property
+    def size(self) -> int:
+        """How many tasks run at once."""
+        return self._workers.slots()
+
+    def map(
+        self,
+        function: Callable[[_Task], _Result],
+        tasks: Iterable[_Task],
+        *,
+        journal: Journal | None = None,
+        ahead: int | None = None,
+    ) -> Iterator[_Result]:
+        """Yield `function(task)` for each task, in order, or raise what it raises.
+
+        `function` is importable, or a `functools.partial` of one, and reaches each worker once.
+        A `journal` gets each result, a JSON value, as it arrives, and answers for those it has.
+        Task n + `ahead` is not taken from `tasks` until result n has been yielded.
+        """
+        if self.local and (self.size == 1 or (isinstance(tasks, Sized) and len(tasks) == 1)):
+            return _map_here(function, tasks, journal)
+        return self._map_on_workers(function, tasks, journal, ahead)
+
+    def _map_on_workers(
+        self,
+        function: Callable[[Any], Any],
+        tasks: Iterable[Any],
+        journal: Journal | None,
+        ahead: int | None,
+    ) -> Iterator[Any]:
+        start = self._workers.bind(pickle.dumps(function))
+        waiting = enumerate(tasks)
+        order: deque[int] = deque()
+        running: dict[Future[Any], int] = {}
+        arrived: dict[int, Any] = {}
+        while True:
+            size = self.size
+            while len(running) < size and len(order) < (ahead or _AHEAD_PER_WORKER * size):
+                if (taken := next(waiting, None)) is None:
+                    break
+                index, task = taken
+                order.append(index)
+                if journal is not None and index in journal:
+                    arrived[index] = journal.read(index)
+                else:
+                    running[start(task)] = index
+            if not order:
+                return
+            ready = order[0] in arrived
+            done = wait(running, 0 if ready else _WAKE_SECONDS, FIRST_COMPLETED).done
+            # Results are recorded before a failure that came with them is raised.
+            for future in sorted(done, key=lambda future: future.exception() is not None):
+                index, result = running.pop(future), future.result()
+                arrived[index] = result if journal is None else journal.write(index, result)
+            if ready:
+                yield arrived.pop(order.popleft())
+
+
+def _map_here(
+    function: Callable[[Any], Any], tasks: Iterable[Any], journal: Journal | None
+) -> Iterator[Any]:
+    for index, task in enumerate(tasks):
+        if journal is not None and index in journal:
+            yield journal.read(index)
+            continue
+        with contextlib.redirect_stdout(sys.stderr):
+            result = function(task)
+        yield result if journal is None else journal.write(index, result)
+
+
+def batches(items: Iterable[_Task], size: int) -> Iterator[list[_Task]]:
+    """`items` in lists of `size`, for work too quick to be sent one item at a time."""
+    remaining = iter(items)
+    while batch := list(itertools.islice(remaining, size)):
+        yield batch
