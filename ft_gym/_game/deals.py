@@ -13,6 +13,7 @@ DEAL_SETS = {"test": range(1, 2001), "test-10k": range(1, 10001), "validation": 
 
 _LARGEST_EXACT_IN_JSON = 2**53
 _NUMBER = re.compile(r"#?\s*(\d{1,40})")
+_THOUSANDS = re.compile(r"\d,0\d\d\b")
 
 
 def parse_deal(value: object) -> int:
@@ -49,6 +50,8 @@ def parse_deals(deals: object) -> list[int]:
     """Read a set's name, ranges and lists such as `1-100,250`, or a collection of numbers."""
     parts: Iterable[range]
     if isinstance(deals, str):
+        if _THOUSANDS.search(deals):
+            raise InputError(f"Commas separate deals, not thousands, in {quote(deals)}.")
         parts = (_parse_range(part.strip()) for part in deals.split(",") if part.strip())
     else:
         values = deals if isinstance(deals, Iterable) else [deals]

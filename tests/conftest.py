@@ -1,0 +1,60 @@
+"""Fixtures for the whole suite."""
+
+import io
+import json
+import os
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "reference"
+
+
+class Outcome(NamedTuple):
+    code: int
+    stdout: str
+    stderr: str
+
+    @property
+    def rows(self):
+        """Standard output as JSON Lines."""
+        return [json.loads(line) for line in self.stdout.splitlines()]
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """`reference(name)` gives the rows of a file of outside answers, or skips without it."""
+
+    def rows(name):
+        path = REFERENCE / name
+        if not path.is_file():
+            pytest.skip(f"the reference file {name} is not here")
+        return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+    return rows
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """`cli("deal", 1, stdin=...)` runs `ft-gym` in this process and returns an `Outcome`."""
+    from agents.cli import main
+
+    monkeypatch.setenv("COLUMNS", "200")
+    monkeypatch.setenv("NO_COLOR", "1")
+
+    def run(*arguments, stdin=""):
+        data = stdin.encode() if isinstance(stdin, str) else stdin
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data), encoding="utf-8"))
+        capsys.readouterr()
+        code = 0
+        try:
+            main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            code = stop.code or 0
+        return Outcome(code, *capsys.readouterr())
+
+    return run
