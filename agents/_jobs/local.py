@@ -16,8 +16,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from agents._errors import RunError
+from agents._jobs.replies import ATTEMPTS, unpack
 
-ATTEMPTS = 3
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
 
@@ -87,12 +87,9 @@ class LocalWorkers:
     def _run(self, function: bytes, task: bytes) -> Any:
         worker = self._idle.get()
         try:
-            succeeded, value = pickle.loads(self._call(worker, function, task))
+            return unpack(self._call(worker, function, task))
         finally:
             self._idle.put(worker)
-        if not succeeded:
-            raise value
-        return value
 
     def _call(self, worker: _Worker, function: bytes, task: bytes) -> bytes:
         for _ in range(ATTEMPTS):

@@ -1,13 +1,21 @@
 """The program of a local worker: it answers tasks until its parent goes, however that goes."""
 
+import functools
 import os
 import pickle
 import queue
 import sys
 import threading
-import traceback
-from collections.abc import Callable
 from typing import Any, BinaryIO
+
+from agents._jobs.replies import reply
+
+_load = functools.lru_cache(maxsize=1)(pickle.loads)
+
+
+def call(function: bytes, task: bytes) -> bytes:
+    """Run a pickled function, which is unpickled only when it changes, on a pickled task."""
+    return reply(lambda: _load(function)(pickle.loads(task)))
 
 
 def _listen(requests: BinaryIO, inbox: queue.SimpleQueue[Any]) -> None:
@@ -19,17 +27,6 @@ def _listen(requests: BinaryIO, inbox: queue.SimpleQueue[Any]) -> None:
         os._exit(0)
 
 
-def _failure(error: Exception) -> bytes:
-    trace = "".join(traceback.format_exception(error))
-    error.add_note(f"In a worker:\n{trace}")
-    try:
-        reply = pickle.dumps((False, error))
-        pickle.loads(reply)
-    except Exception:
-        reply = pickle.dumps((False, RuntimeError(trace)))
-    return reply
-
-
 def serve() -> None:
     """Take over standard input and output; what a task prints goes to standard error."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -38,19 +35,12 @@ def serve() -> None:
     sys.stdout = sys.stderr
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
-    pickled = b""
-    function: Callable[[Any], Any] | None = None
+    function = b""
     while True:
         sent, task = inbox.get()
-        if sent is not None:
-            pickled, function = sent, None
+        function = sent or function
         try:
-            function = function or pickle.loads(pickled)
-            reply = pickle.dumps((True, function(pickle.loads(task))))
-        except Exception as error:
-            reply = _failure(error)
-        try:
-            pickle.dump(reply, replies)
+            pickle.dump(call(function, task), replies)
             replies.flush()
         except BrokenPipeError:
             os._exit(0)

@@ -1,0 +1,31 @@
+"""How a task's result, or its failure, travels from a worker."""
+
+import pickle
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+ATTEMPTS = 3  # how often a task is started, if its workers keep dying
+
+
+def reply(work: Callable[[], Any]) -> bytes:
+    """Do the work, and pack what it returns or raises."""
+    try:
+        return pickle.dumps((True, work()))
+    except Exception as error:
+        trace = "".join(traceback.format_exception(error))
+        error.add_note(f"In a worker:\n{trace}")
+        try:
+            packed = pickle.dumps((False, error))
+            pickle.loads(packed)
+        except Exception:
+            return pickle.dumps((False, RuntimeError(trace)))
+        return packed
+
+
+def unpack(packed: bytes) -> Any:
+    """Return what the work returned, or raise what it raised."""
+    succeeded, value = pickle.loads(packed)
+    if not succeeded:
+        raise value
+    return value
