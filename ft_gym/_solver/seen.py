@@ -1,0 +1,37 @@
+"""A set of 64-bit position hashes, by open addressing. Zero marks a free slot."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ft_gym._jit import inlined, kernel
+
+Table = NDArray[np.uint64]
+
+MAX_SLOTS = 1 << 31
+
+
+@inlined
+def slot_of(table: Table, key: np.uint64) -> int:
+    """Slots rise with the key, so moving to a larger table runs through both in order."""
+    return int(np.int64(key >> np.uint64(32))) * len(table) >> 32
+
+
+@inlined
+def remember(table: Table, key: np.uint64) -> bool:
+    """Add a hash, and say whether it is new. The table must have a free slot."""
+    key = max(key, np.uint64(1))
+    slot = slot_of(table, key)
+    while table[slot] != key:
+        if table[slot] == 0:
+            table[slot] = key
+            return True
+        slot = slot + 1 if slot + 1 < len(table) else 0
+    return False
+
+
+@kernel
+def remember_all(table: Table, keys: Table) -> None:
+    """Add the hashes in a stretch of another table."""
+    for key in keys:
+        if key != 0:
+            remember(table, key)
