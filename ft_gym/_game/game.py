@@ -1,6 +1,6 @@
 """`Game`: the rules behind a small checked interface, for people who want no RL."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -209,6 +209,15 @@ class Game:
         if stock and self.deal is not None:
             position["deal"] = deal_label(self.deal)
         return position
+
+    def _history(self) -> Iterator[tuple[int, State]]:
+        """The first state, and then each move, automatic ones included, with the state after it."""
+        state = self._start.state
+        yield rules.NO_MOVE, state
+        for move in (move for step in self._steps for move in step.moves):
+            state = state.copy()
+            rules.apply_move(state, move)
+            yield move, state
 
     def __repr__(self) -> str:
         return f"<Game {self.variant.name}, deal {self.deal}, {self.home} home>"
