@@ -1,0 +1,1 @@
+"""The environments, and the actions, masks, observations and rewards that they are made of."""
