@@ -1,4 +1,4 @@
-"""Reading the files that users write, and writing files so that a crash never leaves half of one."""
+"""Reading the files that users write, and writing so that a crash never leaves half a file."""
 
 import codecs
 import os

@@ -1,4 +1,4 @@
-"""Many games in arrays: the one engine under the single, vector and stable-baselines3 interfaces."""
+"""Many games in arrays: the engine under the single, vector and stable-baselines3 interfaces."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -28,7 +28,7 @@ from ft_gym._game.variants import DEFAULT_VARIANT, Variant, make_rules
 
 
 class Batch:
-    """`size` games under one set of arguments. Its methods trust their callers' indices and actions.
+    """`size` games under one set of arguments. Its methods trust their indices and actions.
 
     `skip_forced` plays on, within a step, while the `useful` mask offers a single move.
     """

@@ -101,7 +101,7 @@ def _home_gap(state: State, card: int) -> int:
 def _describe_run(
     state: State, notes: Notes, run: tuple[int, int], where: tuple[int, int], token: Codes
 ) -> None:
-    """Fill the fields that do not depend on what lies beneath. `run` is its deepest and top card."""
+    """Fill the fields that owe nothing to what lies beneath. `run` is its deepest and top card."""
     (base, top), (pile, level) = run, where
     token[RANK] = rank_of(base) + MAX_RANKS - int(state[RANKS])
     token[LENGTH] = rank_of(base) - rank_of(top) + 1

@@ -1,7 +1,7 @@
 """Where every card is, in the terms that `features` uses.
 
 `locate` fills a table of notes, with a row for each name below. Rows up to `LEVEL` have an entry
-for each copy, `2 * card + copy`; `WAIT` and `DIG` have one for each card, and `RUNS` for each column.
+for each copy, `2 * card + copy`; `WAIT` and `DIG` have one for each card, `RUNS` for each column.
 """
 
 import numpy as np

@@ -40,7 +40,7 @@ def _draw_number(ledger: Integers, pool: Integers) -> None:
 
 @kernel
 def draw_numbers(games: Integers, ledgers: Integers, pool: Integers) -> None:
-    """Give each of `games` its next deal number: from `pool`, or any training deal if it is empty."""
+    """Give each of `games` its next number: from `pool`, or any training deal if that is empty."""
     for game in games:
         _draw_number(ledgers[game], pool)
 

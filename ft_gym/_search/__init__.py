@@ -1,0 +1,1 @@
+"""Best-first search between two draws, and the judges of position that guide it."""

@@ -1,0 +1,126 @@
+"""Judges of a position, as the log odds of winning if a card is drawn now.
+
+The hand judge rescales the hand-written score. A learned judge adds a network's correction to it:
+the columns' vectors are pooled, joined with the other piles', and passed through two layers.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from ft_gym._envs.features import Codes, feature_size, write_features
+from ft_gym._envs.places import Notes, new_notes
+from ft_gym._errors import InputError
+from ft_gym._game.state import COLUMNS, STOCK_SIZE, State
+from ft_gym._game.variants import Variant
+from ft_gym._jit import inlined, kernel
+from ft_gym._search.lanes import LANES, Floats, add_scaled, aligned, gate, load, store, zeros
+from ft_gym._search.piles import CLASS_ROWS, Layout, class_count, embed_piles, pile_layout
+from ft_gym._search.score import score
+
+POINT = 0.04  # log odds for each point of the hand-written score
+PAR = 3.5  # points for each card dealt to the columns, at even odds
+POOLING = 0.25  # keeps the sum of the columns on the scale of one pile
+FIRST_LAYER, SECOND_LAYER = 64, 32
+
+
+class Judge(NamedTuple):
+    """Weights and working memory, for one thread. A `width` of zero is the hand judge."""
+
+    width: int
+    open_stock: bool
+    par: float
+    table: Floats
+    dense: Floats  # for each layer, its bias and then its weights, an input to a row
+    layout: Layout
+    notes: Notes
+    codes: Codes
+    work: Floats
+
+
+def weight_shapes(width: int, open_stock: bool) -> dict[str, tuple[int, ...]]:
+    """The tensors of a value network, named and shaped as torch has them."""
+    return {
+        "table": (class_count(open_stock) * CLASS_ROWS, width),
+        "first.bias": (FIRST_LAYER,),
+        "first.weight": (FIRST_LAYER, (3 + open_stock) * width),
+        "second.bias": (SECOND_LAYER,),
+        "second.weight": (SECOND_LAYER, FIRST_LAYER),
+        "out.bias": (1,),
+        "out.weight": (1, SECOND_LAYER),
+    }
+
+
+def par_score(variant: Variant) -> float:
+    return PAR * variant.columns * variant.depth
+
+
+def make_judge(variant: Variant, weights: Mapping[str, Floats] | None = None) -> Judge:
+    """The hand judge, or a learned one. The weights' shapes say whether it sees the stock."""
+    width, open_stock, table, dense = 0, False, np.zeros(0), np.zeros(0)
+    if weights is not None:
+        table = weights.get("table", table)
+        width = table.shape[-1] if table.ndim else 0
+        open_stock = table.shape[:1] == (class_count(True) * CLASS_ROWS,)
+        shapes = weight_shapes(width, open_stock)
+        if {name: array.shape for name, array in weights.items()} != shapes or width % LANES:
+            raise InputError("These weights are not those of a value network.")
+        dense = np.concatenate([weights[name].T.ravel() for name in list(shapes)[1:]])
+    layout = pile_layout(variant, open_stock)
+    return Judge(
+        width,
+        open_stock,
+        par_score(variant),
+        aligned(table),
+        aligned(dense),
+        layout,
+        new_notes(),
+        np.zeros(feature_size(variant, open_stock), np.uint8),
+        aligned(np.zeros(len(layout) * width + FIRST_LAYER + SECOND_LAYER)),
+    )
+
+
+def for_another_thread(judge: Judge) -> Judge:
+    """The same weights with working memory of their own."""
+    return judge._replace(notes=new_notes(), codes=judge.codes.copy(), work=aligned(judge.work))
+
+
+@inlined
+def _layer(weights: Floats, inputs: Floats, outputs: Floats) -> int:
+    """Apply a dense layer and a ReLU; return how many of `weights` it used."""
+    size = len(outputs)
+    for lane in range(0, size, LANES):
+        total = load(weights, lane)
+        for index in range(len(inputs)):
+            total = add_scaled(total, load(weights, (index + 1) * size + lane), inputs[index])
+        store(outputs, lane, gate(total, total))
+    return (len(inputs) + 1) * size
+
+
+@kernel
+def _correction(judge: Judge, state: State) -> float:
+    width, work, columns = judge.width, judge.work, int(state[COLUMNS])
+    write_features(state, judge.open_stock, judge.notes, judge.codes)
+    embed_piles(judge.codes, judge.layout, judge.table, width, work)
+    # Pooling into the last column's place puts it beside the other piles.
+    for lane in range(0, width, LANES):
+        pooled = zeros()
+        for column in range(columns):
+            pooled = add_scaled(pooled, load(work, column * width + lane), np.float32(POOLING))
+        store(work, (columns - 1) * width + lane, pooled)
+    end = len(judge.layout) * width
+    first, second = work[end : end + FIRST_LAYER], work[end + FIRST_LAYER :]
+    used = _layer(judge.dense, work[(columns - 1) * width : end], first)
+    used += _layer(judge.dense[used:], first, second)
+    total = float(judge.dense[used])
+    for index in range(SECOND_LAYER):
+        total += float(judge.dense[used + 1 + index] * second[index])
+    return total
+
+
+@kernel
+def appraise(judge: Judge, state: State) -> float:
+    """The judge's log odds. Networks know nothing of positions with no card left to draw."""
+    value = POINT * (judge.par - score(state))
+    return value + _correction(judge, state) if judge.width and state[STOCK_SIZE] else value
