@@ -20,18 +20,23 @@ from ft_gym._envs.observations import Observation
 from ft_gym._envs.stepping import ILLEGAL, STEP_LIMIT, TERMINATED, TRUNCATED
 from ft_gym._game.variants import DEFAULT_VARIANT, Variant
 
+_PLAIN_INTEGERS = (int, np.int64)
 
-def _wrappers_limits() -> list[int]:
-    """The limits of the `TimeLimit` wrappers through which `reset` is being called.
+
+def _wrappers_limits(env: gymnasium.Env) -> list[int]:
+    """The limits of the `TimeLimit` wrappers through which `env.reset` is being called.
 
     The deal number may appear in an episode's last `info` and no earlier, so the environment has
     to know its last step. But `gymnasium.make` keeps `max_episode_steps` for a wrapper, and gives
     the environment no link to that; the chain of `reset` calls is the only one there is.
     """
     limits, frame = [], inspect.currentframe()
-    while frame and (frame := frame.f_back) and frame.f_code.co_name == "reset":
+    while frame is not None:
         if frame.f_code is TimeLimit.reset.__code__:
-            limits.append(frame.f_locals["self"]._max_episode_steps)
+            wrapper = frame.f_locals["self"]
+            if wrapper.unwrapped is env:
+                limits.append(wrapper._max_episode_steps)
+        frame = frame.f_back
     return limits
 
 
@@ -98,7 +103,7 @@ class FortyThievesEnv(gymnasium.Env[Observation, int]):
         if self._seeded_from is not self.np_random:
             self._seeded_from = self.np_random
             batch.seed(0, self.np_random)
-        limits = _wrappers_limits()
+        limits = _wrappers_limits(self)
         if self.spec is None and self._own_limit:
             limits.append(self._own_limit)
         batch.settings[STEP_LIMIT] = min(limits, default=0)
@@ -107,9 +112,7 @@ class FortyThievesEnv(gymnasium.Env[Observation, int]):
 
     def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         batch = self._batch
-        if not (isinstance(action, np.integer) or type(action) is int) or not (
-            0 <= action < batch.action_count
-        ):
+        if not (type(action) in _PLAIN_INTEGERS and 0 <= action < batch.action_count):
             action = batch.read_action(action)
         batch.require_begun()
         if batch.strict and not batch.masks[0, action]:

@@ -1,0 +1,177 @@
+"""Steps a second of our environments and their peers, and how long the command takes to start.
+
+Every contender replays random legal actions that were chosen beforehand, so the clock sees only
+the environment, resets included. Rounds take turns, so a busy machine slows all of them alike.
+"""
+
+import functools
+import importlib.util
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import gymnasium
+import numpy as np
+
+from agents._errors import RunError
+
+# Plays its recorded actions once, and returns the steps made and the processor time they took.
+Round = Callable[[], tuple[int, float]]
+
+_SINGLE_STEPS = 5000
+_VECTOR_STEPS = 400  # long enough for most games to end and be dealt again three times
+_SEED = 0
+
+
+class Speed(NamedTuple):
+    name: str
+    games: int
+    steps_per_second: float
+    peers: dict[str, float]  # this speed as a multiple of each peer's
+
+
+class _Contender(NamedTuple):
+    name: str
+    games: int
+    play: Round
+    peers: tuple[str, ...] = ()
+
+
+def _single(env_id: str, **arguments: Any) -> Round:
+    env = gymnasium.make(env_id, **arguments)
+    env.action_space.seed(_SEED)
+    _, info = env.reset(seed=_SEED)
+    actions = []
+    for _ in range(_SINGLE_STEPS):
+        actions.append(int(env.action_space.sample(info.get("action_mask"))))
+        _, _, terminated, truncated, info = env.step(actions[-1])
+        if terminated or truncated:
+            _, info = env.reset()
+
+    def play() -> tuple[int, float]:
+        env.reset(seed=_SEED)
+        start = time.process_time()
+        for action in actions:
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset()
+        return len(actions), time.process_time() - start
+
+    return play
+
+
+def _random_allowed(masks: np.ndarray, generator: np.random.Generator) -> np.ndarray:
+    """An allowed action for each row of `masks`, or any action where there is none."""
+    counts = np.count_nonzero(masks, axis=1)
+    picks = np.cumsum(counts) - counts + generator.integers(np.maximum(counts, 1))
+    return np.append(np.flatnonzero(masks), 0)[picks] % masks.shape[1]
+
+
+def _vector(env_id: str, games: int, **arguments: Any) -> Round:
+    envs = gymnasium.make_vec(env_id, games, "vector_entry_point", **arguments)
+    generator = np.random.default_rng(_SEED)
+    _, info = envs.reset(seed=_SEED)
+    actions = []
+    for _ in range(_VECTOR_STEPS):
+        masks = info["action_mask"] if "action_mask" in info else np.ones((games, 2), bool)
+        actions.append(_random_allowed(masks, generator))
+        info = envs.step(actions[-1])[-1]
+
+    def play() -> tuple[int, float]:
+        envs.reset(seed=_SEED)
+        start = time.process_time()
+        for row in actions:
+            envs.step(row)
+        return games * len(actions), time.process_time() - start
+
+    return play
+
+
+def _open_spiel() -> Round:
+    """Klondike, with the observation and legal actions of each decision. Chance is not a step."""
+    import pyspiel
+
+    game, generator = pyspiel.load_game("solitaire"), np.random.default_rng(_SEED)
+    episodes: list[list[tuple[int, bool]]] = []
+    steps = 0
+    while steps < _SINGLE_STEPS // 2:
+        state = game.new_initial_state()
+        episodes.append([])
+        while not state.is_terminal():
+            decision = not state.is_chance_node()
+            action = int(generator.choice(state.legal_actions()))
+            episodes[-1].append((action, decision))
+            state.apply_action(action)
+            steps += decision
+
+    def play() -> tuple[int, float]:
+        start = time.process_time()
+        for episode in episodes:
+            state = game.new_initial_state()
+            for action, decision in episode:
+                if decision:
+                    state.observation_tensor(0)
+                    state.legal_actions()
+                state.apply_action(action)
+        return steps, time.process_time() - start
+
+    return play
+
+
+def has_open_spiel() -> bool:
+    return importlib.util.find_spec("pyspiel") is not None
+
+
+def _contenders(games: int, arguments: dict[str, Any]) -> Iterator[_Contender]:
+    cart_pole, cart_poles, klondike = "CartPole-v1", "vector CartPole-v1", "OpenSpiel solitaire"
+    single = functools.partial(_single, "ft_gym:FortyThieves-v0", **arguments)
+    vector = functools.partial(_vector, "ft_gym:FortyThieves-v0", games, **arguments)
+    peers = (cart_poles, klondike)
+    yield _Contender("vector, state", games, vector(), peers)
+    yield _Contender("vector, features", games, vector(observation="features"), peers)
+    training = vector(observation="features", mask="useful", reward="shaped")
+    yield _Contender("vector, features, useful, shaped", games, training, peers)
+    yield _Contender("single, state", 1, single(), (cart_pole, klondike))
+    yield _Contender("single, features", 1, single(observation="features"), (cart_pole, klondike))
+    yield _Contender(cart_poles, games, _vector("CartPole-v1", games))
+    yield _Contender(cart_pole, 1, _single("CartPole-v1"))
+    if has_open_spiel():
+        yield _Contender(klondike, 1, _open_spiel())
+
+
+def measure_speeds(games: int, rounds: int, **arguments: Any) -> list[Speed]:
+    """Each contender's median speed on one core. `arguments` go to our environments."""
+    contenders = list(_contenders(games, arguments))
+    rates: dict[str, list[float]] = {contender.name: [] for contender in contenders}
+    tick = time.get_clock_info("process_time").resolution
+    for _ in range(rounds):
+        for contender in contenders:
+            steps, seconds = contender.play()
+            rates[contender.name].append(steps / max(seconds, tick))
+    medians = {name: statistics.median(found) for name, found in rates.items()}
+    return [
+        Speed(
+            name,
+            count,
+            medians[name],
+            {peer: medians[name] / medians[peer] for peer in peers if peer in medians},
+        )
+        for name, count, _, peers in contenders
+    ]
+
+
+def measure_start_up(*arguments: str, runs: int) -> float:
+    """The median seconds that `ft-gym ARGUMENTS` takes in a new process, once its cache is warm."""
+    seconds = []
+    for _ in range(runs + 1):
+        start = time.perf_counter()
+        done = subprocess.run(
+            [sys.executable, "-m", "agents.cli", *arguments], capture_output=True, text=True
+        )
+        if done.returncode:
+            raise RunError(f"ft-gym {' '.join(arguments)} failed: {done.stderr.strip()}")
+        seconds.append(time.perf_counter() - start)
+    return statistics.median(seconds[1:])
