@@ -20,7 +20,7 @@ from ft_gym._search.piles import CLASS_ROWS, Layout, class_count, embed_piles, p
 from ft_gym._search.score import score
 
 POINT = 0.04  # log odds for each point of the hand-written score
-PAR = 3.5  # points for each card dealt to the columns, at even odds
+PAR = 4.0  # points for each card dealt to the columns, at even odds
 POOLING = 0.25  # keeps the sum of the columns on the scale of one pile
 FIRST_LAYER, SECOND_LAYER = 64, 32
 

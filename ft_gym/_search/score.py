@@ -19,20 +19,21 @@ from ft_gym._game.state import (
     WASTE_SIZE,
     State,
     card_at,
+    empty_columns,
     height,
     rank_of,
 )
 from ft_gym._jit import inlined, kernel
 
-WASTE_CARD, COLUMN_CARD = 6, 1
+WASTE_CARD, COLUMN_CARD, FIRST_EMPTY_COLUMNS = 5, 1, 2
 OUT_OF_SEQUENCE, OVER_A_LOWER_RANK = 2, 4
 _FREES_A_CARD, _IDLE_SPLIT = 3, 3
 
 
 @inlined
 def _footing(state: State, card: int) -> int:
-    """The cost of a column that starts with `card`: 3 for a King, up to 6 for an Ace."""
-    return 3 + 4 * (int(state[RANKS]) - rank_of(card)) // int(state[RANKS])
+    """The cost of a column that starts with `card`: 7 for a King, up to 10 for an Ace."""
+    return 7 + 4 * (int(state[RANKS]) - rank_of(card)) // int(state[RANKS])
 
 
 @inlined
@@ -53,7 +54,7 @@ def score(state: State) -> int:
         for index in range(height(state, column)):
             total += COLUMN_CARD + _misfit(state, column, index, lowest)
             lowest = min(lowest, rank_of(card_at(state, column, index)))
-    return total
+    return total - FIRST_EMPTY_COLUMNS * min(empty_columns(state), 2)
 
 
 @kernel
