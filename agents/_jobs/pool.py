@@ -67,6 +67,10 @@ class Pool:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Stop every worker, whatever it is doing."""
         self._workers.close()
 
     @property

@@ -1,0 +1,1 @@
+"""Agents played on the same deals, and what their results allow one to say."""
