@@ -11,6 +11,7 @@ import numpy as np
 from gymnasium.spaces import Box
 from numpy.typing import ArrayLike, NDArray
 
+from ft_gym._envs.copying import copy_bytes
 from ft_gym._envs.features import FEATURES_VERSION, LEVELS, feature_size, write_features
 from ft_gym._envs.places import Notes
 from ft_gym._errors import InputError
@@ -30,7 +31,7 @@ from ft_gym._game.state import (
     State,
 )
 from ft_gym._game.variants import DEFAULT_VARIANT, Variant, parse_variant
-from ft_gym._jit import inlined, kernel
+from ft_gym._jit import kernel
 
 Observation = NDArray[np.uint8]
 
@@ -47,13 +48,6 @@ def observation_space(variant: Variant, features: bool, open_stock: bool) -> Box
     return Box(0, np.array(high, np.uint8), dtype=np.uint8)
 
 
-@inlined
-def _copy(state: State, start: int, count: int, out: Observation, at: int) -> None:
-    source, target = state[start : start + count], out[at : at + count]
-    for index in range(count):
-        target[index] = source[index]
-
-
 @kernel
 def write_state(state: State, open_stock: bool, out: Observation) -> None:
     ranks, columns = int(state[RANKS]), int(state[COLUMNS])
@@ -61,15 +55,15 @@ def write_state(state: State, open_stock: bool, out: Observation) -> None:
     for index in range(len(out)):
         out[index] = 0
     for column in range(columns):
-        _copy(state, TABLEAU + column * COLUMN_SLOTS, tallest, out, column * tallest)
-    _copy(state, TALON, int(state[WASTE_SIZE]), out, columns * tallest)
+        copy_bytes(state, TABLEAU + column * COLUMN_SLOTS, tallest, out, column * tallest)
+    copy_bytes(state, TALON, int(state[WASTE_SIZE]), out, columns * tallest)
     at = columns * tallest + 8 * ranks
     if open_stock:
         stock = int(state[STOCK_SIZE])
-        _copy(state, TABLEAU - stock, stock, out, at - stock)
-    _copy(state, FOUNDATIONS, 8, out, at)
+        copy_bytes(state, TABLEAU - stock, stock, out, at - stock)
+    copy_bytes(state, FOUNDATIONS, 8, out, at)
     for suit in range(4):
-        _copy(state, UNSEEN + SUIT_STEP * suit + 1, ranks, out, at + 8 + suit * ranks)
+        copy_bytes(state, UNSEEN + SUIT_STEP * suit + 1, ranks, out, at + 8 + suit * ranks)
 
 
 @kernel
