@@ -17,6 +17,8 @@ _HEADINGS = {"deal", "deals", "deal number", "deal_number", "game", "game number
 _COMMENT = re.compile(r"^\s*#(?!\s*\d+\s*($|[#,;-])).*|(?<=\d)\s+#(?!\d).*")
 # Spreadsheets add `.0`, and an apostrophe to keep a long number as text.
 _ENTRY = re.compile(r"(?:deal|game)?[\s#']*(\d+)(?:\.00?)?(\s*-\s*#?\d+)?", re.IGNORECASE)
+# What spreadsheets leave where a number was lost: neither a comment nor a title.
+_LOST_NUMBER = re.compile(r"\s*(#N/A|#[A-Z/0]+[!?]|N/?A|NaN|nan)\s*($|[,;])")
 _STARTS_WITH_WORD = re.compile(r"\W*[^\W\d]")
 _PATH = re.compile(r"[/\\]|\.[A-Za-z]|^-$")
 
@@ -41,6 +43,8 @@ def _read_deals(text: str) -> Iterator[list[int]]:
     column, begun = None, False
     for number, line in enumerate(text.split("\n"), 1):
         try:
+            if match := _LOST_NUMBER.match(line):
+                raise InputError(f"{quote(match[1])} stands where a deal should be.")
             cells = _cells(_COMMENT.sub("", line).strip(" "))
             first = next(filter(None, cells), None)
             if first is None:

@@ -20,6 +20,8 @@ def parse_deal(value: object) -> int:
     """Read a deal number given as an integer or as text."""
     if isinstance(value, str) and (match := _NUMBER.fullmatch(value.strip())):
         value = int(match[1])
+    elif isinstance(value, float) and value.is_integer() and 0 < value < _LARGEST_EXACT_IN_JSON:
+        value = int(value)
     if isinstance(value, numbers.Integral) and not isinstance(value, bool):
         number = int(value)
         if 1 <= number <= LAST_DEAL:

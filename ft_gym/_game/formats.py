@@ -32,7 +32,8 @@ FilePath = str | os.PathLike[str]
 POSITION_FORMATS = ("text", "json", "solvitaire")
 MAX_GAMES_FILE_BYTES = 256 << 20
 
-_JSON_START = re.compile(r"\s*(\{|\[\s*[\[{])")
+_JSON_START = re.compile(r"^[ \t]*(\{|\[\s*[\[{])", re.MULTILINE)
+_CODE_FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")
 
 
@@ -71,7 +72,8 @@ def _in_file(path: FilePath, error: InputError) -> InputError:
 
 def parse_position(text: str, **rule_overrides: Any) -> Game:
     """Read a position in any of the three formats. The keywords are `Game.from_position`'s."""
-    if not _JSON_START.match(text):
+    text = _CODE_FENCE.sub("", text)
+    if not _JSON_START.search(text):
         return Game.from_position(read_layout(text), **rule_overrides)
     position, *others = (value for _, value in _json_values(text))
     if others:

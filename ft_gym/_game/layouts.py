@@ -96,7 +96,7 @@ class _Reader:
         elif key in self.position:
             raise InputError(f"The layout gives {quote(key)} twice.")
         elif key in _SETTINGS:
-            self.position[key] = int(text) if key == "format" and text in set("123456789") else text
+            self.position[key] = text
         elif key == "stock" and text.lower() in _UNKNOWN:
             self.position[key] = None
         else:

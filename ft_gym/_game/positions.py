@@ -116,7 +116,7 @@ def read_position(
     for key in position:
         if key not in _KEYS:
             raise unknown("position key", key, _KEYS)
-    if position.get("format", POSITION_FORMAT) != POSITION_FORMAT:
+    if position.get("format") not in (None, POSITION_FORMAT, str(POSITION_FORMAT)):
         raise InputError(
             f"The position has format {quote(position['format'])}, "
             f"and this release reads format {POSITION_FORMAT}."

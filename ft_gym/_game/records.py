@@ -33,7 +33,7 @@ def read_record(record: object) -> Game:
     """Replay a record and return the game at its end; `undo` walks back through it."""
     if not isinstance(record, Mapping):
         raise InputError(f"A game is an object with a deal and moves, not {quote(record)}.")
-    if record.get("format", GAME_FORMAT) != GAME_FORMAT:
+    if record.get("format") not in (None, GAME_FORMAT, str(GAME_FORMAT)):
         raise InputError(
             f"The game has format {quote(record['format'])}, "
             f"and this release reads format {GAME_FORMAT}."
