@@ -1,0 +1,57 @@
+"""The Python examples in the README and the docs run, and their links lead somewhere.
+
+A page's blocks run in order, as one program in an empty folder. A block whose first line is
+`# name.py` is also saved under that name, so that later blocks can import it.
+"""
+
+import os
+import re
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^( *)```python\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
+FILE_NAME = re.compile(r"# (\w+\.py)\n")
+LINK = re.compile(r"\]\((?!\w+:|#)([^)#\s]+)")
+
+
+def text_of(page):
+    return page.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if BLOCK.search(text_of(page))], ids=lambda page: page.name
+)
+def test_the_examples_run(page, tmp_path):
+    text, program = text_of(page), ""
+    for match in BLOCK.finditer(text):
+        code = textwrap.dedent(match[2])
+        if named := FILE_NAME.match(code):
+            (tmp_path / named[1]).write_text(code, encoding="utf-8")
+        # Padded, so that a traceback's line numbers are the page's.
+        program += "\n" * (text.count("\n", 0, match.start(2)) - program.count("\n")) + code
+    script = tmp_path / f"{page.stem}_examples.py"
+    script.write_text(program, encoding="utf-8")
+    environment = os.environ | {
+        "PYTHONPATH": str(ROOT),
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}",
+    }
+    done = subprocess.run(
+        [sys.executable, script],
+        cwd=tmp_path,
+        env=environment,
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_links_lead_to_files(page):
+    assert [link for link in LINK.findall(text_of(page)) if not (page.parent / link).exists()] == []

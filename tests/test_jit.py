@@ -1,0 +1,103 @@
+"""Compiled code equals its Python source, stays inside its arrays, and is never stale."""
+
+import multiprocessing
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from tests.playouts import digest
+
+ROOT = Path(__file__).resolve().parents[1]
+RULE = """from ft_gym._jit import inlined
+
+
+@inlined
+def offset():
+    return {}
+"""
+USER = """from ft_gym._jit import kernel
+from ft_gym._probe_rule import offset
+
+
+@kernel
+def read(values):
+    return values[offset()]
+"""
+# Past the end of its first two values, but inside the array that they are a view of.
+READ = "import numpy; from ft_gym._probe_user import read; print(read(numpy.arange(10, 20)[:2]))"
+
+
+def python(*arguments, folder=ROOT, **variables):
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "0", "NUMBA_BOUNDSCHECK": "0"} | variables
+    return subprocess.run(
+        [sys.executable, *arguments], cwd=folder, env=environment, capture_output=True, text=True
+    )
+
+
+@pytest.fixture(scope="module")
+def compiled():
+    return digest()
+
+
+@pytest.mark.parametrize("switch", ["NUMBA_DISABLE_JIT", "NUMBA_BOUNDSCHECK"])
+def test_games_are_the_same_with_the_jit_off_and_with_bounds_checks_on(compiled, switch):
+    done = python("-m", "tests.playouts", **{switch: "1"})
+    assert done.stdout.strip() == compiled, done.stderr
+
+
+def test_games_are_the_same_on_threads(compiled):
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(digest, [100, 100])) == [compiled] * 2
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+def test_games_are_the_same_in_a_forked_child(compiled):
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(digest).get(timeout=300) == compiled
+
+
+@pytest.fixture
+def probe(tmp_path):
+    """Runs a kernel, in a copy of the package, that calls a kernel of another file."""
+    package = tmp_path / "ft_gym"
+    shutil.copytree(ROOT / "ft_gym", package, ignore=shutil.ignore_patterns("__pycache__"))
+    (package / "_probe_user.py").write_text(USER)
+
+    def run(offset, cache="cache", **variables):
+        (package / "_probe_rule.py").write_text(RULE.format(offset))
+        variables["FT_GYM_CACHE"] = str(tmp_path / cache)
+        return python("-B", "-c", READ, folder=tmp_path, **variables)
+
+    return run
+
+
+def test_the_cache_is_used_until_any_source_or_the_bounds_switch_changes(probe):
+    runs = [probe(0), probe(0), probe(5)]
+    assert [run.stdout.strip() for run in runs] == ["10", "10", "15"]
+    assert [run.stderr.count("Compiling") for run in runs] == [1, 0, 1]
+    assert "IndexError" in probe(5, NUMBA_BOUNDSCHECK="1").stderr
+
+
+def test_a_cache_that_cannot_be_written_only_costs_a_compile(probe, tmp_path):
+    (tmp_path / "a-file").touch()
+    assert probe(1, cache="a-file/cache").stdout.strip() == "11"
+
+
+def test_a_cache_that_was_cut_short_is_compiled_again(probe, tmp_path):
+    probe(1)
+    files = list((tmp_path / "cache").rglob("*.nbc"))
+    for path in files:
+        path.write_bytes(path.read_bytes()[:100])
+    assert files and probe(1).stdout.strip() == "11"
+
+
+def test_help_loads_neither_the_compiler_nor_torch():
+    imported = python("-X", "importtime", "-m", "agents.cli", "--help")
+    modules = {line.rpartition("|")[2].strip() for line in imported.stderr.splitlines()}
+    assert "bench" in imported.stdout and "typer" in modules
+    assert not modules & {"numba", "torch", "scipy", "matplotlib", "fastapi", "ray"}
