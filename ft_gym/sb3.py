@@ -32,7 +32,7 @@ class SB3VecEnv(VecEnv):
         self.render_mode = self._batch.render_mode
         self.num_envs = len(self._batch.states)
         super().__init__(self.num_envs, self._batch.space, Discrete(self._batch.action_count))
-        self.metadata["render_fps"] = RENDER_FPS
+        self.metadata: dict[str, Any] = {**self.metadata, "render_fps": RENDER_FPS}
         self._actions = np.full(self.num_envs, -1, np.int64)
 
     def reset(self) -> NDArray[np.uint8]:

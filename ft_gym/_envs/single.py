@@ -40,7 +40,7 @@ def _wrappers_limits(env: gymnasium.Env) -> list[int]:
     return limits
 
 
-class FortyThievesEnv(gymnasium.Env[Observation, int]):
+class FortyThievesEnv(gymnasium.Env[Any, Any]):
     """Forty Thieves, or a variant of it. docs/environment.md is the full contract.
 
     Observation: a flat uint8 `Box`. `state` is lossless (324 values for the full game, which
@@ -110,7 +110,7 @@ class FortyThievesEnv(gymnasium.Env[Observation, int]):
         batch.begin(batch.everyone, [start])
         return batch.observe()[0], {"action_mask": batch.masks[0].copy(), "illegal": False}
 
-    def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         batch = self._batch
         if not (type(action) in _PLAIN_INTEGERS and 0 <= action < batch.action_count):
             action = batch.read_action(action)
