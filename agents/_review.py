@@ -8,10 +8,9 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ft_gym._errors import InputError
 from ft_gym._game.game import Game
 from ft_gym._solver.budget import DEFAULT_MEMORY, Budget, check_limits
-from ft_gym._solver.solve import solve
+from ft_gym._solver.solve import require_stock, solve, warm_up
 
 REVIEW_FORMAT = 1
 
@@ -140,8 +139,8 @@ def review(
 ) -> Review:
     """Review the moves of `game` so far. The budget is for the whole review."""
     check_limits(seconds, positions, memory)
-    if not game.stock_known:
-        raise InputError("A review needs the order of the stock; give the position a 'stock'.")
+    require_stock(game)
+    warm_up()
     budget = Budget(seconds, positions, stop)
     search, probe = _Bisection(game, budget, memory), _FIRST_PROBE
     while not search.exact and not search.spent:

@@ -1,23 +1,131 @@
-"""`solve`: decide a position whose stock is known."""
+"""`solve`: decide a position whose stock is known.
 
+Ever wider beams look for a win, and between their slices the exhaustive search takes its share.
+"""
+
+import functools
+import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from ft_gym._errors import InputError
+import numpy as np
+
+from ft_gym._errors import InputError, quote
+from ft_gym._game.cards import card_name
 from ft_gym._game.game import Game
 from ft_gym._game.notation import move_name
-from ft_gym._solver.budget import DEFAULT_MEMORY, Budget, check_limits
+from ft_gym._game.rules import Moves
+from ft_gym._game.state import stock_cards
+from ft_gym._search.judge import make_judge
+from ft_gym._search.lines import spell_line
+from ft_gym._solver import schedule
+from ft_gym._solver.beam import Beam, Plan
+from ft_gym._solver.budget import DEFAULT_MEMORY, MIN_MEMORY, Budget, check_limits
+from ft_gym._solver.proof import ALL_PRUNING
 from ft_gym._solver.prover import Prover
+from ft_gym._solver.replay import wins
+from ft_gym._solver.seen import remember_all
+from ft_gym._solver.shortening import shorten
+
+MAX_THREADS = 256
+
+_PROOF_SLICE = 4096  # positions between two looks at the clock
 
 
 @dataclass(frozen=True)
 class Solution:
-    """What the solver found. `moves` is empty unless the verdict is `won`."""
+    """`verdict` is `won`, `lost` or `unknown`. After `won`, `moves` is a line from the position
+    that was solved. `positions` counts every position that a search made.
+    """
 
     verdict: str
     moves: list[str]
     seconds: float
     positions: int
+
+
+class _Search:
+    """What the threads that work on one position share."""
+
+    def __init__(self, game: Game, budget: Budget, memory: int, threads: int, pruning: int) -> None:
+        self.verdict = "unknown"
+        self.line: Moves = np.empty(0, np.int16)
+        self.over = False
+        self._start, self._budget, self._variant = game._state, budget, game.variant
+        self._prover = Prover(self._start, memory // 2, pruning)
+        self._plans = schedule.plans(self._start, memory // 2 // threads, threads)
+        self._beam_positions = 0
+        self._proving, self._sharing = threading.Lock(), threading.Lock()
+
+    @property
+    def positions(self) -> int:
+        return self._beam_positions + self._prover.positions
+
+    def work(self) -> None:
+        """Search on this thread until there is a verdict or the budget is spent."""
+        try:
+            while self._prove():
+                self._run_a_beam()
+        finally:
+            self.over = True
+
+    def _goes_on(self) -> bool:
+        return not (self.over or self.positions >= self._budget.positions or self._budget.expired())
+
+    def _prove(self) -> bool:
+        """Bring the exhaustive search up to its share. Returns whether the work goes on."""
+        prover = self._prover
+        while self._goes_on():
+            share = schedule.proof_positions(self._start, self._beam_positions)
+            if prover.finished or prover.positions >= share or not self._proving.acquire(False):
+                return True
+            try:
+                prover.advance(min(share - prover.positions, _PROOF_SLICE))
+                if prover.verdict == "lost":
+                    self.verdict, self.over = "lost", True
+                elif prover.verdict == "won" and not self._accept(prover.line()):
+                    raise RuntimeError("The exhaustive search found a win that does not replay.")
+            finally:
+                self._proving.release()
+        return False
+
+    def _run_a_beam(self) -> None:
+        with self._sharing:
+            plan = next(self._plans)
+        judge = schedule.judges(self._variant)[0]
+        beam, counted = Beam(self._start, plan, judge, judge), 0
+        for _ in beam.run():
+            with self._sharing:
+                self._beam_positions += beam.positions - counted
+            counted = beam.positions
+            if not self._prove():
+                return
+        if beam.line is not None:
+            self._accept(beam.line)
+
+    def _accept(self, moves: list[int]) -> bool:
+        line = np.array(moves, np.int16)
+        if not wins(self._start, line):
+            return False
+        self.line, self.verdict, self.over = line, "won", True
+        return True
+
+
+@functools.cache
+def warm_up() -> None:
+    """Load or compile every kernel, so that no budget pays for it."""
+    game = Game(1, "ranks=3,columns=4,depth=2")
+    prover = Prover(game._state, MIN_MEMORY)
+    while not prover.finished:
+        prover.advance(_PROOF_SLICE)
+    remember_all(np.zeros(1, np.uint64), np.zeros(1, np.uint64))
+    line = np.array(prover.line(), np.int16)
+    wins(game._state, shorten(game._state, line))
+    judge = make_judge(game.variant)
+    for _ in Beam(game._state, Plan(1, 8, 8, dead_ends=True), judge, judge._replace()).run():
+        pass
+    spell_line(game._state, [])
 
 
 def solve(
@@ -29,13 +137,36 @@ def solve(
     workers: int = 1,
     stop: Callable[[], bool] | None = None,
 ) -> Solution:
-    """Decide whether `game` can be won from where it stands."""
+    """Decide whether `game` can be won from where it stands, under its own rules.
+
+    The search ends with `unknown` after `seconds` (10 if there is no other limit), after
+    `positions`, or when `stop` returns true. It allocates at most `memory` bytes. It runs on
+    `workers` threads, or on one if `positions` is given, so that the answer repeats exactly.
+    """
     check_limits(seconds, positions, memory)
-    if not game.stock_known:
-        raise InputError("The solver needs the order of the stock.")
-    prover = Prover(game._state, memory)
+    if type(workers) is not int or not 1 <= workers <= MAX_THREADS:
+        raise InputError(f"workers must be 1 to {MAX_THREADS}, not {quote(workers)}.")
+    require_stock(game)
+    warm_up()
+    threads = min(workers, memory // MIN_MEMORY) if positions is None else 1
     budget = Budget(seconds, positions, stop)
-    while not prover.finished and prover.positions < budget.positions and not budget.expired():
-        prover.advance(min(10_000, budget.positions - prover.positions))
-    moves = [move_name(move) for move in prover.line()] if prover.verdict == "won" else []
-    return Solution(prover.verdict, moves, budget.elapsed, prover.positions)
+    search = _Search(game, budget, int(memory), threads, ALL_PRUNING)
+    with ThreadPoolExecutor(threads) as pool:
+        helpers = [pool.submit(search.work) for _ in range(threads - 1)]
+        search.work()
+        for helper in helpers:
+            helper.result()
+    line = search.line
+    if len(line) and wins(game._state, shorter := shorten(game._state, line)):
+        line = min(line, shorter, key=len)
+    moves = [move_name(move) for move in line.tolist()]
+    return Solution(search.verdict, moves, budget.elapsed, search.positions)
+
+
+def require_stock(game: Game) -> None:
+    """Raise `InputError`, naming the cards, if the order of the game's stock is open."""
+    if not game.stock_known:
+        cards = " ".join(card_name(card) for card in sorted(stock_cards(game._state)))
+        raise InputError(
+            f"The solver needs the order of the stock; give the position a 'stock' of {cards}."
+        )

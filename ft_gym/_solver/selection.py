@@ -1,0 +1,114 @@
+"""Chooses which positions of one layer of the beam go on to the next.
+
+A *ticket* is an integer that sorts best first and holds its node in the low bits, so no two tie
+and every sort gives the same order.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ft_gym._game.hashing import mix, random_bits
+from ft_gym._game.rules import run_length
+from ft_gym._game.state import COLUMNS, FOUNDATIONS, TALON, WASTE_SIZE, State, card_at, height
+from ft_gym._jit import inlined, kernel
+from ft_gym._search.judge import Judge, appraise
+from ft_gym._search.tree import MAX_NODES, Tree
+from ft_gym._solver.dead_ends import is_dead_end
+from ft_gym._solver.seen import Table, slot_of
+
+Tickets = NDArray[np.int64]
+
+DISCARDED = 1 << 62
+_STEPS = 1 << 12  # for each unit of value
+_MULTIPLIER = np.uint64(0x100000001B3)
+
+
+class Crowds(NamedTuple):
+    """How many positions of each kind have been ranked so far, by the kind's hash."""
+
+    keys: Table
+    sizes: NDArray[np.int32]
+    cousins: float  # the cost of each doubling of those with the same cards buried in the columns
+    siblings: float  # and of those that also have the same waste and foundations
+    noise: float
+    stream: np.uint64
+
+
+@inlined
+def node_of(ticket: int) -> int:
+    return ticket & MAX_NODES - 1
+
+
+@inlined
+def _cost(value: float) -> int:
+    return int(value * _STEPS) * MAX_NODES
+
+
+@kernel
+def issue_tickets(values: NDArray[np.float32], tickets: Tickets) -> None:
+    for node in range(len(tickets)):
+        tickets[node] = _cost(-float(values[node])) + node
+
+
+@inlined
+def _buried_hash(state: State) -> np.uint64:
+    total = np.uint64(1)
+    for column in range(state[COLUMNS]):
+        key = np.uint64(0)
+        for index in range(height(state, column) - run_length(state, column)):
+            key = key * _MULTIPLIER + np.uint64(card_at(state, column, index))
+        total += mix(key)
+    return total
+
+
+@inlined
+def _with_waste(state: State, key: np.uint64) -> np.uint64:
+    for offset in range(FOUNDATIONS, FOUNDATIONS + 8):
+        key = key * _MULTIPLIER + np.uint64(state[offset])
+    for index in range(state[WASTE_SIZE]):
+        key = key * _MULTIPLIER + np.uint64(state[TALON + index])
+    return key
+
+
+@inlined
+def _join(crowds: Crowds, key: np.uint64) -> float:
+    """Count one more of a kind, and return the logarithm of their number."""
+    key = mix(key) | np.uint64(1)
+    slot = slot_of(crowds.keys, key)
+    while crowds.keys[slot] != 0 and crowds.keys[slot] != key:
+        slot = slot + 1 if slot + 1 < len(crowds.keys) else 0
+    crowds.sizes[slot] = crowds.sizes[slot] + 1 if crowds.keys[slot] else 1
+    crowds.keys[slot] = key
+    return float(np.log2(crowds.sizes[slot]))
+
+
+@kernel
+def rejudge(tree: Tree, judge: Judge, tickets: Tickets) -> None:
+    """Rank by a judge that is too slow to steer the search itself."""
+    for index in range(len(tickets)):
+        node = node_of(tickets[index])
+        tickets[index] = _cost(-appraise(judge, tree.states[node])) + node
+
+
+@kernel
+def spread(states: State, crowds: Crowds, tickets: Tickets) -> None:
+    """Mark down positions that resemble better ones, or the beam would fill with one idea.
+
+    `tickets` are sorted, and `crowds` has more than two slots for each.
+    """
+    for index in range(len(tickets)):
+        state = states[node_of(tickets[index])]
+        buried = _buried_hash(state)
+        key = _with_waste(state, buried)
+        penalty = crowds.cousins * _join(crowds, buried) + crowds.siblings * _join(crowds, key)
+        luck = float(random_bits(crowds.stream ^ buried, 0) >> np.uint64(40)) / 2**24
+        tickets[index] += _cost(penalty + crowds.noise * luck)
+
+
+@kernel
+def discard_dead_ends(states: State, tickets: Tickets) -> None:
+    for index in range(len(tickets)):
+        if is_dead_end(states[node_of(tickets[index])]):
+            tickets[index] = DISCARDED
