@@ -133,7 +133,7 @@ def _contenders(games: int, arguments: dict[str, Any]) -> Iterator[_Contender]:
     yield _Contender("vector, state", games, vector(), peers)
     yield _Contender("vector, features", games, vector(observation="features"), peers)
     training = vector(observation="features", mask="useful", reward="shaped")
-    yield _Contender("vector, features, useful, shaped", games, training, peers)
+    yield _Contender("vector, as in training", games, training, peers)
     yield _Contender("single, state", 1, single(), (cart_pole, klondike))
     yield _Contender("single, features", 1, single(observation="features"), (cart_pole, klondike))
     yield _Contender(cart_poles, games, _vector("CartPole-v1", games))
