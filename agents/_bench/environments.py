@@ -22,7 +22,7 @@ from agents._errors import RunError
 Round = Callable[[], tuple[int, float]]
 
 _SINGLE_STEPS = 5000
-_VECTOR_STEPS = 400  # long enough for most games to end and be dealt again three times
+_VECTOR_STEPS = 250  # long enough for most games to end and be dealt again twice
 _SEED = 0
 
 

@@ -54,8 +54,9 @@ def write_state(state: State, open_stock: bool, out: Observation) -> None:
     tallest = int(state[DEPTH]) - 1 + ranks
     for index in range(len(out)):
         out[index] = 0
+    # A copy of fixed length is the quickest. Its spare slots are zeros, and the next covers them.
     for column in range(columns):
-        copy_bytes(state, TABLEAU + column * COLUMN_SLOTS, tallest, out, column * tallest)
+        copy_bytes(state, TABLEAU + column * COLUMN_SLOTS, COLUMN_SLOTS, out, column * tallest)
     copy_bytes(state, TALON, int(state[WASTE_SIZE]), out, columns * tallest)
     at = columns * tallest + 8 * ranks
     if open_stock:

@@ -69,7 +69,7 @@ def start_games(
         fill_mask(states[game], trails[game], settings[USEFUL] != 0, moves, masks[game])
 
 
-@kernel
+@inlined
 def _advance(
     move: int, settings: Integers, state: State, trail: Trail, mask: Mask, moves: Moves
 ) -> int:

@@ -11,14 +11,13 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
-from ft_gym._envs.checked import ENDED, RENDER_FPS, RENDER_MODES, CheckedBatch, Start
+from ft_gym._envs.checked import RENDER_FPS, RENDER_MODES, CheckedBatch, Start
 from ft_gym._envs.observations import Observation
-from ft_gym._envs.stepping import DEAL_HIGH, DEAL_LOW, ILLEGAL, TERMINATED, TRUNCATED, Integers
+from ft_gym._envs.reports import Booleans, Report, report
+from ft_gym._envs.stepping import Integers
 from ft_gym._errors import InputError, quote, unknown
-from ft_gym._game.state import HOME_COUNT
 from ft_gym._game.variants import DEFAULT_VARIANT, Variant
 
-Booleans = NDArray[np.bool_]
 Infos = dict[str, Any]
 
 _MODES = {mode.value.lower(): mode for mode in AutoresetMode}
@@ -136,47 +135,33 @@ class FortyThievesVectorEnv(VectorEnv):
         batch, waiting = self._batch, self._waiting
         if len(waiting) and self.autoreset_mode is AutoresetMode.DISABLED:
             raise ResetNeeded(f"Game {waiting[0]} has ended; reset it with options['reset_mask'].")
-        rewards, flags = batch.step(batch.read_actions(actions, waiting))
+        rewards, _ = batch.step(batch.read_actions(actions, waiting))
         if len(waiting):
             batch.deal(waiting)
-            flags[waiting] = 0
-        ended, illegal = flags & ENDED != 0, flags & ILLEGAL != 0
-        self._waiting = np.flatnonzero(ended)
+        last = report(batch)
+        self._waiting, illegal = last.ended.nonzero()[0], last.illegal
         infos: Infos = {}
         if len(self._waiting):
+            infos = _add(infos, last.ended, is_success=last.won, home=last.home)
+            if np.count_nonzero(last.numbered):
+                _add(infos, last.numbered, deal=last.deal)
             if self.autoreset_mode is AutoresetMode.SAME_STEP:
-                infos = self._restart(ended, illegal)
-                illegal &= ~ended
-            else:
-                infos = self._outcomes(ended)
+                infos, illegal = self._restart(last, infos), illegal & ~last.ended
         _add(infos, self._all, action_mask=batch.masks.copy(), illegal=illegal)
-        return batch.observe(), rewards, flags & TERMINATED != 0, flags & TRUNCATED != 0, infos
+        return batch.observe(), rewards, last.terminated, last.truncated, infos
 
-    def _outcomes(self, ended: Booleans) -> Infos:
-        """`CheckedBatch.outcome` for many games at once."""
-        batch, games = self._batch, self._waiting
-        home, deals = np.zeros((2, self.num_envs), np.int64)
-        home[games] = batch.states[games, HOME_COUNT]
-        low, high = batch.ledgers[games, DEAL_LOW], batch.ledgers[games, DEAL_HIGH]
-        if high.max() >> 31:
-            deals, low, high = deals.astype(object), low.astype(object), high.astype(object)
-        deals[games] = high << 32 | low
-        infos = _add({}, ended, is_success=home == batch.rules.variant.cards, home=home)
-        numbered = deals != 0
-        return _add(infos, numbered, deal=deals) if numbered.any() else infos
-
-    def _restart(self, ended: Booleans, illegal: Booleans) -> Infos:
+    def _restart(self, last: Report, outcomes: Infos) -> Infos:
         """Deal again in the games that have ended, and return what they ended with."""
-        batch, games = self._batch, self._waiting
-        masks = np.zeros_like(batch.masks)
+        batch, games, ended = self._batch, self._waiting, last.ended
+        masks = np.zeros(batch.masks.shape, np.int8)
         masks[games] = batch.masks[games]
-        last = _add(self._outcomes(ended), ended, action_mask=masks, illegal=illegal & ended)
+        _add(outcomes, ended, action_mask=masks, illegal=last.illegal & ended)
         observations = np.full(self.num_envs, None, object)
         for game, observation in zip(games, batch.observe(batch.states[games]), strict=True):
             observations[game] = observation
         batch.deal(games)
         self._waiting = games[:0]
-        return _add({"final_info": last, "_final_info": ended}, ended, final_obs=observations)
+        return _add({"final_info": outcomes, "_final_info": ended}, ended, final_obs=observations)
 
     def action_masks(self) -> Booleans:
         """The allowed actions, a row for each game."""
