@@ -1,0 +1,53 @@
+"""`ft-gym bench serve`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from agents.cli._common import CapacityOption, JsonOption, VariantOption, console, print_json
+from ft_gym._game.variants import make_rules
+
+
+def _sentences(row: dict[str, Any]) -> str:
+    hints = (
+        f"{row['hints']:,} hints, {row['errors']} errors; median {row['median_ms']:.1f} ms, "
+        f"95% within {row['p95_ms']:.1f} ms, 99% within {row['p99_ms']:.1f} ms."
+    )
+    if row["kind"] == "one-client":
+        return f"One client, {row['games']} whole games\n  {hints}"
+    if row["kind"] == "load":
+        memory = " ".join("?" if size is None else f"{size:.0f}" for size in row["memory_mb"])
+        return (
+            f"{row['clients']} clients for {row['seconds']:.0f} s: "
+            f"{row['hints_per_second']:,.0f} hints a second\n  {hints}\n"
+            f"  The server's memory as it went, in MB: {memory}"
+        )
+    speed = f", 95% within {row['refusal_p95_ms']:.1f} ms" if row["refused"] else ""
+    return (
+        f"One client while {row['solve_clients']} ask for solves\n  {hints}\n"
+        f"  {row['solved']} solves answered; {row['refused']} refused with Retry-After{speed}."
+    )
+
+
+def command(
+    agent: Annotated[str, typer.Option(help="The agent that the server runs.")] = "planner",
+    games: Annotated[
+        int, typer.Option(min=1, max=2000, help="Test deals to play out, for their positions.")
+    ] = 20,
+    clients: Annotated[int, typer.Option(min=1, max=200, help="Clients under load.")] = 32,
+    seconds: Annotated[float, typer.Option(min=0.1, max=3600, help="The load's length.")] = 60,
+    variant: VariantOption = None,
+    capacity: CapacityOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Start a server on loopback, and measure its hints: alone, under load and among solves."""
+    from agents._bench.serve import measure
+    from ft_gym import Game
+
+    rules = make_rules(variant, capacity)
+    played = [Game(deal, rules.variant, capacity=rules.capacity) for deal in range(1, games + 1)]
+    for row in measure(agent, played, clients, seconds):
+        if as_json:
+            print_json({"agent": agent, **row})
+        else:
+            console().print(_sentences(row), soft_wrap=True)

@@ -1,0 +1,129 @@
+"""The bodies that the API returns."""
+
+import datetime
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+Status = Annotated[
+    Literal["playing", "won", "stuck"],
+    Field(description="`stuck`: no card can ever again be drawn, leave the waste or go home."),
+]
+DealNumber = Annotated[int | str, Field(description="A string above 2^53.")]
+
+
+class Refusal(BaseModel):
+    detail: str = Field(description="One sentence that names the field, the cards or the limit.")
+
+
+class Health(BaseModel):
+    status: Literal["ok"]
+    version: str
+
+
+class VariantRow(BaseModel):
+    name: str
+    ranks: int
+    columns: int
+    depth: int
+    build: str
+    capacity: str
+
+
+class Limits(BaseModel):
+    body_bytes: int
+    moves: int
+    recent: int
+    max_seconds: float = Field(description="The cap on one solve or review.")
+
+
+class About(BaseModel):
+    version: str
+    agent: str = Field(description="Who answers when a request names no agent.")
+    agents: list[str] = Field(description="The agents that a request may name.")
+    variants: list[VariantRow]
+    limits: Limits
+
+
+class VisiblePosition(BaseModel):
+    """What a player sees. Piles list the deepest card first."""
+
+    variant: str
+    capacity: str
+    auto_home: str
+    columns: list[list[str]]
+    waste: list[str]
+    foundations: list[str] = Field(description="The top card of each started pile.")
+
+
+class DealtPosition(VisiblePosition):
+    stock: list[str] = Field(description="In drawing order.")
+    deal: DealNumber
+
+
+class Daily(BaseModel):
+    date: datetime.date
+    deal: int = Field(description="The date's digits: 26 July 2026 is deal 20260726.")
+    position: DealtPosition
+
+
+class LongestRun(BaseModel):
+    onto_card: int
+    into_empty: int
+
+
+class Moves(BaseModel):
+    status: Status
+    position: VisiblePosition
+    legal_moves: list[str]
+    refused: str | None = Field(description="Why `move` was not made, or null.")
+    line: list[str] = Field(description="Every move so far; send it back as `moves`.")
+    chosen: list[int] = Field(description="The indexes in `line` of the moves not automatic.")
+    longest_run: LongestRun = Field(description="How many cards may move at once now.")
+    finish: list[str] | None = Field(
+        description="Once the win is certain, with no card left hidden, a line that wins."
+    )
+    deal: DealNumber | None
+    ranks: int = Field(description="The top rank; the game has eight cards of each rank.")
+    home: int = Field(description="How many cards are on the foundations.")
+    stock_size: int
+
+
+class Choice(BaseModel):
+    move: str | None = Field(description="Null unless the game is being played.")
+    plan: list[str] = Field(
+        description="A line from `move` to a draw, a card leaving the waste or a card going home."
+    )
+    reason: str = Field(description="In plain words. Columns count from 0.")
+    win_probability: float | None = Field(description="Null unless the agent is calibrated.")
+
+
+class Hint(Choice):
+    status: Status
+    alternatives: list[Choice]
+    agent: str = Field(description="The agent that answered.")
+    note: str | None = Field(description="Anything unusual, such as another agent standing in.")
+
+
+class Verdict(BaseModel):
+    verdict: Literal["won", "lost", "unknown"] = Field(description="`unknown`: out of budget.")
+    moves: list[str] = Field(description="A winning line from here; empty unless `won`.")
+    seconds: float
+    positions: int
+
+
+class Review(BaseModel):
+    """Moves are counted along the game's line, automatic ones included; 0 is the start."""
+
+    summary: str
+    won: bool
+    moves: int
+    last_win: int | None = Field(description="After this many moves a win is known.")
+    first_loss: int | None = Field(description="After this many a loss is proved.")
+    exact: bool = Field(description="Whether every position was decided.")
+    played: str | None = Field(description="The game's move at `last_win`.")
+    better_move: str | None = Field(description="A move there that keeps the win.")
+    line: list[str] = Field(description="A win from `last_win`, starting with `better_move`.")
+    seconds: float
+    positions: int
+    format: int

@@ -1,0 +1,74 @@
+"""Puts the API, the pages and the guards together."""
+
+import mimetypes
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+
+import ft_gym
+from agents.server._guards import BodyLimit, SecurityHeaders
+from agents.server._refusals import install_refusals
+from agents.server._routes import router
+from agents.server._service import Service
+from agents.server._settings import MAX_BODY_BYTES, MAX_MOVES, Settings
+
+_STATIC = Path(__file__).parent / "static"
+_DESCRIPTION = f"""\
+Hints, rules and a solver for Forty Thieves solitaire. The server keeps no state: each request
+carries a `deal` number or a `position`, and the `moves` made since.
+
+A card is rank then suit: `AS`, `TD`, `KH`. Columns count from 0. Moves: `d` draws, `w-f` sends the
+waste's top card home, `w-3` puts it on column 3, `3-f` sends a column's card home, `3-7` moves one
+card and `3-7x2` a run of two.
+
+A body holds at most {MAX_BODY_BYTES // 1024} KB and {MAX_MOVES:,} moves. A refusal is
+`{{"detail": "One sentence."}}`.
+"""
+
+
+def _add_pages(app: FastAPI) -> None:
+    # Windows can map .js to text/plain, and browsers refuse modules of that type.
+    mimetypes.add_type("text/javascript", ".js")
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    app.add_route("/", lambda _: FileResponse(_STATIC / "index.html"), include_in_schema=False)
+    app.add_route("/docs", lambda _: FileResponse(_STATIC / "docs.html"), include_in_schema=False)
+
+
+def create_app(settings: Settings | None = None) -> FastAPI:
+    """The ASGI application, with its agent loaded and its kernels warm."""
+    service = Service(settings or Settings())
+    service.warm_up()
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        service.close()
+
+    app = FastAPI(
+        title="ft-gym API",
+        version=ft_gym.__version__,
+        description=_DESCRIPTION,
+        docs_url=None,  # FastAPI's own pages load their code from other sites
+        redoc_url=None,
+        lifespan=lifespan,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.service = service
+    app.include_router(router)
+    _add_pages(app)
+    install_refusals(app)
+    app.add_middleware(BodyLimit)
+    app.add_middleware(SecurityHeaders)
+    if service.settings.origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=service.settings.origins,
+            allow_methods=["GET", "POST"],
+            expose_headers=["Retry-After"],
+        )
+    return app

@@ -1,0 +1,55 @@
+// Draws the API's reference from its OpenAPI document.
+
+import { byId, html } from "../dom.js";
+import { fieldTable, fieldsOf, nameOf, paragraphs } from "./schemas.js";
+import { trial } from "./trial.js";
+
+const spec = await (await fetch("openapi.json")).json();
+const { schemas } = spec.components;
+const shown = new Set();
+
+function bodyTable(holder, sent) {
+  const name = nameOf(holder.content["application/json"].schema);
+  shown.add(name);
+  return fieldTable(fieldsOf(schemas[name]), { sent });
+}
+
+function routeSection({ path, method, operation }) {
+  const { 200: success, ...refusals } = operation.responses;
+  const refusalRow = ([code, { description }]) =>
+    html("tr", {}, html("th", { scope: "row" }, code), html("td", {}, description));
+  const reference = html(
+    "div",
+    {},
+    paragraphs(operation.description),
+    operation.parameters && [html("h3", {}, "Parameters"), fieldTable(operation.parameters, { sent: true })],
+    operation.requestBody && [html("h3", {}, "Body"), bodyTable(operation.requestBody, true)],
+    html("h3", {}, "Answer"),
+    bodyTable(success, false),
+    Object.keys(refusals).length > 0 && [
+      html("h3", {}, "Refusals"),
+      html("table", {}, Object.entries(refusals).map(refusalRow)),
+    ],
+  );
+  const heading = html("h2", {}, operation.summary, " ", html("code", {}, `${method} ${path}`));
+  return html("section", { id: operation.operationId, class: "route" }, heading, reference, trial(path, operation));
+}
+
+function schemaSection([name, schema]) {
+  const table = fieldTable(fieldsOf(schema), { sent: schema.additionalProperties === false });
+  return html("section", { id: name }, html("h2", {}, name), paragraphs(schema.description), table);
+}
+
+const routes = Object.entries(spec.paths).flatMap(([path, methods]) =>
+  Object.entries(methods).map(([method, operation]) => ({ path, method: method.toUpperCase(), operation })),
+);
+byId("contents").append(
+  ...routes.map(({ operation }) => html("a", { href: `#${operation.operationId}` }, operation.summary)),
+);
+byId("reference").append(
+  html("h1", {}, `${spec.info.title} `, html("small", {}, spec.info.version)),
+  ...paragraphs(spec.info.description),
+  ...routes.map(routeSection),
+  ...Object.entries(schemas).filter(([name]) => !shown.has(name)).map(schemaSection),
+);
+byId(location.hash.slice(1))?.scrollIntoView();

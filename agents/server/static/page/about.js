@@ -1,0 +1,9 @@
+// What this server offers: its variants, its agents and its limits.
+
+import { call } from "./api.js";
+
+export let about = null;
+
+export async function loadAbout() {
+  about = await call("about");
+}

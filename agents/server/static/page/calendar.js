@@ -1,0 +1,76 @@
+// The dialog of deals, with a month of daily deals and how each went.
+
+import { byId, html } from "../dom.js";
+import { call } from "./api.js";
+import { dealDaily, shareLink } from "./deals.js";
+import { openDialog } from "./dialogs.js";
+import * as game from "./game.js";
+import { results } from "./results.js";
+import { inTurn } from "./turns.js";
+import { dayWords } from "./words.js";
+
+const WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
+const SIGNS = { won: "✓", lost: "✕", "in progress": "…" };
+
+let today; // by the server's clock, so that it is the same day for everyone
+let month; // the first day of the month on show
+
+function outcomes() {
+  const byDay = new Map();
+  for (const { daily, won } of results()) {
+    if (daily && byDay.get(daily) !== "won") byDay.set(daily, won ? "won" : "lost");
+  }
+  const { daily } = game.record;
+  if (daily && game.inProgress() && byDay.get(daily) !== "won") byDay.set(daily, "in progress");
+  return byDay;
+}
+
+function choose(day) {
+  byId("deals").close();
+  dealDaily(day);
+}
+
+function dayButton(day, outcome) {
+  return html(
+    "button",
+    {
+      "data-day": day,
+      "data-outcome": outcome,
+      "aria-current": day === today && "date",
+      "aria-label": `${dayWords(day)}: ${outcome ?? "not played"}`,
+      disabled: day > today,
+      click: () => choose(day),
+    },
+    Number(day.slice(8)),
+    html("small", {}, SIGNS[outcome] ?? ""),
+  );
+}
+
+function showMonth(shift) {
+  month.setUTCMonth(month.getUTCMonth() + shift);
+  const prefix = month.toISOString().slice(0, 8);
+  const length = new Date(Date.UTC(month.getUTCFullYear(), month.getUTCMonth() + 1, 0)).getUTCDate();
+  const days = Array.from({ length }, (_, at) => prefix + String(at + 1).padStart(2, "0"));
+  const byDay = outcomes();
+  const buttons = days.map((day) => dayButton(day, byDay.get(day)));
+  buttons[0].style.gridColumnStart = month.getUTCDay() || 7;
+  byId("calendar").replaceChildren(...WEEKDAYS.map((name) => html("span", {}, name)), ...buttons);
+  byId("month").textContent = dayWords(days[0], { month: "short", year: "numeric" });
+  byId("next-month").disabled = days.at(-1) >= today;
+}
+
+export function openDeals() {
+  return inTurn(async () => {
+    today = (await call("daily")).date;
+    month = new Date(`${today.slice(0, 8)}01`);
+    showMonth(0);
+    byId("deal-number").value = game.record.deal;
+    byId("share-link").value = shareLink();
+    byId("copy-note").textContent = "";
+    openDialog("deals");
+  });
+}
+
+byId("last-month").addEventListener("click", () => showMonth(-1));
+byId("next-month").addEventListener("click", () => showMonth(1));
+byId("play-today").addEventListener("click", () => choose(today));

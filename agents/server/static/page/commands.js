@@ -1,0 +1,62 @@
+// What the buttons and keys do, by the names that `data-command` gives.
+
+import { openDeals } from "./calendar.js";
+import { dealAsking } from "./deals.js";
+import { openDialog } from "./dialogs.js";
+import * as game from "./game.js";
+import { draw } from "./hand.js";
+import { hint } from "./hints.js";
+import { notify } from "./notices.js";
+import { review } from "./review.js";
+import { openSettings } from "./settings.js";
+import { openStatistics } from "./statistics.js";
+import { openCards } from "./tracker.js";
+import { inTurn } from "./turns.js";
+import { verdict } from "./verdict.js";
+import { pause, watch } from "./watch.js";
+
+function finish() {
+  if (game.view.finish) return game.finish();
+  if (game.view.status === "playing") notify("Auto-finish waits until the win is certain.");
+}
+
+async function fullscreen() {
+  try {
+    if (document.fullscreenElement) await document.exitFullscreen();
+    else await document.documentElement.requestFullscreen();
+  } catch {
+    notify("This browser does not allow full screen here.");
+  }
+}
+
+/** A command that first takes the game back from an agent that is playing it. */
+const pausing = (command) => () => {
+  pause();
+  return command();
+};
+
+export const commands = {
+  draw: pausing(() => inTurn(draw)),
+  undo: pausing(() => inTurn(game.undo)),
+  redo: pausing(() => inTurn(game.redo)),
+  restart: pausing(() => inTurn(game.restart)),
+  finish: pausing(() => inTurn(finish)),
+  new: pausing(() => dealAsking({}, { always: true })),
+  hint: pausing(hint),
+  verdict: pausing(verdict),
+  review: pausing(review),
+  watch,
+  deals: pausing(openDeals),
+  cards: () => inTurn(openCards),
+  statistics: () => inTurn(openStatistics),
+  settings: pausing(openSettings),
+  rules: () => openDialog("rules"),
+  fullscreen,
+};
+
+addEventListener("click", (event) => {
+  const button = event.target.closest("button");
+  // After a pointer's click, Space should draw a card and not press the same button again.
+  if (event.detail && !button?.closest("dialog")) button?.blur();
+  if (button?.dataset.command && game.view) commands[button.dataset.command]();
+});

@@ -1,0 +1,209 @@
+// Shows a position, moves the cards between positions, and says what lies under a point.
+// A spot is `{pile, index}`: a card with those on top of it, or an empty pile if index is -1.
+
+import { byId, html } from "../dom.js";
+import { face, suitIcon } from "./faces.js";
+import { layOut } from "./layout.js";
+import { foundationSuit, isColumn, isFoundation, pilesOf } from "./piles.js";
+import { capitalised, cardWords, counted, rankOf, suitWord } from "./words.js";
+
+const FLIGHT_MS = 190;
+const ALOFT = 200; // added to the z-index of a card that is off the table
+
+export const table = byId("table");
+export let piles = new Map();
+
+const stillness = matchMedia("(prefers-reduced-motion: reduce)");
+const slots = new Map(); // pile -> its button
+const marks = new Map(); // CSS class -> the elements that have it
+let shown = new Map(); // pile -> the elements of its cards
+let layout = { places: new Map() };
+let stockSize = 0;
+
+const transformOf = (box) => `translate(${box.x}px, ${box.y}px) scale(${box.scale})`;
+
+export function pileWords(pile) {
+  if (isColumn(pile)) return `column ${Number(pile) + 1}`;
+  if (isFoundation(pile)) return `foundation of ${suitWord(foundationSuit(pile))}`;
+  return pile === "s" ? "stock" : "waste";
+}
+
+function pileLabel(pile, cards) {
+  const name = capitalised(pileWords(pile));
+  if (pile === "s") return `${name}: ${counted(stockSize, "card")}`;
+  if (!cards.length) return `${name}: empty`;
+  if (isColumn(pile)) return `${name}: ${cards.map(cardWords).join(", ")} on top`;
+  return `${name}: ${counted(cards.length, "card")}, ${cardWords(cards.at(-1))} on top`;
+}
+
+function makeSlot(pile) {
+  const kind = isColumn(pile) ? "column" : pileWords(pile).split(" ")[0];
+  const attributes = { class: `slot ${kind}`, "data-pile": pile, tabindex: pile === "s" ? 0 : -1 };
+  return html(
+    "button",
+    attributes,
+    isFoundation(pile) && suitIcon(foundationSuit(pile)),
+    isColumn(pile) && html("span", { class: "number" }, Number(pile) + 1),
+    pile === "s" && html("span", { class: "count" }),
+  );
+}
+
+function showSlots() {
+  if (slots.size !== piles.size) {
+    slots.clear();
+    for (const pile of piles.keys()) slots.set(pile, makeSlot(pile));
+    byId("slots").replaceChildren(...slots.values());
+  }
+  for (const [pile, slot] of slots) {
+    slot.style.transform = transformOf(layout.places.get(pile).slot);
+    slot.setAttribute("aria-label", pileLabel(pile, piles.get(pile)));
+  }
+  slots.get("s").classList.toggle("spent", stockSize === 0);
+  slots.get("s").firstChild.textContent = stockSize;
+}
+
+function makeCard(card) {
+  const element = html("div", { class: "card", role: "img", "data-card": card }, face(card));
+  element.style.transform = transformOf(layout.places.get("s").slot);
+  return byId("cards").appendChild(element);
+}
+
+/** Give each card an element, reusing them so that a card that moved is seen to travel. */
+function assignElements() {
+  const stays = (element, pile, index) => piles.get(pile)?.[index] === element?.dataset.card;
+  const loose = [...shown].flatMap(([pile, elements]) =>
+    elements.filter((element, index) => !stays(element, pile, index)),
+  );
+  const take = (card) => {
+    const at = loose.findIndex((element) => element.dataset.card === card);
+    return at < 0 ? makeCard(card) : loose.splice(at, 1)[0];
+  };
+  const before = shown;
+  shown = new Map();
+  for (const [pile, cards] of piles) {
+    const elements = cards.map((card, index) => {
+      const old = before.get(pile)?.[index];
+      return stays(old, pile, index) ? old : take(card);
+    });
+    shown.set(pile, elements);
+  }
+  for (const element of loose) element.remove();
+}
+
+function fly(element, transform, zIndex, { delay = 0, aloft = false } = {}) {
+  const from = { transform: element.style.transform, zIndex: element.style.zIndex || 0 };
+  Object.assign(element.style, { transform, zIndex });
+  if (stillness.matches || from.transform === element.style.transform) return;
+  const during = zIndex + (aloft ? ALOFT : 0);
+  for (const animation of element.getAnimations()) animation.cancel();
+  element.animate(
+    [from, { ...from, zIndex: during, offset: 0.01 }, { transform, zIndex: during }],
+    { duration: FLIGHT_MS, delay, easing: "ease-out", fill: "backwards" },
+  );
+}
+
+function placeCards({ animate, dealing }) {
+  const arrives = (element, pile) => element.dataset.pile !== pile;
+  const homeward = [...shown]
+    .flatMap(([pile, elements]) => elements.filter((e) => isFoundation(pile) && arrives(e, pile)))
+    .sort((a, b) => rankOf(a.dataset.card) - rankOf(b.dataset.card));
+  for (const [pile, elements] of shown) {
+    elements.forEach((element, index) => {
+      const transform = transformOf(layout.places.get(pile).cards[index]);
+      const covered = index < elements.length - 1;
+      const dealt = dealing && isColumn(pile) ? 12 * (10 * index + Number(pile)) : 0;
+      const delay = dealt + 55 * Math.max(homeward.indexOf(element), 0);
+      const aloft = arrives(element, pile) || element.classList.contains("held");
+      if (animate) fly(element, transform, index + 1, { delay, aloft });
+      else Object.assign(element.style, { transform, zIndex: index + 1 });
+      Object.assign(element.dataset, { pile, index });
+      element.classList.remove("held");
+      element.classList.toggle("covered", covered && !isFoundation(pile));
+      element.classList.toggle("flat", isFoundation(pile) && index > 0);
+      element.ariaHidden = isFoundation(pile) && covered;
+      element.ariaLabel = `${cardWords(element.dataset.card)}, ${pileWords(pile)}`;
+    });
+  }
+}
+
+function fit() {
+  layout = layOut(table.clientWidth, table.clientHeight, piles);
+  table.style.setProperty("--card", `${layout.card}px`);
+  table.classList.toggle("small-cards", layout.bold);
+  showSlots();
+}
+
+export function show(view, { dealing = false } = {}) {
+  piles = pilesOf(view.position);
+  stockSize = view.stock_size;
+  if (dealing) {
+    byId("cards").replaceChildren();
+    shown.clear();
+  }
+  fit();
+  assignElements();
+  placeCards({ animate: true, dealing });
+  table.classList.toggle("won", view.status === "won");
+}
+
+export const topSpot = (pile) => ({ pile, index: piles.get(pile).length - 1 });
+export const slotOf = (pile) => slots.get(pile);
+
+function elementsAt({ pile, index }) {
+  return index < 0 ? [slots.get(pile)] : (shown.get(pile)?.slice(index) ?? []);
+}
+
+/** Give the CSS class `name` to these spots, and take it from all others. */
+export function mark(name, spots = []) {
+  for (const element of marks.get(name) ?? []) element.classList.remove(name);
+  marks.set(name, spots.flatMap(elementsAt));
+  for (const element of marks.get(name)) element.classList.add(name);
+}
+
+/** Carry a spot's cards, `dx` and `dy` from where they lie. */
+export function hold(spot, dx, dy) {
+  elementsAt(spot).forEach((element, above) => {
+    const box = layout.places.get(spot.pile).cards[spot.index + above];
+    for (const animation of element.getAnimations()) animation.cancel();
+    element.classList.add("held");
+    element.style.transform = transformOf({ ...box, x: box.x + dx, y: box.y + dy });
+    element.style.zIndex = 2 * ALOFT + above;
+  });
+}
+
+/** Let held cards fall back into their pile. */
+export function release() {
+  placeCards({ animate: true });
+}
+
+/** The spot under a pointer event, or null. Cards in flight count as having landed. */
+export function spotAt({ clientX, clientY }) {
+  const frame = table.getBoundingClientRect();
+  const [x, y] = [clientX - frame.left, clientY - frame.top];
+  const inside = (box) => x >= box.x && x <= box.x + box.w && y >= box.y && y <= box.y + box.h;
+  for (const [pile, { zone, cards }] of layout.places) {
+    if (!inside(zone)) continue;
+    const index = isColumn(pile) ? cards.findLastIndex(inside) : cards.length - 1;
+    return { ...(index < 0 ? topSpot(pile) : { pile, index }), bare: index < 0 };
+  }
+  return null;
+}
+
+/** The piles that a held card overlaps, most covered first. */
+export function pilesUnder(spot, dx, dy) {
+  const card = layout.places.get(spot.pile).cards[spot.index];
+  const span = (start, size, other, otherSize) =>
+    Math.max(0, Math.min(start + size, other + otherSize) - Math.max(start, other));
+  const overlap = ({ x, y, w, h }) => span(card.x + dx, card.w, x, w) * span(card.y + dy, card.h, y, h);
+  return [...layout.places]
+    .map(([pile, { zone }]) => ({ pile, area: overlap(zone) }))
+    .filter(({ area }) => area > 0)
+    .sort((a, b) => b.area - a.area)
+    .map(({ pile }) => pile);
+}
+
+new ResizeObserver(() => {
+  if (!piles.size) return;
+  fit();
+  placeCards({ animate: false });
+}).observe(table);
