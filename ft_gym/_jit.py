@@ -60,17 +60,18 @@ class _SourceKeyedCache(caching.NullCache):
     """One file for each kernel and signature, so that processes never race on an index."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
+        self._name = function.__name__
+        # Hashed at import: a file edited later must not lend its hash to the code now loaded.
+        self._folder = f"{function.__module__}-{_sources_hash(function.__module__)}"
 
     def _path(self, signature: Any, codegen: Any) -> Path:
-        module = self._function.__module__
         build = (numba.__version__, sys.version, numba.config.BOUNDSCHECK, codegen.magic_tuple())
         key = hashlib.sha256(repr((signature, build)).encode()).hexdigest()[:16]
-        folder = cache_folder() / f"{module}-{_sources_hash(module)}"
-        return folder / f"{self._function.__name__}-{key}.nbc"
+        return cache_folder() / self._folder / f"{self._name}-{key}.nbc"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        # Numba's cache would now load its whole compiler, which takes most of a second and which
+        # finished code that allocates nothing has no use for.
         try:
             compiled = pickle.loads(self._path(signature, context.codegen()).read_bytes())
         except (OSError, EOFError, pickle.UnpicklingError):

@@ -27,11 +27,18 @@ class Player(Protocol):
     """Chooses moves. A game's answer must not depend on the other games in the batch."""
 
     sees_stock: bool
-    teacher: str | None  # whom it learned from, if not from reward alone
 
     def choose(self, turns: Turns) -> Lines:
-        """For each game a row of moves, padded with zeros, that goes no further than a draw.
+        """For each game a row of moves, padded with zeros, to be made in turn.
 
         Automatic moves may be spelled out or left out. An empty row gives the game up.
         """
         ...
+
+
+class PlayerError(Exception):
+    """A user's agent failed in one `row` of turns. The message follows the words "the agent"."""
+
+    def __init__(self, row: int, message: str) -> None:
+        super().__init__(message)
+        self.row = row

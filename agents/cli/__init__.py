@@ -28,6 +28,7 @@ _COMMANDS = (
     "map",
     "report",
     "tune",
+    "ablate",
     "export",
     "bench",
 )

@@ -53,7 +53,8 @@ MAX_MOVES = 1024
 # What `objection` answers.
 LEGAL, NO_SUCH_COLUMN, NOTHING_THERE, NOT_A_RUN, NOT_NEXT_HOME, NO_FIT, OVER_CAPACITY = range(7)
 
-_EVERY_SUIT = 0x0001_0001_0001_0001
+# Sets of cards have a bit for each card code.
+_EVERY_RANK, _EVERY_OTHER, _BOTH_SUITS = 0x3FFE, 0x5555, 0x0001_0001
 
 
 @inlined
@@ -92,7 +93,7 @@ def builds_on(state: State, card: int, base: int) -> bool:
 @inlined
 def goes_home(state: State, card: int) -> bool:
     below, suit = rank_of(card) - 1, suit_of(card)
-    return high_home(state, suit) == below or low_home(state, suit) == below
+    return (high_home(state, suit) == below) | (low_home(state, suit) == below)
 
 
 @inlined
@@ -166,48 +167,71 @@ def objection(state: State, move: int) -> int:
 
 @inlined
 def _bases_for(state: State, top: int, longest: int) -> int:
-    """A bit for each card that might take a run of up to `longest` cards ending in `top`."""
-    ranks = (((1 << longest) - 1) << (rank_of(top) + 1)) & 0x3FFF
-    return ranks << (top - rank_of(top)) if state[BUILD] == IN_SUIT else ranks * _EVERY_SUIT
+    """A bit for each card that takes a run of up to `longest` cards ending in `top`."""
+    above = rank_of(top) + 1
+    ranks = (((1 << longest) - 1) << above) & _EVERY_RANK
+    if state[BUILD] == IN_SUIT:
+        return ranks << (top - rank_of(top))
+    # A run of odd length starts in the colour that it ends in, so its base has the other.
+    odd, colour = ranks & _EVERY_OTHER << above, top & RED
+    return odd * _BOTH_SUITS << (colour ^ RED) | (ranks ^ odd) * _BOTH_SUITS << colour
+
+
+@inlined
+def _top_of(state: State, pile: int) -> int:
+    return waste_top(state) if pile == WASTE else column_top(state, pile)
+
+
+@inlined
+def _may_move(state: State, top: int, tops: int, longest: int) -> int:
+    """1 unless no run that ends in `top` has anywhere to go, given a bit for each column's top."""
+    places = tops & (_bases_for(state, top, longest) | 1 << NO_CARD)
+    return int((top != NO_CARD) & (goes_home(state, top) | (places != 0)))
+
+
+@inlined
+def _list_from(state: State, source: int, empties: int, moves: Moves, found: int) -> int:
+    """Add the moves from a pile that has cards to the `found` so far, and return the new count."""
+    top, onto_card = _top_of(state, source), longest_run(state, empties)
+    run = run_length(state, source) if onto_card > 1 and source != WASTE else 1
+    bases = _bases_for(state, top, min(run, onto_card))
+    moves[found] = make_move(source, HOME, 1)
+    found += int(goes_home(state, top))
+    for target in range(state[COLUMNS]):
+        base = column_top(state, target)
+        if base == NO_CARD:
+            for length in range(1, min(run, longest_run(state, empties - 1)) + 1):
+                moves[found] = make_move(source, target, length)
+                found += 1
+        else:
+            moves[found] = make_move(source, target, rank_of(base) - rank_of(top))
+            found += bases >> base & 1
+    return found
 
 
 @kernel
 def list_moves(state: State, moves: Moves) -> int:
-    """Write every legal move into `moves`, and return how many there are."""
-    columns, tops, empties, found = int(state[COLUMNS]), 0, 0, 0
+    """Write every legal move into `moves`, and return how many there are.
+
+    Whether a card can move is too random for the processor to predict. So moves are written
+    whether legal or not and kept by counting them, and the entry after the last is overwritten.
+    """
+    columns, tops, empties = int(state[COLUMNS]), 0, 0
     for column in range(columns):
         top = column_top(state, column)
         tops |= 1 << top
         empties += top == NO_CARD
     onto_card = longest_run(state, empties)
-    into_empty = longest_run(state, empties - 1) if empties else 0
-    if state[STOCK_SIZE]:
-        moves[0] = DRAW
-        found = 1
-    for pile in range(columns + 1):
-        source = pile if pile < columns else WASTE
-        top = column_top(state, pile) if pile < columns else waste_top(state)
-        if top == NO_CARD:
-            continue
-        if goes_home(state, top):
-            moves[found] = make_move(source, HOME, 1)
-            found += 1
-        run = run_length(state, pile) if pile < columns else 1
-        reach = min(run, onto_card)
-        if not empties and not tops & _bases_for(state, top, reach):
-            continue
-        for target in range(columns):
-            base = column_top(state, target)
-            count = rank_of(base) - rank_of(top)
-            if base == NO_CARD:
-                for length in range(1, min(run, into_empty) + 1):
-                    moves[found] = make_move(source, target, length)
-                    found += 1
-            elif 1 <= count <= reach:
-                move = make_move(source, target, count)
-                if builds_on(state, moved_card(state, move), base):
-                    moves[found] = move
-                    found += 1
+    # The piles worth a closer look, four bits each, with the leftmost in the lowest bits.
+    piles = _may_move(state, waste_top(state), tops, 1) * (WASTE + 1)
+    for column in range(columns - 1, -1, -1):
+        wanted = _may_move(state, column_top(state, column), tops, onto_card)
+        piles = piles << 4 * wanted | wanted * (column + 1)
+    moves[0] = DRAW
+    found = int(state[STOCK_SIZE] > 0)
+    while piles:
+        found = _list_from(state, (piles & 15) - 1, empties, moves, found)
+        piles >>= 4
     return found
 
 

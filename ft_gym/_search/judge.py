@@ -1,7 +1,8 @@
-"""Judges of a position, as the log odds of winning if a card is drawn now.
+"""Judges of how well a game will end if a card is drawn now, on the scale of log odds.
 
 The hand judge rescales the hand-written score. A learned judge adds a network's correction to it:
-the columns' vectors are pooled, joined with the other piles', and passed through two layers.
+the columns' vectors are pooled, joined with the other piles', and passed through two layers. Its
+value gives some credit for a narrow loss, so a second head turns it into the odds of a win.
 """
 
 from collections.abc import Mapping
@@ -23,6 +24,7 @@ POINT = 0.04  # log odds for each point of the hand-written score
 PAR = 4.0  # points for each card dealt to the columns, at even odds
 POOLING = 0.25  # keeps the sum of the columns on the scale of one pile
 FIRST_LAYER, SECOND_LAYER = 64, 32
+_ODDS_WEIGHTS = (FIRST_LAYER + 2) * SECOND_LAYER + SECOND_LAYER + 1
 
 
 class Judge(NamedTuple):
@@ -49,6 +51,10 @@ def weight_shapes(width: int, open_stock: bool) -> dict[str, tuple[int, ...]]:
         "second.weight": (SECOND_LAYER, FIRST_LAYER),
         "out.bias": (1,),
         "out.weight": (1, SECOND_LAYER),
+        "odds_hidden.bias": (SECOND_LAYER,),
+        "odds_hidden.weight": (SECOND_LAYER, FIRST_LAYER + 1),
+        "odds_out.bias": (1,),
+        "odds_out.weight": (1, SECOND_LAYER),
     }
 
 
@@ -77,7 +83,7 @@ def make_judge(variant: Variant, weights: Mapping[str, Floats] | None = None) ->
         layout,
         new_notes(),
         np.zeros(feature_size(variant, open_stock), np.uint8),
-        aligned(np.zeros(len(layout) * width + FIRST_LAYER + SECOND_LAYER)),
+        aligned(np.zeros(len(layout) * width + FIRST_LAYER + 1 + SECOND_LAYER)),
     )
 
 
@@ -98,6 +104,16 @@ def _layer(weights: Floats, inputs: Floats, outputs: Floats) -> int:
     return (len(inputs) + 1) * size
 
 
+@inlined
+def _head(weights: Floats, inputs: Floats, hidden: Floats) -> float:
+    """Apply a hidden layer and then a single output."""
+    used = _layer(weights, inputs, hidden)
+    total = float(weights[used])
+    for index in range(len(hidden)):
+        total += float(weights[used + 1 + index] * hidden[index])
+    return total
+
+
 @kernel
 def _correction(judge: Judge, state: State) -> float:
     width, work, columns = judge.width, judge.work, int(state[COLUMNS])
@@ -110,17 +126,22 @@ def _correction(judge: Judge, state: State) -> float:
             pooled = add_scaled(pooled, load(work, column * width + lane), np.float32(POOLING))
         store(work, (columns - 1) * width + lane, pooled)
     end = len(judge.layout) * width
-    first, second = work[end : end + FIRST_LAYER], work[end + FIRST_LAYER :]
+    first = work[end : end + FIRST_LAYER]
     used = _layer(judge.dense, work[(columns - 1) * width : end], first)
-    used += _layer(judge.dense[used:], first, second)
-    total = float(judge.dense[used])
-    for index in range(SECOND_LAYER):
-        total += float(judge.dense[used + 1 + index] * second[index])
-    return total
+    return _head(judge.dense[used:], first, work[len(work) - SECOND_LAYER :])
 
 
 @kernel
 def appraise(judge: Judge, state: State) -> float:
-    """The judge's log odds. Networks know nothing of positions with no card left to draw."""
+    """The judge's value. Networks know nothing of positions with no card left to draw."""
     value = POINT * (judge.par - score(state))
     return value + _correction(judge, state) if judge.width and state[STOCK_SIZE] else value
+
+
+@kernel
+def win_odds(judge: Judge, state: State) -> float:
+    """A learned judge's log odds of winning, for a position with a card left to draw."""
+    value, hidden = appraise(judge, state), len(judge.work) - SECOND_LAYER
+    judge.work[hidden - 1] = value  # beside the first layer, which `appraise` has just left there
+    inputs, weights = judge.work[hidden - 1 - FIRST_LAYER : hidden], judge.dense[-_ODDS_WEIGHTS:]
+    return value + _head(weights, inputs, judge.work[hidden:])

@@ -49,7 +49,7 @@ def pile_layout(variant: Variant, open_stock: bool) -> Layout:
 
 
 @inlined
-def _tokens_present(codes: Codes, pile: Layout) -> int:
+def tokens_present(codes: Codes, pile: Layout) -> int:
     count = 0
     while count < pile[TOKEN_COUNT] and codes[(pile[FIRST_TOKEN] + count) * FIELDS]:
         count += 1
@@ -57,16 +57,16 @@ def _tokens_present(codes: Codes, pile: Layout) -> int:
 
 
 @inlined
-def _row(codes: Codes, pile: Layout, token: int, field: int) -> int:
+def table_row(codes: Codes, pile: Layout, token: int, field: int) -> int:
     code = codes[np.uint64((pile[FIRST_TOKEN] + token) * FIELDS + field)]
     return pile[TOKEN_CLASSES + token] * CLASS_ROWS + field * LEVELS + np.int64(code)
 
 
 @inlined
-def _token(codes: Codes, pile: Layout, token: int, block: Floats, width: int) -> Floats:
+def token_sum(codes: Codes, pile: Layout, token: int, block: Floats, width: int) -> Floats:
     total = zeros()
     for field in range(FIELDS):
-        total = add(total, load(block, _row(codes, pile, token, field) * width))
+        total = add(total, load(block, table_row(codes, pile, token, field) * width))
     return total
 
 
@@ -75,37 +75,10 @@ def embed_piles(codes: Codes, layout: Layout, table: Floats, width: int, out: Fl
     """Write `width` numbers for each pile. Codes must be below `LEVELS`."""
     for number in range(len(layout)):
         pile = layout[number]
-        tokens = _tokens_present(codes, pile)
+        tokens = tokens_present(codes, pile)
         for lane in range(0, width, LANES):
             total = zeros()
             for token in range(tokens):
-                value = _token(codes, pile, token, table[lane:], width)
+                value = token_sum(codes, pile, token, table[lane:], width)
                 total = add(total, value if lane & LANES else gate(value, value))
             store(out, number * width + lane, gate(total, total))
-
-
-@kernel
-def embed_batch(codes: Codes, layout: Layout, table: Floats, width: int, out: Floats) -> None:
-    for sample in range(len(codes)):
-        embed_piles(codes[sample], layout, table, width, out[sample])
-
-
-@kernel
-def embed_backward(
-    codes: Codes, layout: Layout, table: Floats, width: int, slopes: Floats, gradient: Floats
-) -> None:
-    """Add to the table's `gradient`, given the `slopes` of the outputs that were positive."""
-    for sample in range(len(codes)):
-        row = codes[sample]
-        for number in range(len(layout)):
-            pile = layout[number]
-            tokens = _tokens_present(row, pile)
-            for lane in range(0, width, LANES):
-                outer = load(slopes[sample], number * width + lane)
-                for token in range(tokens):
-                    slope = outer
-                    if not lane & LANES:
-                        slope = gate(outer, _token(row, pile, token, table[lane:], width))
-                    for field in range(FIELDS):
-                        at = _row(row, pile, token, field) * width + lane
-                        store(gradient, at, add(load(gradient, at), slope))

@@ -1,0 +1,1 @@
+"""The torch networks. All read `features`, through one shared kind of first layer."""

@@ -1,0 +1,121 @@
+"""The pile vectors of `ft_gym._search.piles`, as a torch layer.
+
+On a CPU the compiled kernels do both passes, several times faster than torch's own embeddings. On
+any other device, plain torch operations compute the same thing.
+"""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from agents._networks.passes import Shape, backward_pass, forward_pass
+from ft_gym._envs.features import FIELDS, LEVELS, feature_size
+from ft_gym._errors import InputError
+from ft_gym._game.variants import Variant
+from ft_gym._search import piles
+from ft_gym._search.judge import POOLING
+from ft_gym._search.lanes import LANES
+
+_INITIAL_SPREAD = 0.02
+
+
+class _CompiledTrunk(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        saved: Any, table: Tensor, codes: Tensor, picks: Tensor, trunk: "Trunk"
+    ) -> tuple[Tensor, Tensor]:
+        shape = Shape(trunk.layout, trunk.columns, trunk.width)
+        vectors = torch.empty(len(codes), len(shape.layout) * shape.width)
+        context = torch.empty(len(codes), trunk.context_size)
+        arrays = codes.numpy(), table.detach().numpy().ravel(), vectors.numpy(), context.numpy()
+        forward_pass(shape, *arrays)
+        saved.save_for_backward(table, codes, picks, vectors)
+        saved.shape = shape
+        return context, vectors.view(-1, shape.width).index_select(0, picks)
+
+    @staticmethod
+    def backward(saved: Any, *slopes: Tensor) -> tuple[Tensor, None, None, None]:
+        table, codes, picks, vectors = (tensor.detach().numpy() for tensor in saved.saved_tensors)
+        gradient = torch.zeros(table.shape)
+        backward_pass(
+            saved.shape,
+            (codes, table.ravel(), picks, vectors),
+            (slopes[0].contiguous().numpy(), slopes[1].contiguous().numpy()),
+            np.empty(vectors.shape[1], np.float32),
+            gradient.numpy().ravel(),
+        )
+        return gradient, None, None, None
+
+
+def plain_trunk(
+    table: Tensor, codes: Tensor, picks: Tensor, trunk: "Trunk"
+) -> tuple[Tensor, Tensor]:
+    """What the compiled kernels compute, on any device."""
+    layout = trunk.layout
+    counts = layout[:, piles.TOKEN_COUNT].tolist()
+    classes = np.concatenate(
+        [row[piles.TOKEN_CLASSES :][: row[piles.TOKEN_COUNT]] for row in layout]
+    )
+    first_rows = classes[:, None] * piles.CLASS_ROWS + np.arange(FIELDS) * LEVELS
+    tokens = codes.view(len(codes), -1, FIELDS).long()
+    rows = tokens + torch.as_tensor(first_rows, device=codes.device)
+    values = nn.functional.embedding_bag(rows.view(-1, FIELDS), table, mode="sum")
+    values = values.view(*tokens.shape[:2], -1) * (tokens[:, :, :1] > 0)
+    summed_first = torch.arange(table.shape[1], device=codes.device) & LANES > 0
+    values = torch.where(summed_first, values, values.relu())
+    vectors = torch.stack([pile.sum(1) for pile in values.split(counts, 1)], 1).relu()
+    pooled = vectors[:, : trunk.columns].sum(1) * POOLING
+    context = torch.cat([pooled, vectors[:, trunk.columns :].flatten(1)], 1)
+    return context, vectors.flatten(0, 1).index_select(0, picks)
+
+
+class Trunk(nn.Module):
+    """Turns `features` into a vector for each column, the waste, the table and an open stock.
+
+    No weight depends on the variant, so a network can be carried from one to another.
+    """
+
+    def __init__(self, variant: Variant, open_stock: bool, width: int) -> None:
+        super().__init__()
+        self.columns, self.width = variant.columns, width
+        self.context_size = (3 + open_stock) * width
+        self.layout = piles.pile_layout(variant, open_stock)
+        self._size = feature_size(variant, open_stock)
+        self._families = list(piles.CLASS_FAMILIES[: piles.class_count(open_stock)])
+        shape = (piles.CLASS_ROWS, width)
+        self.own = nn.Parameter(torch.zeros(len(self._families), *shape))
+        self.shared = nn.Parameter(torch.randn(1 + max(self._families), *shape) * _INITIAL_SPREAD)
+        self._frozen: Tensor | None = None
+
+    def table(self) -> Tensor:
+        """Each class's own rows plus its family's, which learn from more examples."""
+        if self._frozen is not None:
+            return self._frozen
+        families = torch.tensor(self._families, device=self.own.device)
+        return (self.own + self.shared.index_select(0, families)).view(-1, self.width).float()
+
+    def freeze(self, frozen: bool) -> None:
+        """Spare the summing of the table while the weights stay as they are."""
+        self._frozen = None
+        if frozen:
+            self._frozen = self.table().detach()
+
+    def check(self, codes: Tensor) -> Tensor:
+        """Observations as bytes that the kernels can trust."""
+        codes = codes.to(torch.uint8).contiguous()
+        highest = codes.numpy().max() if codes.device.type == "cpu" else codes.max()
+        if codes.shape[1:] != (self._size,) or highest >= LEVELS:
+            raise InputError("The network needs the `features` observation of its own variant.")
+        return codes
+
+    def forward(self, codes: Tensor, picks: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """Each sample's context (its columns pooled, then its other piles), and the picked piles.
+
+        `codes` have passed `check`. A pick is `sample * len(layout) + pile`; samples are in order.
+        """
+        picks = codes.new_zeros(0, dtype=torch.int64) if picks is None else picks
+        compute = _CompiledTrunk.apply if codes.device.type == "cpu" else plain_trunk
+        context, picked = compute(self.table(), codes, picks, self)
+        return context.to(self.own.dtype), picked.to(self.own.dtype)

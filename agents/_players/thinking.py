@@ -1,0 +1,125 @@
+"""How a searching player picks the position to draw from. The stock's order is never read here,
+unless the judge is one that sees it.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ft_gym._game.cards import CARD_CODES
+from ft_gym._game.rules import DRAW, apply_move
+from ft_gym._game.state import STOCK_SIZE, TABLEAU, UNSEEN, State, copy_state, hide_stock, is_won
+from ft_gym._jit import inlined, kernel
+from ft_gym._search.judge import Judge, win_odds
+from ft_gym._search.tree import BEST, NO_NODE, NODES, Tree, add_root, clear, grow
+
+_FIRST_LOOK = 24  # positions that every turn gets before its stakes are known
+_LEAST_SHARE = 0.04
+_CLOSE_CALL = 0.5  # log odds
+
+
+class Effort(NamedTuple):
+    """A budget in positions, so that moves repeat on any machine under any load."""
+
+    positions: int  # the most for one turn
+    margin: float  # how far below the best value, in log odds, a move is still tried
+    endgame: int  # for the last turn, when nothing is hidden
+    candidates: int = 1  # how many of the best positions are tested against every next card
+    reply: int = 0  # the most positions for each of those cards
+
+
+@inlined
+def chance(log_odds: float) -> float:
+    return 1.0 / (1.0 + math.exp(-max(log_odds, -50.0)))
+
+
+@kernel
+def _stakes(judge: Judge, state: State) -> float:
+    """The share of a budget that a position deserves: little if it is as good as decided."""
+    if not judge.width or not state[STOCK_SIZE]:  # no odds to go by
+        return 1.0
+    odds = win_odds(judge, state)
+    return min(max(8 * chance(odds) * chance(-odds), _LEAST_SHARE), 1.0)
+
+
+@kernel
+def search_turn(tree: Tree, judge: Judge, state: State, positions: int, margin: float) -> int:
+    """Search the moves before the next draw, and return the best node."""
+    clear(tree)
+    add_root(tree, judge, state)
+    budget = min(positions, _FIRST_LOOK)
+    while True:
+        grow(tree, judge, budget, margin)
+        best = int(tree.counts[BEST])
+        if tree.counts[NODES] < budget:
+            return best
+        deserved = int(positions * _stakes(judge, tree.states[best]))
+        if deserved <= budget:
+            return best
+        budget = min(deserved, 4 * budget)
+
+
+@kernel
+def _chance_after_draw(
+    tree: Tree, judge: Judge, state: State, effort: Effort, spare: State
+) -> float:
+    """The mean, over the unseen cards, of the best chance that a search finds after drawing it."""
+    total, stock = 0.0, int(state[STOCK_SIZE])
+    for card in range(CARD_CODES):
+        if state[UNSEEN + card]:
+            copy_state(state, spare)
+            spare[TABLEAU - stock] = card
+            apply_move(spare, DRAW)
+            hide_stock(spare)
+            best = search_turn(tree, judge, spare, effort.reply, effort.margin)
+            value = chance(tree.values[best]) if stock > 1 else 1.0 * is_won(tree.states[best])
+            total += int(state[UNSEEN + card]) * value
+    return total / stock
+
+
+@inlined
+def _next_best(tree: Tree, after: int) -> int:
+    """The node that follows `after` in order of value, passing over those that equal it."""
+    found = NO_NODE
+    for node in range(tree.counts[NODES]):
+        if tree.values[node] < tree.values[after] and (
+            found == NO_NODE or tree.values[node] > tree.values[found]
+        ):
+            found = node
+    return found
+
+
+@kernel
+def _look_past_draw(tree: Tree, replies: Tree, judge: Judge, effort: Effort, spare: State) -> int:
+    """Settle a close call among the best nodes by what each leads to, one card later."""
+    best = node = int(tree.counts[BEST])
+    floor = tree.values[best] - _CLOSE_CALL
+    rival = _next_best(tree, best)
+    if rival == NO_NODE or tree.values[rival] < floor:
+        return best
+    best_chance = -1.0
+    for _ in range(max(int(effort.candidates * _stakes(judge, tree.states[best])), 2)):
+        found = _chance_after_draw(replies, judge, tree.states[node], effort, spare)
+        if found > best_chance:
+            best, best_chance = node, found
+        node = _next_best(tree, node)
+        if node == NO_NODE or tree.values[node] < floor:
+            break
+    return best
+
+
+@kernel
+def think(
+    tree: Tree, replies: Tree, judge: Judge, state: State, effort: Effort, spare: State
+) -> int:
+    """The node of `tree` to play to. `replies` and `spare` are working memory."""
+    if not state[STOCK_SIZE]:
+        clear(tree)
+        add_root(tree, judge, state)
+        grow(tree, judge, effort.endgame, np.inf)
+        return int(tree.counts[BEST])
+    best = search_turn(tree, judge, state, effort.positions, effort.margin)
+    if effort.candidates > 1 and _stakes(judge, tree.states[best]) > _LEAST_SHARE:
+        return _look_past_draw(tree, replies, judge, effort, spare)
+    return best

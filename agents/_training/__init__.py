@@ -1,0 +1,1 @@
+"""Configs, run folders, the training loop, and one file for each algorithm."""
