@@ -1,0 +1,34 @@
+"""`ft-gym report`: compares training runs, with the seeds of one config grouped."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from agents._jobs.options import JournalOption, RayOption, WorkersOption
+from agents.cli._common import AutoHomeOption, CapacityOption, JsonOption, SeedOption, VariantOption
+from agents.cli._evaluate import DealsOption
+
+
+def command(
+    runs: Annotated[
+        list[str], typer.Argument(metavar="RUN...", help="Run folders, and any other agents.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write.")] = Path("report"),
+    deals: DealsOption = "test",
+    variant: VariantOption = None,
+    capacity: CapacityOption = None,
+    auto_home: AutoHomeOption = None,
+    seed: SeedOption = 0,
+    workers: WorkersOption = None,
+    ray: RayOption = None,
+    journal: JournalOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Compare runs on the same deals, with intervals over the seeds of each config."""
+    from agents._evaluation.compare import YARDSTICK, Outputs, compare, make_contest
+    from agents._jobs.pool import Pool
+
+    contest = make_contest([*runs, YARDSTICK], deals, variant, capacity, auto_home, seed)
+    with Pool(workers, ray) as pool:
+        compare(contest, pool, Outputs(as_json, out, journal=journal))
