@@ -15,7 +15,7 @@ from ft_gym._game.variants import make_rules
 if TYPE_CHECKING:
     from agents._bench.environments import Speed
 
-_SUBCOMMANDS = ("solver", "agents", "serve", "jobs")
+_SUBCOMMANDS = ("solver", "hints", "training", "serve", "jobs")
 _START_UPS = (("--help",), ("deal", "1"))
 
 command = typer.Typer(invoke_without_command=True)

@@ -159,12 +159,27 @@ class Game:
         return [move_name(made) for made in self._steps[-1].moves]
 
     def play_line(self, line: Iterable[str]) -> None:
-        """Make many moves, or none if one is illegal. Automatic moves may be spelled out."""
-        if isinstance(line, str):
-            line = line.replace(",", " ").split()
+        """Make many moves, or none if one is illegal. Automatic moves may be spelled out.
+
+        In a new game the line may start with all the automatic moves that followed the deal. It is
+        read that way if it can be, and otherwise as a line from the present position.
+        """
+        moves = line.replace(",", " ").split() if isinstance(line, str) else list(line)
+        opening = self.line if len(self._steps) == 1 else []
+        if not opening or [str(move).lower() for move in moves[: len(opening)]] != opening:
+            self._follow(moves, [])
+            return
+        try:
+            self._follow(moves, opening)
+        except InputError as error:
+            try:
+                self._follow(moves, [])
+            except InputError:
+                raise error from None
+
+    def _follow(self, moves: list[str], automatic: list[str]) -> None:
         trial = self.copy()
-        automatic = self.line if len(self._steps) == 1 else []
-        for number, move in enumerate(line, 1):
+        for number, move in enumerate(moves, 1):
             try:
                 if automatic and move_name(parse_move(move)) == automatic[0]:
                     del automatic[0]

@@ -68,6 +68,25 @@ def test_a_line_may_spell_out_the_automatic_moves():
     assert again.position() == game.position()
 
 
+@pytest.mark.parametrize(
+    ("columns", "line", "made"),
+    [
+        (["9H 4S AC"], "0-f 0-f 0-f", None),
+        (["9H 4S AC"], "0-f 0-f 0-1", "0-f 0-f 0-1"),
+        (["9H 4S AC", "AH"], "0-f 0-1", "0-f 1-f 0-f 0-1"),
+        (["TS 9H 4S AC", "TH"], "0-f 0-1", "0-f 0-f 0-1"),
+    ],
+)
+def test_a_line_may_leave_out_the_deals_automatic_moves(columns, line, made):
+    game = Game.from_position(table(*columns, home="3S", auto_home="aces-twos"))
+    if made is None:
+        with pytest.raises(IllegalMoveError, match="Move 3"):
+            game.play_line(line)
+    else:
+        game.play_line(line)
+        assert game.line == made.split()
+
+
 def test_a_game_is_over_only_when_no_move_is_left():
     game = Game.from_position(LAST_DRAW)
     assert game.legal_moves() == ["d"] and not game.over
