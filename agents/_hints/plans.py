@@ -34,7 +34,7 @@ class Plan(NamedTuple):
 
 
 def finished(state: State, line: Sequence[int]) -> list[int]:
-    """A legal line as a plan: up to its first draw or its last progress, automatic moves and all."""
+    """A legal line as a plan: up to its first draw or last progress, automatic moves and all."""
     draws = DRAW in line
     line = without_loops(state, line[: line.index(DRAW) + 1] if draws else line)
     draws = line[-1:] == [DRAW]

@@ -104,8 +104,8 @@ class MoveNetwork(nn.Module):
     def __init__(self, variant: Variant, open_stock: bool, width: int) -> None:
         super().__init__()
         self.trunk = Trunk(variant, open_stock, width)
-        self.summary = nn.Linear(self.trunk.context_size, 2 * width)
-        self.heads = nn.Linear(2 * width, 2 * width)  # half for the moves, half for the value
+        self.summary = nn.Linear(self.trunk.context_size, width)
+        self.heads = nn.Linear(width, 2 * width)  # half for the moves, half for the value
         self.value = nn.Linear(width, 1)
         self.pair = nn.Linear(2 * width, width, bias=False)
         self.kinds = nn.Parameter(torch.randn(_KINDS, width) * 0.3)

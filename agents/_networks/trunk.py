@@ -4,7 +4,11 @@ On a CPU the compiled kernels do both passes, several times faster than torch's 
 any other device, plain torch operations compute the same thing.
 """
 
-from typing import Any
+import functools
+import operator
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -16,9 +20,22 @@ from ft_gym._errors import InputError
 from ft_gym._game.variants import Variant
 from ft_gym._search import piles
 from ft_gym._search.judge import POOLING
-from ft_gym._search.lanes import LANES
+from ft_gym._search.lanes import LANES, Floats
 
 _INITIAL_SPREAD = 0.02
+_SMALLEST_PART = 64
+_Result = TypeVar("_Result")
+_helpers = functools.cache(ThreadPoolExecutor)
+
+
+def _in_parts(samples: int, work: Callable[[slice], _Result]) -> list[_Result]:
+    """Share a batch among as many threads as torch has, this one among them."""
+    count = max(min(torch.get_num_threads(), samples // _SMALLEST_PART), 1)
+    parts = [
+        slice(samples * index // count, samples * (index + 1) // count) for index in range(count)
+    ]
+    others = [_helpers().submit(work, part) for part in parts[1:]]
+    return [work(parts[0]), *(other.result() for other in others)]
 
 
 class _CompiledTrunk(torch.autograd.Function):
@@ -29,8 +46,13 @@ class _CompiledTrunk(torch.autograd.Function):
         shape = Shape(trunk.layout, trunk.columns, trunk.width)
         vectors = torch.empty(len(codes), len(shape.layout) * shape.width)
         context = torch.empty(len(codes), trunk.context_size)
-        arrays = codes.numpy(), table.detach().numpy().ravel(), vectors.numpy(), context.numpy()
-        forward_pass(shape, *arrays)
+        rows, tokens, outputs = table.detach().numpy().ravel(), codes.numpy(), vectors.numpy()
+        _in_parts(
+            len(codes),
+            lambda part: forward_pass(
+                shape, tokens[part], rows, outputs[part], context.numpy()[part]
+            ),
+        )
         saved.save_for_backward(table, codes, picks, vectors)
         saved.shape = shape
         return context, vectors.view(-1, shape.width).index_select(0, picks)
@@ -38,15 +60,23 @@ class _CompiledTrunk(torch.autograd.Function):
     @staticmethod
     def backward(saved: Any, *slopes: Tensor) -> tuple[Tensor, None, None, None]:
         table, codes, picks, vectors = (tensor.detach().numpy() for tensor in saved.saved_tensors)
-        gradient = torch.zeros(table.shape)
-        backward_pass(
-            saved.shape,
-            (codes, table.ravel(), picks, vectors),
-            (slopes[0].contiguous().numpy(), slopes[1].contiguous().numpy()),
-            np.empty(vectors.shape[1], np.float32),
-            gradient.numpy().ravel(),
-        )
-        return gradient, None, None, None
+        of_contexts, of_picks = (slope.contiguous().numpy() for slope in slopes)
+        count = len(saved.shape.layout)
+
+        def gradient_of(part: slice) -> Floats:
+            own = slice(*np.searchsorted(picks, [part.start * count, part.stop * count]))
+            gradient = torch.zeros(table.size).numpy()  # torch aligns it to a cache line
+            backward_pass(
+                saved.shape,
+                (codes[part], table.ravel(), picks[own] - part.start * count, vectors[part]),
+                (of_contexts[part], of_picks[own]),
+                np.empty(vectors.shape[1], np.float32),
+                gradient,
+            )
+            return gradient
+
+        total = functools.reduce(operator.iadd, _in_parts(len(codes), gradient_of))
+        return torch.from_numpy(total).view(table.shape), None, None, None
 
 
 def plain_trunk(

@@ -123,18 +123,18 @@ class DQN(_Section):
 
 class Planner(_Section):
     games: Games = 128
-    first_positions: int = Field(60, ge=1, le=1_000_000)
-    last_positions: int = Field(300, ge=1, le=1_000_000)
-    first_trace: Fraction = 0.85
-    last_trace: Fraction = 0.6
-    first_consolation: Fraction = 0.7
-    last_consolation: Fraction = 0.4
-    buffer_size: Capacity = 200_000
-    reuse: Positive = 4.0
+    first_positions: int = Field(80, ge=1, le=1_000_000)
+    last_positions: int = Field(250, ge=1, le=1_000_000)
+    first_trace: Fraction = 0.65
+    last_trace: Fraction = 0.5
+    first_consolation: Fraction = 0.6
+    last_consolation: Fraction = 0.3
+    buffer_size: Capacity = 100_000
+    reuse: Positive = 2.5
     batch_size: BatchSize = 512
-    learning_rate: Positive = 0.001
-    weight_decay: Weight = 0.01
-    averaging: float = Field(0.99, ge=0, lt=1)
+    learning_rate: Positive = 0.0008
+    weight_decay: Weight = 0.05
+    averaging: float = Field(0.985, ge=0, lt=1)
 
 
 class Distil(_Section):

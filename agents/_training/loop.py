@@ -41,7 +41,7 @@ def learner_for(config: Config, workers: int | None, ray: str | None) -> Iterato
 
 
 def _initialise(config: Config, learner: Learner) -> str | None:
-    """Load the weights that `init` names, if it does. Returns the teacher behind the run, if any."""
+    """Load the weights that `init` names, if it does. Returns the run's teacher, if any."""
     teacher = config.distil.teacher if config.algorithm == "distil" else None
     if not config.init:
         return teacher

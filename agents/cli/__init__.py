@@ -12,6 +12,7 @@ from importlib.util import find_spec
 
 import typer
 
+from agents._errors import RunError
 from ft_gym import InputError
 
 __all__ = ["main"]
@@ -59,8 +60,8 @@ def _application() -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command line, and exit: 0 on success, 1 on failure, 2 on bad input, 130 on Ctrl-C."""
-    from agents._errors import RunError
-
+    # Idle torch threads would otherwise spin on the cores that our own kernels need.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
         _application()(args=arguments, prog_name="ft-gym")
     except KeyboardInterrupt:

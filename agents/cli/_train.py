@@ -32,11 +32,11 @@ def _split(words: Sequence[str]) -> tuple[str | None, list[str]]:
     return (names[0] if names else None), settings
 
 
-def _compare(folder: Path, config: "Config", workers: int | None, as_json: bool) -> None:
+def _compare(folders: list[Path], config: "Config", workers: int | None, as_json: bool) -> None:
     from agents._evaluation.compare import compare_run
 
     compare_run(
-        folder,
+        folders[0],
         config.compare.agents,
         config.env.rules,
         config.compare.deals,
@@ -44,6 +44,7 @@ def _compare(folder: Path, config: "Config", workers: int | None, as_json: bool)
         config.compare.solver_seconds,
         workers,
         as_json,
+        other_seeds=folders[1:],
     )
 
 
@@ -112,9 +113,9 @@ def command(
         folders = train_seeds(config, parse_seeds(seeds), runs, workers, ray)
     else:
         folders = [loop.train(config, runs, workers=workers, ray=ray)]
+    if compare:
+        _compare(folders, config, workers, as_json)
     for folder in folders:
-        if compare:
-            _compare(folder, config, workers, as_json)
         if as_json:
             print_json({"run": str(folder)})
         else:

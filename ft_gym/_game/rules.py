@@ -6,7 +6,7 @@ A move is an integer made by `make_move`; zero is no move. Nothing else changes 
 import numpy as np
 from numpy.typing import NDArray
 
-from ft_gym._game.cards import NO_CARD, RED
+from ft_gym._game.cards import NO_CARD, RED, SUIT_STEP
 from ft_gym._game.state import (
     ACES_TWOS,
     AUTO_HOME,
@@ -55,6 +55,8 @@ LEGAL, NO_SUCH_COLUMN, NOTHING_THERE, NOT_A_RUN, NOT_NEXT_HOME, NO_FIT, OVER_CAP
 
 # Sets of cards have a bit for each card code.
 _EVERY_RANK, _EVERY_OTHER, _BOTH_SUITS = 0x3FFE, 0x5555, 0x0001_0001
+_EVERY_SUIT = 0x0001_0001_0001_0001
+_EVERY_CARD = _EVERY_RANK * _EVERY_SUIT
 
 
 @inlined
@@ -183,10 +185,17 @@ def _top_of(state: State, pile: int) -> int:
 
 
 @inlined
-def _may_move(state: State, top: int, tops: int, longest: int) -> int:
-    """1 unless no run that ends in `top` has anywhere to go, given a bit for each column's top."""
-    places = tops & (_bases_for(state, top, longest) | 1 << NO_CARD)
-    return int((top != NO_CARD) & (goes_home(state, top) | (places != 0)))
+def _hopeful_cards(state: State, tops: int, longest: int) -> int:
+    """A set with at least each top card that can move, given the set of the columns' tops."""
+    hopeful = _EVERY_CARD * (tops >> NO_CARD & 1)
+    for pile in range(8):
+        hopeful |= 2 << SUIT_STEP * (pile >> 1) + int(state[FOUNDATIONS + pile])
+    if state[BUILD] != IN_SUIT:
+        tops |= tops >> RED
+        tops = ((tops | tops >> SUIT_STEP) & _EVERY_RANK) * _EVERY_SUIT
+    for count in range(1, longest + 1):
+        hopeful |= tops >> count
+    return hopeful & _EVERY_CARD
 
 
 @inlined
@@ -221,11 +230,11 @@ def list_moves(state: State, moves: Moves) -> int:
         top = column_top(state, column)
         tops |= 1 << top
         empties += top == NO_CARD
-    onto_card = longest_run(state, empties)
+    hopeful = _hopeful_cards(state, tops, longest_run(state, empties))
     # The piles worth a closer look, four bits each, with the leftmost in the lowest bits.
-    piles = _may_move(state, waste_top(state), tops, 1) * (WASTE + 1)
+    piles = (hopeful >> waste_top(state) & 1) * (WASTE + 1)
     for column in range(columns - 1, -1, -1):
-        wanted = _may_move(state, column_top(state, column), tops, onto_card)
+        wanted = hopeful >> column_top(state, column) & 1
         piles = piles << 4 * wanted | wanted * (column + 1)
     moves[0] = DRAW
     found = int(state[STOCK_SIZE] > 0)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ft_gym._game.rules import DRAW, NO_MOVE, apply_move
+from ft_gym._game.rules import DRAW, apply_move
 from ft_gym._game.state import STATE_SIZE, STOCK_SIZE, State, copy_state
 from ft_gym._jit import kernel
 from ft_gym._search.judge import Judge
@@ -44,7 +44,6 @@ class Plan(NamedTuple):
     siblings: float = 0.0
     noise: float = 0.0
     seed: int = 0
-    dead_ends: bool = False
 
     def bytes_needed(self, draws: int) -> int:
         """An upper bound on the run's memory."""
@@ -82,7 +81,7 @@ def _plant(tree: Tree, judge: Judge, trail: _Trail, first: int, stop: int) -> No
 
 @kernel
 def _record(tree: Tree, trail: _Trail, node: int) -> int:
-    """Add the moves to `node` to the trail, and then a draw. Returns its entry, if there is room."""
+    """Add the moves to `node` to the trail, and then a draw. Returns its entry, room allowing."""
     missing, known = 1, node
     while trail.entries[known] == NO_NODE:
         missing, known = missing + 1, int(tree.parents[known])
@@ -104,8 +103,6 @@ def _record(tree: Tree, trail: _Trail, node: int) -> int:
 def _carry_over(tree: Tree, trail: _Trail, tickets: Tickets, kept: int) -> int:
     """Draw a card in each chosen position, and add it to the `kept` survivors."""
     for ticket in tickets:
-        if ticket == selection.DISCARDED:
-            continue
         entry = _record(tree, trail, node_of(ticket))
         if entry != NO_NODE:
             copy_state(tree.states[node_of(ticket)], trail.survivors[kept])
@@ -198,8 +195,6 @@ class Beam:
         )
         for part in _slices(tickets):
             selection.spread(self._tree.states, crowds, part)
-            if plan.dead_ends:
-                selection.discard_dead_ends(self._tree.states, part)
             yield
         tickets.sort()
 

@@ -22,13 +22,15 @@ Under `aces-twos`, a 2 can be forced home ahead of its twin, and the order of mo
 decides which. So while an Ace is still out, only `DEAD_ENDS` applies.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ft_gym._errors import choose
 from ft_gym._game.cards import NO_CARD
-from ft_gym._game.hashing import mix, position_hash
+from ft_gym._game.hashing import hash_after, mix, position_hash
 from ft_gym._game.rules import (
     DRAW,
     HOME,
@@ -68,7 +70,7 @@ from ft_gym._game.state import (
 from ft_gym._game.variants import MAX_COLUMNS
 from ft_gym._jit import inlined, kernel
 from ft_gym._solver.dead_ends import is_dead_end
-from ft_gym._solver.seen import Table, remember
+from ft_gym._solver.seen import Table, has_seen, remember
 
 PRUNING = ("symmetry", "single-cards", "safe-home", "dead-ends", "late-draws", "commuting")
 SYMMETRY, SINGLE_CARDS, SAFE_HOME, DEAD_ENDS, LATE_DRAWS, COMMUTING = (
@@ -88,11 +90,19 @@ PAUSED, WON, LOST, STACK_FULL, TABLE_FULL = range(5)
 MAX_STEPS = 104 * (MAX_COLUMNS + 1) + 512
 
 
+def pruning_without(names: Iterable[str]) -> int:
+    """The bits of every rule but those named."""
+    names = [names] if isinstance(names, str) else names
+    off = {choose("pruning rule", name, PRUNING) for name in names}
+    return sum(1 << bit for bit, name in enumerate(PRUNING) if name not in off)
+
+
 class Proof(NamedTuple):
     """All that a search in progress knows."""
 
     states: NDArray[np.int8]
     links: NDArray[np.int32]
+    keys: Table  # each row's hash
     table: Table
     counts: NDArray[np.int64]
     moves: Moves
@@ -109,7 +119,7 @@ def _rules_in_force(state: State, pruning: int) -> int:
 
 
 @kernel
-def simplify(state: State, pruning: int) -> None:
+def _simplify(state: State, pruning: int) -> None:
     """Give a state the house rules that the search plays by, and make the automatic moves."""
     settle(state)
     pruning = _rules_in_force(state, pruning)
@@ -121,8 +131,10 @@ def simplify(state: State, pruning: int) -> None:
 
 
 @kernel
-def _ordered_hash(state: State) -> np.uint64:
+def _hash(state: State, pruning: int) -> np.uint64:
     key = position_hash(state)
+    if _rules_in_force(state, pruning) & SYMMETRY:
+        return key
     for column in range(state[COLUMNS]):
         key = mix(key + np.uint64(1))
         for index in range(height(state, column)):
@@ -140,10 +152,10 @@ def _try_step(proof: Proof, parent: int, draws: int, move: int) -> None:
         apply_move(state, DRAW)
     apply_move(state, move)
     home = state[HOME_COUNT]
-    simplify(state, proof.pruning)
+    _simplify(state, proof.pruning)
     proof.counts[POSITIONS] += 1
-    unordered = _rules_in_force(state, proof.pruning) & SYMMETRY
-    if not remember(proof.table, position_hash(state) if unordered else _ordered_hash(state)):
+    proof.keys[row] = _hash(state, proof.pruning)
+    if not remember(proof.table, proof.keys[row]):
         return
     commutes = _rules_in_force(before, proof.pruning) & COMMUTING and state[HOME_COUNT] == home
     changed = 1 << source_of(move) | 1 << target_of(move)
@@ -197,12 +209,19 @@ def _skipped_targets(state: State, pruning: int) -> int:
     return skipped & (skipped - 1)
 
 
-@kernel
-def _try_column_moves(proof: Proof, row: int, found: int, targets: int) -> None:
+@inlined
+def _try_between_columns(proof: Proof, row: int, found: int, targets: int) -> None:
+    """Most of these moves lead somewhere known, which the hash alone can often tell."""
+    state = proof.states[row]
+    unordered = _rules_in_force(state, proof.pruning) & SYMMETRY
+    key = proof.keys[row]
     for index in range(found):
         move = int(proof.moves[index])
-        if source_of(move) < WASTE and targets >> target_of(move) & 1:
-            _try_step(proof, row, 0, move)
+        if source_of(move) < WASTE and target_of(move) < WASTE and targets >> target_of(move) & 1:
+            if unordered and has_seen(proof.table, hash_after(state, key, move)):
+                proof.counts[POSITIONS] += 1
+            else:
+                _try_step(proof, row, 0, move)
 
 
 @kernel
@@ -214,22 +233,25 @@ def _expand(proof: Proof, row: int) -> None:
         return
     allowed = _EVERY_PILE & ~_skipped_targets(state, pruning)
     found = list_moves(state, proof.moves)
-    _try_column_moves(proof, row, found, allowed & ~(1 << HOME))
+    _try_between_columns(proof, row, found, allowed)
     if pruning & LATE_DRAWS:
         for draws in range(_draws_in_reach(state), 0, -1):
             _try_card(proof, row, draws, targets & allowed)
     elif state[STOCK_SIZE]:
         _try_step(proof, row, 0, DRAW)
     _try_card(proof, row, 0, targets & allowed)
-    _try_column_moves(proof, row, found, 1 << HOME)
+    for index in range(found):
+        if source_of(proof.moves[index]) < WASTE and target_of(proof.moves[index]) == HOME:
+            _try_step(proof, row, 0, int(proof.moves[index]))
 
 
 @kernel
 def begin(proof: Proof, start: State) -> None:
     """Put the starting position on an empty stack."""
     copy_state(start, proof.states[0])
-    simplify(proof.states[0], proof.pruning)
+    _simplify(proof.states[0], proof.pruning)
     proof.links[0, PARENT], proof.links[0, TARGETS] = -1, _EVERY_PILE
+    proof.keys[0] = _hash(proof.states[0], proof.pruning)
     proof.counts[TOP] = 1
 
 

@@ -8,7 +8,7 @@ from ft_gym._solver import proof
 from ft_gym._solver.proof import ALL_PRUNING, LINK_SIZE, MAX_STEPS, Proof
 from ft_gym._solver.seen import MAX_SLOTS, remember_all
 
-_ROW_BYTES = STATE_SIZE + 4 * LINK_SIZE
+_ROW_BYTES = STATE_SIZE + 4 * LINK_SIZE + 8
 _FIRST_ROWS = 2 * MAX_STEPS
 _FIRST_SLOTS = 1 << 13
 _SLOTS_MOVED_AT_ONCE = 1 << 18
@@ -24,6 +24,7 @@ class Prover:
         self._proof = Proof(
             np.empty((_FIRST_ROWS, STATE_SIZE), np.int8),
             np.empty((_FIRST_ROWS, LINK_SIZE), np.int32),
+            np.empty(_FIRST_ROWS, np.uint64),
             np.zeros(_FIRST_SLOTS, np.uint64),
             np.zeros(3, np.int64),
             np.empty(MAX_MOVES, np.int16),
@@ -80,10 +81,12 @@ class Prover:
         if rows * _ROW_BYTES > self._spare_bytes():
             self.finished = True
             return
-        states, links = np.empty((rows, STATE_SIZE), np.int8), np.empty((rows, LINK_SIZE), np.int32)
-        used = old.counts[proof.TOP]
-        states[:used], links[:used] = old.states[:used], old.links[:used]
-        self._proof = old._replace(states=states, links=links)
+        used, larger = old.counts[proof.TOP], {}
+        for name in ("states", "links", "keys"):
+            array = getattr(old, name)
+            larger[name] = np.empty_like(array, shape=(rows, *array.shape[1:]))
+            larger[name][:used] = array[:used]
+        self._proof = old._replace(**larger)
 
     def _grow_table(self) -> None:
         """The old table and the new must fit side by side, so the last growth takes all it can."""

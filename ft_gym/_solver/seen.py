@@ -29,6 +29,16 @@ def remember(table: Table, key: np.uint64) -> bool:
     return False
 
 
+@inlined
+def has_seen(table: Table, key: np.uint64) -> bool:
+    slot = slot_of(table, key)
+    while table[slot] != 0:
+        if table[slot] == key:
+            return True
+        slot = slot + 1 if slot + 1 < len(table) else 0
+    return False
+
+
 @kernel
 def remember_all(table: Table, keys: Table) -> None:
     """Add the hashes in a stretch of another table."""

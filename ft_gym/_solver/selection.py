@@ -15,12 +15,10 @@ from ft_gym._game.state import COLUMNS, FOUNDATIONS, TALON, WASTE_SIZE, State, c
 from ft_gym._jit import inlined, kernel
 from ft_gym._search.judge import Judge, appraise
 from ft_gym._search.tree import MAX_NODES, Tree
-from ft_gym._solver.dead_ends import is_dead_end
 from ft_gym._solver.seen import Table, slot_of
 
 Tickets = NDArray[np.int64]
 
-DISCARDED = 1 << 62
 _STEPS = 1 << 12  # for each unit of value
 _MULTIPLIER = np.uint64(0x100000001B3)
 
@@ -105,10 +103,3 @@ def spread(states: State, crowds: Crowds, tickets: Tickets) -> None:
         penalty = crowds.cousins * _join(crowds, buried) + crowds.siblings * _join(crowds, key)
         luck = float(random_bits(crowds.stream ^ buried, 0) >> np.uint64(40)) / 2**24
         tickets[index] += _cost(penalty + crowds.noise * luck)
-
-
-@kernel
-def discard_dead_ends(states: State, tickets: Tickets) -> None:
-    for index in range(len(tickets)):
-        if is_dead_end(states[node_of(tickets[index])]):
-            tickets[index] = DISCARDED

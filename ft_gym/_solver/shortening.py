@@ -37,7 +37,7 @@ _MOST_PASSES = 6
 
 
 def shorten(start: State, line: Moves) -> Moves:
-    """A line that also wins from `start`, by fewer choices if it can. Both spell out automatic moves."""
+    """A line that also wins from `start`, sooner if it can. Both spell out automatic moves."""
     scratch, moves = np.empty((3, STATE_SIZE), np.int8), np.empty(MAX_MOVES, np.int16)
     choices = line.copy()
     choices = choices[: _drop_automatic(start.copy(), choices)]

@@ -5,7 +5,7 @@ Ever wider beams look for a win, and between their slices the exhaustive search 
 
 import functools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -22,7 +22,7 @@ from ft_gym._search.lines import spell_line
 from ft_gym._solver import schedule
 from ft_gym._solver.beam import Beam, Plan
 from ft_gym._solver.budget import DEFAULT_MEMORY, MIN_MEMORY, Budget, check_limits
-from ft_gym._solver.proof import ALL_PRUNING
+from ft_gym._solver.proof import pruning_without
 from ft_gym._solver.prover import Prover
 from ft_gym._solver.replay import wins
 from ft_gym._solver.seen import remember_all
@@ -123,7 +123,7 @@ def warm_up() -> None:
     line = np.array(prover.line(), np.int16)
     wins(game._state, shorten(game._state, line))
     judge = make_judge(game.variant)
-    for _ in Beam(game._state, Plan(1, 8, 8, dead_ends=True), judge, judge._replace()).run():
+    for _ in Beam(game._state, Plan(1, 8, 8), judge, judge._replace()).run():
         pass
     spell_line(game._state, [])
 
@@ -136,21 +136,24 @@ def solve(
     memory: int = DEFAULT_MEMORY,
     workers: int = 1,
     stop: Callable[[], bool] | None = None,
+    without: Iterable[str] = (),
 ) -> Solution:
     """Decide whether `game` can be won from where it stands, under its own rules.
 
     The search ends with `unknown` after `seconds` (10 if there is no other limit), after
     `positions`, or when `stop` returns true. It allocates at most `memory` bytes. It runs on
     `workers` threads, or on one if `positions` is given, so that the answer repeats exactly.
+    `without` names pruning rules for the exhaustive search to do without.
     """
     check_limits(seconds, positions, memory)
     if type(workers) is not int or not 1 <= workers <= MAX_THREADS:
         raise InputError(f"workers must be 1 to {MAX_THREADS}, not {quote(workers)}.")
+    pruning = pruning_without(without)
     require_stock(game)
     warm_up()
     threads = min(workers, memory // MIN_MEMORY) if positions is None else 1
     budget = Budget(seconds, positions, stop)
-    search = _Search(game, budget, int(memory), threads, ALL_PRUNING)
+    search = _Search(game, budget, int(memory), threads, pruning)
     with ThreadPoolExecutor(threads) as pool:
         helpers = [pool.submit(search.work) for _ in range(threads - 1)]
         search.work()

@@ -1,0 +1,99 @@
+"""`ft-gym map`."""
+
+import contextlib
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from agents._errors import RunError
+from agents._jobs.options import JournalOption, RayOption, WorkersOption
+from agents.cli._common import CapacityOption, JsonOption, VariantOption, print_json
+from agents.cli._limits import DEALS_HELP, DEFAULT_MEMORY, MemoryOption
+from ft_gym._errors import InputError
+from ft_gym._game.variants import make_rules
+
+if TYPE_CHECKING:
+    from ft_gym._solver.verdicts import VerdictMap
+
+_SUFFIX = ".jsonl.gz"
+_DEFAULT_POSITIONS = 10_000_000
+
+command = typer.Typer(help="Check or build a map of which deals can be won.", no_args_is_help=True)
+
+
+def _summarise(path: Path, verdict_map: "VerdictMap", as_json: bool, note: str) -> None:
+    name, deals = verdict_map.rules.variant.name, len(verdict_map.entries)
+    won, lost, unknown = map(verdict_map.count, ("won", "lost", "unknown"))
+    if as_json:
+        print_json(
+            {"map": str(path), "variant": name, "positions": verdict_map.positions, "deals": deals}
+            | {"won": won, "lost": lost, "unknown": unknown}
+        )
+        return
+    print(
+        f"{name}: {won:,} won, {lost:,} lost and {unknown:,} unknown of {deals:,} deals, "
+        f"at {verdict_map.positions:,} positions each. {note}"
+    )
+
+
+@command.command()
+def verify(
+    files: Annotated[list[Path] | None, typer.Argument(help="By default the shipped maps.")] = None,
+    prove: Annotated[bool, typer.Option("--prove", help="Also prove each loss again.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Replay every winning line of a map."""
+    from agents._maps import faults
+    from ft_gym._solver.verdicts import SHIPPED_MAPS, read_map
+
+    for path in files or SHIPPED_MAPS.values():
+        verdict_map = read_map(path)
+        if found := list(faults(verdict_map, prove=prove)):
+            raise RunError(f"{path} fails on {len(found):,} of its deals. {found[0]}")
+        note = "Every win replays" + (", and every loss is proved." if prove else ".")
+        _summarise(path, verdict_map, as_json, note)
+
+
+@command.command()
+def build(
+    file: Annotated[Path, typer.Argument(help=f"The map to write, a name ending in {_SUFFIX}.")],
+    deals: Annotated[str, typer.Option(metavar="SET", help=DEALS_HELP)] = "test",
+    positions: Annotated[int, typer.Option(help="The budget for each deal.")] = _DEFAULT_POSITIONS,
+    earlier: Annotated[
+        Path | None,
+        typer.Option(
+            "--from", metavar="MAP", help="Keep this map's verdicts; solve only the rest."
+        ),
+    ] = None,
+    memory: MemoryOption = DEFAULT_MEMORY,
+    variant: VariantOption = None,
+    capacity: CapacityOption = None,
+    workers: WorkersOption = None,
+    ray: RayOption = None,
+    journal: JournalOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Solve a set of deals from a budget of positions, and write the map."""
+    from agents._jobs.progress import progress
+    from agents._maps import decided_entries, entry_of
+    from agents._solving import Limits, parse_memory, solve_deals
+    from ft_gym._game.formats import load_deals
+    from ft_gym._solver.verdicts import VerdictMap, read_map, write_map
+
+    if not file.name.endswith(_SUFFIX) or file.is_dir():
+        raise InputError(f"A map needs a file name that ends in {_SUFFIX}, not {file}.")
+    if not file.parent.is_dir():
+        raise InputError(f"Cannot write {file}: there is no folder {file.parent}.")
+    rules, numbers = make_rules(variant, capacity), load_deals(deals)
+    limits = Limits(positions=positions, memory=parse_memory(memory))
+    entries = decided_entries(read_map(earlier), rules, numbers) if earlier else {}
+    rest = [deal for deal in numbers if deal not in entries]
+    rows = solve_deals(rules, rest, limits, workers=workers, ray=ray, journal=journal)
+    with contextlib.closing(rows), progress(len(rest)) as advance:
+        for entry in map(entry_of, rows):
+            entries[entry.deal] = entry
+            advance(f"deal {entry.deal}", 1)
+    verdict_map = VerdictMap(rules, positions, tuple(entries[deal] for deal in numbers))
+    write_map(file, verdict_map)
+    _summarise(file, verdict_map, as_json, f"Wrote {file}.")

@@ -1,0 +1,103 @@
+"""`ft-gym solve`."""
+
+import contextlib
+import os
+import textwrap
+from collections import Counter
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+import typer
+
+from agents._jobs.options import JournalOption, RayOption, WorkersOption
+from agents.cli._common import (
+    AutoHomeOption,
+    CapacityOption,
+    JsonOption,
+    VariantOption,
+    console,
+    print_json,
+)
+from agents.cli._limits import (
+    DEALS_HELP,
+    DEFAULT_MEMORY,
+    MemoryOption,
+    PositionsOption,
+    SecondsOption,
+)
+from ft_gym._errors import InputError
+from ft_gym._game.variants import make_rules
+
+
+def _describe(row: dict[str, Any]) -> str:
+    name = f"Deal {row['deal']}" if row["deal"] else "The position"
+    verdict = {
+        "won": f"won in {len(row['moves'])} moves",
+        "lost": "lost, proved",
+        "unknown": "unknown",
+    }[row["verdict"]]
+    return f"{name}: {verdict} ({row['seconds']:.2f} s, {row['positions']:,} positions)"
+
+
+def _report(rows: Iterable[dict[str, Any]], total: int, as_json: bool) -> None:
+    """Print each verdict as it comes, and the totals even after Ctrl-C."""
+    counts: Counter[str] = Counter()
+    try:
+        for row in rows:
+            counts[row["verdict"]] += 1
+            if as_json:
+                print_json(row)
+                continue
+            print(_describe(row), flush=True)
+            if total == 1 and row["moves"]:
+                print(textwrap.fill(" ".join(row["moves"]), 80, break_on_hyphens=False))
+    finally:
+        if total > 1 and counts:
+            console(stderr=as_json).print(
+                f"{counts.total():,} of {total:,} deals: {counts['won']:,} won, "
+                f"{counts['lost']:,} lost, {counts['unknown']:,} unknown."
+            )
+
+
+def command(
+    file: Annotated[
+        str | None,
+        typer.Argument(help="A position with its stock (- is standard input), or a deal number."),
+    ] = None,
+    deals: Annotated[str | None, typer.Option(metavar="SET", help=DEALS_HELP)] = None,
+    seconds: SecondsOption = None,
+    positions: PositionsOption = None,
+    memory: MemoryOption = DEFAULT_MEMORY,
+    without: Annotated[
+        list[str] | None,
+        typer.Option(metavar="RULE", help="Switch off a pruning rule, such as dead-ends."),
+    ] = None,
+    variant: VariantOption = None,
+    capacity: CapacityOption = None,
+    auto_home: AutoHomeOption = None,
+    workers: WorkersOption = None,
+    ray: RayOption = None,
+    journal: JournalOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Find a win or prove a loss, seeing the stock."""
+    from agents._evaluation.deal_sets import load_deal_set
+    from agents._jobs.pool import cores
+    from agents._solving import Limits, parse_memory, solve_deals, solve_game
+    from ft_gym._game.formats import load_position
+
+    if (file is None) == (deals is None):
+        raise InputError("Give either a position's file or --deals, as in: solve --deals 1-10.")
+    limits = Limits(seconds, positions, parse_memory(memory), tuple(without or ()))
+    if file is not None and (os.path.exists(file) or not file.isdecimal()):
+        if ray is not None or journal is not None:
+            raise InputError("--ray and --journal go with --deals, not with a position.")
+        game = load_position(file, variant=variant, capacity=capacity, auto_home=auto_home)
+        threads = cores() if workers is None else workers
+        _report([solve_game(game, limits.for_each_of(1), threads)], 1, as_json)
+        return
+    rules = make_rules(variant, capacity, auto_home)
+    numbers = load_deal_set(file or deals or "", rules)
+    rows = solve_deals(rules, numbers, limits, workers=workers, ray=ray, journal=journal)
+    with contextlib.closing(rows):
+        _report(rows, len(numbers), as_json)

@@ -1,0 +1,201 @@
+import json
+import signal
+import subprocess
+import sys
+import tracemalloc
+
+import pytest
+from scipy import stats
+
+from agents._evaluation import deal_sets
+from agents._evaluation import evaluate as evaluating
+from agents._evaluation.compare import make_contest
+from agents._jobs.pool import Pool
+from ft_gym import Game, solve
+from ft_gym._game.records import read_record
+
+MINI = ("--variant", "mini", "--workers", 1)
+
+
+def untimed(rows):
+    return [row | {"seconds": 0} for row in rows]
+
+
+def games_in(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def set_map(monkeypatch, verdicts):
+    for module in (evaluating, deal_sets):
+        monkeypatch.setattr(module, "known_verdicts", lambda rules: verdicts)
+
+
+def first_win(cli, tmp_path):
+    cli("evaluate", "greedy", *MINI, "--deals", "1-30", "--games", tmp_path / "games")
+    return next(game["deal"] for game in games_in(tmp_path / "games") if game["won"])
+
+
+@pytest.mark.parametrize("auto_home", ["off", "aces-twos"])
+def test_each_row_agrees_with_its_games_and_each_game_replays(cli, tmp_path, auto_home):
+    agents, path = ["solver", "random", "greedy", "lookahead"], tmp_path / "games.jsonl"
+    options = ["--deals", "1-20", "--auto-home", auto_home, "--games", path, "--json"]
+    rows = cli("evaluate", *agents, *MINI, *options).rows
+    assert [row["agent"] for row in rows] == agents
+    for row in rows:
+        games = [game for game in games_in(path) if game["agent"] == row["agent"]]
+        assert [game["deal"] for game in games] == list(range(1, 21))
+        replayed = [read_record(game | {"auto_home": "off"}) for game in games]
+        assert row["wins"] == sum(game.won for game in replayed)
+        assert row["mean_home"] == pytest.approx(sum(game.home for game in replayed) / 20)
+        expected = stats.binomtest(row["wins"], 20).proportion_ci(method="wilson")
+        assert row["interval"] == pytest.approx(list(expected))
+        assert row["sees_stock"] == (row["agent"] == "solver")
+    assert rows[0]["wins"] + rows[0]["lost"] + rows[0]["unknown"] == 20
+    assert rows[0]["wins"] >= rows[3]["wins"] > rows[1]["wins"]
+
+
+def test_a_game_depends_on_neither_workers_nor_the_other_deals(cli, tmp_path):
+    def play(deals, workers, seed=0):
+        options = ["--deals", deals, "--workers", workers, "--seed", seed]
+        cli("evaluate", "random", "greedy", "--variant", "mini", *options, "--games", path)
+        return games_in(path)
+
+    path = tmp_path / "games"
+    alone = play("1-50", 1)
+    assert play("1-50", 2) == alone
+    assert play("37", 1) == [game for game in alone if game["deal"] == 37]
+    assert play("1-50", 1, seed=1) != alone
+
+
+def test_the_table_keeps_those_who_see_the_stock_apart(cli, own_agents):
+    agents = ["own:peeking", "solver", "greedy"]
+    text = cli("evaluate", *agents, *MINI, "--deals", "1-12", "--solver-deals", 5).stdout
+    assert text.index("greedy") < text.index("Sees the stock") < text.index("own:peeking")
+    assert "on only the first 5 deals" in text
+    assert "/12" in text
+    assert "/5" in text
+
+
+def test_the_share_of_winnable_deals_comes_from_the_map(cli, tmp_path, monkeypatch):
+    won = first_win(cli, tmp_path)
+    lost = next(game["deal"] for game in games_in(tmp_path / "games") if not game["won"])
+    set_map(monkeypatch, {won: "won", lost: "won", 29_000: "won", 1999: "unknown"})
+    (row,) = cli("evaluate", "greedy", *MINI, "--deals", "1-30", "--json").rows
+    assert (row["winnable"], row["winnable_share"], row["undecided"]) == (2, 0.5, 28)
+    (row,) = cli("evaluate", "greedy", *MINI, "--deals", "test-winnable", "--json").rows
+    assert (row["deals"], row["wins"]) == (2, 1)
+
+
+def test_off_the_map_the_solver_says_which_deals_are_winnable(cli):
+    options = ["--deals", "20001-20010", "--json"]
+    greedy, solver = cli("evaluate", "greedy", "solver", *MINI, *options).rows
+    assert greedy["winnable"] == solver["wins"] > 0
+    assert greedy["undecided"] == solver["unknown"]
+
+
+def test_a_win_on_a_deal_marked_lost_is_a_loud_error(cli, tmp_path, monkeypatch):
+    won = first_win(cli, tmp_path)
+    set_map(monkeypatch, {won: "lost"})
+    outcome = cli("evaluate", "greedy", *MINI, "--deals", "1-30", "--json")
+    assert (outcome.code, outcome.stdout) == (1, "")
+    assert f"IMPOSSIBLE RESULT: greedy won deal {won}," in outcome.stderr
+
+
+def test_a_proof_against_the_map_is_a_loud_error(cli, monkeypatch):
+    lost = next(deal for deal in range(1, 50) if solve(Game(deal, "mini")).verdict == "lost")
+    set_map(monkeypatch, {lost: "won"})
+    outcome = cli("evaluate", "solver", *MINI, "--deals", lost, "--seconds", 60)
+    assert outcome.code == 1
+    assert "IMPOSSIBLE RESULT" in outcome.stderr
+
+
+def test_an_untidy_deal_file_reads_like_a_clean_list(cli, tmp_path):
+    (tmp_path / "deals.csv").write_bytes(b"\xef\xbb\xbfDeal\r\n#3\r\n\r\n1\r\n3\r\n")
+    untidy = cli("evaluate", "greedy", *MINI, "--deals", tmp_path / "deals.csv", "--json")
+    assert untimed(untidy.rows) == untimed(
+        cli("evaluate", "greedy", *MINI, "--deals", "3,1", "--json").rows
+    )
+    assert "1 duplicate deal" in untidy.stderr
+
+
+@pytest.mark.parametrize(("stop", "workers"), [(signal.SIGKILL, 2), (signal.SIGINT, 1)])
+def test_a_stopped_job_resumes_to_the_same_results(cli, own_agents, stop, workers):
+    job = ["evaluate", "greedy", "own:stopping", "--variant", "mini", "--deals", "1-200", "--json"]
+    kept = ["--journal", "journal", "--games", "resumed"]
+    command = [sys.executable, "-m", "agents.cli", *job, *kept, "--workers", str(workers)]
+    with subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        (own_agents / "stop").write_text(f"{int(stop)} {process.pid}")
+        printed, _ = process.communicate(timeout=300)
+    journal = own_agents / "journal"
+    before = journal.read_text().splitlines()
+    assert 10 < len(before) < 1 + 2 * 13
+    assert not (own_agents / "resumed").exists()
+    if stop == signal.SIGINT:
+        assert (process.returncode, json.loads(printed)["agent"]) == (130, "greedy")
+
+    resumed = cli(*job, *kept, "--workers", 1)
+    straight = cli(*job, "--games", "straight", "--workers", 1)
+    assert untimed(resumed.rows) == untimed(straight.rows)
+    assert games_in(own_agents / "resumed") == games_in(own_agents / "straight")
+    tasks = [json.loads(line)["task"] for line in journal.read_text().splitlines()[1:]]
+    assert sorted(tasks) == list(range(2 * 13))
+
+
+@pytest.mark.parametrize(
+    "change", [("--seed", 1), ("--deals", "1-6"), ("--capacity", "single"), ("random",), ()]
+)
+def test_resuming_into_another_jobs_results_is_refused(cli, own_agents, change):
+    job = ["evaluate", "own:first", *MINI, "--deals", "1-5", "--journal", "journal"]
+    assert cli(*job).code == 0
+    if not change:
+        with (own_agents / "own.py").open("a") as module:
+            module.write("EDITED = True\n")
+    outcome = cli(*job, *change)
+    assert outcome.code == 2
+    assert "different job" in outcome.stderr
+
+
+def test_memory_barely_grows_with_the_deals(monkeypatch):
+    def peak(deals):
+        contest = make_contest(["random"], f"1-{deals}", "ranks=2,columns=2,depth=1")
+        tracemalloc.start()
+        with Pool(1) as pool:
+            evaluating.evaluate(contest, pool)
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
+
+    monkeypatch.setattr(evaluating, "_LARGEST_BATCH", 16)
+    monkeypatch.setattr(evaluating, "LINES_KEPT", 100)
+    peak(10)
+    assert peak(3300) - peak(300) < 20 * 3000
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["gredy"], "did you mean 'greedy'"),
+        (["runs/none"], "no run folder"),
+        (["greedy", "--deals", "0"], "from 1 to"),
+        (["greedy", "--deals", "test-winnable", "--variant", "ranks=7,columns=5"], "No map"),
+        (["solver", "--seconds", "nan"], "seconds must be"),
+        (["greedy", "--workers", "0"], "workers must be"),
+        (["greedy", "--games", "."], "is a folder"),
+        (["greedy", "--games", "a", "--journal", "./a"], "the same file"),
+        (["greedy", "--report", "own.py"], "Cannot make the folder"),
+        (["greedy", "--ray", "nowhere"], "HOST:PORT"),
+        (["own:illegal", "--deals", "7"], "On deal 7, at move 1"),
+    ],
+)
+def test_bad_input_gets_one_sentence_and_loses_nothing(cli, own_agents, arguments, message):
+    (own_agents / "old").write_text("kept")
+    outcome = cli("evaluate", "--games", "old", *arguments)
+    assert (outcome.code, outcome.stdout) == (2, "")
+    assert message in outcome.stderr
+    assert outcome.stderr.count("\n") == 1
+    assert (own_agents / "old").read_text() == "kept"
+    assert not (own_agents / "old.partial").exists()

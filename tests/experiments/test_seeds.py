@@ -1,0 +1,113 @@
+import csv
+import json
+import shutil
+import statistics
+
+import pytest
+
+from agents._evaluation.compare import compare_run
+from agents._experiments.seeds import parse_seeds, train_seeds
+from agents._training.config import load_config
+from agents._training.loop import train
+from agents._training.runs import BEST, Run
+from ft_gym import InputError
+
+QUICK = ("--deals", "1-20", "--workers", 1)
+
+
+@pytest.fixture(scope="module")
+def seeds(tiny, tmp_path_factory):
+    return train_seeds(load_config(tiny), [1, 2, 3], tmp_path_factory.mktemp("runs"), 2, None)
+
+
+def test_seeds_are_ranges_and_lists():
+    assert parse_seeds("1-3, 0,2") == [1, 2, 3, 0]
+
+
+@pytest.mark.parametrize("text", ["", "3-1", "a", "1-", "-1", "1-4000000000"])
+def test_other_seeds_are_refused(text):
+    with pytest.raises(InputError):
+        parse_seeds(text)
+
+
+def test_a_seed_on_a_worker_is_the_run_that_it_would_be_alone(seeds, tiny, tmp_path):
+    assert [folder.name for folder in seeds] == ["tiny-seed1", "tiny-seed2", "tiny-seed3"]
+    alone = train(load_config(tiny, ["seed=2"]), tmp_path, quiet=True)
+    weights = [(folder / BEST).read_bytes() for folder in seeds]
+    assert weights[1] == (alone / BEST).read_bytes()
+    assert len(set(weights)) == 3
+
+
+def test_a_report_groups_seeds_and_counts_a_repeated_one_once(cli, seeds, tiny, tmp_path):
+    again = shutil.copytree(seeds[0], tmp_path / "again")
+    other = train(load_config(tiny, ["ppo.entropy=0.5"]), tmp_path, quiet=True)
+    cut = train(load_config(tiny), tmp_path, quiet=True, watch=lambda row: False)
+    runs = [*seeds, again, other, cut]
+    rows = cli("report", *runs, *QUICK, "--out", tmp_path / "out", "--json").rows
+    assert [row["agent"] for row in rows[:7]] == [*map(str, runs), "lookahead"]
+    group, *others = rows[7:]
+    assert (group["config"], group["seeds"]) == ("tiny", [1, 2, 3])
+    assert group["win_rate"] == pytest.approx(statistics.mean(row["win_rate"] for row in rows[:3]))
+    assert [(row["config"], row["interval"]) for row in others] == [
+        ("tiny ppo.entropy=0.5", None),
+        ("tiny stopped_at=512", None),
+    ]
+    page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert "Learning curves" in page
+    assert "over their seeds" in page
+    with (tmp_path / "out/curves.csv").open() as file:
+        steps = [int(row["steps"]) for row in csv.DictReader(file) if row["agent"] == str(other)]
+    assert steps == [row["steps"] for row in Run.open(other).curve()]
+
+
+def test_the_end_of_a_run_compares_it_and_reports_into_its_folder(seeds, capsys):
+    rules = Run.open(seeds[0]).config.env.rules
+    compare_run(seeds[0], ["greedy"], rules, "1-20", 5, None, 1, True, seeds[1:2])
+    rows = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    assert [(row["agent"], row["deals"]) for row in rows[1:5]] == [
+        (str(seeds[1]), 20),
+        ("greedy", 20),
+        ("lookahead", 20),
+        ("solver", 5),
+    ]
+    for folder in seeds[:2]:
+        assert len((folder / "report/deals.csv").read_text().splitlines()) == 1 + 4 * 20 + 5
+
+
+def test_a_run_is_evaluated_under_its_own_rules_unless_told(cli, tiny, tmp_path):
+    run = train(load_config(tiny, ["env.capacity=free"]), tmp_path, quiet=True)
+    (row,) = cli("evaluate", run, *QUICK, "--json").rows
+    assert (row["variant"], row["capacity"]) == ("mini", "free")
+    assert cli("evaluate", run, *QUICK, "--variant", "streets").code == 2
+
+
+def test_an_ablation_has_a_row_for_each_change_and_resumes(cli, tiny, tmp_path):
+    change = "ppo.epochs=2 env.mask=legal"
+    job = ["ablate", tiny, "--change", change, "--seeds", "1-2", "--out", tmp_path, "--workers", 1]
+    rows = cli(*job, "--json").rows
+    assert [row["config"] for row in rows if "config" in row] == [
+        "tiny",
+        "tiny env.mask=legal ppo.epochs=2",
+    ]
+    shutil.rmtree(tmp_path / "tiny-seed2")
+    resumed = cli(*job, "--json")
+    assert resumed.stderr.count("Trained") == 1
+    assert [row["wins"] for row in resumed.rows] == [row["wins"] for row in rows]
+    assert "different job" in cli(*job, "--steps", 512).stderr
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("ppo.games=16", "changes nothing"),
+        ("dqn.games=8", "changes nothing"),
+        ("ppo.gams=8", "did you mean"),
+        ("seed=4", "--seeds"),
+        ("env.variant=streets", "another game"),
+    ],
+)
+def test_a_senseless_change_is_refused_before_any_training(cli, tiny, tmp_path, change, message):
+    outcome = cli("ablate", tiny, "--change", change, "--out", tmp_path / "out")
+    assert outcome.code == 2
+    assert message in outcome.stderr
+    assert not (tmp_path / "out").exists()

@@ -1,0 +1,85 @@
+import pytest
+
+from agents._training.config import load_config
+
+optuna = pytest.importorskip("optuna")
+
+SEARCH = ("--search", "ppo.learning_rate=log:1e-6..1e-2", "--search", "ppo.epochs=1,2")
+
+
+@pytest.fixture
+def tune(cli, tiny):
+    def run(out, trials, *options):
+        fixed = ["--metric", "mean_home", "--workers", 1, "--json"]
+        return cli("tune", tiny, "--out", out, "--trials", trials, *fixed, *options)
+
+    return run
+
+
+def substance(rows):
+    return [(row["values"], row["state"], row["mean_home"]) for row in rows]
+
+
+def test_a_sweep_prunes_resumes_and_keeps_its_best_config(tune, tmp_path, monkeypatch):
+    from agents._experiments import sweep
+
+    *straight, best = tune(tmp_path / "straight", 7, *SEARCH).rows
+    assert len({row["values"]["ppo.learning_rate"] for row in straight}) == 7
+    steps = {row["state"]: row["steps"] for row in straight}
+    assert steps == {"complete": 1536, "pruned": 1024}
+    complete = [row for row in straight if row["state"] == "complete"]
+    assert best["mean_home"] == max(row["mean_home"] for row in complete)
+    assert load_config(best["best"]).ppo.learning_rate == best["values"]["ppo.learning_rate"]
+
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    out = tmp_path / "what?%20 #"
+    tune(out, 3, *SEARCH)
+    with monkeypatch.context() as patch:
+        patch.setattr(sweep, "_run_trial", interrupt)
+        assert tune(out, 7, *SEARCH).code == 130
+    assert substance(tune(out, 7, *SEARCH).rows[:-1]) == substance(straight)
+    study = optuna.load_study(study_name="sweep", storage=f"sqlite:///{tmp_path}/straight/study.db")
+    assert study.best_trial.number == best["trial"]
+
+
+def test_another_sweeps_folder_is_refused(tune, tmp_path):
+    assert "ppo.learning_rate" in tune(tmp_path, 1).rows[0]["values"]
+    for change in (SEARCH, ("--steps", 512)):
+        assert "different job" in tune(tmp_path, 2, *change).stderr
+    (tmp_path / "study.db").write_text("This is no database, however long it goes on.")
+    assert "is damaged" in tune(tmp_path, 2).stderr
+
+
+def test_a_trial_that_diverges_fails_alone(tune, tmp_path):
+    outcome = tune(tmp_path, 4, "--search", "ppo.learning_rate=0.001,1e30")
+    assert outcome.code == 0
+    states = {row["values"]["ppo.learning_rate"]: row["state"] for row in outcome.rows}
+    assert states == {"0.001": "complete", "1e30": "failed"}
+
+
+@pytest.mark.parametrize(
+    ("search", "message"),
+    [
+        ("ppo.gamma", "A search is"),
+        ("ppo.gama=0.9..1", "did you mean"),
+        ("ppo.gamma=0.9..1.1", "less than or equal to 1"),
+        ("ppo.gamma=1..0.9", "must rise"),
+        ("ppo.entropy=log:0..1", "above 0"),
+        ("ppo.epochs=1..2.5", "whole numbers"),
+        ("ppo.gamma=a..b", "are numbers"),
+        ("network.width=32..128", "multiple of 32"),
+        ("dqn.gamma=0.9,0.99", "no bearing"),
+        ("validation.deals=1-10,11-20", "cannot be searched"),
+    ],
+)
+def test_a_bad_search_is_refused_before_any_trial(tune, tmp_path, search, message):
+    outcome = tune(tmp_path / "out", 2, "--search", search)
+    assert outcome.code == 2
+    assert message in outcome.stderr
+    assert not (tmp_path / "out").exists()
+
+
+def test_no_sweep_is_judged_on_test_deals(tune, tmp_path):
+    assert "for testing" in tune(tmp_path, 1, "--set", "validation.deals=test").stderr

@@ -1,0 +1,211 @@
+import json
+import random
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import agents
+from agents._bench.hints import CircleError, follow_hints
+from agents._hints import Adviser, Hint
+from agents._hints.circles import without_loops
+from agents._players.registry import FAIR_AGENTS
+from ft_gym import Game, InputError
+from ft_gym._game.cards import card_words, parse_card
+from ft_gym._game.notation import move_name, parse_move
+from ft_gym._game.variants import CAPACITIES, VARIANTS
+from tests.tiny import layout, midgame
+
+SMALL = "ranks=4,columns=4,depth=5,build=suit"
+OTHERS_HOME = "6C 6C 6S 6S 6D 6D"
+
+
+def is_progress(move):
+    return move == "d" or "w" in move or "f" in move
+
+
+def progress_is_possible(game):
+    """By plain search of every position that column moves reach."""
+    waiting, seen = [game], set()
+    while waiting:
+        game = waiting.pop()
+        for move in game.legal_moves():
+            if is_progress(move):
+                return True
+            (later := game.copy()).play(move)
+            if (key := str(sorted(later.position()["columns"]))) not in seen:
+                seen.add(key)
+                waiting.append(later)
+    return False
+
+
+def check_reason(advice, game):
+    """Each claim of the reason, against the plan's replay."""
+    before, game = game.position(), game.copy()
+    home = game.home
+    game.play_line([move for move in advice.plan if move != "d"])
+    after, text = game.position(), advice.reason.lower()
+    assert ("draws" in text) == (advice.plan[-1] == "d")
+    assert ("wins" in text) == game.won
+    for numbers in re.findall(r"empties columns? ((?:\d+(?:, | and )?)+)", text):
+        for column in map(int, re.findall(r"\d+", numbers)):
+            assert before["columns"][column] and not after["columns"][column]
+    for count in re.findall(r"sends (\d+|the)", text):
+        assert game.home - home == (1 if count == "the" else int(count))
+    for count in re.findall(r"takes (\d+|the)", text):
+        assert len(before["waste"]) - len(after["waste"]) == (1 if count == "the" else int(count))
+    for words in re.findall(r"frees the (\w+ of \w+)", text):
+        assert any(
+            new and len(new) < len(old) and card_words(parse_card(new[-1])).lower() == words
+            for old, new in zip(before["columns"], after["columns"], strict=True)
+        )
+
+
+def play_checked(agent, game, by_move):
+    for advice, _ in follow_hints(Adviser(agent), game, by_move):
+        if advice.status == "playing":
+            for option in (advice, *advice.alternatives):
+                assert option.plan[0] == option.move and is_progress(option.plan[-1])
+                check_reason(option, game)
+    assert (advice.move, advice.plan) == (None, [])
+    assert advice.status == ("won" if game.won else "stuck")
+    assert not progress_is_possible(game)
+
+
+@pytest.mark.parametrize("by_move", [False, True])
+@pytest.mark.parametrize("agent", FAIR_AGENTS)
+def test_every_fair_agent_leads_to_a_true_end_with_true_reasons(agent, by_move):
+    variant = "mini" if agent == "planner-strong" else "forty-thieves"
+    play_checked(agent, Game(20002, variant), by_move)
+    play_checked(agent, Game(20003, variant, capacity="single", auto_home="aces-twos"), by_move)
+
+
+@pytest.mark.parametrize("capacity", CAPACITIES)
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_every_variant_and_capacity_gets_legal_hints(variant, capacity):
+    play_checked("planner@100", Game(20005, variant, capacity=capacity), by_move=False)
+
+
+@pytest.mark.parametrize("by_move", [False, True])
+@pytest.mark.parametrize("agent", ["random", "greedy", "lookahead"])
+def test_no_circles_in_many_small_games(agent, by_move):
+    adviser = Adviser(agent)
+    for deal in range(1, 151):
+        variant = SMALL if deal % 2 else SMALL.replace("suit", "alternating")
+        mode = ("off", "safe", "aces-twos")[deal % 3]
+        game = Game(deal, variant, capacity=CAPACITIES[deal // 2 % 4], auto_home=mode)
+        *_, (last, _) = follow_hints(adviser, game, by_move)
+        assert last.status == ("won" if game.won else "stuck")
+        assert not progress_is_possible(game)
+
+
+def test_the_circle_check_notices_a_circle():
+    class Ditherer:
+        def hint(self, position, recent):
+            return Hint("playing", "", "", "1-0" if len(recent) % 2 else "0-1")
+
+    game = Game.from_position(layout(["6H 5H", "2C 6H", "3C", "4S"]))
+    with pytest.raises(CircleError):
+        list(follow_hints(Ditherer(), game, by_move=True))
+
+
+@pytest.mark.parametrize("agent", ["greedy", "lookahead", "planner"])
+def test_a_caller_who_strays_is_not_led_back(agent):
+    chooser, strays = random.Random(0), 0
+    for deal in range(1, 25):
+        game, recent, visited = midgame(deal, 6, "mini", capacity="single"), [], []
+        for _ in range(3):
+            if shifts := [move for move in game.legal_moves() if not is_progress(move)]:
+                visited.append(sorted(game.position()["columns"]))
+                recent += game.play(chooser.choice(shifts))
+        for move in agents.hint(game, agent, recent).plan:
+            if is_progress(move):
+                break
+            game.play(move)
+            assert sorted(game.position()["columns"]) not in visited
+        strays += bool(recent)
+    assert strays > 5
+
+
+def test_a_caller_is_led_back_rather_than_wrongly_told_that_it_is_over():
+    # The 2 of hearts at the foot of column 2 can be reached only by putting the 5 back.
+    position = layout(["3H 4H 6H", "2H 6H 5H", "AH 4H", "3H"], "2H", OTHERS_HOME + " AH")
+    position["columns"] = [["2H", "3H", "6H"], ["2H", "3H", "6H", "5H"], ["5H"], ["4H"]]
+    position |= {"waste": ["AH", "4H"], "stock": []}
+    assert agents.hint(position, "lookahead", ["0-1"]).status == "playing"
+
+
+def test_loops_are_cut_even_when_they_rename_columns():
+    state = Game.from_position(layout(["2C 5H", "6S", "", ""], "3D"))._state
+    line = [parse_move(move) for move in ("0-2", "2-3", "w-2", "d")]
+    assert [move_name(move) for move in without_loops(state, line)] == ["0-2", "w-3"]
+
+
+@pytest.mark.parametrize("agent", FAIR_AGENTS)
+def test_the_order_of_the_stock_changes_no_hint(agent):
+    game = midgame(20010, 12)
+    positions = [game.position(), game.position(stock=False), game.resample_stock(1).position()]
+    first, *others = (agents.hint(position, agent) for position in positions)
+    assert others == [first, first]
+
+
+def test_threads_get_the_hints_that_one_would():
+    adviser, positions = Adviser(), [midgame(deal, 10).position() for deal in range(1, 30)]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(adviser.hint, positions)) == list(map(adviser.hint, positions))
+
+
+def test_only_the_planner_states_a_chance():
+    position = midgame(20010, 12).position()
+    assert 0 < agents.hint(position).win_probability < 1
+    assert agents.hint(position, "lookahead")["win_probability"] is None
+    fallback = agents.hint(Game(1, "streets"))
+    assert (fallback.agent, fallback.win_probability) == ("lookahead", None)
+    assert "no weights for streets" in fallback.note
+
+
+def test_the_end_is_certain_once_nothing_is_hidden():
+    advice = agents.hint(layout(["5H 6H", "5H", "", ""], foundations=OTHERS_HOME + " 4H 4H"))
+    assert (advice.win_probability, advice.plan[-1]) == (1.0, "d")
+    won = agents.hint(layout([""] * 4, foundations=OTHERS_HOME + " 6H 6H"))
+    assert (won.status, won.move, won.win_probability) == ("won", None, 1.0)
+
+
+def test_a_plan_spells_out_the_automatic_moves_still_to_be_made():
+    advice = agents.hint(layout(["6H AS", "2S", "5C", "3D"], auto_home="aces-twos"))
+    assert advice.plan == ["0-f", "1-f"]
+    assert advice.reason == "Empties column 1, sends 2 cards home and frees the 6 of hearts."
+
+
+@pytest.mark.parametrize(
+    ("recent", "message"),
+    [
+        (["d"], "d is progress"),
+        (["0-1"], "cannot have led"),
+        (["0-12"], "cannot have led"),
+        (7, "list"),
+    ],
+)
+def test_bad_recent_moves(recent, message):
+    with pytest.raises(InputError, match=message):
+        agents.hint(Game(1), recent=recent)
+
+
+def test_the_command(cli):
+    text = json.dumps(Game(1).position(stock=False))
+    (row,) = cli("hint", "-", "--json", stdin=text).rows
+    assert row == agents.hint(Game(1)).to_json()
+    assert f"Move:  {row['move']}" in cli("hint", "-", stdin=text).stdout
+    code, _, stderr = cli("hint", "-", "--agent", "solver", stdin=text)
+    assert code == 2 and "sees the stock" in stderr
+    code, _, stderr = cli("hint", "-", stdin=text.replace("KD", "5H"))
+    assert code == 2 and "more than two copies of 5H" in stderr
+
+
+def test_the_benchmark_reports_calibration(cli, tmp_path):
+    plot = tmp_path / "calibration.svg"
+    (row,) = cli(
+        "bench", "hints", "--variant", "mini", "--deals", "1-30", "--plot", plot, "--json"
+    ).rows
+    assert len(row["groups"]) == 10 and row["calibration_error"] < 0.25
+    assert "<svg" in plot.read_text()

@@ -1,0 +1,122 @@
+import csv
+import json
+import re
+import shutil
+from xml.etree import ElementTree
+
+import pytest
+from scipy import stats
+
+from agents._evaluation.compare import make_contest
+from agents._evaluation.entrants import Solver
+from agents._evaluation.evaluate import Contest, evaluate
+from agents._jobs.pool import Pool
+from agents._players.registry import AgentSpec
+from agents._reports.files import write_report
+from agents._reports.report import Report
+from agents._reports.terminal import print_report
+from ft_gym import Game
+from ft_gym._game.variants import make_rules
+
+MARKUP = '</script><img src=x onerror="window.hacked=1">[bold]$x^$|'
+FORMULA = '=HYPERLINK("x"),é\x1b\udcff'
+
+
+@pytest.fixture(scope="module")
+def report():
+    entrants = [
+        AgentSpec(MARKUP, "lookahead"),
+        AgentSpec(FORMULA, "greedy", teacher="planner"),
+        AgentSpec("random", "random"),
+        Solver(deals=10),
+    ]
+    with Pool(1) as pool:
+        contest = Contest(entrants, make_rules("mini"), list(range(1, 41)), "1-40")
+        return Report.of(evaluate(contest, pool))
+
+
+@pytest.fixture(scope="module")
+def folder(report, tmp_path_factory):
+    return write_report(report, tmp_path_factory.mktemp("report")).parent
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_the_paired_figures_follow_from_the_results_for_each_deal(folder):
+    document = json.loads((folder / "report.json").read_text())
+    wins = {agent: [cards == 48 for cards in home] for agent, home in document["home"].items()}
+    assert len(document["pairs"]) == 6
+    for pair in document["pairs"]:
+        shared = list(zip(wins[pair["first"]], wins[pair["second"]], strict=False))
+        first, second = shared.count((True, False)), shared.count((False, True))
+        assert pair["deals"] == len(shared) == (10 if pair["first"] == "solver" else 40)
+        assert (pair["only_first"], pair["only_second"]) == (first, second)
+        assert pair["difference"] == pytest.approx((first - second) / len(shared))
+        exact = stats.binomtest(first, first + second).pvalue if first + second else 1
+        assert pair["p_holm"] >= pair["p_value"] == pytest.approx(exact)
+
+
+def test_the_csv_files_agree_and_keep_names_as_text(folder):
+    deals, summary = rows_of(folder / "deals.csv"), rows_of(folder / "summary.csv")
+    for row in summary:
+        played = [int(deal["won"]) for deal in deals if deal["agent"] == row["agent"]]
+        assert (len(played), sum(played)) == (int(row["deals"]), int(row["wins"]))
+    names = {"random", "solver", MARKUP, '\'=HYPERLINK("x"),é\\x1b\\udcff'}
+    assert {row["agent"] for row in summary} == names
+    assert {row["second"] for row in rows_of(folder / "pairs.csv")} < names
+
+
+def test_names_stay_text_in_the_terminal_the_chart_and_markdown(report, folder, capsys):
+    print_report(report, as_json=False)
+    printed = capsys.readouterr().out
+    assert MARKUP in printed
+    assert "\\x1b\\udcff (taught)" in printed
+    chart = ElementTree.parse(folder / "win-rates.svg").getroot()
+    assert any(text.endswith(MARKUP[-30:]) for text in chart.itertext())
+    table = [line for line in (folder / "summary.md").read_text("utf-8").split("\n") if "|" in line]
+    assert len({len(re.findall(r"(?<!\\)\|", line)) for line in table}) == 1
+
+
+def test_a_new_report_leaves_no_stale_file(folder, tmp_path):
+    again = shutil.copytree(folder, tmp_path / "again")
+    with Pool(1) as pool:
+        write_report(Report.of(evaluate(make_contest(["solver"], "1", "mini"), pool)), again)
+    assert not (again / "pairs.csv").exists()
+    assert "Paired" not in (again / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
+def test_the_page_stands_alone_and_its_replays_show_the_real_games(report, folder):
+    playwright = pytest.importorskip("playwright.sync_api")
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+        page, requests, errors = browser.new_page(), [], []
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto((folder / "report.html").as_uri())
+        assert page.locator("img").count() == 0
+        assert MARKUP in page.locator("td.name").all_text_contents()
+
+        choices = page.locator("#deal option").all_text_contents()
+        choice = next(text for text in choices if f": {MARKUP} won" in text)
+        page.select_option("#deal", label=choice)
+        winner, deal = page.locator(".game").first, int(choice.partition(":")[0])
+        winner.locator("input").fill("29")
+        winner.locator(".next").click()
+        game = Game(deal, "mini")
+        game.play_line(report.evaluation.results[0].lines[deal - 1].split()[:30])
+        shown = [
+            column.locator(".card:not(.slot)").all_text_contents()
+            for column in winner.locator(".column").all()
+        ]
+        letters = str.maketrans("♣♠♥♦", "CSHD")
+        columns = [[card.translate(letters) for card in column] for column in shown]
+        assert columns == game.position()["columns"]
+
+        page.locator("#drawn").fill("12")
+        assert page.locator(".stock").all_text_contents() == ["stock 20"] * 2
+        assert (len(requests), errors) == (1, [])
+        browser.close()

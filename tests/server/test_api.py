@@ -1,0 +1,162 @@
+"""What each route answers."""
+
+import datetime
+import random
+
+import pytest
+
+import agents
+from agents.server import _routes
+from ft_gym import Game
+from tests.server.games import nearly_won_game, request_for, thrown_game, won_game
+
+
+def post(client, route, **body):
+    answer = client.post(f"/v1/{route}", json=body)
+    assert answer.status_code == 200, answer.text
+    return answer.json()
+
+
+def test_a_hint_is_the_one_that_python_gives(api):
+    position = Game(2).position(stock=False)
+    assert post(api, "hint", position=position) == agents.hint(position).to_json()
+
+
+def test_a_deal_with_moves_is_advised_as_its_position(api):
+    game = Game(2, "streets", capacity="linear", auto_home="aces-twos")
+    game.play_line(["d", "d", "d"])
+    assert post(api, "hint", **request_for(game)) == post(api, "hint", position=game.position())
+
+
+def test_hints_ignore_the_order_of_the_stock(api):
+    shuffle = random.Random(0)
+    for deal in range(1, 6):
+        position = Game(deal).position()
+        blind = post(api, "hint", position=Game(deal).position(stock=False))
+        assert post(api, "hint", position=position) == blind
+        shuffle.shuffle(position["stock"])
+        assert post(api, "hint", position=position) == blind
+
+
+def test_a_client_that_knows_no_rules_finishes_a_game_one_hint_at_a_time(api):
+    game = {"deal": 3, "variant": "mini", "auto_home": "aces-twos"}
+    state = post(api, "moves", **game)
+    while state["status"] == "playing":
+        assert len(state["line"]) < 500
+        hint = post(api, "hint", **game, moves=state["line"], agent="greedy")
+        assert hint["agent"] == "greedy"
+        assert hint["move"] in state["legal_moves"]
+        state = post(api, "moves", **game, moves=state["line"], move=hint["move"])
+    last = post(api, "hint", **game, moves=state["line"])
+    assert (last["status"], last["move"]) == (state["status"], None)
+
+
+def test_moves_describe_the_game_without_its_stock(api):
+    game = Game(2, auto_home="aces-twos")
+    before = request_for(game)
+    game.play("1-0")
+    state = post(api, "moves", **before, move="1-0")
+    assert state["position"] == game.position(stock=False)
+    assert state["legal_moves"] == game.legal_moves()
+    assert state["line"] == game.line
+    assert [state["line"][index] for index in state["chosen"]] == ["1-0"]
+    assert len(state["line"]) > 1
+    assert (state["home"], state["stock_size"], state["refused"]) == (game.home, 64, None)
+
+
+def test_an_illegal_move_is_explained_and_changes_nothing(api):
+    state = post(api, "moves", deal=1, move="0-1")
+    assert "columns build down in suit" in state["refused"]
+    assert {**state, "refused": None} == post(api, "moves", deal=1)
+
+
+def test_the_longest_run_follows_the_capacity(api):
+    game = nearly_won_game(cards=1)
+    assert game.position()["columns"].count([]) >= 3
+    position = game.position()
+    runs = {
+        capacity: post(api, "moves", position=position, capacity=capacity)["longest_run"]
+        for capacity in ("single", "linear")
+    }
+    empty = position["columns"].count([])
+    assert runs["single"] == {"onto_card": 1, "into_empty": 1}
+    assert runs["linear"] == {"onto_card": empty + 1, "into_empty": empty}
+
+
+def test_a_finish_is_offered_only_when_nothing_is_hidden_and_it_wins(api):
+    game, offered = won_game(), 0
+    while game.undo():
+        finish = post(api, "moves", **request_for(game))["finish"]
+        if len(set(game.position()["stock"])) > 1:
+            assert finish is None
+        elif finish:
+            ending = game.copy()
+            ending.play_line(finish)
+            assert ending.won
+            offered += 1
+    assert offered > 5
+
+
+def test_a_game_that_can_only_shuffle_cards_is_stuck(api):
+    position = {
+        "variant": "ranks=5,columns=2,depth=8,build=suit",
+        "columns": [["AC", "2C", "3C", "5C", "4C"], ["AC", "2C", "3C", "4C", "5C"]],
+        "foundations": ["5S", "5S", "5H", "5H", "5D", "5D"],
+    }
+    state = post(api, "moves", position=position)
+    assert (state["legal_moves"], state["status"]) == (["0-1"], "stuck")
+
+
+def test_deals_by_number(api):
+    assert api.get("/v1/deals/7").json() == Game(7).position()
+    largest = str(10**20 - 1)
+    answer = api.get(f"/v1/deals/{largest}", params={"variant": "maria", "capacity": "free"})
+    assert answer.json() == Game(largest, "maria", capacity="free").position()
+    assert answer.json()["deal"] == largest == post(api, "moves", deal=largest)["deal"]
+
+
+def test_the_daily_deal_is_the_date_in_utc(api, monkeypatch):
+    before = datetime.datetime.now(datetime.UTC).date()
+    today = datetime.date.fromisoformat(api.get("/v1/daily").json()["date"])
+    assert before <= today <= datetime.datetime.now(datetime.UTC).date()
+    monkeypatch.setattr(_routes, "today", lambda: datetime.date(2026, 7, 26))
+    expected = {"date": "2026-07-26", "deal": 20260726, "position": Game(20260726).position()}
+    assert api.get("/v1/daily").json() == expected
+    assert api.get("/v1/daily", params={"date": "2026-07-27"}).json()["deal"] == 20260727
+
+
+def test_the_solver_wins_loses_or_admits_that_it_does_not_know(api):
+    game = Game(won_game().deal, "mini")
+    found = post(api, "solve", **request_for(game), seconds=60)
+    game.play_line(found["moves"])
+    assert (found["verdict"], game.won) == ("won", True)
+    assert post(api, "solve", **request_for(thrown_game()), seconds=60)["verdict"] == "lost"
+    assert post(api, "solve", deal=1, positions=10)["verdict"] == "unknown"
+
+
+def test_a_review_finds_the_slip_and_a_line_that_wins_instead(api):
+    lost = thrown_game()
+    found = post(api, "review", **request_for(lost), seconds=60)
+    assert found["exact"]
+    assert found["first_loss"] == found["last_win"] + 1
+    game = Game(lost.deal, "mini")
+    game.play_line(lost.line[: found["last_win"]] + found["line"])
+    assert game.won
+
+
+def test_about_and_health(api):
+    about = api.get("/v1/about").json()
+    assert about["agent"] == "planner"
+    assert "solver" not in about["agents"]
+    assert {"name": "limited", "columns": 12}.items() <= about["variants"][4].items()
+    assert api.get("/healthz").json()["status"] == "ok"
+
+
+@pytest.mark.parametrize("route", ["hint", "moves", "solve", "review"])
+def test_every_documented_example_runs(serve, route):
+    client = serve(max_seconds=0.05)
+    operation = client.get("/openapi.json").json()["paths"][f"/v1/{route}"]["post"]
+    examples = operation["requestBody"]["content"]["application/json"]["examples"]
+    assert examples
+    for example in examples.values():
+        post(client, route, **example["value"])

@@ -1,0 +1,111 @@
+"""Bad input gets a 4xx and one sentence."""
+
+import json
+
+import pytest
+
+from agents.server._settings import MAX_BODY_BYTES, MAX_MOVES
+from ft_gym import Game
+
+JSON = {"Content-Type": "application/json"}
+POSITION = Game(1).position(stock=False)
+
+
+def detail(answer, status=422):
+    assert answer.status_code == status, answer.text
+    assert list(answer.json()) == ["detail"]
+    return answer.json()["detail"]
+
+
+@pytest.mark.parametrize("route", ["hint", "moves", "solve", "review"])
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ({}, "exactly one of 'deal' and 'position'"),
+        ({"deal": 1, "position": POSITION}, "exactly one of"),
+        ({"deal": 0}, "whole number from 1"),
+        ({"deal": True}, "whole number from 1"),
+        ({"deal": 1, "variant": "fourty-thieves"}, "did you mean 'forty-thieves'"),
+        ({"deal": 1, "capacity": "huge"}, "Unknown capacity 'huge'"),
+        ({"deal": 1, "mooves": []}, "no field 'mooves'"),
+        ({"deal": 1, "moves": ["d", "0-1"]}, "Move 2: 0-1 is illegal"),
+        ({"deal": 1, "moves": ["d", 4]}, "'moves[1]'"),
+        ({"deal": 1, "moves": ["d"] * (MAX_MOVES + 1)}, "'moves' holds at most 4,000"),
+        ({"position": {}}, "'position.columns' is required"),
+        ({"position": "deal.json"}, "'position'"),
+        ({"position": {**POSITION, "columns": [[1]]}}, "'position.columns[0][0]'"),
+        ({"position": {**POSITION, "columns": [[]]}}, "has 1 columns"),
+        ({"position": {**POSITION, "waste": ["ZZ"]}}, "In the waste, 'ZZ' is not a card"),
+        ({"position": {**POSITION, "waste": ["AS"] * 3}}, "more than two copies of AS"),
+        ({"position": {**POSITION, "stock": []}}, "is missing"),
+    ],
+)
+def test_a_bad_game_is_named(api, route, body, words):
+    assert words in detail(api.post(f"/v1/{route}", json=body))
+
+
+@pytest.mark.parametrize(
+    ("route", "body", "words"),
+    [
+        ("solve", {"position": POSITION}, "order of the stock"),
+        ("review", {"position": POSITION}, "order of the stock"),
+        ("solve", {"deal": 1, "seconds": 0}, "'seconds'"),
+        ("solve", {"deal": 1, "seconds": float("nan")}, "'seconds'"),
+        ("moves", {"deal": 1, "move": "sideways"}, "is not a move"),
+        ("moves", {"position": POSITION, "move": "d"}, "stock"),
+        ("hint", {"deal": 1, "recent": ["sideways"]}, "is not a move"),
+        ("hint", {"deal": 1, "variant": "\ud800"}, "variant"),
+        ("hint", {"deal": 1, "\ud800": 1}, ""),
+    ],
+)
+def test_what_one_route_cannot_use_is_named(api, route, body, words):
+    assert words in detail(api.post(f"/v1/{route}", content=json.dumps(body), headers=JSON))
+
+
+@pytest.mark.parametrize("name", ["solver", "runs/mine", "agents:hint", "planner "])
+def test_a_request_names_only_fair_built_in_agents(api, name):
+    assert "Unknown agent" in detail(api.post("/v1/hint", json={"deal": 1, "agent": name}))
+
+
+@pytest.mark.parametrize(
+    ("path", "words"),
+    [
+        ("/v1/deals/one", "whole number"),
+        ("/v1/deals/1?variant=ranks=99", "ranks must be"),
+        ("/v1/daily?date=2026-02-30", "'date'"),
+    ],
+)
+def test_a_bad_address_is_named(api, path, words):
+    assert words in detail(api.get(path))
+
+
+def test_a_body_that_is_not_json(api):
+    assert "not valid JSON" in detail(api.post("/v1/hint", content="{deal: 1}", headers=JSON))
+    assert "Content-Type" in detail(api.post("/v1/hint", data={"deal": "1"}))
+    assert detail(api.post("/v1/hint", content="[" * 50_000, headers=JSON), 400)
+
+
+def test_the_limit_on_bodies_holds_whether_or_not_the_length_is_declared(api):
+    full = b'{"deal": 1}'.ljust(MAX_BODY_BYTES)
+    assert api.post("/v1/moves", content=full, headers=JSON).status_code == 200
+    assert "64 KB" in detail(api.post("/v1/moves", content=full + b" ", headers=JSON), 413)
+    assert "64 KB" in detail(api.post("/v1/moves", content=iter([full, b" "]), headers=JSON), 413)
+
+
+def test_origins_are_closed_unless_allowed(api, serve):
+    def allowed(client, origin):
+        headers = {
+            "Origin": origin,
+            "Access-Control-Request-Method": "POST",
+            "Access-Control-Request-Headers": "content-type",
+        }
+        return client.options("/v1/hint", headers=headers).headers.get(
+            "Access-Control-Allow-Origin"
+        )
+
+    opened = serve(origins=("https://Cards.example/",))
+    assert allowed(api, "https://cards.example") is None
+    assert allowed(opened, "https://cards.example") == "https://cards.example"
+    assert allowed(opened, "https://other.example") is None
+    refused = opened.post("/v1/hint", json={}, headers={"Origin": "https://cards.example"})
+    assert refused.headers["Access-Control-Allow-Origin"] == "https://cards.example"

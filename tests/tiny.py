@@ -1,0 +1,54 @@
+"""Runs and positions small enough to make in a moment."""
+
+from collections import Counter
+
+from agents._training.config import make_config
+from ft_gym import Game
+
+_SETTINGS = {
+    "ppo": {"games": 32, "rollout": 8, "batch_size": 128},
+    "dqn": {"games": 16, "buffer_size": 4000, "learning_starts": 128, "batch_size": 32},
+    "planner": {"games": 8, "first_positions": 20, "last_positions": 30, "batch_size": 64},
+    "distil": {"games": 8, "teacher": "lookahead@30", "batch_size": 64, "reuse": 1},
+}
+
+
+def tiny_config(algorithm="ppo", *overrides):
+    values = {
+        "name": algorithm,
+        "algorithm": algorithm,
+        "steps": 1024,
+        "device": "cpu",
+        "env": {"variant": "mini"},
+        "network": {"width": 32},
+        "validation": {"deals": "20001-20020", "times": 2},
+        "compare": {"deals": "1-10", "solver_deals": 3},
+        algorithm: _SETTINGS[algorithm],
+    }
+    return make_config(values, overrides)
+
+
+def layout(columns, waste="", foundations="", variant="mini", rest="stock", **rules):
+    """A position from piles of text. The other cards are unseen, or `rest="waste"` buries them."""
+    position = {
+        "variant": variant,
+        "columns": [column.split() for column in columns],
+        "waste": waste.split(),
+        "foundations": foundations.split(),
+        **rules,
+    }
+    if rest == "waste":
+        others = Game.from_position(position).resample_stock(0).position()["stock"]
+        position |= {"waste": others + position["waste"], "stock": []}
+    return position
+
+
+def midgame(deal, draws, variant="forty-thieves", **rules):
+    """A deal after some draws, with every card that can go home or onto a card taken there."""
+    game = Game(deal, variant, **rules)
+    made = Counter()
+    while made["d"] < draws:
+        move = max(game.legal_moves(), key=lambda move: ("f" in move, "w" in move, move == "d"))
+        game.play(move)
+        made[move] += 1
+    return game
