@@ -66,6 +66,12 @@ def _trained(name: str, kind: str, budget: str | None, files: list[Path]) -> Age
     )
 
 
+def without_budget(name: str) -> str:
+    """An agent's name as it would be at its usual budget."""
+    match = _WITH_BUDGET.fullmatch(name)
+    return re.sub(r"^planner-(fast|strong)$", "planner", match[1]) if match else name
+
+
 def resolve(name: str) -> AgentSpec:
     """Read an agent's name. `@` and a preset or a number of positions set a search's budget."""
     match = _WITH_BUDGET.fullmatch(name)

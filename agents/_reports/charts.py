@@ -8,8 +8,10 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, PercentFormatter
+from matplotlib.ticker import EngFormatter, FuncFormatter, PercentFormatter
 
+from agents._evaluation.results import Row
+from agents._players.registry import without_budget
 from agents._reports.groups import Group
 from agents._reports.report import Report
 from agents._reports.tables import label, printable
@@ -77,6 +79,37 @@ def win_rates(report: Report) -> str:
         axes.set_xlabel("deals won, with 95% intervals")
 
     return _svg(0.7 + _ROW_HEIGHT * len(rows), draw)
+
+
+def _milliseconds(row: Row) -> float:
+    return float(1000 * max(row["seconds"], 0.001) / row["deals"])
+
+
+def thinking_time(report: Report) -> str:
+    """Win rate against the mean time for a game. A line joins the budgets of one agent."""
+    families: dict[str, list[Row]] = {}
+    for row in sorted(report.summaries, key=_milliseconds):
+        name = label(row | {"agent": without_budget(row["agent"])})
+        families.setdefault(_short(name) + " (sees the stock)" * row["sees_stock"], []).append(row)
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        for index, (name, rows) in enumerate(families.items()):
+            colour = _COLOURS[index % len(_COLOURS)]
+            times, rates = list(map(_milliseconds, rows)), [row["win_rate"] for row in rows]
+            marker, dash = ("s", "--") if rows[0]["sees_stock"] else ("o", "-")
+            axes.plot(times, rates, color=colour, marker=marker, linestyle=dash)
+            axes.vlines(times, *zip(*(row["interval"] for row in rows), strict=True), color=colour)
+            end = (times[-1], rates[-1])
+            axes.annotate(name, end, (7, 0), textcoords="offset points", color=colour, va="center")
+        axes.set(xscale="log", xlabel="milliseconds for a game, on one core", ylim=(-0.02, None))
+        axes.set_xlim(right=8 * max(map(_milliseconds, report.summaries)))
+        axes.set_ylabel("deals won, with 95% intervals")
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.grid()
+
+    return _svg(4.8, draw)
 
 
 def cards_home(report: Report) -> str | None:

@@ -53,6 +53,7 @@ def write_report(report: Report, folder: Path) -> Path:
             (folder / f"{name}.csv").unlink(missing_ok=True)
     write_atomically(folder / "summary.md", _summary(report))
     write_atomically(folder / "win-rates.svg", charts.win_rates(report))
+    write_atomically(folder / "thinking-time.svg", charts.thinking_time(report))
     write_atomically(folder / PAGE, render_page(report))
     return folder / PAGE
 

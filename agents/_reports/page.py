@@ -74,6 +74,7 @@ def render_page(report: Report) -> str:
         + _table(tables.win_rates(report)),
         "Configs, over their seeds": _configs(report),
         "Paired differences": _differences(report),
+        "Thinking time": _figure(charts.thinking_time(report), "Win rate against time for a game"),
         "How far the lost games got": _figure(charts.cards_home(report), "Cards home by agent"),
         "Learning curves": _figure(charts.learning_curves(report.groups), "Learning curves"),
         "One won, the other lost": _replays(report),

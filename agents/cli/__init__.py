@@ -8,7 +8,6 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module as _import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -46,8 +45,6 @@ def _application() -> typer.Typer:
     )
     application.callback()(lambda: None)
     for name in _COMMANDS:
-        if find_spec(f"agents.cli._{name}") is None:
-            continue
         module = _import_module(f"agents.cli._{name}")
         if isinstance(module.command, typer.Typer):
             application.add_typer(module.command, name=name)

@@ -1,7 +1,6 @@
 """`ft-gym bench`: the environments' speed, with the other measurements as subcommands."""
 
 from importlib import import_module
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -68,5 +67,4 @@ def environments(
 
 
 for _name in _SUBCOMMANDS:
-    if find_spec(f"agents.cli._bench_{_name}") is not None:
-        command.command(_name)(import_module(f"agents.cli._bench_{_name}").command)
+    command.command(_name)(import_module(f"agents.cli._bench_{_name}").command)

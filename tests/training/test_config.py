@@ -34,7 +34,8 @@ def test_any_value_can_be_set_and_bare_names_gain_their_versions():
 
 def test_an_untidy_file_reads_like_a_clean_one(tmp_path):
     (path := tmp_path / "mine.toml").write_bytes(
-        b'\xef\xbb\xbfAlgorithm = "DQN"\r\n\r\n[DQN]\r\n  n-steps = 3\r\n[env]\r\nvariant=" Mini "\r\n'
+        b'\xef\xbb\xbfAlgorithm = "DQN"\r\n\r\n[DQN]\r\n  n-steps = 3\r\n'
+        b'[env]\r\nvariant=" Mini "\r\n'
     )
     config = load_config(path)
     assert (config.name, config.algorithm, config.dqn.n_steps) == ("mine", "dqn", 3)

@@ -1,0 +1,81 @@
+"""The shipped maps of verdicts, and the commands that build and check them."""
+
+import gzip
+from dataclasses import replace
+
+import pytest
+
+from ft_gym._game.variants import make_rules
+from ft_gym._solver.verdicts import SHIPPED_MAPS, known_verdicts, read_map, write_map
+
+BUILD = ("--deals", "1-20", "--variant", "mini", "--workers", 1)
+
+
+@pytest.fixture
+def built(cli, tmp_path):
+    path = tmp_path / "mini.jsonl.gz"
+    assert cli("map", "build", path, *BUILD).code == 0
+    return path
+
+
+def test_the_shipped_maps_cover_test_and_replay(cli):
+    full, mini = cli("map", "verify", "--json").rows
+    assert (full["deals"], mini["deals"], mini["unknown"]) == (2000, 2000, 0)
+    assert sum(path.stat().st_size for path in SHIPPED_MAPS.values()) <= 2_000_000
+
+
+def test_the_shipped_maps_agree_with_the_reference(reference):
+    mini, full = known_verdicts(make_rules("mini")), known_verdicts(make_rules())
+    assert all(mini[row["deal"]] == row["verdict"] for row in reference("mini-verdicts.jsonl"))
+    assert all(full[row["deal"]] != "lost" for row in reference("winnable.jsonl"))
+
+
+def test_house_rules_keep_only_the_verdicts_that_still_hold():
+    def kinds(*rules):
+        return set(known_verdicts(make_rules(*rules)).values())
+
+    assert kinds("mini", "single", "safe") == {"won", "lost"}
+    assert kinds("mini", "free") == {"won", "unknown"}
+    assert kinds("mini", None, "aces-twos") == {"lost", "unknown"}
+    assert kinds("mini", "free", "aces-twos") == kinds("streets") == set()
+
+
+def test_a_build_repeats_byte_for_byte(cli, built, tmp_path):
+    again = tmp_path / "again.jsonl.gz"
+    cli("map", "build", again, *BUILD)
+    assert again.read_bytes() == built.read_bytes()
+    assert "every loss is proved" in cli("map", "verify", built, "--prove").stdout
+
+
+def test_a_build_takes_over_earlier_verdicts(cli, built, tmp_path):
+    later = tmp_path / "later.jsonl.gz"
+    cli("map", "build", later, *BUILD, "--positions", 1, "--from", built)
+    assert read_map(later).entries == read_map(built).entries
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [({"moves": "d d"}, "does not replay"), ({"verdict": "lost"}, "is marked lost")],
+)
+def test_a_false_verdict_is_caught(cli, built, change, cause):
+    found = read_map(built)
+    win = next(entry for entry in found.entries if entry.verdict == "won")
+    write_map(built, replace(found, entries=(win._replace(**change),)))
+    outcome = cli("map", "verify", built, "--prove")
+    assert outcome.code == 1 and cause in outcome.stderr and str(win.deal) in outcome.stderr
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"plain text", "not a map"),
+        (gzip.compress(b'{"format": 1}\n' * 50)[:-9], "damaged"),
+        (gzip.compress(b'{"format": 2}\n'), "format 2"),
+        (gzip.compress(b""), "header"),
+    ],
+    ids=["foreign", "truncated", "newer", "empty"],
+)
+def test_a_damaged_map_is_refused(cli, tmp_path, data, cause):
+    (path := tmp_path / "bad.jsonl.gz").write_bytes(data)
+    outcome = cli("map", "verify", path)
+    assert outcome.code == 2 and cause in outcome.stderr

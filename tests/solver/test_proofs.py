@@ -1,0 +1,122 @@
+"""The exhaustive search: no pruning rule may change a verdict."""
+
+import copy
+import random
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from ft_gym import Game
+from ft_gym._solver.dead_ends import is_dead_end
+from ft_gym._solver.proof import ALL_PRUNING, PRUNING, pruning_without
+from ft_gym._solver.prover import Prover
+from ft_gym._solver.replay import wins
+from tests.slow_rules import SlowGame
+
+MEMORY = 256 << 20
+# Small enough to search with no pruning at all, and tight enough that many deals are lost.
+SMALL = ("ranks=4,columns=2,depth=4,build=suit", "ranks=3,columns=2,depth=5,build=alternating")
+
+
+def prove(game, pruning=ALL_PRUNING):
+    prover = Prover(game._state, MEMORY, pruning)
+    while not prover.finished:
+        prover.advance(1 << 20)
+    assert prover.verdict != "unknown"
+    if prover.verdict == "won":
+        assert wins(game._state, np.array(prover.line(), np.int16))
+    return prover
+
+
+def slowly_winnable(start):
+    seen, waiting = set(), [start]
+    while waiting:
+        game = waiting.pop()
+        if game.won:
+            return True
+        for move in game.legal_moves():
+            later = copy.deepcopy(game)
+            later.play(move)
+            if (key := str(later.cards())) not in seen:
+                seen.add(key)
+                waiting.append(later)
+    return False
+
+
+@pytest.mark.parametrize("variant", SMALL)
+@pytest.mark.parametrize(
+    ("capacity", "auto_home"), [("doubling", "off"), ("free", "off"), ("single", "aces-twos")]
+)
+def test_pruned_and_unpruned_search_agree(variant, capacity, auto_home):
+    verdicts = Counter()
+    for deal in range(1, 1001):
+        game = Game(deal, variant, capacity=capacity, auto_home=auto_home)
+        verdict = prove(game, 0).verdict
+        assert prove(game).verdict == verdict, deal
+        verdicts[verdict] += 1
+    assert min(verdicts["won"], verdicts["lost"]) >= 50
+
+
+@pytest.mark.parametrize("rule", PRUNING)
+def test_each_rule_can_be_left_out_and_is_sound_alone(rule):
+    others = pruning_without([rule])
+    for variant in SMALL:
+        for deal in range(1001, 1501):
+            game = Game(deal, variant)
+            verdicts = {prove(game, bits).verdict for bits in (0, others, ALL_PRUNING & ~others)}
+            assert len(verdicts) == 1, (variant, deal)
+
+
+@pytest.mark.parametrize("rule", PRUNING)
+def test_each_rule_saves_work_on_lost_deals(rule):
+    games = [Game(deal, "ranks=5,columns=3,depth=4,build=suit") for deal in range(1, 41)]
+    lost = [game for game in games if prove(game).verdict == "lost"]
+    with_it, without = (
+        sum(prove(game, bits).positions for game in lost)
+        for bits in (ALL_PRUNING, pruning_without([rule]))
+    )
+    assert with_it < without
+
+
+@pytest.mark.parametrize("build", ["suit", "alternating"])
+def test_verdicts_equal_those_of_the_slow_rules(build):
+    variant, verdicts = f"ranks=3,columns=2,depth=7,build={build}", set()
+    for deal in range(1, 26):
+        verdict = "won" if slowly_winnable(SlowGame(deal, variant)) else "lost"
+        assert prove(Game(deal, variant)).verdict == verdict, deal
+        verdicts.add(verdict)
+    assert verdicts == {"won", "lost"}
+
+
+@pytest.mark.parametrize("capacity", ["doubling", "free"])
+def test_a_dead_end_is_always_lost(capacity):
+    generator, found = random.Random(0), 0
+    for deal in range(1, 401):
+        game = Game(deal, "mini", capacity=capacity)
+        while (moves := game.legal_moves()) and len(game.line) < 80:
+            game.play(generator.choice(moves))
+            if is_dead_end(game._state):
+                assert prove(game, pruning_without(["dead-ends"])).verdict == "lost", deal
+                found += 1
+                break
+    assert found >= 100
+
+
+def test_only_free_capacity_and_forced_twos_change_verdicts():
+    changed = Counter()
+    for deal in range(1, 1501):
+        variant = "ranks=5,columns=3,depth=4,build=suit"
+        usual = prove(Game(deal, variant)).verdict
+        assert prove(Game(deal, variant, capacity="single", auto_home="safe")).verdict == usual
+        for house in ({"capacity": "free"}, {"auto_home": "aces-twos"}):
+            if (verdict := prove(Game(deal, variant, **house)).verdict) != usual:
+                changed[*house.values(), verdict] += 1
+    assert set(changed) == {("free", "won"), ("aces-twos", "lost")}
+
+
+def test_a_proof_that_outgrows_its_memory_is_unknown():
+    prover = Prover(Game(4)._state, 2 << 20)
+    while not prover.finished:
+        prover.advance(1 << 20)
+    assert prover.verdict == "unknown"
