@@ -23,7 +23,7 @@ class Effort(NamedTuple):
     """A budget in positions, so that moves repeat on any machine under any load."""
 
     positions: int  # the most for one turn
-    margin: float  # how far below the best value, in log odds, a move is still tried
+    margin: float  # how far below the best position, in log odds, a move is still tried
     endgame: int  # for the last turn, when nothing is hidden
     candidates: int = 1  # how many of the best positions are tested against every next card
     reply: int = 0  # the most positions for each of those cards

@@ -1,8 +1,8 @@
 """Best-first search of the moves between two draws, in which nothing is hidden.
 
-A move waits in the queue at its position's value plus its promise, and is made and judged only when
-it comes up, so most moves cost almost nothing. The search sends safe cards home at once and moves
-runs as far as single cards could; `lines.spell_move` turns its moves into a game's own.
+A move waits in the queue at the priority that `steering.py` gives it, and is made and judged only
+when it comes up, so most moves cost almost nothing. The search sends safe cards home at once and
+moves runs as far as single cards could; `lines.spell_move` turns its moves into a game's own.
 It drops positions by hash and moves when its queue is full, so it finds wins but proves nothing.
 """
 
@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ft_gym._game.hashing import position_hash
+from ft_gym._game.hashing import mix, position_hash
 from ft_gym._game.rules import (
     DRAW,
     LEGAL,
@@ -34,6 +34,8 @@ from ft_gym._game.state import (
     DOUBLING,
     SAFE,
     STATE_SIZE,
+    TALON_SLOTS,
+    WASTE_SIZE,
     State,
     column_top,
     copy_state,
@@ -43,15 +45,17 @@ from ft_gym._game.state import (
     rank_of,
 )
 from ft_gym._jit import inlined, kernel
-from ft_gym._search.judge import POINT, Judge, appraise
-from ft_gym._search.score import promise
+from ft_gym._search.judge import Judge, appraise
+from ft_gym._search.steering import Steering, appeal, buried_hash, outlook
 
 NO_NODE = -1
 MAX_NODES = 1 << 24
 NODES, QUEUED, BEST, WINNER = range(4)  # the entries of `Tree.counts`
 
+_ONE_TURN = Steering()
+_WASTE_SIZES = TALON_SLOTS + 1
 _MOVES_PER_NODE = 12
-NODE_BYTES = STATE_SIZE + 14 + 4 * 8 + _MOVES_PER_NODE * 8  # at most
+NODE_BYTES = STATE_SIZE + 22 + 4 * (8 + 4) + _MOVES_PER_NODE * 8  # at most
 # A queue entry is its priority, then its node counted down (the older wins a tie), then its move.
 _MOVE_BITS, _NODE_BITS, _PRIORITY_STEPS = 12, 24, 1024
 
@@ -68,9 +72,13 @@ class Tree(NamedTuple):
     queue: NDArray[np.int64]  # a binary heap, highest first
     counts: NDArray[np.int64]
     options: Moves
+    steering: Steering
+    outlooks: NDArray[np.float32]
+    crowds: NDArray[np.int32]  # the nodes with each size of waste, and then of each hashed kind
+    kinds: NDArray[np.int32]  # where the node's kind is in `crowds`
 
 
-def new_tree(nodes: int) -> Tree:
+def new_tree(nodes: int, steering: Steering = _ONE_TURN) -> Tree:
     """An empty tree with room for `nodes` positions, at most `MAX_NODES`."""
     return Tree(
         np.empty((nodes, STATE_SIZE), np.int8),
@@ -82,13 +90,19 @@ def new_tree(nodes: int) -> Tree:
         np.empty(_MOVES_PER_NODE * nodes + MAX_MOVES, np.int64),
         np.array([0, 0, NO_NODE, NO_NODE], np.int64),
         np.empty(MAX_MOVES, np.int16),
+        steering,
+        np.empty(nodes, np.float32),
+        np.zeros(_WASTE_SIZES + (2 << nodes.bit_length()), np.int32),
+        np.empty(nodes, np.int32),
     )
 
 
 @kernel
 def clear(tree: Tree) -> None:
     for node in range(tree.counts[NODES]):
-        tree.seen[tree.slots[node]] = 0
+        tree.seen[tree.slots[node]] = tree.crowds[tree.kinds[node]] = 0
+    for size in range(_WASTE_SIZES):
+        tree.crowds[size] = 0
     tree.counts[NODES] = tree.counts[QUEUED] = 0
     tree.counts[BEST] = tree.counts[WINNER] = NO_NODE
 
@@ -137,8 +151,21 @@ def _worth_trying(state: State, move: int, leftmost: int) -> bool:
 
 
 @inlined
-def _queue_moves(tree: Tree, node: int) -> None:
+def _crowding(tree: Tree, node: int) -> float:
+    """Count a node among its like, and return what their number costs it."""
     state = tree.states[node]
+    size = int(state[WASTE_SIZE])
+    key = np.int64(mix(buried_hash(state) + np.uint64(size)) >> np.uint64(32))
+    kind = tree.kinds[node] = _WASTE_SIZES + (key & len(tree.seen) - 1)
+    tree.crowds[size] += 1
+    tree.crowds[kind] += 1
+    cost = tree.steering.same_waste * np.log2(np.float32(tree.crowds[size]))
+    return float(cost + tree.steering.same_buried * np.log2(np.float32(tree.crowds[kind])))
+
+
+@inlined
+def _queue_moves(tree: Tree, node: int) -> None:
+    state, base = tree.states[node], tree.outlooks[node] - _crowding(tree, node)
     capacity = state[CAPACITY]
     state[CAPACITY] = max(capacity, DOUBLING)
     count = list_moves(state, tree.options)
@@ -147,7 +174,7 @@ def _queue_moves(tree: Tree, node: int) -> None:
     for index in range(count):
         move = int(tree.options[index])
         if _worth_trying(state, move, leftmost):
-            priority = int((tree.values[node] + POINT * promise(state, move)) * _PRIORITY_STEPS)
+            priority = int((base + appeal(tree.steering, state, move)) * _PRIORITY_STEPS)
             _push(tree, (priority << _NODE_BITS | MAX_NODES - 1 - node) << _MOVE_BITS | move)
 
 
@@ -166,6 +193,7 @@ def _admit(tree: Tree, judge: Judge, parent: int, move: int) -> int:
     tree.seen[slot], tree.slots[node] = key, slot
     tree.parents[node], tree.moves[node] = parent, move
     tree.values[node] = appraise(judge, state)
+    tree.outlooks[node] = outlook(tree.steering, judge, state, float(tree.values[node]))
     tree.counts[NODES] += 1
     if node == 0 or tree.values[node] > tree.values[tree.counts[BEST]]:
         tree.counts[BEST] = node
@@ -190,12 +218,12 @@ def add_root(tree: Tree, judge: Judge, state: State) -> int:
 @kernel
 def grow(tree: Tree, judge: Judge, nodes: int, margin: float) -> int:
     """Search until the tree has `nodes` nodes or a win, or no move comes within `margin` of the
-    best value. It can be called again to go on. Returns the won node, or `NO_NODE`.
+    best node's outlook. It can be called again to go on. Returns the won node, or `NO_NODE`.
     """
     counts, nodes = tree.counts, min(nodes, len(tree.values))
     while counts[QUEUED] and counts[NODES] < nodes and counts[WINNER] == NO_NODE:
         priority = (tree.queue[0] >> (_NODE_BITS + _MOVE_BITS)) / _PRIORITY_STEPS
-        if priority < tree.values[counts[BEST]] - margin:
+        if priority < tree.outlooks[counts[BEST]] - margin:
             break
         entry = _pop(tree)
         parent = MAX_NODES - 1 - (entry >> _MOVE_BITS & MAX_NODES - 1)

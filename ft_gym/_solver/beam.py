@@ -15,6 +15,7 @@ from ft_gym._game.state import STATE_SIZE, STOCK_SIZE, State, copy_state
 from ft_gym._jit import kernel
 from ft_gym._search.judge import Judge
 from ft_gym._search.lines import spell_line
+from ft_gym._search.steering import Steering
 from ft_gym._search.tree import (
     NO_NODE,
     NODE_BYTES,
@@ -44,6 +45,7 @@ class Plan(NamedTuple):
     siblings: float = 0.0
     noise: float = 0.0
     seed: int = 0
+    steering: Steering = Steering()
 
     def bytes_needed(self, draws: int) -> int:
         """An upper bound on the run's memory."""
@@ -117,13 +119,13 @@ def _slices(tickets: Tickets) -> Iterator[Tickets]:
 
 
 class Beam:
-    """`steering` orders the search within a layer, and `choosing` ranks what it found."""
+    """`searching` judges each position of a layer, and `choosing` ranks the shortlist."""
 
-    def __init__(self, start: State, plan: Plan, steering: Judge, choosing: Judge) -> None:
+    def __init__(self, start: State, plan: Plan, searching: Judge, choosing: Judge) -> None:
         self.positions = 0
         self.line: list[int] | None = None  # after a win, with the automatic moves spelled out
-        self._start, self._plan, self._steering, self._choosing = start, plan, steering, choosing
-        self._tree = new_tree(plan.nodes)
+        self._start, self._plan, self._searching, self._choosing = start, plan, searching, choosing
+        self._tree = new_tree(plan.nodes, plan.steering)
         size = _trail_size(plan, int(start[STOCK_SIZE]))
         self._trail = _Trail(
             np.empty(size, np.int32),
@@ -153,10 +155,10 @@ class Beam:
         for first in range(0, survivors, _SLICE):
             if first:
                 yield
-            _plant(tree, self._steering, self._trail, first, min(first + _SLICE, survivors))
+            _plant(tree, self._searching, self._trail, first, min(first + _SLICE, survivors))
         roots = size = int(tree.counts[NODES])
         while True:
-            winner = grow(tree, self._steering, size + _SLICE, _ANY_MARGIN)
+            winner = grow(tree, self._searching, size + _SLICE, _ANY_MARGIN)
             size = int(tree.counts[NODES])
             self.positions = before + size
             yield
@@ -180,7 +182,7 @@ class Beam:
 
     def _rank(self, tickets: Tickets) -> Iterator[None]:
         plan, slots = self._plan, 3 * len(tickets)
-        if self._choosing is not self._steering:
+        if self._choosing is not self._searching:
             for part in _slices(tickets):
                 selection.rejudge(self._tree, self._choosing, part)
                 yield

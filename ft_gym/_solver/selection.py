@@ -10,17 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ft_gym._game.hashing import mix, random_bits
-from ft_gym._game.rules import run_length
-from ft_gym._game.state import COLUMNS, FOUNDATIONS, TALON, WASTE_SIZE, State, card_at, height
+from ft_gym._game.state import FOUNDATIONS, TALON, WASTE_SIZE, State
 from ft_gym._jit import inlined, kernel
 from ft_gym._search.judge import Judge, appraise
+from ft_gym._search.steering import HASH_MULTIPLIER, buried_hash
 from ft_gym._search.tree import MAX_NODES, Tree
 from ft_gym._solver.seen import Table, slot_of
 
 Tickets = NDArray[np.int64]
 
 _STEPS = 1 << 12  # for each unit of value
-_MULTIPLIER = np.uint64(0x100000001B3)
 
 
 class Crowds(NamedTuple):
@@ -51,22 +50,11 @@ def issue_tickets(values: NDArray[np.float32], tickets: Tickets) -> None:
 
 
 @inlined
-def _buried_hash(state: State) -> np.uint64:
-    total = np.uint64(1)
-    for column in range(state[COLUMNS]):
-        key = np.uint64(0)
-        for index in range(height(state, column) - run_length(state, column)):
-            key = key * _MULTIPLIER + np.uint64(card_at(state, column, index))
-        total += mix(key)
-    return total
-
-
-@inlined
 def _with_waste(state: State, key: np.uint64) -> np.uint64:
     for offset in range(FOUNDATIONS, FOUNDATIONS + 8):
-        key = key * _MULTIPLIER + np.uint64(state[offset])
+        key = key * HASH_MULTIPLIER + np.uint64(state[offset])
     for index in range(state[WASTE_SIZE]):
-        key = key * _MULTIPLIER + np.uint64(state[TALON + index])
+        key = key * HASH_MULTIPLIER + np.uint64(state[TALON + index])
     return key
 
 
@@ -98,7 +86,7 @@ def spread(states: State, crowds: Crowds, tickets: Tickets) -> None:
     """
     for index in range(len(tickets)):
         state = states[node_of(tickets[index])]
-        buried = _buried_hash(state)
+        buried = buried_hash(state)
         key = _with_waste(state, buried)
         penalty = crowds.cousins * _join(crowds, buried) + crowds.siblings * _join(crowds, key)
         luck = float(random_bits(crowds.stream ^ buried, 0) >> np.uint64(40)) / 2**24
