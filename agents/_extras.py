@@ -13,5 +13,5 @@ def require_extra(extra: str, purpose: str) -> None:
         if find_spec(module) is None:
             raise InputError(
                 f"{purpose} needs {module}, which is not installed; add the extra with "
-                f"pip install 'ft-gym[{extra}]', or pip install -e '.[{extra}]' in a checkout."
+                f"pip install '.[{extra}]' in a checkout of ft-gym."
             )

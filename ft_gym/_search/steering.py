@@ -5,8 +5,6 @@ that is little, and most moves only rearrange the top runs. So the search is dra
 waste and empty columns, and pushed away from the kinds of position that it has seen most.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ft_gym._game.hashing import mix
@@ -17,21 +15,13 @@ from ft_gym._search.judge import POINT, Judge
 from ft_gym._search.score import promise, score
 
 HASH_MULTIPLIER = np.uint64(0x100000001B3)
+
+_HAND_SHARE = 0.5  # of a position's outlook, the rest being the judge's value
 _USEFUL_EMPTY_COLUMNS = 3
-
-
-class Steering(NamedTuple):
-    """Weights in log odds. The defaults suit one turn's search from one position."""
-
-    hand_share: float = 0.5  # of a position's outlook, the rest being the judge's value
-    waste_card: float = 0.08
-    empty_column: float = 0.1
-    same_waste: float = 0.07  # the cost of each doubling of the positions with this size of waste
-    same_buried: float = 0.06  # and of those that also have the same cards beneath the top runs
-    promise: float = 1.5 * POINT
-    from_waste: float = 0.1
-    going_home: float = 0.2
-    splitting: float = 0.1
+# The rest are in log odds.
+_WASTE_CARD, _EMPTY_COLUMN = 0.08, 0.1
+_SAME_WASTE, _SAME_BURIED = 0.07, 0.06
+_PROMISE, _FROM_WASTE, _GOING_HOME, _SPLITTING = 1.5 * POINT, 0.1, 0.2, 0.1
 
 
 @kernel
@@ -47,20 +37,27 @@ def buried_hash(state: State) -> np.uint64:
 
 
 @inlined
-def outlook(steering: Steering, judge: Judge, state: State, value: float) -> float:
+def outlook(judge: Judge, state: State, value: float) -> float:
     """How worthwhile it is to search on from a position that the judge gave `value`."""
     if judge.width:
-        value += steering.hand_share * (POINT * (judge.par - score(state)) - value)
-    value += steering.empty_column * min(empty_columns(state), _USEFUL_EMPTY_COLUMNS)
-    return value - steering.waste_card * int(state[WASTE_SIZE])
+        value += _HAND_SHARE * (POINT * (judge.par - score(state)) - value)
+    value += _EMPTY_COLUMN * min(empty_columns(state), _USEFUL_EMPTY_COLUMNS)
+    return value - _WASTE_CARD * int(state[WASTE_SIZE])
 
 
 @inlined
-def appeal(steering: Steering, state: State, move: int) -> float:
+def crowding(same_waste: int, same_buried: int) -> float:
+    """The cost of so many positions with one size of waste, and with the same buried cards too."""
+    cost = _SAME_WASTE * np.log2(np.float32(same_waste))
+    return float(cost + _SAME_BURIED * np.log2(np.float32(same_buried)))
+
+
+@inlined
+def appeal(state: State, move: int) -> float:
     """What a move adds to its position's outlook."""
     source = source_of(move)
-    total = steering.promise * promise(state, move)
-    total += steering.going_home * (target_of(move) == HOME)
+    total = _PROMISE * promise(state, move)
+    total += _GOING_HOME * (target_of(move) == HOME)
     if source == WASTE:
-        return total + steering.from_waste
-    return total - steering.splitting * (count_of(move) < run_length(state, source))
+        return total + _FROM_WASTE
+    return total - _SPLITTING * (count_of(move) < run_length(state, source))

@@ -46,13 +46,12 @@ from ft_gym._game.state import (
 )
 from ft_gym._jit import inlined, kernel
 from ft_gym._search.judge import Judge, appraise
-from ft_gym._search.steering import Steering, appeal, buried_hash, outlook
+from ft_gym._search.steering import appeal, buried_hash, crowding, outlook
 
 NO_NODE = -1
 MAX_NODES = 1 << 24
 NODES, QUEUED, BEST, WINNER = range(4)  # the entries of `Tree.counts`
 
-_ONE_TURN = Steering()
 _WASTE_SIZES = TALON_SLOTS + 1
 _MOVES_PER_NODE = 12
 NODE_BYTES = STATE_SIZE + 22 + 4 * (8 + 4) + _MOVES_PER_NODE * 8  # at most
@@ -72,13 +71,12 @@ class Tree(NamedTuple):
     queue: NDArray[np.int64]  # a binary heap, highest first
     counts: NDArray[np.int64]
     options: Moves
-    steering: Steering
     outlooks: NDArray[np.float32]
     crowds: NDArray[np.int32]  # the nodes with each size of waste, and then of each hashed kind
     kinds: NDArray[np.int32]  # where the node's kind is in `crowds`
 
 
-def new_tree(nodes: int, steering: Steering = _ONE_TURN) -> Tree:
+def new_tree(nodes: int) -> Tree:
     """An empty tree with room for `nodes` positions, at most `MAX_NODES`."""
     return Tree(
         np.empty((nodes, STATE_SIZE), np.int8),
@@ -90,7 +88,6 @@ def new_tree(nodes: int, steering: Steering = _ONE_TURN) -> Tree:
         np.empty(_MOVES_PER_NODE * nodes + MAX_MOVES, np.int64),
         np.array([0, 0, NO_NODE, NO_NODE], np.int64),
         np.empty(MAX_MOVES, np.int16),
-        steering,
         np.empty(nodes, np.float32),
         np.zeros(_WASTE_SIZES + (2 << nodes.bit_length()), np.int32),
         np.empty(nodes, np.int32),
@@ -151,7 +148,7 @@ def _worth_trying(state: State, move: int, leftmost: int) -> bool:
 
 
 @inlined
-def _crowding(tree: Tree, node: int) -> float:
+def _join_crowd(tree: Tree, node: int) -> float:
     """Count a node among its like, and return what their number costs it."""
     state = tree.states[node]
     size = int(state[WASTE_SIZE])
@@ -159,13 +156,12 @@ def _crowding(tree: Tree, node: int) -> float:
     kind = tree.kinds[node] = _WASTE_SIZES + (key & len(tree.seen) - 1)
     tree.crowds[size] += 1
     tree.crowds[kind] += 1
-    cost = tree.steering.same_waste * np.log2(np.float32(tree.crowds[size]))
-    return float(cost + tree.steering.same_buried * np.log2(np.float32(tree.crowds[kind])))
+    return crowding(tree.crowds[size], tree.crowds[kind])
 
 
 @inlined
 def _queue_moves(tree: Tree, node: int) -> None:
-    state, base = tree.states[node], tree.outlooks[node] - _crowding(tree, node)
+    state, base = tree.states[node], tree.outlooks[node] - _join_crowd(tree, node)
     capacity = state[CAPACITY]
     state[CAPACITY] = max(capacity, DOUBLING)
     count = list_moves(state, tree.options)
@@ -174,7 +170,7 @@ def _queue_moves(tree: Tree, node: int) -> None:
     for index in range(count):
         move = int(tree.options[index])
         if _worth_trying(state, move, leftmost):
-            priority = int((base + appeal(tree.steering, state, move)) * _PRIORITY_STEPS)
+            priority = int((base + appeal(state, move)) * _PRIORITY_STEPS)
             _push(tree, (priority << _NODE_BITS | MAX_NODES - 1 - node) << _MOVE_BITS | move)
 
 
@@ -193,7 +189,7 @@ def _admit(tree: Tree, judge: Judge, parent: int, move: int) -> int:
     tree.seen[slot], tree.slots[node] = key, slot
     tree.parents[node], tree.moves[node] = parent, move
     tree.values[node] = appraise(judge, state)
-    tree.outlooks[node] = outlook(tree.steering, judge, state, float(tree.values[node]))
+    tree.outlooks[node] = outlook(judge, state, float(tree.values[node]))
     tree.counts[NODES] += 1
     if node == 0 or tree.values[node] > tree.values[tree.counts[BEST]]:
         tree.counts[BEST] = node

@@ -15,7 +15,6 @@ from ft_gym._game.state import STATE_SIZE, STOCK_SIZE, State, copy_state
 from ft_gym._jit import kernel
 from ft_gym._search.judge import Judge
 from ft_gym._search.lines import spell_line
-from ft_gym._search.steering import Steering
 from ft_gym._search.tree import (
     NO_NODE,
     NODE_BYTES,
@@ -40,22 +39,13 @@ class Plan(NamedTuple):
 
     width: int  # positions that go on from each layer
     nodes: int  # positions made in each layer, at most
-    shortlist: int  # how many of the best are considered for going on
-    cousins: float = 0.0  # see `Crowds`
-    siblings: float = 0.0
-    noise: float = 0.0
+    guided: bool = False  # by the learned judge
     seed: int = 0
-    steering: Steering = Steering()
 
     def bytes_needed(self, draws: int) -> int:
         """An upper bound on the run's memory."""
         trail = 6 * _trail_size(self, draws)
-        return (
-            self.nodes * (NODE_BYTES + 12)
-            + self.shortlist * 48
-            + self.width * (STATE_SIZE + 4)
-            + trail
-        )
+        return self.nodes * (NODE_BYTES + 36) + self.width * (STATE_SIZE + 4) + trail
 
 
 def _trail_size(plan: Plan, draws: int) -> int:
@@ -119,13 +109,11 @@ def _slices(tickets: Tickets) -> Iterator[Tickets]:
 
 
 class Beam:
-    """`searching` judges each position of a layer, and `choosing` ranks the shortlist."""
-
-    def __init__(self, start: State, plan: Plan, searching: Judge, choosing: Judge) -> None:
+    def __init__(self, start: State, plan: Plan, judge: Judge) -> None:
         self.positions = 0
         self.line: list[int] | None = None  # after a win, with the automatic moves spelled out
-        self._start, self._plan, self._searching, self._choosing = start, plan, searching, choosing
-        self._tree = new_tree(plan.nodes, plan.steering)
+        self._start, self._plan, self._judge = start, plan, judge
+        self._tree = new_tree(plan.nodes)
         size = _trail_size(plan, int(start[STOCK_SIZE]))
         self._trail = _Trail(
             np.empty(size, np.int32),
@@ -155,10 +143,10 @@ class Beam:
         for first in range(0, survivors, _SLICE):
             if first:
                 yield
-            _plant(tree, self._searching, self._trail, first, min(first + _SLICE, survivors))
+            _plant(tree, self._judge, self._trail, first, min(first + _SLICE, survivors))
         roots = size = int(tree.counts[NODES])
         while True:
-            winner = grow(tree, self._searching, size + _SLICE, _ANY_MARGIN)
+            winner = grow(tree, self._judge, size + _SLICE, _ANY_MARGIN)
             size = int(tree.counts[NODES])
             self.positions = before + size
             yield
@@ -171,7 +159,6 @@ class Beam:
         tickets = np.empty(tree.counts[NODES], np.int64)
         selection.issue_tickets(tree.values, tickets)
         tickets.sort()
-        tickets = tickets[: plan.shortlist]
         if len(tickets) > plan.width:
             yield from self._rank(tickets)
         kept = 0
@@ -181,20 +168,8 @@ class Beam:
         return kept
 
     def _rank(self, tickets: Tickets) -> Iterator[None]:
-        plan, slots = self._plan, 3 * len(tickets)
-        if self._choosing is not self._searching:
-            for part in _slices(tickets):
-                selection.rejudge(self._tree, self._choosing, part)
-                yield
-            tickets.sort()
-        crowds = Crowds(
-            np.zeros(slots, np.uint64),
-            np.empty(slots, np.int32),
-            plan.cousins,
-            plan.siblings,
-            plan.noise,
-            np.uint64(plan.seed),
-        )
+        slots, stream = 2 * len(tickets), np.uint64(self._plan.seed)
+        crowds = Crowds(np.zeros(slots, np.uint64), np.empty(slots, np.int32), stream)
         for part in _slices(tickets):
             selection.spread(self._tree.states, crowds, part)
             yield

@@ -5,26 +5,34 @@ carries on from where a smaller one stopped.
 import functools
 import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from safetensors.numpy import load_file
 
 from ft_gym._game.state import HOME_COUNT, RANKS, STOCK_SIZE, State
 from ft_gym._game.variants import Variant
-from ft_gym._search.judge import Judge, make_judge
+from ft_gym._search.judge import Judge, for_another_thread, make_judge
 from ft_gym._search.tree import MAX_NODES
 from ft_gym._solver.beam import Plan
 
 GUIDE = Path(__file__).with_name("guide.safetensors")
 
 _PROVABLE_CARDS = 72
+# The hand judge is five times as quick, and wins the easy deals first. Past these widths the guide
+# wins more in the same time.
+_OPENING = (Plan(4, 96), Plan(48, 384, seed=1), Plan(256, 1280, seed=2))
+_FIRST_GUIDED, _FIRST_UNGUIDED = 96, 768
+_GROWTH, _NODES_PER_WIDTH = 3, 6
 
 
-@functools.lru_cache(maxsize=8)
-def judges(variant: Variant) -> tuple[Judge, Judge]:
-    """The hand judge and the best there is for the variant."""
-    hand = make_judge(variant)
-    return hand, hand
+@functools.cache
+def _guide() -> Judge:
+    return make_judge(Variant(), load_file(GUIDE))
+
+
+def judge_for(variant: Variant, plan: Plan) -> Judge:
+    return for_another_thread(_guide()) if plan.guided else make_judge(variant)
 
 
 def _is_small(start: State) -> bool:
@@ -38,11 +46,13 @@ def proof_positions(start: State, beam_positions: int) -> int:
     return 500 + beam_positions // 4
 
 
-def plans(start: State, memory: int, workers: int) -> Iterator[Plan]:
-    draws, width = int(start[STOCK_SIZE]), 4
-    for seed in itertools.count():
-        plan = Plan(width, 16 * width, 4 * width, 0.0, 0.4, 0.1, seed)
-        yield plan
-        wider = Plan(2 * width, 32 * width, 8 * width)
+def plans(start: State, variant: Variant, memory: int) -> Iterator[Plan]:
+    """Ever wider beams, and when no wider one fits in `memory`, the widest under other seeds."""
+    yield from _OPENING
+    guided = replace(variant, capacity=Variant().capacity) == Variant()
+    draws, width = int(start[STOCK_SIZE]), _FIRST_GUIDED if guided else _FIRST_UNGUIDED
+    for seed in itertools.count(len(_OPENING)):
+        yield Plan(width, _NODES_PER_WIDTH * width, guided, seed)
+        wider = Plan(_GROWTH * width, _NODES_PER_WIDTH * _GROWTH * width)
         if wider.bytes_needed(draws) <= memory and wider.nodes <= MAX_NODES:
-            width *= 2
+            width = wider.width

@@ -12,14 +12,15 @@ from numpy.typing import NDArray
 from ft_gym._game.hashing import mix, random_bits
 from ft_gym._game.state import FOUNDATIONS, TALON, WASTE_SIZE, State
 from ft_gym._jit import inlined, kernel
-from ft_gym._search.judge import Judge, appraise
 from ft_gym._search.steering import HASH_MULTIPLIER, buried_hash
-from ft_gym._search.tree import MAX_NODES, Tree
+from ft_gym._search.tree import MAX_NODES
 from ft_gym._solver.seen import Table, slot_of
 
 Tickets = NDArray[np.int64]
 
 _STEPS = 1 << 12  # for each unit of value
+_SIBLINGS = 0.4  # the cost of each doubling of those that differ only in their top runs
+_NOISE = 0.1  # so that runs of one width differ
 
 
 class Crowds(NamedTuple):
@@ -27,9 +28,6 @@ class Crowds(NamedTuple):
 
     keys: Table
     sizes: NDArray[np.int32]
-    cousins: float  # the cost of each doubling of those with the same cards buried in the columns
-    siblings: float  # and of those that also have the same waste and foundations
-    noise: float
     stream: np.uint64
 
 
@@ -71,23 +69,14 @@ def _join(crowds: Crowds, key: np.uint64) -> float:
 
 
 @kernel
-def rejudge(tree: Tree, judge: Judge, tickets: Tickets) -> None:
-    """Rank by a judge that is too slow to steer the search itself."""
-    for index in range(len(tickets)):
-        node = node_of(tickets[index])
-        tickets[index] = _cost(-appraise(judge, tree.states[node])) + node
-
-
-@kernel
 def spread(states: State, crowds: Crowds, tickets: Tickets) -> None:
     """Mark down positions that resemble better ones, or the beam would fill with one idea.
 
-    `tickets` are sorted, and `crowds` has more than two slots for each.
+    `tickets` are sorted, and `crowds` has two slots for each.
     """
     for index in range(len(tickets)):
         state = states[node_of(tickets[index])]
         buried = buried_hash(state)
-        key = _with_waste(state, buried)
-        penalty = crowds.cousins * _join(crowds, buried) + crowds.siblings * _join(crowds, key)
+        penalty = _SIBLINGS * _join(crowds, _with_waste(state, buried))
         luck = float(random_bits(crowds.stream ^ buried, 0) >> np.uint64(40)) / 2**24
-        tickets[index] += _cost(penalty + crowds.noise * luck)
+        tickets[index] += _cost(penalty + _NOISE * luck)

@@ -54,7 +54,7 @@ class _Search:
         self.over = False
         self._start, self._budget, self._variant = game._state, budget, game.variant
         self._prover = Prover(self._start, memory // 2, pruning)
-        self._plans = schedule.plans(self._start, memory // 2 // threads, threads)
+        self._plans = schedule.plans(self._start, game.variant, memory // 2 // threads)
         self._beam_positions = 0
         self._proving, self._sharing = threading.Lock(), threading.Lock()
 
@@ -93,8 +93,7 @@ class _Search:
     def _run_a_beam(self) -> None:
         with self._sharing:
             plan = next(self._plans)
-        judge = schedule.judges(self._variant)[0]
-        beam, counted = Beam(self._start, plan, judge, judge), 0
+        beam, counted = Beam(self._start, plan, schedule.judge_for(self._variant, plan)), 0
         for _ in beam.run():
             with self._sharing:
                 self._beam_positions += beam.positions - counted
@@ -122,8 +121,7 @@ def warm_up() -> None:
     remember_all(np.zeros(1, np.uint64), np.zeros(1, np.uint64))
     line = np.array(prover.line(), np.int16)
     wins(game._state, shorten(game._state, line))
-    judge = make_judge(game.variant)
-    for _ in Beam(game._state, Plan(1, 8, 8), judge, judge._replace()).run():
+    for _ in Beam(game._state, Plan(1, 8), make_judge(game.variant)).run():
         pass
     spell_line(game._state, [])
 

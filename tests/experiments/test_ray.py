@@ -132,4 +132,4 @@ def test_a_missing_extra_says_how_to_install_it(cli, monkeypatch, extra, command
     monkeypatch.setattr(_extras, "find_spec", lambda module: None)
     outcome = cli(*command.split())
     assert outcome.code == 2
-    assert f"pip install 'ft-gym[{extra}]'" in outcome.stderr
+    assert f"pip install '.[{extra}]'" in outcome.stderr
