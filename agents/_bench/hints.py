@@ -54,7 +54,8 @@ def _groups(chances: Sequence[float], won: Sequence[bool]) -> list[dict[str, flo
 
 def measure(agent: str, games: Sequence[Game], by_move: bool) -> dict[str, Any]:
     """Follow an agent's hints through `games`. A circle raises `CircleError`."""
-    adviser, seconds, chances, won = Adviser(agent), [], [], []
+    adviser, chances, won = Adviser(agent), [], []
+    seconds: list[float] = []
     for _ in follow_hints(adviser, games[0].copy(), by_move):  # warms the kernels
         pass
     for game in games:
@@ -64,7 +65,7 @@ def measure(agent: str, games: Sequence[Game], by_move: bool) -> dict[str, Any]:
         chances += said
         won += [game.won] * len(said)
     wins = sum(game.won for game in games)
-    row = {
+    row: dict[str, Any] = {
         "agent": agent,
         "asked": "after each move" if by_move else "after each plan",
         "deals": len(games),

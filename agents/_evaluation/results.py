@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -53,7 +54,7 @@ class Evaluation:
             key=lambda result: (
                 result.entrant.sees_stock,
                 self.won(result).mean(),
-                np.mean(result.home),
+                fmean(result.home),
             ),
         )
 
@@ -72,7 +73,7 @@ class Evaluation:
             "wins": wins,
             "win_rate": wins / deals,
             "interval": list(wilson_interval(wins, deals)),
-            "mean_home": float(np.mean(result.home)),
+            "mean_home": fmean(result.home),
             "seconds": round(result.seconds, 3),
             "sees_stock": entrant.sees_stock,
             "teacher": entrant.teacher,

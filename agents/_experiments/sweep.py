@@ -75,7 +75,8 @@ def _run_trial(task: _Task) -> _Outcome:
     pruner = optuna.pruners.MedianPruner(_UNPRUNED_TRIALS, n_warmup_steps=1)
     study = optuna.create_study(direction="maximize", pruner=pruner)
     study.add_trials(task.rivals)
-    trial, curve, steps = study.ask(), [], task.parcel.config.steps
+    trial, steps = study.ask(), task.parcel.config.steps
+    curve: list[Row] = []
 
     def goes_on(row: Row) -> bool:
         trial.report(row[task.metric], len(curve))

@@ -125,7 +125,7 @@ def _play_batch(player: Player, rules: Rules, deals: Sequence[int], seed: int) -
         for row in np.flatnonzero(statuses > _GOES_ON):
             move = int(statuses[row])
             reason = refusal(states[games[row]], move)
-            raise failure(row, f"played {move_name(move)}, which is illegal: {reason}.")
+            raise failure(int(row), f"played {move_name(move)}, which is illegal: {reason}.")
         if not len(games := games[statuses == _GOES_ON]):
             break
     return [

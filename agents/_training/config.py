@@ -83,7 +83,7 @@ class Environment(_Section):
 
 
 class Network(_Section):
-    width: int = Field(64, ge=32, le=512, multiple_of=32)
+    width: int = Field(default=64, ge=32, le=512, multiple_of=32)
 
 
 class Shaping(_Section):
@@ -93,9 +93,9 @@ class Shaping(_Section):
 
 class PPO(_Section):
     games: Games = 512
-    rollout: int = Field(32, ge=2, le=1024)
+    rollout: int = Field(default=32, ge=2, le=1024)
     batch_size: BatchSize = 1024
-    epochs: int = Field(1, ge=1, le=100)
+    epochs: int = Field(default=1, ge=1, le=100)
     learning_rate: Positive = 0.0015
     gamma: Fraction = 0.997
     gae_lambda: Fraction = 0.8
@@ -108,23 +108,23 @@ class PPO(_Section):
 class DQN(_Section):
     games: Games = 512
     buffer_size: Capacity = 1_000_000
-    learning_starts: int = Field(20_000, ge=0)
+    learning_starts: int = Field(default=20_000, ge=0)
     batch_size: BatchSize = 512
-    gradient_steps: int = Field(1, ge=1, le=1000)
+    gradient_steps: int = Field(default=1, ge=1, le=1000)
     learning_rate: Positive = 0.001
     gamma: Fraction = 0.997
-    n_steps: int = Field(4, ge=1, le=64)
-    target_update: int = Field(50_000, ge=1)
+    n_steps: int = Field(default=4, ge=1, le=64)
+    target_update: int = Field(default=50_000, ge=1)
     first_epsilon: Fraction = 0.2
     last_epsilon: Fraction = 0.005
-    exploration_fraction: float = Field(0.1, gt=0, le=1)
+    exploration_fraction: float = Field(default=0.1, gt=0, le=1)
     max_grad_norm: Positive = 10.0
 
 
 class Planner(_Section):
     games: Games = 128
-    first_positions: int = Field(80, ge=1, le=1_000_000)
-    last_positions: int = Field(250, ge=1, le=1_000_000)
+    first_positions: int = Field(default=80, ge=1, le=1_000_000)
+    last_positions: int = Field(default=250, ge=1, le=1_000_000)
     first_trace: Fraction = 0.65
     last_trace: Fraction = 0.5
     first_consolation: Fraction = 0.6
@@ -134,7 +134,7 @@ class Planner(_Section):
     batch_size: BatchSize = 512
     learning_rate: Positive = 0.0008
     weight_decay: Weight = 0.05
-    averaging: float = Field(0.985, ge=0, lt=1)
+    averaging: float = Field(default=0.985, ge=0, lt=1)
 
 
 class Distil(_Section):
@@ -148,7 +148,7 @@ class Distil(_Section):
 
 class Validation(_Section):
     deals: str = "validation"
-    times: int = Field(10, ge=1, le=10_000)
+    times: int = Field(default=10, ge=1, le=10_000)
 
     @field_validator("deals", mode="before")
     @classmethod
@@ -159,7 +159,7 @@ class Validation(_Section):
 class Compare(_Section):
     deals: str = "test"
     agents: list[str] = ["random", "greedy", "lookahead"]
-    solver_deals: int = Field(200, ge=0)
+    solver_deals: int = Field(default=200, ge=0)
     solver_seconds: Positive = 0.5
 
     _checked = field_validator("deals", mode="before")(_deal_text)
@@ -169,10 +169,10 @@ class Config(_Section):
     format: Literal[1] = 1
     name: str = "run"
     algorithm: str = "ppo"
-    seed: int = Field(0, ge=0, lt=2**32)
-    steps: int = Field(10_000_000, ge=1, le=10**13)
-    threads: int = Field(1, ge=1, le=256)
-    device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    steps: int = Field(default=10_000_000, ge=1, le=10**13)
+    threads: int = Field(default=1, ge=1, le=256)
+    device: str = Field(default="auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
     init: str | None = None
     checkpoint_seconds: Positive = 60.0
     env: Environment = Environment()

@@ -68,7 +68,7 @@ def _watch(config: Config, teacher: AgentSpec, deals: Sequence[int]) -> tuple[Ar
         )
     viewer = Batch(1, rules.variant, stock=config.env.stock, observation=config.env.observation)
     codes = viewer.observe(states[:used])
-    examples = {"codes": codes, "masks": masks[:used], "actions": actions[:used]}
+    examples: Arrays = {"codes": codes, "masks": masks[:used], "actions": actions[:used]}
     return examples, time.process_time() - started
 
 

@@ -65,7 +65,7 @@ class MaskedDQN(WholeRunSchedule, DQN):
             actions[exploring] = _random_actions(action_masks[exploring])
         return actions, None
 
-    def _sample_action(self, learning_starts: int, *_: Any) -> tuple[np.ndarray, np.ndarray]:  # type: ignore[override]
+    def _sample_action(self, learning_starts: int, *_: Any) -> tuple[np.ndarray, np.ndarray]:
         self.replay.note_positions()
         masks = self._games.action_masks()
         if self.num_timesteps < learning_starts:
@@ -74,7 +74,7 @@ class MaskedDQN(WholeRunSchedule, DQN):
             actions = self.predict(np.asarray(self._last_obs), action_masks=masks)[0]
         return actions, actions
 
-    def _store_transition(  # type: ignore[override]
+    def _store_transition(
         self, _: Any, actions: Any, observations: Any, rewards: Any, dones: Any, infos: Any
     ) -> None:
         self.replay.note_results(actions, rewards, dones, infos)

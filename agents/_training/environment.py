@@ -105,6 +105,7 @@ class BaselinesLearner:
         self.steps = self.model.num_timesteps = steps
         restore_into(self.model.policy, self.model.policy.optimizer, snapshot)
         if steps:  # before the first step, no game has been dealt
+            self._env.reset()
             for name, array in section(snapshot, "games.").items():
                 getattr(self._env.batch, name)[:] = array
             self.model._last_obs = self._env.batch.observe()

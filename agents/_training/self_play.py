@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agents._players.thinking import Effort, chance, think
 from ft_gym._envs.features import Codes, write_features
@@ -74,7 +75,8 @@ def play_games(
     started, judge = time.process_time(), make_judge(rules.variant, weights)
     tree = new_tree(max(lesson.effort.positions, lesson.effort.endgame))
     shape = (len(deals), rules.variant.stock)
-    arrays = (np.zeros((*shape, len(judge.codes)), np.uint8), *np.zeros((3, *shape), np.float32))
+    codes = np.zeros((*shape, len(judge.codes)), np.uint8)
+    arrays: list[NDArray[Any]] = [codes, *np.zeros((3, *shape), np.float32)]
     for game, deal in enumerate(deals):
         state, out = dealt(empty_state(rules), deal), Examples(*(array[game] for array in arrays))
         _play_game(state, tree, judge, lesson.effort, out)

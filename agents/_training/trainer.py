@@ -28,7 +28,8 @@ Watcher = Callable[[Row], bool]
 @contextlib.contextmanager
 def _deferred_stop() -> Iterator[threading.Event]:
     """Turn the first Ctrl-C or SIGTERM into a flag; a second acts at once."""
-    asked, previous = threading.Event(), {}
+    asked = threading.Event()
+    previous: dict[signal.Signals, Any] = {}
 
     def restore() -> None:
         for number, handler in previous.items():

@@ -81,7 +81,7 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Find a win or prove a loss, seeing the stock."""
-    from agents._evaluation.deal_sets import load_deal_set
+    from agents._evaluation.deal_sets import evaluation_deals
     from agents._jobs.pool import cores
     from agents._solving import Limits, parse_memory, solve_deals, solve_game
     from ft_gym._game.formats import load_position
@@ -97,7 +97,7 @@ def command(
         _report([solve_game(game, limits.for_each_of(1), threads)], 1, as_json)
         return
     rules = make_rules(variant, capacity, auto_home)
-    numbers = load_deal_set(file or deals or "", rules)
+    numbers = evaluation_deals(file or deals or "", rules)
     rows = solve_deals(rules, numbers, limits, workers=workers, ray=ray, journal=journal)
     with contextlib.closing(rows):
         _report(rows, len(numbers), as_json)

@@ -64,7 +64,8 @@ def par_score(variant: Variant) -> float:
 
 def make_judge(variant: Variant, weights: Mapping[str, Floats] | None = None) -> Judge:
     """The hand judge, or a learned one. The weights' shapes say whether it sees the stock."""
-    width, open_stock, table, dense = 0, False, np.zeros(0), np.zeros(0)
+    width, open_stock = 0, False
+    table = dense = np.zeros(0, np.float32)
     if weights is not None:
         table = weights.get("table", table)
         width = table.shape[-1] if table.ndim else 0

@@ -83,7 +83,8 @@ def _fewest_runs(table: Cards, home: Cards, buried: Cards, pinned: Cards, card: 
     gone = _could_be_home(movable)
     needed = _without(_without(out, gone), buried)
     runs = _intervals(table[0], needed[0]) + _intervals(table[1], needed[1])
-    if _could_be_home(_with(movable, card)) != gone:
+    # The card may go home after its twin, or in place of a twin that is still on the table.
+    if _could_be_home(_with(movable, card)) != gone or (gone[0] & ~home[0]) >> card & 1:
         return runs
     # The card ends a run. If its twin takes one from above, it needs the second.
     twin = needed[0] >> card & 1

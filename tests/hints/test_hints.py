@@ -128,11 +128,10 @@ def test_a_caller_who_strays_is_not_led_back(agent):
 
 
 def test_a_caller_is_led_back_rather_than_wrongly_told_that_it_is_over():
-    # The 2 of hearts at the foot of column 2 can be reached only by putting the 5 back.
-    position = layout(["3H 4H 6H", "2H 6H 5H", "AH 4H", "3H"], "2H", OTHERS_HOME + " AH")
-    position["columns"] = [["2H", "3H", "6H"], ["2H", "3H", "6H", "5H"], ["5H"], ["4H"]]
-    position |= {"waste": ["AH", "4H"], "stock": []}
-    assert agents.hint(position, "lookahead", ["0-1"]).status == "playing"
+    # The 5 took the only empty column, and nothing else can move until it goes back.
+    position = layout(["6H", "5H", "AH 2H", "AH 2H"], "6H 5H 4H 4H 3H 3H", OTHERS_HOME)
+    advice = agents.hint(position, "lookahead", ["0-1"])
+    assert (advice.status, advice.move) == ("playing", "1-0")
 
 
 def test_loops_are_cut_even_when_they_rename_columns():

@@ -46,7 +46,7 @@ def test_a_long_run_is_spelled_in_single_cards():
 
 
 def test_growing_in_stages_equals_growing_at_once():
-    game = midgame(2, 6, "ranks=13,columns=12,depth=2")
+    game = midgame(2, 6, "ranks=13,columns=13,depth=1")
     whole, _ = searched(game, 300)
     tree, judge = new_tree(300), make_judge(game.variant)
     add_root(tree, judge, Game(5, game.variant)._state)

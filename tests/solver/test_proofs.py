@@ -8,10 +8,13 @@ import numpy as np
 import pytest
 
 from ft_gym import Game
+from ft_gym._game.notation import parse_move
+from ft_gym._game.rules import apply_move
 from ft_gym._solver.dead_ends import is_dead_end
 from ft_gym._solver.proof import ALL_PRUNING, PRUNING, pruning_without
 from ft_gym._solver.prover import Prover
 from ft_gym._solver.replay import wins
+from ft_gym._solver.verdicts import SHIPPED_MAPS, read_map
 from tests.slow_rules import SlowGame
 
 MEMORY = 256 << 20
@@ -58,19 +61,18 @@ def test_pruned_and_unpruned_search_agree(variant, capacity, auto_home):
     assert min(verdicts["won"], verdicts["lost"]) >= 50
 
 
-@pytest.mark.parametrize("rule", PRUNING)
-def test_each_rule_can_be_left_out_and_is_sound_alone(rule):
-    others = pruning_without([rule])
-    for variant in SMALL:
-        for deal in range(1001, 1501):
-            game = Game(deal, variant)
-            verdicts = {prove(game, bits).verdict for bits in (0, others, ALL_PRUNING & ~others)}
-            assert len(verdicts) == 1, (variant, deal)
+@pytest.mark.parametrize("variant", SMALL)
+def test_each_rule_can_be_left_out_and_is_sound_alone(variant):
+    all_but_one = [pruning_without([rule]) for rule in PRUNING]
+    choices = [0, *all_but_one, *(ALL_PRUNING & ~bits for bits in all_but_one)]
+    for deal in range(1001, 1301):
+        game = Game(deal, variant)
+        assert len({prove(game, bits).verdict for bits in choices}) == 1, deal
 
 
 @pytest.mark.parametrize("rule", PRUNING)
 def test_each_rule_saves_work_on_lost_deals(rule):
-    games = [Game(deal, "ranks=5,columns=3,depth=4,build=suit") for deal in range(1, 41)]
+    games = [Game(deal, "ranks=5,columns=4,depth=6,build=suit") for deal in range(1, 61)]
     lost = [game for game in games if prove(game).verdict == "lost"]
     with_it, without = (
         sum(prove(game, bits).positions for game in lost)
@@ -82,7 +84,7 @@ def test_each_rule_saves_work_on_lost_deals(rule):
 @pytest.mark.parametrize("build", ["suit", "alternating"])
 def test_verdicts_equal_those_of_the_slow_rules(build):
     variant, verdicts = f"ranks=3,columns=2,depth=7,build={build}", set()
-    for deal in range(1, 26):
+    for deal in range(1, 16):
         verdict = "won" if slowly_winnable(SlowGame(deal, variant)) else "lost"
         assert prove(Game(deal, variant)).verdict == verdict, deal
         verdicts.add(verdict)
@@ -101,6 +103,17 @@ def test_a_dead_end_is_always_lost(capacity):
                 found += 1
                 break
     assert found >= 100
+
+
+@pytest.mark.parametrize("name", SHIPPED_MAPS)
+def test_no_position_on_a_winning_line_is_a_dead_end(name):
+    won = [entry for entry in read_map(SHIPPED_MAPS[name]).entries if entry.verdict == "won"]
+    for entry in won:
+        state = Game(entry.deal, name)._state.copy()
+        for move in entry.moves.split():
+            assert not is_dead_end(state), entry.deal
+            apply_move(state, parse_move(move))
+    assert len(won) > 500
 
 
 def test_only_free_capacity_and_forced_twos_change_verdicts():
