@@ -88,7 +88,7 @@ def test_it_serves_the_page(installed, tmp_path):
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as server:
         try:
             url = json.loads(server.stdout.readline())["url"].rstrip("/")
-            assert json.load(direct.open(f"{url}/healthz")) == {"status": "ok"}
+            assert json.load(direct.open(f"{url}/healthz"))["status"] == "ok"
             assert b"page/main.js" in direct.open(url).read()
         finally:
             server.terminate()

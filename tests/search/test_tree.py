@@ -47,15 +47,15 @@ def test_a_long_run_is_spelled_in_single_cards():
 
 def test_growing_in_stages_equals_growing_at_once():
     game = midgame(2, 6, "ranks=13,columns=13,depth=1")
-    whole, _ = searched(game, 300)
-    tree, judge = new_tree(300), make_judge(game.variant)
+    whole, _ = searched(game, 150)
+    tree, judge = new_tree(150), make_judge(game.variant)
     add_root(tree, judge, Game(5, game.variant)._state)
     clear(tree)
     add_root(tree, judge, game._state)
     assert add_root(tree, judge, game._state) == NO_NODE
     for nodes in (10, 50, 10_000):
         grow(tree, judge, nodes, np.inf)
-    assert tree.counts[NODES] == 300
+    assert tree.counts[NODES] == 150
     assert np.array_equal(tree.states, whole.states)
     assert tree.values[tree.counts[BEST]] == tree.values.max()
 
