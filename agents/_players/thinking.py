@@ -8,8 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from ft_gym._game.cards import CARD_CODES
+from ft_gym._game.hashing import random_bits
 from ft_gym._game.rules import DRAW, apply_move
-from ft_gym._game.state import STOCK_SIZE, TABLEAU, UNSEEN, State, copy_state, hide_stock, is_won
+from ft_gym._game.state import (
+    STOCK_SIZE,
+    TABLEAU,
+    UNSEEN,
+    State,
+    copy_state,
+    hide_stock,
+    is_won,
+    stock_card,
+)
 from ft_gym._jit import inlined, kernel
 from ft_gym._search.judge import Judge, win_odds
 from ft_gym._search.tree import BEST, NO_NODE, NODES, Tree, add_root, clear, grow
@@ -25,8 +35,9 @@ class Effort(NamedTuple):
     positions: int  # the most for one turn
     margin: float  # how far below the best position, in log odds, a move is still tried
     endgame: int  # for the last turn, when nothing is hidden
-    candidates: int = 1  # how many of the best positions are tested against every next card
+    candidates: int = 1  # the most positions that are tested against every next card
     reply: int = 0  # the most positions for each of those cards
+    draws: int = 1  # how far each test goes; cards after the first are sampled
 
 
 @inlined
@@ -60,22 +71,42 @@ def search_turn(tree: Tree, judge: Judge, state: State, positions: int, margin: 
         budget = min(deserved, 4 * budget)
 
 
+@inlined
+def _draw(state: State, card: int) -> None:
+    """Draw an unseen card of our choosing."""
+    state[TABLEAU - int(state[STOCK_SIZE])] = card
+    apply_move(state, DRAW)
+    hide_stock(state)
+
+
+@kernel
+def _play_on(tree: Tree, judge: Judge, state: State, effort: Effort, card: int) -> float:
+    """The chance that `state` is left with after `card` and the sampled draws that follow it.
+
+    The samples depend only on the cards unseen, so rival positions meet the same luck.
+    """
+    stream, best = np.uint64(CARD_CODES * int(state[STOCK_SIZE]) + card), 0
+    for draw in range(effort.draws):
+        _draw(state, card)
+        best = search_turn(tree, judge, state, effort.reply, effort.margin)
+        copy_state(tree.states[best], state)
+        if not state[STOCK_SIZE]:
+            return 1.0 * is_won(state)
+        card = stock_card(state, np.int64(random_bits(stream, draw) % np.uint64(state[STOCK_SIZE])))
+    return chance(tree.values[best])
+
+
 @kernel
 def _chance_after_draw(
     tree: Tree, judge: Judge, state: State, effort: Effort, spare: State
 ) -> float:
     """The mean, over the unseen cards, of the best chance that a search finds after drawing it."""
-    total, stock = 0.0, int(state[STOCK_SIZE])
+    total = 0.0
     for card in range(CARD_CODES):
         if state[UNSEEN + card]:
             copy_state(state, spare)
-            spare[TABLEAU - stock] = card
-            apply_move(spare, DRAW)
-            hide_stock(spare)
-            best = search_turn(tree, judge, spare, effort.reply, effort.margin)
-            value = chance(tree.values[best]) if stock > 1 else 1.0 * is_won(tree.states[best])
-            total += int(state[UNSEEN + card]) * value
-    return total / stock
+            total += int(state[UNSEEN + card]) * _play_on(tree, judge, spare, effort, card)
+    return total / int(state[STOCK_SIZE])
 
 
 @inlined
@@ -92,14 +123,15 @@ def _next_best(tree: Tree, after: int) -> int:
 
 @kernel
 def _look_past_draw(tree: Tree, replies: Tree, judge: Judge, effort: Effort, spare: State) -> int:
-    """Settle a close call among the best nodes by what each leads to, one card later."""
+    """Settle a close call among the best nodes by what each leads to after drawing."""
     best = node = int(tree.counts[BEST])
     floor = tree.values[best] - _CLOSE_CALL
     rival = _next_best(tree, best)
-    if rival == NO_NODE or tree.values[rival] < floor:
+    candidates = int(effort.candidates * _stakes(judge, tree.states[best]))
+    if candidates < 2 or rival == NO_NODE or tree.values[rival] < floor:
         return best
     best_chance = -1.0
-    for _ in range(max(int(effort.candidates * _stakes(judge, tree.states[best])), 2)):
+    for _ in range(candidates):
         found = _chance_after_draw(replies, judge, tree.states[node], effort, spare)
         if found > best_chance:
             best, best_chance = node, found
@@ -120,6 +152,4 @@ def think(
         grow(tree, judge, effort.endgame, np.inf)
         return int(tree.counts[BEST])
     best = search_turn(tree, judge, state, effort.positions, effort.margin)
-    if effort.candidates > 1 and _stakes(judge, tree.states[best]) > _LEAST_SHARE:
-        return _look_past_draw(tree, replies, judge, effort, spare)
-    return best
+    return _look_past_draw(tree, replies, judge, effort, spare) if effort.candidates > 1 else best
