@@ -17,8 +17,9 @@ from ft_gym._game.state import COLUMNS, STOCK_SIZE, State
 from ft_gym._game.variants import Variant
 from ft_gym._jit import inlined, kernel
 from ft_gym._search.lanes import LANES, Floats, add_scaled, aligned, gate, load, store, zeros
-from ft_gym._search.piles import CLASS_ROWS, Layout, class_count, embed_piles, pile_layout
+from ft_gym._search.piles import CLASS_ROWS, Layout, class_count, pile_layout
 from ft_gym._search.score import score
+from ft_gym._search.token_cache import TokenCache, embed_cached, new_token_cache
 
 POINT = 0.04  # log odds for each point of the hand-written score
 PAR = 4.0  # points for each card dealt to the columns, at even odds
@@ -39,6 +40,7 @@ class Judge(NamedTuple):
     notes: Notes
     codes: Codes
     work: Floats
+    cache: TokenCache
 
 
 def weight_shapes(width: int, open_stock: bool) -> dict[str, tuple[int, ...]]:
@@ -85,12 +87,18 @@ def make_judge(variant: Variant, weights: Mapping[str, Floats] | None = None) ->
         new_notes(),
         np.zeros(feature_size(variant, open_stock), np.uint8),
         aligned(np.zeros(len(layout) * width + FIRST_LAYER + 1 + SECOND_LAYER)),
+        new_token_cache(width),
     )
 
 
 def for_another_thread(judge: Judge) -> Judge:
     """The same weights with working memory of their own."""
-    return judge._replace(notes=new_notes(), codes=judge.codes.copy(), work=aligned(judge.work))
+    return judge._replace(
+        notes=new_notes(),
+        codes=judge.codes.copy(),
+        work=aligned(judge.work),
+        cache=new_token_cache(judge.width),
+    )
 
 
 @inlined
@@ -119,7 +127,7 @@ def _head(weights: Floats, inputs: Floats, hidden: Floats) -> float:
 def _correction(judge: Judge, state: State) -> float:
     width, work, columns = judge.width, judge.work, int(state[COLUMNS])
     write_features(state, judge.open_stock, judge.notes, judge.codes)
-    embed_piles(judge.codes, judge.layout, judge.table, width, work)
+    embed_cached(judge.codes, judge.layout, judge.table, width, judge.cache, work)
     # Pooling into the last column's place puts it beside the other piles.
     for lane in range(0, width, LANES):
         pooled = zeros()
