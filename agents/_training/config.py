@@ -288,4 +288,6 @@ def load_config(name: str | os.PathLike[str] | None, overrides: Sequence[str] = 
         values = tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
+    if not values:
+        raise InputError(f"{path} is empty; a config needs at least one value.")
     return make_config({"name": path.stem.lstrip(".") or "run", **values}, overrides)

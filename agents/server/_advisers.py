@@ -32,6 +32,10 @@ class Advisers:
 
     def warm_up(self) -> None:
         """Have the operator's agent advise on every variant that it accepts."""
+        begun = Game(1)
+        recent = begun.play(begun.legal_moves()[0])
+        with contextlib.suppress(InputError):
+            self._own.hint(begun.position(stock=False), recent)
         for variant in VARIANTS:
             with contextlib.suppress(InputError):
                 self._own.hint(Game(2, variant, auto_home="aces-twos").position(stock=False))

@@ -22,7 +22,7 @@ from ft_gym._jit import _SourceKeyedCache as Cache
 
 def warm_up(self, warm_up=Service.warm_up, load=Cache.load_overload):
     warm_up(self)
-    Cache.load_overload = lambda cache, *rest: print(cache._function) or load(cache, *rest)
+    Cache.load_overload = lambda cache, *rest: print(cache._name) or load(cache, *rest)
 
 Service.warm_up = warm_up
 main(["serve", "--port", "0", "--json"])

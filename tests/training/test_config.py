@@ -72,3 +72,9 @@ def test_bad_files(tmp_path):
         load_config(tmp_path / "absent.toml")
     with pytest.raises(InputError, match="did you mean 'mini-ppo'"):
         load_config("mini-po")
+
+
+def test_an_empty_file_starts_no_run(tmp_path):
+    (path := tmp_path / "mine.toml").touch()
+    with pytest.raises(InputError, match="is empty"):
+        load_config(path)

@@ -57,6 +57,11 @@ addEventListener("pointerup", (event) => {
   }).then(() => press || release());
 });
 
+// The browser would take a quick drag for a fling, and spend the next tap on stopping it.
+table.addEventListener("touchmove", (event) => press && dragged && event.preventDefault(), {
+  passive: false,
+});
+
 addEventListener("pointercancel", abandon);
 addEventListener("keydown", (event) => event.key === "Escape" && abandon());
 game.onChange(() => (press = null));
