@@ -24,7 +24,7 @@ MAX_POSITIONS = 1_000_000
 LOOKAHEAD = Effort(positions=1000, margin=2.0, endgame=2000)
 PRESETS = {
     "fast": Effort(positions=1000, margin=3.0, endgame=2000, candidates=2, reply=16),
-    "strong": Effort(positions=8000, margin=3.0, endgame=10_000, candidates=8, reply=80, draws=2),
+    "strong": Effort(positions=8000, margin=3.0, endgame=10_000, candidates=6, reply=60, draws=2),
 }
 _SOLVER_SHARE = 5  # the solver's positions, for each of the endgame's
 

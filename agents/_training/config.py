@@ -107,16 +107,18 @@ class PPO(_Section):
 
 class DQN(_Section):
     games: Games = 512
-    buffer_size: Capacity = 1_000_000
+    buffer_size: Capacity = 100_000
     learning_starts: int = Field(default=20_000, ge=0)
     batch_size: BatchSize = 512
     gradient_steps: int = Field(default=1, ge=1, le=1000)
     learning_rate: Positive = 0.001
     gamma: Fraction = 0.997
     n_steps: int = Field(default=4, ge=1, le=64)
-    target_update: int = Field(default=50_000, ge=1)
-    first_epsilon: Fraction = 0.2
-    last_epsilon: Fraction = 0.005
+    target_update: int = Field(default=8_000, ge=1)
+    first_epsilon: Fraction = 0.05
+    last_epsilon: Fraction = 0.002
+    temperature: Weight = 0.02
+    gap: float = Field(default=0.5, ge=0, lt=1)
     exploration_fraction: float = Field(default=0.1, gt=0, le=1)
     max_grad_norm: Positive = 10.0
 

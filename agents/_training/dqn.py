@@ -12,6 +12,7 @@ from stable_baselines3.dqn.policies import DQNPolicy
 from torch import Tensor
 
 from agents._networks.moves import ABSENT, Choices, MoveNetwork
+from agents._training.config import DQN as Settings
 from agents._training.config import Config
 from agents._training.environment import BaselinesLearner, TrainingEnv, WholeRunSchedule
 from agents._training.learner import pick_device, reseed
@@ -42,12 +43,14 @@ class _QPolicy(DQNPolicy):
 class MaskedDQN(WholeRunSchedule, DQN):
     """DQN on a `TrainingEnv`. No illegal action is ever taken, or enters a target."""
 
-    def __init__(self, env: TrainingEnv, network: MoveNetwork, n_steps: int, **rest: Any) -> None:
+    def __init__(
+        self, env: TrainingEnv, network: MoveNetwork, settings: Settings, **rest: Any
+    ) -> None:
         super().__init__(
             _QPolicy, env, policy_kwargs={"network": network}, _init_setup_model=False, **rest
         )
-        self._games = env
-        self.replay = Replay(env.batch, self.buffer_size, n_steps, self.gamma)
+        self._games, self._settings = env, settings
+        self.replay = Replay(env.batch, self.buffer_size, settings.n_steps, self.gamma)
         self.replay_buffer = self.replay  # type: ignore[assignment]
         self._setup_model()
 
@@ -59,7 +62,12 @@ class MaskedDQN(WholeRunSchedule, DQN):
             raise ValueError("A mask allows no action: that game is over.")
         with torch.no_grad():
             choices = self.q_net(torch.as_tensor(observation).to(self.device), action_masks)
-        actions = choices.at(choices.scores.argmax(1)).cpu().numpy()
+        scores = choices.scores
+        if not deterministic and self._settings.temperature:
+            # Epsilon alone would hardly ever try the second best of two close moves.
+            noise = np.random.gumbel(scale=self._settings.temperature, size=tuple(scores.shape))
+            scores = scores + torch.as_tensor(noise, dtype=scores.dtype).to(self.device)
+        actions = choices.at(scores.argmax(1)).cpu().numpy()
         if not deterministic:
             exploring = np.random.random(len(actions)) < self.exploration_rate
             actions[exploring] = _random_actions(action_masks[exploring])
@@ -94,7 +102,15 @@ class MaskedDQN(WholeRunSchedule, DQN):
         )
         picks = self.q_net(later, batch.next_masks).scores.argmax(1, keepdim=True)
         values = q_values(self.q_net_target(later, batch.next_masks)).gather(1, picks).squeeze(1)
-        return rewards + discounts * values
+        return rewards + discounts * values - self._regrets(batch)
+
+    def _regrets(self, batch: Transitions) -> Tensor | float:
+        """Advantage learning: marking worse moves down widens gaps that noise would swamp."""
+        if not self._settings.gap:
+            return 0.0
+        now = self.q_net_target(torch.as_tensor(batch.observations).to(self.device), batch.masks)
+        taken = now.scores.gather(1, now.slots_of(torch.as_tensor(batch.actions).to(self.device)))
+        return self._settings.gap * (now.scores.amax(1) - taken.squeeze(1))
 
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
         # A checkpoint leaves the buffer out, so a resumed run refills it before it learns again.
@@ -106,7 +122,8 @@ class MaskedDQN(WholeRunSchedule, DQN):
             choices = self.q_net(torch.as_tensor(batch.observations).to(self.device), batch.masks)
             slots = choices.slots_of(torch.as_tensor(batch.actions).to(self.device))
             taken = q_values(choices).gather(1, slots).squeeze(1)
-            loss = torch.nn.functional.smooth_l1_loss(taken, self.targets(batch))
+            # Huber's loss would discount the rare large errors, and those are the wins.
+            loss = torch.nn.functional.mse_loss(taken, self.targets(batch)) / 2
             self.policy.optimizer.zero_grad()
             loss.backward()
             torch.nn.utils.clip_grad_norm_(self.q_net.parameters(), self.max_grad_norm)
@@ -128,7 +145,7 @@ def make_learner(config: Config) -> BaselinesLearner:
     model = MaskedDQN(
         TrainingEnv(config, settings.games),
         network,
-        settings.n_steps,
+        settings,
         learning_rate=lambda remaining: settings.learning_rate * remaining,
         buffer_size=settings.buffer_size,
         learning_starts=settings.learning_starts,
