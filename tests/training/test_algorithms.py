@@ -56,7 +56,7 @@ def test_ppo_refuses_to_act_without_a_usable_mask():
 
 
 def test_an_illegal_action_with_a_huge_q_is_never_picked_and_changes_no_target(monkeypatch):
-    learner = dqn.make_learner(tiny_config("dqn"))
+    learner = dqn.make_learner(tiny_config("dqn", "dqn.gap=0"))
     learner.advance()
     model, env = learner.model, learner.model.env
     batch = model.replay.sample(200)
@@ -78,8 +78,20 @@ def test_an_illegal_action_with_a_huge_q_is_never_picked_and_changes_no_target(m
         assert masks[np.arange(len(masks)), actions].all()
 
 
+def test_advantage_learning_marks_down_only_moves_that_are_not_the_best():
+    learner = dqn.make_learner(tiny_config("dqn"))
+    learner.advance()
+    model, batch = learner.model, learner.model.replay.sample(200)
+    choices = model.q_net_target(torch.tensor(batch.observations), batch.masks)
+    best = choices.at(choices.scores.argmax(1)) == torch.tensor(batch.actions)
+    marked = model.targets(batch)
+    model._settings = model._settings.model_copy(update={"gap": 0})
+    regrets = model.targets(batch) - marked
+    assert (regrets[best] == 0).all() and (regrets >= 0).all() and regrets.max() > 0
+
+
 def test_each_game_flips_its_own_coin():
-    model = dqn.make_learner(tiny_config("dqn", "dqn.games=200")).model
+    model = dqn.make_learner(tiny_config("dqn", "dqn.games=200", "dqn.temperature=0")).model
     observations, masks = model.env.reset(), model.env.action_masks()
     greedy = model.predict(observations, action_masks=masks, deterministic=True)[0]
     shares = []
