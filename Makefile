@@ -4,10 +4,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: train test lint setup
+.PHONY: train test lint setup results
 
 train: setup
 	$(BIN)/python train.py $(ARGS)
+
+results: setup
+	$(BIN)/ft-gym evaluate random greedy lookahead lookahead@12000 dqn ppo planner@250 planner \
+	    planner-strong solver --solver-deals 200 --solver-positions 150000 --report runs/results $(ARGS)
+	cp runs/results/thinking-time.svg docs/images/
 
 test: lint
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)

@@ -23,6 +23,9 @@ from ft_gym._search.judge import win_odds
 from ft_gym._search.tree import NODES, Tree
 
 _MOST_PLANS = 6
+# The odds are learned from games that never look past the draw. Doing so is worth this much more,
+# in log odds, as fitted to the fast preset's games on validation deals.
+_FORESIGHT = 0.25
 _CERTAINTIES = {"won": 1.0, "lost": 0.0}
 
 
@@ -85,11 +88,11 @@ def _searched(player: SearchingPlayer, rules: Rules, state: State) -> list[Plan]
     values, best = desk.tree.values, np.empty(desk.tree.counts[NODES], np.int64)
     _best_by_opening(desk.tree, np.empty_like(best), best)
     rivals = sorted(set(best.tolist()) - {-1, chosen}, key=lambda node: (-values[node], node))
-    plans = []
+    plans, edge = [], _FORESIGHT * (player.effort.candidates > 1)
     for node in [chosen, *rivals][:_MOST_PLANS]:
         moves = line[: write_line(desk, node, state.copy(), line)].tolist()
         judged = player.learned and state[STOCK_SIZE]
-        odds = chance(win_odds(desk.judge, desk.tree.states[node])) if judged else None
+        odds = chance(win_odds(desk.judge, desk.tree.states[node]) + edge) if judged else None
         plans.append(Plan(finished(state, moves), odds))
     verdict, moves = (
         ("won", []) if is_won(desk.tree.states[chosen]) else player.solved(rules, state)
