@@ -92,7 +92,8 @@ def _play_on(tree: Tree, judge: Judge, state: State, effort: Effort, card: int) 
         copy_state(tree.states[best], state)
         if not state[STOCK_SIZE]:
             return 1.0 * is_won(state)
-        card = stock_card(state, np.int64(random_bits(stream, draw) % np.uint64(state[STOCK_SIZE])))
+        pick = np.int64(random_bits(stream, draw) % np.uint64(state[STOCK_SIZE]))
+        card = stock_card(state, int(pick))
     return chance(tree.values[best])
 
 
