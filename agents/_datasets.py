@@ -119,7 +119,7 @@ def export_dataset(
     env, cards = _environment(contest.rules, contents), contest.rules.variant.cards
     wins = 0
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=get_dataset_path()) as scratch:
-        draft = Path(scratch, "dataset")
+        draft = Path(scratch, "dataset").resolve()  # Minari cannot write to a relative path
         draft.mkdir()
         spaces = env.observation_space, env.action_space
         storage = MinariStorage.new(draft / "data", *spaces, env.spec, "hdf5")

@@ -4,11 +4,15 @@ The solver's order of work does not depend on its budget, so one run gives the w
 """
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from agents._solving import Limits, Row, solve_deals
+from agents._players.playing import play_deals
+from agents._players.registry import load_player, resolve
+from agents._solving import Limits, Row, solve_deals, solve_game
+from ft_gym._errors import InputError
+from ft_gym._game.game import Game
 from ft_gym._game.variants import Rules
 
 _MARKS = (0.01, 0.03, 0.1, 0.5, 2.0, 5.0, 10.0, 30.0, 100.0, 300.0, 1000.0)
@@ -41,17 +45,40 @@ class Curve:
         return rows
 
 
+def _solve_midgames(
+    rules: Rules, deals: Sequence[int], stock: int, limits: Limits
+) -> Iterator[Row]:
+    """Solve from where `lookahead` has just drawn, leaving `stock` cards."""
+    if not 0 <= stock < rules.variant.stock:
+        raise InputError(f"--stock must be 0 to {rules.variant.stock - 1}, not {stock}.")
+    player = load_player(resolve("lookahead"), rules)
+    for deal in deals:
+        line = play_deals(player, rules, [deal])[0].line
+        draws = [index for index, move in enumerate(line) if move == "d"]
+        game = Game(deal, rules.variant, capacity=rules.capacity)
+        game.play_line(line[: draws[-1 - stock] + 1])
+        yield solve_game(game, limits)
+
+
 def measure(
     rules: Rules,
     deals: Sequence[int],
     seconds: float,
     *,
+    stock: int | None = None,
     journal: Path | None = None,
     advance: Callable[[str, int], None] = lambda doing, count: None,
 ) -> Curve:
     """Solve each deal in this process, on one thread."""
-    outcomes = []
-    for row in solve_deals(rules, deals, Limits(seconds), workers=1, journal=journal):
+    if stock is not None and journal is not None:
+        raise InputError("--journal goes with whole deals, not with --stock.")
+    outcomes, limits = [], Limits(seconds)
+    rows = (
+        solve_deals(rules, deals, limits, workers=1, journal=journal)
+        if stock is None
+        else _solve_midgames(rules, deals, stock, limits)
+    )
+    for row in rows:
         outcomes.append((row["verdict"], row["seconds"]))
         advance(f"deal {row['deal']}", 1)
     return Curve(rules, seconds, outcomes)

@@ -18,6 +18,9 @@ from ft_gym._game.variants import make_rules
 def command(
     deals: Annotated[str, typer.Option(metavar="SET", help=DEALS_HELP)] = "1-200",
     seconds: Annotated[float, typer.Option(help="The most time for each deal.")] = 0.5,
+    stock: Annotated[
+        int | None, typer.Option(help="Let lookahead play until so many cards are left to draw.")
+    ] = None,
     picture: Annotated[
         Path | None, typer.Option("--plot", metavar="FILE", help="Draw the curve as SVG.")
     ] = None,
@@ -35,7 +38,7 @@ def command(
         check_output(picture, ".svg")
     rules, numbers = make_rules(variant, capacity), load_deals(deals)
     with progress(len(numbers)) as advance:
-        curve = measure(rules, numbers, seconds, journal=journal, advance=advance)
+        curve = measure(rules, numbers, seconds, stock=stock, journal=journal, advance=advance)
     if picture is not None:
         write_atomically(picture, plot(curve))
     if as_json:

@@ -80,3 +80,10 @@ def test_the_benchmark_counts_and_plots(cli, tmp_path):
     assert [row["won"] for row in rows] == sorted(row["won"] for row in rows)
     assert rows[-1]["won"] + rows[-1]["lost"] == 20
     assert "proved lost" in plot.read_text()
+
+
+def test_the_benchmark_can_start_late_in_the_game(cli):
+    arguments = ("bench", "solver", "--deals", "1-20", *MINI, "--seconds", 60, "--json")
+    whole, late = (cli(*arguments, *more).rows[-1] for more in ((), ("--stock", 0)))
+    assert late["unknown"] == 0 and 0 < late["won"] < whole["won"]
+    assert cli(*arguments, "--stock", 32).code == 2
