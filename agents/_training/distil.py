@@ -15,6 +15,7 @@ from agents._training.config import Config
 from agents._training.learner import (
     Window,
     descend,
+    new_network,
     pick_device,
     reseed,
     restore_into,
@@ -79,10 +80,7 @@ class DistilLearner:
         self._config, self._pool, self._device = config, pool, pick_device(config.device)
         self._teacher = resolve(config.distil.teacher)
         load_player(self._teacher, config.env.rules)
-        reseed(config, 0)
-        self._network = MoveNetwork(
-            config.env.rules.variant, config.env.stock == "open", config.network.width
-        ).to(self._device)
+        self._network = new_network(MoveNetwork, config, self._device)
         self._optimizer = torch.optim.Adam(self._network.parameters(), fused=True)
         self._window = Window(config.distil.buffer_size)
         self.steps = 0

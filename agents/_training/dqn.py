@@ -15,7 +15,7 @@ from agents._networks.moves import ABSENT, Choices, MoveNetwork
 from agents._training.config import DQN as Settings
 from agents._training.config import Config
 from agents._training.environment import BaselinesLearner, TrainingEnv, WholeRunSchedule
-from agents._training.learner import pick_device, reseed
+from agents._training.learner import new_network, pick_device
 from agents._training.replay import Replay, Transitions
 
 _STEPS_IN_A_PIECE = 32  # of all the games
@@ -138,10 +138,7 @@ def _random_actions(masks: np.ndarray) -> np.ndarray:
 
 def make_learner(config: Config) -> BaselinesLearner:
     settings, device = config.dqn, pick_device(config.device)
-    reseed(config, 0)
-    network = MoveNetwork(
-        config.env.rules.variant, config.env.stock == "open", config.network.width
-    ).to(device)
+    network = new_network(MoveNetwork, config, device)
     model = MaskedDQN(
         TrainingEnv(config, settings.games),
         network,

@@ -2,8 +2,8 @@
 
 import ctypes
 import platform
-from collections.abc import Mapping
-from typing import Any, Protocol
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 import torch
@@ -13,6 +13,9 @@ from agents._training.config import Config
 from agents._weights import Arrays
 from ft_gym._errors import InputError
 from ft_gym._game.deals import TRAINING_DEALS, parse_deals
+from ft_gym._game.variants import Variant
+
+_Network = TypeVar("_Network", bound=torch.nn.Module)
 
 
 class Learner(Protocol):
@@ -55,6 +58,15 @@ def reseed(config: Config, steps: int) -> np.random.Generator:
     np.random.seed(generator.integers(2**32))  # stable-baselines3 draws from the global one
     torch.default_generator.manual_seed(int(generator.integers(2**63)))
     return generator
+
+
+def new_network(
+    kind: Callable[[Variant, bool, int], _Network], config: Config, device: torch.device
+) -> _Network:
+    """The config's network, with first weights that depend only on the run's seed."""
+    reseed(config, 0)
+    network = kind(config.env.rules.variant, config.env.stock == "open", config.network.width)
+    return network.to(device)
 
 
 def training_deals(config: Config, generator: np.random.Generator, count: int) -> list[int]:

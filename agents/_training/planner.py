@@ -15,6 +15,7 @@ from agents._training.config import Config
 from agents._training.learner import (
     Window,
     descend,
+    new_network,
     pick_device,
     reseed,
     restore_into,
@@ -34,10 +35,7 @@ class PlannerLearner:
 
     def __init__(self, config: Config, pool: Pool) -> None:
         self._config, self._pool, self._device = config, pool, pick_device(config.device)
-        reseed(config, 0)
-        self._network = ValueNetwork(
-            config.env.rules.variant, config.env.stock == "open", config.network.width
-        ).to(self._device)
+        self._network = new_network(ValueNetwork, config, self._device)
         # Search seeks out a judge's errors, so it plays with a running average of the weights.
         self._average = copy.deepcopy(self._network)
         self._both = torch.nn.ModuleList([self._network, self._average])

@@ -12,7 +12,7 @@ from torch import Tensor
 from agents._networks.moves import Choices, MoveNetwork
 from agents._training.config import Config
 from agents._training.environment import BaselinesLearner, TrainingEnv, WholeRunSchedule
-from agents._training.learner import pick_device, reseed
+from agents._training.learner import new_network, pick_device
 
 
 class MovePolicy(MaskableActorCriticPolicy):
@@ -71,10 +71,7 @@ class _PPO(WholeRunSchedule, MaskablePPO):
 
 def make_learner(config: Config) -> BaselinesLearner:
     settings, device = config.ppo, pick_device(config.device)
-    reseed(config, 0)
-    network = MoveNetwork(
-        config.env.rules.variant, config.env.stock == "open", config.network.width
-    ).to(device)
+    network = new_network(MoveNetwork, config, device)
     model = _PPO(
         MovePolicy,
         TrainingEnv(config, settings.games),
