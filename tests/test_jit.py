@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -21,7 +22,7 @@ def offset():
     return {}
 """
 USER = """from ft_gym._jit import kernel
-from ft_gym._probe_rule import offset
+{}
 
 
 @kernel
@@ -66,9 +67,11 @@ def probe(tmp_path):
     """Runs a kernel, in a copy of the package, that calls a kernel of another file."""
     package = tmp_path / "ft_gym"
     shutil.copytree(ROOT / "ft_gym", package, ignore=shutil.ignore_patterns("__pycache__"))
-    (package / "_probe_user.py").write_text(USER)
+    (package / "_probe_exports").mkdir()
+    (package / "_probe_exports" / "__init__.py").write_text("from .._probe_rule import offset")
 
-    def run(offset, cache="cache", **variables):
+    def run(offset, cache="cache", imports="from ft_gym._probe_rule import offset", **variables):
+        (package / "_probe_user.py").write_text(USER.format(imports))
         (package / "_probe_rule.py").write_text(RULE.format(offset))
         variables["FT_GYM_CACHE"] = str(tmp_path / cache)
         return python("-B", "-c", READ, folder=tmp_path, **variables)
@@ -83,17 +86,45 @@ def test_the_cache_is_used_until_any_source_or_the_bounds_switch_changes(probe):
     assert "IndexError" in probe(5, NUMBA_BOUNDSCHECK="1").stderr
 
 
+@pytest.mark.parametrize(
+    "imports",
+    [
+        "from ._probe_rule import offset",
+        "from ft_gym._probe_exports import offset",
+        "import ft_gym._probe_rule as rule; offset = rule.offset",
+    ],
+)
+def test_a_rule_that_changes_is_noticed_however_it_is_imported(probe, imports):
+    assert [probe(offset, imports=imports).stdout.strip() for offset in (0, 5)] == ["10", "15"]
+
+
+def test_kernels_that_have_long_been_unused_are_cleared_out(probe, tmp_path):
+    names = [f"ft_gym.old-{'0' * 16}", f"ft_gym.recent-{'0' * 16}", "someone-elses"]
+    for name, days in zip(names, (30, 1, 30), strict=True):
+        (tmp_path / "cache" / name).mkdir(parents=True)
+        (tmp_path / "cache" / name / "kernel.nbc").touch()
+        os.utime(tmp_path / "cache" / name, (time.time() - days * 86_400,) * 2)
+    probe(1)
+    assert [(tmp_path / "cache" / name).exists() for name in names] == [False, True, True]
+
+
 def test_a_cache_that_cannot_be_written_only_costs_a_compile(probe, tmp_path):
     (tmp_path / "a-file").touch()
     assert probe(1, cache="a-file/cache").stdout.strip() == "11"
 
 
-def test_a_cache_that_was_cut_short_is_compiled_again(probe, tmp_path):
+@pytest.mark.parametrize(
+    "damage",
+    [lambda data: data[:100], lambda data: data[:300] + bytes(512) + data[812:]],
+    ids=["cut short", "a block of zeros"],
+)
+def test_a_damaged_cache_is_compiled_again(probe, tmp_path, damage):
     probe(1)
     files = list((tmp_path / "cache").rglob("*.nbc"))
     for path in files:
-        path.write_bytes(path.read_bytes()[:100])
-    assert files and probe(1).stdout.strip() == "11"
+        path.write_bytes(damage(path.read_bytes()))
+    again = probe(1)
+    assert files and again.stdout.strip() == "11" and "Compiling" in again.stderr
 
 
 def test_help_loads_neither_the_compiler_nor_torch():
