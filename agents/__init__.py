@@ -7,8 +7,8 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from agents._hints import Alternative, Hint, hint
-    from agents._players.custom import Turn
+    from agents.hints import Alternative, Hint, hint
+    from agents.players.custom import Turn
 
 __all__ = ["Alternative", "Hint", "Turn", "hint"]
 
@@ -16,5 +16,5 @@ __all__ = ["Alternative", "Hint", "Turn", "hint"]
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'agents' has no attribute {name!r}")
-    home = "agents._players.custom" if name == "Turn" else "agents._hints"
+    home = "agents.players.custom" if name == "Turn" else "agents.hints"
     return getattr(_import_module(home), name)

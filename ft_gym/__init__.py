@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 import gymnasium as _gymnasium
 
 from ft_gym._errors import IllegalMoveError, InputError
-from ft_gym._game import variants as _variants
-from ft_gym._game.variants import Variant
+from ft_gym.rules import variants as _variants
+from ft_gym.rules.variants import Variant
 
 if TYPE_CHECKING:
-    from ft_gym._envs.observations import decode_state
-    from ft_gym._envs.single import FortyThievesEnv
-    from ft_gym._envs.vector import FortyThievesVectorEnv
-    from ft_gym._game.game import Game
-    from ft_gym._solver.solve import Solution, solve
+    from ft_gym.envs.single import FortyThievesEnv
+    from ft_gym.envs.vector import FortyThievesVectorEnv
+    from ft_gym.game import Game
+    from ft_gym.mdp.observations import decode_state
+    from ft_gym.solver.solve import Solution, solve
 
 __version__ = "0.1.0"
 __all__ = [
@@ -33,12 +33,12 @@ __all__ = [
 ]
 
 _HOMES = {
-    "FortyThievesEnv": "_envs.single",
-    "FortyThievesVectorEnv": "_envs.vector",
-    "Game": "_game.game",
-    "Solution": "_solver.solve",
-    "decode_state": "_envs.observations",
-    "solve": "_solver.solve",
+    "FortyThievesEnv": "envs.single",
+    "FortyThievesVectorEnv": "envs.vector",
+    "Game": "game",
+    "Solution": "solver.solve",
+    "decode_state": "mdp.observations",
+    "solve": "solver.solve",
 }
 
 

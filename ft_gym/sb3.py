@@ -9,9 +9,9 @@ from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from ft_gym._envs.checked import ENDED, RENDER_FPS, CheckedBatch
-from ft_gym._envs.stepping import ILLEGAL, TRUNCATED
-from ft_gym._game.variants import DEFAULT_VARIANT, Variant
+from ft_gym.envs.checked import ENDED, RENDER_FPS, CheckedBatch
+from ft_gym.envs.stepping import ILLEGAL, TRUNCATED
+from ft_gym.rules.variants import DEFAULT_VARIANT, Variant
 
 __all__ = ["SB3VecEnv"]
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from agents._training.config import make_config
+from agents.runs.config import make_config
 from ft_gym import Game
 
 _SETTINGS = {

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from agents._evaluation.statistics import wilson_interval
-from agents._hints import Adviser, Hint
-from ft_gym._game.game import Game
-from ft_gym._game.notation import parse_move
-from ft_gym._game.rules import is_progress
+from agents.evaluation.statistics import wilson_interval
+from agents.hints import Adviser, Hint
+from ft_gym.game import Game
+from ft_gym.rules.moves import is_progress
+from ft_gym.rules.notation import parse_move
 
 GROUPS = 10
 

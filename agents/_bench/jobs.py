@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from agents._errors import RunError
 from agents._jobs.loopback import LoopbackCluster
-from ft_gym._game.deals import TRAINING_DEALS
+from ft_gym.rules.deals import TRAINING_DEALS
 
 _EVALUATE = ("evaluate", "lookahead")
 _SOLVE = ("solve", "--positions", "100000")

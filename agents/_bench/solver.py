@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from agents._players.playing import play_deals
-from agents._players.registry import load_player, resolve
-from agents._solving import Limits, Row, solve_deals, solve_game
+from agents.players.playing import play_deals
+from agents.players.registry import load_player, resolve
+from agents.solving.deals import Row, SolverLimits, solve_deals, solve_game
 from ft_gym._errors import InputError
-from ft_gym._game.game import Game
-from ft_gym._game.variants import Rules
+from ft_gym.game import Game
+from ft_gym.rules.variants import Rules
 
 _MARKS = (0.01, 0.03, 0.1, 0.5, 2.0, 5.0, 10.0, 30.0, 100.0, 300.0, 1000.0)
 _SHORTEST_PLOTTED = 0.003
@@ -46,7 +46,7 @@ class Curve:
 
 
 def _solve_midgames(
-    rules: Rules, deals: Sequence[int], stock: int, limits: Limits
+    rules: Rules, deals: Sequence[int], stock: int, limits: SolverLimits
 ) -> Iterator[Row]:
     """Solve from where `lookahead` has just drawn, leaving `stock` cards."""
     if not 0 <= stock < rules.variant.stock:
@@ -72,7 +72,7 @@ def measure(
     """Solve each deal in this process, on one thread."""
     if stock is not None and journal is not None:
         raise InputError("--journal goes with whole deals, not with --stock.")
-    outcomes, limits = [], Limits(seconds)
+    outcomes, limits = [], SolverLimits(seconds)
     rows = (
         solve_deals(rules, deals, limits, workers=1, journal=journal)
         if stock is None

@@ -34,9 +34,9 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Train a config with each change in turn, and compare on validation. Run again to resume."""
-    from agents._evaluation.compare import REPORT_FOLDER, YARDSTICK, Outputs, compare, make_contest
-    from agents._experiments.ablation import ablation_configs
-    from agents._experiments.seeds import parse_seeds, train_runs, training_pool
+    from agents.experiments.ablation import ablation_configs
+    from agents.experiments.seeds import parse_seeds, train_runs, training_pool
+    from agents.reports.compare import REPORT_FOLDER, YARDSTICK, Outputs, compare, make_contest
 
     base = base_config(config, settings, steps, variant, capacity)
     configs = ablation_configs(base, changes, parse_seeds(seeds))

@@ -9,7 +9,7 @@ from rich.table import Table
 
 from agents.cli._common import CapacityOption, JsonOption, VariantOption, console, print_json
 from ft_gym._errors import InputError
-from ft_gym._game.variants import make_rules
+from ft_gym.rules.variants import make_rules
 
 if TYPE_CHECKING:
     from agents._bench.environments import Speed

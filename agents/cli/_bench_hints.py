@@ -44,8 +44,8 @@ def command(
     from agents._bench.hints import CircleError, calibration_plot, measure
     from ft_gym import Game
     from ft_gym._files import write_atomically
-    from ft_gym._game.formats import load_deals
-    from ft_gym._game.variants import make_rules
+    from ft_gym.formats.files import load_deals
+    from ft_gym.rules.variants import make_rules
 
     rules, numbers = make_rules(variant, capacity, auto_home), load_deals(deals)
     if plot and not plot.parent.is_dir():

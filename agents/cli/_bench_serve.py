@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from agents.cli._common import CapacityOption, JsonOption, VariantOption, console, print_json
-from ft_gym._game.variants import make_rules
+from ft_gym.rules.variants import make_rules
 
 
 def _sentences(row: dict[str, Any]) -> str:

@@ -12,7 +12,7 @@ from agents.cli._common import CapacityOption, JsonOption, VariantOption, consol
 from agents.cli._limits import DEALS_HELP
 from agents.cli._pictures import check_output
 from ft_gym._files import write_atomically
-from ft_gym._game.variants import make_rules
+from ft_gym.rules.variants import make_rules
 
 
 def command(
@@ -32,7 +32,7 @@ def command(
     """Measure how many deals the solver decides against time, on one core."""
     from agents._bench.solver import measure, plot
     from agents._jobs.progress import progress
-    from ft_gym._game.formats import load_deals
+    from ft_gym.formats.files import load_deals
 
     if picture is not None:
         check_output(picture, ".svg")

@@ -17,11 +17,11 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Measure training steps a second at the start of a run, playing and learning together."""
-    from agents._training.config import load_config
+    from agents.runs.config import load_config
 
     checked = load_config(config, settings or [])
 
-    from agents._training.loop import learner_for
+    from agents.training.loop import learner_for
 
     with learner_for(checked, None, None) as learner:
         for _ in range(3):  # loads the kernels, and takes DQN past its warm-up

@@ -10,7 +10,7 @@ from agents.cli._common import AutoHomeOption, CapacityOption, JsonOption, Varia
 from agents.cli._pictures import check_output
 from ft_gym._errors import InputError, choose
 from ft_gym._files import write_atomically
-from ft_gym._game.variants import DEFAULT_VARIANT
+from ft_gym.rules.variants import DEFAULT_VARIANT
 
 # So that a negative number is refused as a deal, not as an unknown option.
 CONTEXT = {"ignore_unknown_options": True}
@@ -32,18 +32,18 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Show a deal, in a form that solve and hint can read back."""
-    from ft_gym._game.formats import POSITION_FORMATS, format_position
-    from ft_gym._game.game import Game
+    from ft_gym.formats.files import POSITION_FORMATS, format_position
+    from ft_gym.game import Game
 
     style = choose("format", style or ("json" if as_json else "text"), POSITION_FORMATS)
     if as_json and style == "text":
         raise InputError("--json and --format text ask for different things; give one of them.")
     game = Game(number, variant or DEFAULT_VARIANT, capacity=capacity, auto_home=auto_home or "off")
     if image is not None:
-        from ft_gym._drawing.image import draw_image
+        from ft_gym.drawing.image import draw_image
 
         check_output(image, ".png")
         picture = io.BytesIO()
-        draw_image(game._state, f"Deal {game.deal}").save(picture, "PNG")
+        draw_image(game.state, f"Deal {game.deal}").save(picture, "PNG")
         write_atomically(image, picture.getvalue())
     print(format_position(game, style))

@@ -66,9 +66,9 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Play agents on the same deals, and compare them."""
-    from agents._evaluation.compare import Outputs, compare, make_contest
-    from agents._evaluation.entrants import Solver
     from agents._jobs.pool import Pool
+    from agents.evaluation.entrants import Solver
+    from agents.reports.compare import Outputs, compare, make_contest
 
     solver = Solver(solver_seconds, solver_positions, solver_memory << 20, solver_deals)
     contest = make_contest(agents or [], deals, variant, capacity, auto_home, seed, solver)

@@ -14,7 +14,7 @@ from agents.cli._evaluate import (
     SolverSecondsOption,
 )
 from ft_gym._errors import InputError
-from ft_gym._game.deals import MAX_DEALS, TRAINING_DEALS
+from ft_gym.rules.deals import MAX_DEALS, TRAINING_DEALS
 
 _DEFAULT_COUNT = 1000
 
@@ -46,10 +46,10 @@ def command(
 ) -> None:
     """Write an agent's games as a Minari dataset with action masks, for offline RL."""
     require_extra("minari", "ft-gym export")
-    from agents._datasets import Contents, export_dataset
-    from agents._evaluation.compare import make_contest
-    from agents._evaluation.entrants import Solver
     from agents._jobs.pool import Pool
+    from agents.datasets import Contents, export_dataset
+    from agents.evaluation.entrants import Solver
+    from agents.reports.compare import make_contest
 
     if deals is None:
         deals = f"{TRAINING_DEALS[0]}-{TRAINING_DEALS[(count or _DEFAULT_COUNT) - 1]}"

@@ -14,7 +14,7 @@ from agents.cli._common import (
 )
 
 if TYPE_CHECKING:
-    from agents._hints import Hint
+    from agents.hints import Hint
 
 
 def _odds(chance: float | None) -> str:
@@ -50,15 +50,15 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Advise on a position, without looking at the order of the stock."""
-    from ft_gym._game.formats import load_position
+    from ft_gym.formats.files import load_position
 
     game = load_position(file, variant=variant, capacity=capacity, auto_home=auto_home)
 
-    from agents._hints import Adviser
-    from ft_gym._game.positions import write_position
+    from agents.hints import Adviser
+    from ft_gym.rules.positions import write_position
 
     # The position as it was written: a plan spells out any automatic moves still to be made.
-    position = write_position(game._start.rules, game._start.state, stock=False)
+    position = write_position(game.rules, game.start.state, stock=False)
     advice = Adviser(agent).hint(position, recent)
     if as_json:
         print_json(advice.to_json())

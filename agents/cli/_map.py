@@ -11,10 +11,10 @@ from agents._jobs.options import JournalOption, RayOption, WorkersOption
 from agents.cli._common import CapacityOption, JsonOption, VariantOption, print_json
 from agents.cli._limits import DEALS_HELP, DEFAULT_MEMORY, MemoryOption
 from ft_gym._errors import InputError
-from ft_gym._game.variants import make_rules
+from ft_gym.rules.variants import make_rules
 
 if TYPE_CHECKING:
-    from ft_gym._solver.verdicts import VerdictMap
+    from ft_gym.solver.maps import VerdictMap
 
 _SUFFIX = ".jsonl.gz"
 _DEFAULT_POSITIONS = 10_000_000
@@ -44,8 +44,8 @@ def verify(
     as_json: JsonOption = False,
 ) -> None:
     """Replay every winning line of a map."""
-    from agents._maps import faults
-    from ft_gym._solver.verdicts import SHIPPED_MAPS, read_map
+    from agents.solving.maps import faults
+    from ft_gym.solver.maps import SHIPPED_MAPS, read_map
 
     for path in files or SHIPPED_MAPS.values():
         verdict_map = read_map(path)
@@ -76,17 +76,17 @@ def build(
 ) -> None:
     """Solve a set of deals from a budget of positions, and write the map."""
     from agents._jobs.progress import progress
-    from agents._maps import decided_entries, entry_of
-    from agents._solving import Limits, parse_memory, solve_deals
-    from ft_gym._game.formats import load_deals
-    from ft_gym._solver.verdicts import VerdictMap, read_map, write_map
+    from agents.solving.deals import SolverLimits, parse_memory, solve_deals
+    from agents.solving.maps import decided_entries, entry_of
+    from ft_gym.formats.files import load_deals
+    from ft_gym.solver.maps import VerdictMap, read_map, write_map
 
     if not file.name.endswith(_SUFFIX) or file.is_dir():
         raise InputError(f"A map needs a file name that ends in {_SUFFIX}, not {file}.")
     if not file.parent.is_dir():
         raise InputError(f"Cannot write {file}: there is no folder {file.parent}.")
     rules, numbers = make_rules(variant, capacity), load_deals(deals)
-    limits = Limits(positions=positions, memory=parse_memory(memory))
+    limits = SolverLimits(positions=positions, memory=parse_memory(memory))
     entries = decided_entries(read_map(earlier), rules, numbers) if earlier else {}
     rest = [deal for deal in numbers if deal not in entries]
     rows = solve_deals(rules, rest, limits, workers=workers, ray=ray, journal=journal)

@@ -14,7 +14,7 @@ from ft_gym._errors import InputError
 from ft_gym._files import write_atomically
 
 if TYPE_CHECKING:
-    from ft_gym._game.game import Game
+    from ft_gym.game import Game
 
 _RED_CARD = r"\b[2-9ATJQK][HD]\b"
 _LONGEST_DELAY = 60
@@ -22,8 +22,8 @@ _LONGEST_DELAY = 60
 
 def _show(game: "Game", delay: float) -> None:
     """Animate the game on a terminal; anywhere else, print each position in turn."""
-    from ft_gym._drawing.replay import scenes
-    from ft_gym._drawing.text import draw_text
+    from ft_gym.drawing.scenes import scenes
+    from ft_gym.drawing.text import draw_text
 
     screen = console()
     pages = (f"{scene.caption}\n{draw_text(scene.state)}" for scene in scenes(game))
@@ -40,11 +40,11 @@ def _show(game: "Game", delay: float) -> None:
 
 
 def _list(game: "Game") -> None:
-    from ft_gym._game.notation import move_name
-    from ft_gym._game.positions import write_position
+    from ft_gym.rules.notation import move_name
+    from ft_gym.rules.positions import write_position
 
-    for number, (move, state) in enumerate(game._history()):
-        position = write_position(game._start.rules, state, game.stock_known)
+    for number, (move, state) in enumerate(game.history()):
+        position = write_position(game.rules, state, game.stock_known)
         print_json(
             {"number": number, "move": move_name(move) if move else None, "position": position}
         )
@@ -61,7 +61,7 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Show a played game move by move, in the terminal or as an animated GIF."""
-    from ft_gym._game.formats import load_game
+    from ft_gym.formats.files import load_game
 
     if not 0 <= delay <= _LONGEST_DELAY:
         raise InputError(f"--delay must be 0 to {_LONGEST_DELAY} seconds, not {delay:g}.")
@@ -69,7 +69,7 @@ def command(
         check_output(gif, ".gif")
     game = load_game(file, number, deal)
     if gif is not None:
-        from ft_gym._drawing.animation import draw_gif
+        from ft_gym.drawing.animation import draw_gif
 
         write_atomically(gif, draw_gif(game, delay))
         if as_json:

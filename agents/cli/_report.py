@@ -26,8 +26,8 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Compare runs on the same deals, with intervals over the seeds of each config."""
-    from agents._evaluation.compare import YARDSTICK, Outputs, compare, make_contest
     from agents._jobs.pool import Pool
+    from agents.reports.compare import YARDSTICK, Outputs, compare, make_contest
 
     contest = make_contest([*runs, YARDSTICK], deals, variant, capacity, auto_home, seed)
     with Pool(workers, ray) as pool:

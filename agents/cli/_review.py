@@ -20,12 +20,12 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Find where a played game was thrown away, and a move that kept the win."""
-    from agents._review import review
-    from agents._solving import Limits, parse_memory
-    from ft_gym._game.deals import deal_label
-    from ft_gym._game.formats import load_game
+    from agents.solving.deals import SolverLimits, parse_memory
+    from ft_gym.formats.files import load_game
+    from ft_gym.rules.deals import deal_label
+    from ft_gym.solver.review import review
 
-    limits = Limits(seconds, positions, parse_memory(memory)).for_each_of(1)
+    limits = SolverLimits(seconds, positions, parse_memory(memory)).for_each_of(1)
     game = load_game(file, number, deal)
     found = review(game, seconds=seconds, positions=positions, memory=limits.memory)
     if as_json:

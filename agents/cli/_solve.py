@@ -26,7 +26,7 @@ from agents.cli._limits import (
     SecondsOption,
 )
 from ft_gym._errors import InputError
-from ft_gym._game.variants import make_rules
+from ft_gym.rules.variants import make_rules
 
 
 def _describe(row: dict[str, Any]) -> str:
@@ -81,14 +81,14 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Find a win or prove a loss, seeing the stock."""
-    from agents._evaluation.deal_sets import evaluation_deals
     from agents._jobs.pool import cores
-    from agents._solving import Limits, parse_memory, solve_deals, solve_game
-    from ft_gym._game.formats import load_position
+    from agents.evaluation.deal_sets import evaluation_deals
+    from agents.solving.deals import SolverLimits, parse_memory, solve_deals, solve_game
+    from ft_gym.formats.files import load_position
 
     if (file is None) == (deals is None):
         raise InputError("Give either a position's file or --deals, as in: solve --deals 1-10.")
-    limits = Limits(seconds, positions, parse_memory(memory), tuple(without or ()))
+    limits = SolverLimits(seconds, positions, parse_memory(memory), tuple(without or ()))
     if file is not None and (os.path.exists(file) or not file.isdecimal()):
         if ray is not None or journal is not None:
             raise InputError("--ray and --journal go with --deals, not with a position.")

@@ -12,7 +12,7 @@ from agents.cli._common import CapacityOption, JsonOption, VariantOption, consol
 from ft_gym import InputError
 
 if TYPE_CHECKING:
-    from agents._training.config import Config
+    from agents.runs.config import Config
 
 CONTEXT = {"ignore_unknown_options": True}
 
@@ -33,7 +33,7 @@ def _split(words: Sequence[str]) -> tuple[str | None, list[str]]:
 
 
 def _compare(folders: list[Path], config: "Config", workers: int | None, as_json: bool) -> None:
-    from agents._evaluation.compare import compare_run
+    from agents.reports.compare import compare_run
 
     compare_run(
         folders[0],
@@ -80,7 +80,7 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Train an agent into a new run folder, then compare it with the baselines and the solver."""
-    from agents._training.config import load_config
+    from agents.runs.config import load_config
 
     source, overrides = _split(words or [])
     named = {"steps": steps, "seed": seed, "name": name, "device": device, "init": init}
@@ -92,12 +92,12 @@ def command(
     config = load_config(source, overrides) if source or not resume else None
 
     from agents._jobs.pool import Pool
-    from agents._players.registry import load_player, resolve
-    from agents._training.runs import Run
+    from agents.players.registry import load_player, resolve
+    from agents.runs.folder import Run
 
     run = Run.open(resume) if resume else None
 
-    from agents._training import loop
+    from agents.training import loop
 
     config = loop.resumed_config(run, config, overrides) if run else config
     assert config is not None
@@ -108,7 +108,7 @@ def command(
     if run:
         folders = [loop.resume(run, config, workers, ray)]
     elif seeds:
-        from agents._experiments.seeds import parse_seeds, train_seeds
+        from agents.experiments.seeds import parse_seeds, train_seeds
 
         folders = train_seeds(config, parse_seeds(seeds), runs, workers, ray)
     else:

@@ -12,7 +12,7 @@ from agents._jobs.options import RayOption, WorkersOption
 from agents.cli._common import CapacityOption, JsonOption, VariantOption, print_json
 
 if TYPE_CHECKING:
-    from agents._training.config import Config
+    from agents.runs.config import Config
 
 ConfigArgument = Annotated[
     str | None, typer.Argument(help="A TOML file, or a name from configs/; ppo by default.")
@@ -37,7 +37,7 @@ def base_config(
     capacity: str | None,
 ) -> "Config":
     """The config that every run of an experiment starts from."""
-    from agents._training.config import load_config
+    from agents.runs.config import load_config
 
     named = {"steps": steps, "env.variant": variant, "env.capacity": capacity}
     given = [f"{key}={value}" for key, value in named.items() if value is not None]
@@ -87,9 +87,9 @@ def command(
 ) -> None:
     """Search a config's values on the validation deals. Run again to resume, or to add trials."""
     require_extra("tune", "ft-gym tune")
-    from agents._experiments.seeds import training_pool
-    from agents._experiments.space import parse_space
-    from agents._experiments.sweep import BEST_CONFIG, Sweep, run_sweep
+    from agents.experiments.seeds import training_pool
+    from agents.experiments.space import parse_space
+    from agents.experiments.sweep import BEST_CONFIG, Sweep, run_sweep
 
     base = base_config(config, settings, steps, variant, capacity)
     sweep = Sweep(base, parse_space(base, searches or []), metric.value, prune)

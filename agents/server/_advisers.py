@@ -3,11 +3,11 @@
 import contextlib
 import threading
 
-from agents._hints import Adviser
-from agents._players.registry import FAIR_AGENTS
+from agents.hints import Adviser
+from agents.players.registry import FAIR_AGENTS
 from ft_gym import Game
 from ft_gym._errors import InputError, unknown
-from ft_gym._game.variants import VARIANTS
+from ft_gym.rules.variants import VARIANTS
 
 
 class Advisers:

@@ -30,7 +30,7 @@ class VariantRow(BaseModel):
     capacity: str
 
 
-class Limits(BaseModel):
+class SolverLimits(BaseModel):
     body_bytes: int
     moves: int
     recent: int
@@ -42,7 +42,7 @@ class About(BaseModel):
     agent: str = Field(description="Who answers when a request names no agent.")
     agents: list[str] = Field(description="The agents that a request may name.")
     variants: list[VariantRow]
-    limits: Limits
+    limits: SolverLimits
 
 
 class VisiblePosition(BaseModel):

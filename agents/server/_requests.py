@@ -4,15 +4,15 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, WithJsonSchema
 
-from agents._hints import MAX_RECENT
-from agents._players.registry import FAIR_AGENTS
+from agents.hints import MAX_RECENT
+from agents.players.registry import FAIR_AGENTS
 from agents.server._settings import DEFAULT_SECONDS, MAX_MOVES
 from ft_gym import Game, InputError
-from ft_gym._game.deals import deal_label, parse_deal
-from ft_gym._game.notation import parse_move
-from ft_gym._game.positions import read_position, write_position
-from ft_gym._game.rules import is_progress
-from ft_gym._game.variants import AUTO_HOMES, CAPACITIES, DEFAULT_VARIANT, VARIANTS
+from ft_gym.rules.deals import deal_label, parse_deal
+from ft_gym.rules.moves import is_progress
+from ft_gym.rules.notation import parse_move
+from ft_gym.rules.positions import read_position, write_position
+from ft_gym.rules.variants import AUTO_HOMES, CAPACITIES, DEFAULT_VARIANT, VARIANTS
 
 _DEAL_SCHEMA = {
     "anyOf": [{"type": "integer", "minimum": 1}, {"type": "string", "pattern": "^[0-9]{1,20}$"}]

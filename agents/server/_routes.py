@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Path, Query, Request
 
 import ft_gym
-from agents._hints import MAX_RECENT
-from agents._players.registry import FAIR_AGENTS
+from agents.hints import MAX_RECENT
+from agents.players.registry import FAIR_AGENTS
 from agents.server import _answers as answers
 from agents.server import _examples as examples
 from agents.server._requests import (
@@ -21,7 +21,7 @@ from agents.server._requests import (
 from agents.server._service import Json, Service, game_review, verdict
 from agents.server._settings import MAX_BODY_BYTES, MAX_MOVES
 from ft_gym import Game
-from ft_gym._game.variants import DEFAULT_VARIANT, VARIANTS
+from ft_gym.rules.variants import DEFAULT_VARIANT, VARIANTS
 
 
 def _refusals(meanings: dict[int, str]) -> dict[int | str, dict[str, Any]]:

@@ -7,14 +7,14 @@ from dataclasses import asdict
 from typing import Any
 
 from agents._jobs.pool import cores
-from agents._review import review
 from agents.server._advisers import Advisers
 from agents.server._lanes import Lane
 from agents.server._requests import HintRequest, MovesRequest, SolveRequest
 from agents.server._settings import MAX_WAITING, SOLVER_MEMORY, Settings
 from agents.server._standing import standing
 from ft_gym import Game, solve
-from ft_gym._solver.budget import MIN_MEMORY
+from ft_gym.solver.budget import MIN_MEMORY
+from ft_gym.solver.review import review
 
 Json = dict[str, Any]
 

@@ -3,13 +3,13 @@
 from itertools import accumulate
 from typing import Any
 
-from agents._hints import Adviser
+from agents.hints import Adviser
 from ft_gym import Game, IllegalMoveError, solve
-from ft_gym._game.deals import deal_label
-from ft_gym._game.notation import parse_move
-from ft_gym._game.rules import is_progress
-from ft_gym._game.state import STOCK_SIZE
-from ft_gym._solver.budget import MIN_MEMORY
+from ft_gym.rules.deals import deal_label
+from ft_gym.rules.moves import is_progress
+from ft_gym.rules.notation import parse_move
+from ft_gym.rules.state import STOCK_SIZE
+from ft_gym.solver.budget import MIN_MEMORY
 
 # Enough for an ending with little left to think about, and a few milliseconds at most.
 _FINISHING_POSITIONS = 2000
@@ -61,5 +61,5 @@ def standing(game: Game, move: str | None, adviser: Adviser) -> dict[str, Any]:
         "deal": None if game.deal is None else deal_label(game.deal),
         "ranks": game.variant.ranks,
         "home": game.home,
-        "stock_size": int(game._state[STOCK_SIZE]),
+        "stock_size": int(game.state[STOCK_SIZE]),
     }

@@ -8,12 +8,12 @@ import pytest
 from PIL import Image, ImageSequence
 
 from ft_gym import Game
-from ft_gym._drawing import sprites
-from ft_gym._drawing.animation import draw_gif
-from ft_gym._drawing.image import draw_image
-from ft_gym._drawing.replay import scenes
-from ft_gym._drawing.text import draw_text
-from ft_gym._game.cards import RED, deck
+from ft_gym.drawing import sprites
+from ft_gym.drawing.animation import draw_gif
+from ft_gym.drawing.image import draw_image
+from ft_gym.drawing.scenes import scenes
+from ft_gym.drawing.text import draw_text
+from ft_gym.rules.cards import RED, deck
 from tests.tables import LARGEST, LAST_DRAW, SMALLEST, nearly_won
 
 GAMES = "\n".join(
@@ -31,7 +31,7 @@ def test_the_text_of_a_position():
         "waste": ["2C", "3H"],
         "foundations": ["2S"],
     }
-    assert draw_text(Game.from_position(position, variant="mini")._state).splitlines() == [
+    assert draw_text(Game.from_position(position, variant="mini").state).splitlines() == [
         "home   -- -- 2S -- -- -- -- --",
         "stock  40",
         "waste  2C 3H",
@@ -57,7 +57,7 @@ def test_pictures_keep_their_size_and_show_each_draw(variant):
     game.play_line(["d"] * game.variant.stock)
     images = [draw_image(scene.state) for scene in list(scenes(game))[-3:]]
     assert {(image.mode, image.size) for image in images} == {
-        ("RGB", draw_image(Game(2, variant)._state).size)
+        ("RGB", draw_image(Game(2, variant).state).size)
     }
     assert len({image.tobytes() for image in images}) == 3
 

@@ -57,8 +57,8 @@ def test_deal_numbers_beyond_64_bits_survive(cli):
 
 
 def test_a_run_into_any_empty_column_is_recorded_as_the_leftmost():
-    from agents._datasets import Contents, _environment, record_episode
-    from ft_gym._game.variants import make_rules
+    from agents.datasets import Contents, _environment, record_episode
+    from ft_gym.rules.variants import make_rules
 
     variant, rng, renamed = "ranks=5,columns=8,depth=1", np.random.default_rng(0), 0
     env = _environment(make_rules(variant, "free"), Contents())

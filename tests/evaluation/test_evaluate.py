@@ -7,12 +7,12 @@ import tracemalloc
 import pytest
 from scipy import stats
 
-from agents._evaluation import deal_sets
-from agents._evaluation import evaluate as evaluating
-from agents._evaluation.compare import make_contest
 from agents._jobs.pool import Pool
+from agents.evaluation import deal_sets
+from agents.evaluation import evaluate as evaluating
+from agents.reports.compare import make_contest
 from ft_gym import Game, solve
-from ft_gym._game.records import read_record
+from ft_gym.formats.records import read_record
 
 MINI = ("--variant", "mini", "--workers", 1)
 

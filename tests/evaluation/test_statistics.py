@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from agents._evaluation.statistics import (
+from agents.evaluation.statistics import (
     difference_over_seeds,
     holm,
     interval_over_seeds,

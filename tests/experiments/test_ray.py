@@ -14,7 +14,7 @@ import pytest
 
 from agents import _extras
 from agents._jobs.loopback import LoopbackCluster
-from agents._training.runs import BEST, Run
+from agents.runs.folder import BEST, Run
 
 pytest.importorskip("ray")
 

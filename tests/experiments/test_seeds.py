@@ -5,11 +5,11 @@ import statistics
 
 import pytest
 
-from agents._evaluation.compare import compare_run
-from agents._experiments.seeds import parse_seeds, train_seeds
-from agents._training.config import load_config
-from agents._training.loop import train
-from agents._training.runs import BEST, Run
+from agents.experiments.seeds import parse_seeds, train_seeds
+from agents.reports.compare import compare_run
+from agents.runs.config import load_config
+from agents.runs.folder import BEST, Run
+from agents.training.loop import train
 from ft_gym import InputError
 
 QUICK = ("--deals", "1-20", "--workers", 1)

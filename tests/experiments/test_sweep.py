@@ -1,6 +1,6 @@
 import pytest
 
-from agents._training.config import load_config
+from agents.runs.config import load_config
 
 optuna = pytest.importorskip("optuna")
 
@@ -21,7 +21,7 @@ def substance(rows):
 
 
 def test_a_sweep_prunes_resumes_and_keeps_its_best_config(tune, tmp_path, monkeypatch):
-    from agents._experiments import sweep
+    from agents.experiments import sweep
 
     *straight, best = tune(tmp_path / "straight", 7, *SEARCH).rows
     assert len({row["values"]["ppo.learning_rate"] for row in straight}) == 7

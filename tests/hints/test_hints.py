@@ -7,13 +7,13 @@ import pytest
 
 import agents
 from agents._bench.hints import CircleError, follow_hints
-from agents._hints import Adviser, Hint
-from agents._hints.circles import without_loops
-from agents._players.registry import FAIR_AGENTS
+from agents.hints import Adviser, Hint
+from agents.hints.circles import without_loops
+from agents.players.registry import FAIR_AGENTS
 from ft_gym import Game, InputError
-from ft_gym._game.cards import card_words, parse_card
-from ft_gym._game.notation import move_name, parse_move
-from ft_gym._game.variants import CAPACITIES, VARIANTS
+from ft_gym.rules.cards import card_words, parse_card
+from ft_gym.rules.notation import move_name, parse_move
+from ft_gym.rules.variants import CAPACITIES, VARIANTS
 from tests.tiny import layout, midgame
 
 SMALL = "ranks=4,columns=4,depth=5,build=suit"
@@ -135,7 +135,7 @@ def test_a_caller_is_led_back_rather_than_wrongly_told_that_it_is_over():
 
 
 def test_loops_are_cut_even_when_they_rename_columns():
-    state = Game.from_position(layout(["2C 5H", "6S", "", ""], "3D"))._state
+    state = Game.from_position(layout(["2C 5H", "6S", "", ""], "3D")).state
     line = [parse_move(move) for move in ("0-2", "2-3", "w-2", "d")]
     assert [move_name(move) for move in without_loops(state, line)] == ["0-2", "w-3"]
 

@@ -6,10 +6,10 @@ import gymnasium
 import numpy as np
 import pytest
 
-from agents._players.playing import MAX_TURNS, play_deals
-from agents._players.registry import load_player, resolve
+from agents.players.playing import MAX_TURNS, play_deals
+from agents.players.registry import load_player, resolve
 from ft_gym import InputError
-from ft_gym._game.variants import make_rules
+from ft_gym.rules.variants import make_rules
 
 _NUMBERS = itertools.count()
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from agents._players.playing import play_deals
-from agents._players.registry import FAIR_AGENTS, load_player, resolve, stand_in_note
+from agents.players.playing import play_deals
+from agents.players.registry import FAIR_AGENTS, load_player, resolve, stand_in_note
 from ft_gym import Game, InputError
-from ft_gym._game.state import stock_cards
-from ft_gym._game.variants import make_rules
+from ft_gym.rules.state import stock_cards
+from ft_gym.rules.variants import make_rules
 
 QUICK = [name for name in FAIR_AGENTS if name != "planner-strong"]
 DEALS = range(20001, 20201)
@@ -52,7 +52,7 @@ def test_only_a_player_that_says_so_is_shown_the_stock(sees_stock):
 
     Spy.sees_stock = sees_stock
     play_deals(Spy(), make_rules(), [1])
-    true = stock_cards(Game(1)._state).tolist()
+    true = stock_cards(Game(1).state).tolist()
     assert shown == [true if sees_stock else sorted(true)]
 
 

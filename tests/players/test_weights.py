@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-from agents._players.registry import resolve
-from agents._training.runs import BEST, SHIPPED, Run
-from agents._weights import pack, unpack_weights
+from agents.players.registry import resolve
+from agents.runs.folder import BEST, SHIPPED, Run
+from agents.runs.weights import pack, unpack_weights
 from ft_gym import InputError
 
 FOLDERS = sorted(path.parent for path in SHIPPED.glob(f"*/{BEST}"))

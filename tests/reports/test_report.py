@@ -7,16 +7,16 @@ from xml.etree import ElementTree
 import pytest
 from scipy import stats
 
-from agents._evaluation.compare import make_contest
-from agents._evaluation.entrants import Solver
-from agents._evaluation.evaluate import Contest, evaluate
 from agents._jobs.pool import Pool
-from agents._players.registry import AgentSpec
-from agents._reports.files import write_report
-from agents._reports.report import Report
-from agents._reports.terminal import print_report
+from agents.evaluation.entrants import Solver
+from agents.evaluation.evaluate import Contest, evaluate
+from agents.players.registry import AgentSpec
+from agents.reports.compare import make_contest
+from agents.reports.files import write_report
+from agents.reports.report import Report
+from agents.reports.terminal import print_report
 from ft_gym import Game
-from ft_gym._game.variants import make_rules
+from ft_gym.rules.variants import make_rules
 
 MARKUP = '</script><img src=x onerror="window.hacked=1">[bold]$x^$|'
 FORMULA = '=HYPERLINK("x"),é\x1b\udcff'

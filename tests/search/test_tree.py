@@ -2,23 +2,23 @@ import numpy as np
 import pytest
 
 from ft_gym import Game
-from ft_gym._game.hashing import position_hash
-from ft_gym._game.notation import move_name, parse_move
-from ft_gym._search.judge import make_judge
-from ft_gym._search.lines import spell_line
-from ft_gym._search.tree import BEST, NO_NODE, NODES, add_root, clear, grow, line_to, new_tree
+from ft_gym.rules.hashing import position_hash
+from ft_gym.rules.notation import move_name, parse_move
+from ft_gym.search.evaluator import make_evaluator
+from ft_gym.search.lines import spell_line
+from ft_gym.search.tree import BEST, NO_NODE, NODES, add_root, clear, grow, line_to, new_tree
 from tests.tiny import layout, midgame
 
 
 def searched(game, nodes):
-    tree, judge = new_tree(nodes), make_judge(game.variant)
-    add_root(tree, judge, game._state)
-    return tree, grow(tree, judge, nodes, np.inf)
+    tree, evaluator = new_tree(nodes), make_evaluator(game.variant)
+    add_root(tree, evaluator, game.state)
+    return tree, grow(tree, evaluator, nodes, np.inf)
 
 
 def spelled(game, tree, node):
     line = np.empty(500, np.int16)
-    return [move_name(move) for move in spell_line(game._state, line[: line_to(tree, node, line)])]
+    return [move_name(move) for move in spell_line(game.state, line[: line_to(tree, node, line)])]
 
 
 @pytest.mark.parametrize("auto_home", ["off", "safe", "aces-twos"])
@@ -32,14 +32,14 @@ def test_every_node_is_reached_by_its_line_under_the_games_own_rules(build, capa
         for node in range(0, tree.counts[NODES], 3):
             replay = game.copy()
             replay.play_line(spelled(game, tree, node))
-            assert position_hash(replay._state) == position_hash(tree.states[node])
+            assert position_hash(replay.state) == position_hash(tree.states[node])
             checked += 1
     assert checked > 30
 
 
 def test_a_long_run_is_spelled_in_single_cards():
     game = Game.from_position(layout(["2C 5H 4H 3H 2H", "6H", "", ""], capacity="single"))
-    line = [move_name(move) for move in spell_line(game._state, [parse_move("0-1x4")])]
+    line = [move_name(move) for move in spell_line(game.state, [parse_move("0-1x4")])]
     game.play_line(line)
     assert game.position()["columns"] == [["2C"], ["6H", "5H", "4H", "3H", "2H"], [], []]
     assert len(line) == 9
@@ -48,13 +48,13 @@ def test_a_long_run_is_spelled_in_single_cards():
 def test_growing_in_stages_equals_growing_at_once():
     game = midgame(2, 6, "ranks=13,columns=13,depth=1")
     whole, _ = searched(game, 150)
-    tree, judge = new_tree(150), make_judge(game.variant)
-    add_root(tree, judge, Game(5, game.variant)._state)
+    tree, evaluator = new_tree(150), make_evaluator(game.variant)
+    add_root(tree, evaluator, Game(5, game.variant).state)
     clear(tree)
-    add_root(tree, judge, game._state)
-    assert add_root(tree, judge, game._state) == NO_NODE
+    add_root(tree, evaluator, game.state)
+    assert add_root(tree, evaluator, game.state) == NO_NODE
     for nodes in (10, 50, 10_000):
-        grow(tree, judge, nodes, np.inf)
+        grow(tree, evaluator, nodes, np.inf)
     assert tree.counts[NODES] == 150
     assert np.array_equal(tree.states, whole.states)
     assert tree.values[tree.counts[BEST]] == tree.values.max()

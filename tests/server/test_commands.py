@@ -18,7 +18,7 @@ def test_serve_listens_on_loopback_compiles_nothing_late_and_stops_on_ctrl_c():
 import sys
 from agents.cli import main
 from agents.server._service import Service
-from ft_gym._jit import _SourceKeyedCache as Cache
+from ft_gym._kernel_cache import KernelCache as Cache
 
 def warm_up(self, warm_up=Service.warm_up, load=Cache.load_overload):
     warm_up(self)

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ft_gym import Game
-from ft_gym._game.cards import card_words, parse_card
+from ft_gym.rules.cards import card_words, parse_card
 from tests.server.games import game_with_a_run_to_move, nearly_won_game, saved, won_game
 from tests.server.visitor import parts
 

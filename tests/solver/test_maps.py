@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from ft_gym._game.variants import make_rules
-from ft_gym._solver.verdicts import SHIPPED_MAPS, known_verdicts, read_map, write_map
+from ft_gym.rules.variants import make_rules
+from ft_gym.solver.maps import SHIPPED_MAPS, known_verdicts, read_map, write_map
 
 BUILD = ("--deals", "1-20", "--variant", "mini", "--workers", 1)
 

@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 
 from ft_gym import Game
-from ft_gym._game.notation import parse_move
-from ft_gym._game.rules import apply_move
-from ft_gym._solver.dead_ends import is_dead_end
-from ft_gym._solver.proof import ALL_PRUNING, PRUNING, pruning_without
-from ft_gym._solver.prover import Prover
-from ft_gym._solver.replay import wins
-from ft_gym._solver.verdicts import SHIPPED_MAPS, read_map
+from ft_gym.rules.moves import apply_move
+from ft_gym.rules.notation import parse_move
+from ft_gym.solver.dead_ends import is_dead_end
+from ft_gym.solver.exhaustive import ExhaustiveSearch
+from ft_gym.solver.exhaustive_kernels import ALL_PRUNING, PRUNING, pruning_without
+from ft_gym.solver.line_check import wins
+from ft_gym.solver.maps import SHIPPED_MAPS, read_map
 from tests.slow_rules import SlowGame
 
 MEMORY = 256 << 20
@@ -23,12 +23,12 @@ SMALL = ("ranks=4,columns=2,depth=4,build=suit", "ranks=3,columns=2,depth=5,buil
 
 
 def prove(game, pruning=ALL_PRUNING):
-    prover = Prover(game._state, MEMORY, pruning)
+    prover = ExhaustiveSearch(game.state, MEMORY, pruning)
     while not prover.finished:
         prover.advance(1 << 20)
     assert prover.verdict != "unknown"
     if prover.verdict == "won":
-        assert wins(game._state, np.array(prover.line(), np.int16))
+        assert wins(game.state, np.array(prover.line(), np.int16))
     return prover
 
 
@@ -98,7 +98,7 @@ def test_a_dead_end_is_always_lost(capacity):
         game = Game(deal, "mini", capacity=capacity)
         while (moves := game.legal_moves()) and len(game.line) < 80:
             game.play(generator.choice(moves))
-            if is_dead_end(game._state):
+            if is_dead_end(game.state):
                 assert prove(game, pruning_without(["dead-ends"])).verdict == "lost", deal
                 found += 1
                 break
@@ -109,7 +109,7 @@ def test_a_dead_end_is_always_lost(capacity):
 def test_no_position_on_a_winning_line_is_a_dead_end(name):
     won = [entry for entry in read_map(SHIPPED_MAPS[name]).entries if entry.verdict == "won"]
     for entry in won:
-        state = Game(entry.deal, name)._state.copy()
+        state = Game(entry.deal, name).state.copy()
         for move in entry.moves.split():
             assert not is_dead_end(state), entry.deal
             apply_move(state, parse_move(move))
@@ -129,7 +129,7 @@ def test_only_free_capacity_and_forced_twos_change_verdicts():
 
 
 def test_a_proof_that_outgrows_its_memory_is_unknown():
-    prover = Prover(Game(4)._state, 2 << 20)
+    prover = ExhaustiveSearch(Game(4).state, 2 << 20)
     while not prover.finished:
         prover.advance(1 << 20)
     assert prover.verdict == "unknown"

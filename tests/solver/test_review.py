@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from agents._review import review
 from ft_gym import Game, solve
+from ft_gym.solver.review import review
 
 ENOUGH = 10**8
 

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from ft_gym import Game, InputError, solve
-from ft_gym._game.notation import move_name, parse_move
-from ft_gym._solver import solve as solving
-from ft_gym._solver.replay import wins
-from ft_gym._solver.shortening import shorten
+from ft_gym.rules.notation import move_name, parse_move
+from ft_gym.solver import solve as solving
+from ft_gym.solver.line_check import wins
+from ft_gym.solver.shortening import shorten
 from tests.slow_rules import VARIANTS, SlowGame
 from tests.tables import AUTO_HOMES, CAPACITIES, LARGEST, LAST_DRAW, SMALLEST, nearly_won
 
@@ -100,7 +100,7 @@ def test_memory_stays_under_its_cap():
 def test_a_line_that_does_not_replay_is_never_a_win(monkeypatch):
     game = Game(20001, "limited")
     line = codes(solve(game, positions=10**6).moves)
-    assert wins(game._state, line) and not wins(game._state, line[:-1])
+    assert wins(game.state, line) and not wins(game.state, line[:-1])
     monkeypatch.setattr(solving, "wins", lambda start, line: False)
     assert solve(game, positions=50_000).verdict == "unknown"
 
@@ -108,7 +108,7 @@ def test_a_line_that_does_not_replay_is_never_a_win(monkeypatch):
 def test_shortening_removes_a_detour():
     game = Game.from_position(nearly_won(2))
     detour = codes(["0-1", "1-2", "2-0", "0-3", "3-f", "0-f"])
-    assert list(map(move_name, shorten(game._state, detour).tolist())) == ["0-f", "0-f"]
+    assert list(map(move_name, shorten(game.state, detour).tolist())) == ["0-f", "0-f"]
 
 
 @pytest.mark.parametrize(
@@ -130,6 +130,6 @@ def test_bad_limits_are_refused(limits, cause):
 def test_it_needs_neither_torch_nor_the_map():
     code = (
         "import sys, ft_gym; ft_gym.solve(ft_gym.Game(4), positions=50_000);"
-        "assert not {'torch', 'ft_gym._solver.verdicts'} & set(sys.modules)"
+        "assert not {'torch', 'ft_gym.solver.maps'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 import torch
 
-from agents._networks.moves import ABSENT
-from agents._training import dqn, ppo
-from agents._training.environment import TrainingEnv
-from agents._training.loop import train
-from agents._training.replay import Replay
-from agents._training.runs import Run
-from agents._training.self_play import _look_back
-from ft_gym._envs.batch import Batch
-from ft_gym._envs.stepping import STEP_LIMIT
+from agents.algorithms import dqn, ppo
+from agents.algorithms.baselines import TrainingEnv
+from agents.algorithms.buffers import Replay
+from agents.algorithms.self_play import _look_back
+from agents.networks.move_network import ABSENT
+from agents.runs.folder import Run
+from agents.training.loop import train
+from ft_gym.envs.batch import Batch
+from ft_gym.envs.stepping import STEP_LIMIT
 from tests.tiny import tiny_config
 
 
@@ -31,7 +31,7 @@ def test_a_short_run_learns(tmp_path, algorithm, settings):
 
 
 def test_the_planners_value_moves_toward_its_targets():
-    from agents._training.loop import learner_for
+    from agents.training.loop import learner_for
 
     with learner_for(
         tiny_config("planner", "steps=100000", "planner.games=32"), 1, None

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from agents._training.config import load_config, make_config
+from agents.runs.config import load_config, make_config
 from ft_gym import InputError
 
 CONFIGS = sorted((Path(__file__).parents[2] / "configs").glob("*.toml"))

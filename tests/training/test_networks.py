@@ -2,19 +2,19 @@ import numpy as np
 import pytest
 import torch
 
-from agents._networks.moves import MoveNetwork
-from agents._networks.trunk import Trunk, plain_trunk
+from agents.networks.move_network import MoveNetwork
+from agents.networks.trunk import Trunk, plain_trunk
 from ft_gym import Game, InputError
-from ft_gym._envs.actions import action_of
-from ft_gym._envs.batch import Batch
-from ft_gym._game.notation import parse_move
+from ft_gym.envs.batch import Batch
+from ft_gym.mdp.actions import action_of
+from ft_gym.rules.notation import parse_move
 from tests.tiny import layout, midgame
 
 
 def batch_of(games, **settings):
     batch = Batch(len(games), games[0].variant, observation="features", **settings)
     for row, game in enumerate(games):
-        batch.place(row, game._state, None)
+        batch.place(row, game.state, None)
     return batch
 
 
@@ -48,9 +48,7 @@ def scores(network, position):
     choices = network(torch.tensor(batch.observe()), batch.masks)
     by_action = dict(zip(choices.actions[0].tolist(), choices.scores[0].tolist(), strict=True))
     assert sorted(by_action) == np.flatnonzero(batch.masks[0]).tolist()
-    return {
-        move: by_action[action_of(game._state, parse_move(move))] for move in game.legal_moves()
-    }
+    return {move: by_action[action_of(game.state, parse_move(move))] for move in game.legal_moves()}
 
 
 def test_columns_and_suits_are_interchangeable_but_moves_differ():

@@ -10,13 +10,13 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from agents._errors import RunError
-from agents._players.registry import resolve
-from agents._training import loop, trainer
-from agents._training.environment import BaselinesLearner
-from agents._training.runs import BEST, CHECKPOINT, LATEST, TENSORBOARD, Run
-from agents._weights import unpack, unpack_weights
+from agents.algorithms.baselines import BaselinesLearner
+from agents.players.registry import resolve
+from agents.runs.folder import BEST, CHECKPOINT, LATEST, TENSORBOARD, Run
+from agents.runs.weights import unpack, unpack_weights
+from agents.training import loop, trainer
 from ft_gym import InputError
-from ft_gym._game.variants import VARIANTS
+from ft_gym.rules.variants import VARIANTS
 from tests.tiny import tiny_config
 
 ALGORITHMS = ["ppo", "dqn", "planner", "distil"]

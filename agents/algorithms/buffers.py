@@ -1,0 +1,96 @@
+"""DQN's replay buffer. It keeps states, not observations: about 500 bytes a transition."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ft_gym.envs.batch import Batch
+from ft_gym.mdp.observations import Observation
+from ft_gym.rules.state import STATE_SIZE
+
+
+class Transitions(NamedTuple):
+    """Each leads from a position to the one up to `n_steps` later, or to its game's end."""
+
+    observations: Observation
+    masks: NDArray[np.uint8]
+    actions: NDArray[np.int64]
+    rewards: NDArray[np.float32]
+    discounts: NDArray[np.float32]  # zero after a game's true end
+    next_observations: Observation
+    next_masks: NDArray[np.uint8]
+
+
+class Replay:
+    """A ring of rows, one for each step of all the games in `batch`."""
+
+    def __init__(self, batch: Batch, size: int, n_steps: int, gamma: float) -> None:
+        self._batch, self._n_steps, self._gamma = batch, n_steps, gamma
+        self._shape = shape = (max(size // len(batch.states), n_steps + 2), len(batch.states))
+        self._states = np.empty((*shape, STATE_SIZE), np.int8)
+        self._masks = np.empty((*shape, -(-batch.action_count // 8)), np.uint8)
+        self._actions = np.empty(shape, np.int16)
+        self._rewards = np.empty(shape, np.float32)
+        self._ended = np.empty(shape, bool)
+        # By row and game, where a game was cut short: the next row holds its successor instead.
+        self._cut_short: dict[int, dict[int, dict[str, Any]]] = {}
+        self._rows = 0
+
+    def __len__(self) -> int:
+        """How many transitions have all their later steps stored."""
+        return max(min(self._rows, self._shape[0] - 1) - self._n_steps, 0) * self._shape[1]
+
+    @property
+    def nbytes(self) -> int:
+        arrays = (self._states, self._masks, self._actions, self._rewards, self._ended)
+        return sum(array.nbytes for array in arrays)
+
+    def note_positions(self) -> None:
+        """Call before the games step."""
+        row = self._rows % self._shape[0]
+        self._states[row], self._masks[row] = self._batch.states, np.packbits(self._batch.masks, 1)
+
+    def note_results(
+        self, actions: np.ndarray, rewards: np.ndarray, ended: np.ndarray, infos: list[Any]
+    ) -> None:
+        """Call after they have stepped."""
+        row = self._rows % self._shape[0]
+        self._actions[row], self._rewards[row], self._ended[row] = actions, rewards, ended
+        self._cut_short[row] = {
+            game: infos[game]
+            for game in np.flatnonzero(ended).tolist()
+            if infos[game].get("TimeLimit.truncated")
+        }
+        self._rows += 1
+
+    def sample(self, count: int) -> Transitions:
+        ring, width = self._shape
+        ages, games = np.divmod(np.random.randint(len(self), size=count), width)
+        rows = (self._rows - 1 - self._n_steps - ages) % ring
+        rewards, discounts = np.zeros(count, np.float32), np.ones(count, np.float32)
+        going, last = np.ones(count, bool), rows
+        for step in range(self._n_steps):
+            last = np.where(going, (rows + step) % ring, last)
+            rewards += going * discounts * self._rewards[last, games]
+            discounts[going] *= self._gamma
+            going &= ~self._ended[last, games]
+        later = (last + 1) % ring
+        states, masks = self._states[later, games], self._unpacked(later, games)
+        for index in np.flatnonzero(~going):
+            if info := self._cut_short[last[index]].get(games[index]):
+                states[index], masks[index] = info["terminal_state"], info["action_mask"]
+            else:
+                discounts[index] = 0
+        return Transitions(
+            self._batch.observe(self._states[rows, games]),
+            self._unpacked(rows, games),
+            self._actions[rows, games].astype(np.int64),
+            rewards,
+            discounts,
+            self._batch.observe(states),
+            masks,
+        )
+
+    def _unpacked(self, rows: np.ndarray, games: np.ndarray) -> NDArray[np.uint8]:
+        return np.unpackbits(self._masks[rows, games], 1, self._batch.action_count)

@@ -1,0 +1,49 @@
+"""The planner's value network, as it is trained. `ft_gym.search.evaluator` runs it in play."""
+
+import torch
+from torch import Tensor, nn
+
+from agents.networks.trunk import Trunk
+from ft_gym.nn.simd import Floats
+from ft_gym.rules.variants import Variant
+from ft_gym.search.evaluator import FIRST_LAYER, SECOND_LAYER
+
+
+class ValueNetwork(nn.Module):
+    """A correction to the hand evaluator's value. It starts at zero, so play starts out sound."""
+
+    def __init__(self, variant: Variant, open_stock: bool, width: int) -> None:
+        super().__init__()
+        self.trunk = Trunk(variant, open_stock, width)
+        self.first = nn.Linear(self.trunk.context_size, FIRST_LAYER)
+        self.second = nn.Linear(FIRST_LAYER, SECOND_LAYER)
+        self.out = nn.Linear(SECOND_LAYER, 1)
+        self.odds_hidden = nn.Linear(FIRST_LAYER + 1, SECOND_LAYER)
+        self.odds_out = nn.Linear(SECOND_LAYER, 1)
+        for parameter in (*self.out.parameters(), *self.odds_out.parameters()):
+            nn.init.zeros_(parameter)
+
+    def forward(self, codes: Tensor, priors: Tensor) -> tuple[Tensor, Tensor]:
+        """The value, given the hand evaluator's, and the log odds of winning.
+
+        Wins are too noisy a target to shape the features, so the odds pass no gradient back.
+        """
+        first = self.first(self.trunk(self.trunk.check(codes))[0]).relu()
+        values = priors[:, None] + self.out(self.second(first).relu())
+        hidden = self.odds_hidden(torch.cat([first, values], 1).detach()).relu()
+        return values.squeeze(1), (values.detach() + self.odds_out(hidden)).squeeze(1)
+
+    def export(self) -> dict[str, Floats]:
+        """The weights as `make_evaluator` takes them."""
+        tensors = {"table": self.trunk.table()} | {
+            name: tensor for name, tensor in self.state_dict().items() if "trunk" not in name
+        }
+        return {name: tensor.detach().cpu().numpy().copy() for name, tensor in tensors.items()}
+
+    def adopt(self, weights: dict[str, Floats]) -> None:
+        """Take on exported weights."""
+        tensors = {name: torch.tensor(array) for name, array in weights.items()}
+        own = tensors.pop("table").view_as(self.trunk.own)
+        self.load_state_dict(
+            tensors | {"trunk.own": own, "trunk.shared": torch.zeros_like(self.trunk.shared)}
+        )

@@ -1,0 +1,143 @@
+"""Has a player play deals: it is shown what it may see, and every move that it makes is checked."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agents.players.protocol import Lines, Player, PlayerError, Turns
+from ft_gym._errors import InputError
+from ft_gym._jit import inlined, kernel
+from ft_gym.formats.records import MAX_GAME_MOVES
+from ft_gym.mdp.masks import TRAIL_SIZE, Trail, extend_trail
+from ft_gym.rules.dealing import dealt
+from ft_gym.rules.moves import (
+    LEGAL,
+    MAX_MOVES,
+    NO_MOVE,
+    Moves,
+    apply_move,
+    automatic_move,
+    broken_rule,
+    is_progress,
+    list_moves,
+)
+from ft_gym.rules.notation import move_name, refusal
+from ft_gym.rules.state import HOME_COUNT, TALON_SLOTS, State, empty_state, hide_stock
+from ft_gym.rules.variants import Rules
+
+MAX_TURNS = 1000  # as many as the environments' steps
+_BATCH = 1000
+_GOES_ON, _OVER = 0, -1  # any other status is the illegal move that was tried
+
+
+class Outcome(NamedTuple):
+    deal: int
+    won: bool
+    home: int
+    moves: Moves
+
+    @property
+    def line(self) -> list[str]:
+        """The game's moves, automatic ones included."""
+        return [move_name(move) for move in self.moves.tolist()]
+
+
+@inlined
+def _make(state: State, trail: Trail, log: Moves, move: int) -> None:
+    """Make a move and append it to `log`, whose first entry is its length."""
+    apply_move(state, move)
+    log[0] += 1
+    log[log[0]] = move
+    if is_progress(move):
+        trail[0] = 0
+
+
+@kernel
+def follow(state: State, trail: Trail, line: Moves, log: Moves) -> int:
+    """Make a line's moves, with the automatic ones whether or not it spells them out.
+
+    Returns the first illegal move, or `NO_MOVE`. The trail gains only the position that the line
+    starts from, so a run that is moved card by card counts once.
+    """
+    index = 0
+    while True:
+        wanted = int(line[index]) if index < len(line) else NO_MOVE
+        move = automatic_move(state)
+        if move == NO_MOVE:
+            if wanted == NO_MOVE or log[0] >= len(log) - 1 - TALON_SLOTS:
+                return NO_MOVE
+            if broken_rule(state, wanted) != LEGAL:
+                return wanted
+            move = wanted
+            if index == 0:
+                extend_trail(state, trail, move)
+        index += move == wanted
+        _make(state, trail, log, move)
+
+
+@kernel
+def _follow_all(
+    games: NDArray[np.int64],
+    lines: Lines,
+    table: tuple[State, Trail, Moves],
+    options: Moves,
+    statuses: NDArray[np.int64],
+) -> None:
+    states, trails, logs = table
+    for row, game in enumerate(games):
+        before = logs[game, 0]
+        statuses[row] = follow(states[game], trails[game], lines[row], logs[game])
+        if statuses[row] == NO_MOVE:
+            stuck = logs[game, 0] == before or list_moves(states[game], options) == 0
+            statuses[row] = _OVER if stuck else _GOES_ON
+
+
+@kernel
+def _hide_stocks(states: State) -> None:
+    for state in states:
+        hide_stock(state)
+
+
+def _play_batch(player: Player, rules: Rules, deals: Sequence[int], seed: int) -> list[Outcome]:
+    states = np.array([dealt(empty_state(rules), deal) for deal in deals])
+    trails = np.zeros((len(deals), TRAIL_SIZE), np.uint64)
+    logs = np.zeros((len(deals), 1 + MAX_GAME_MOVES), np.int16)
+    options, games = np.zeros(MAX_MOVES, np.int16), np.arange(len(deals))
+    for game in games:
+        follow(states[game], trails[game], options[:0], logs[game])
+
+    def failure(row: int, what: str) -> InputError:
+        game = games[row]
+        return InputError(f"On deal {deals[game]}, at move {logs[game, 0] + 1}, the agent {what}")
+
+    for _ in range(MAX_TURNS):
+        shown = states[games]
+        if not player.sees_stock:
+            _hide_stocks(shown)
+        try:
+            lines = player.choose(Turns(rules, shown, trails[games], seed))
+        except PlayerError as error:
+            raise failure(error.row, str(error)) from error.__cause__
+        statuses = np.empty(len(games), np.int64)
+        _follow_all(games, lines, (states, trails, logs), options, statuses)
+        for row in np.flatnonzero(statuses > _GOES_ON):
+            move = int(statuses[row])
+            reason = refusal(states[games[row]], move)
+            raise failure(int(row), f"played {move_name(move)}, which is illegal: {reason}.")
+        if not len(games := games[statuses == _GOES_ON]):
+            break
+    return [
+        Outcome(deal, home == rules.variant.cards, home, log[1 : 1 + log[0]].copy())
+        for deal, home, log in zip(deals, states[:, HOME_COUNT].tolist(), logs, strict=True)
+    ]
+
+
+def play_deals(player: Player, rules: Rules, deals: Sequence[int], seed: int = 0) -> list[Outcome]:
+    """Play each deal until it is won, the player gives it up, or `MAX_TURNS` have passed."""
+    return [
+        outcome
+        for start in range(0, len(deals), _BATCH)
+        for outcome in _play_batch(player, rules, deals[start : start + _BATCH], seed)
+    ]

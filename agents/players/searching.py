@@ -1,0 +1,109 @@
+"""Players that search before each draw: `lookahead` by the heuristic, `planner` by a network."""
+
+import threading
+from typing import NamedTuple
+
+import numpy as np
+
+from agents.players.planning import SearchBudget, think
+from agents.players.protocol import Lines, Turns
+from ft_gym._jit import kernel
+from ft_gym.game import Game
+from ft_gym.rules.moves import DRAW, NO_MOVE, Moves
+from ft_gym.rules.notation import parse_move
+from ft_gym.rules.positions import Position
+from ft_gym.rules.state import STATE_SIZE, STOCK_SIZE, State, is_won, stock_cards
+from ft_gym.rules.variants import Rules
+from ft_gym.search.evaluator import Evaluator, for_another_thread
+from ft_gym.search.lines import MOVE_ROOM, spell_move
+from ft_gym.search.tree import Tree, line_to, new_tree
+from ft_gym.solver.solve import solve
+
+LINE_SIZE = 4 * MOVE_ROOM
+_SOLVER_MEMORY = 64 << 20
+
+
+class Workspace(NamedTuple):
+    """One thread's working memory."""
+
+    tree: Tree
+    replies: Tree
+    evaluator: Evaluator
+    spare: State
+    path: Moves
+
+
+@kernel
+def write_line(workspace: Workspace, node: int, state: State, line: Moves) -> int:
+    """Play `state` to a node of its tree, writing the moves and then a draw. Returns how many."""
+    length = spell_move(state, NO_MOVE, line, 0)
+    for index in range(line_to(workspace.tree, node, workspace.path)):
+        if length + MOVE_ROOM >= len(line):
+            break
+        length = spell_move(state, int(workspace.path[index]), line, length)
+    else:
+        if state[STOCK_SIZE]:
+            line[length] = DRAW
+            length += 1
+    line[length] = NO_MOVE
+    return length
+
+
+@kernel
+def _plan_all(workspace: Workspace, effort: SearchBudget, states: State, lines: Lines) -> None:
+    for game in range(len(states)):
+        node = think(
+            workspace.tree,
+            workspace.replies,
+            workspace.evaluator,
+            states[game],
+            effort,
+            workspace.spare,
+        )
+        write_line(workspace, node, states[game], lines[game])
+
+
+class SearchingPlayer:
+    """Plays to the best position that it finds, then draws. Threads may share one.
+
+    With `solver_positions`, the solver takes over once nothing is hidden.
+    """
+
+    def __init__(
+        self, evaluator: Evaluator, effort: SearchBudget, solver_positions: int = 0
+    ) -> None:
+        self.sees_stock, self.learned = evaluator.open_stock, evaluator.width > 0
+        self.effort = effort._replace(candidates=1) if evaluator.open_stock else effort
+        self._evaluator, self._solver_positions = evaluator, solver_positions
+        self._workspaces = threading.local()
+
+    @property
+    def workspace(self) -> Workspace:
+        if not hasattr(self._workspaces, "workspace"):
+            self._workspaces.workspace = Workspace(
+                new_tree(max(self.effort.positions, self.effort.endgame)),
+                new_tree(max(self.effort.reply, 1)),
+                for_another_thread(self._evaluator),
+                np.empty(STATE_SIZE, np.int8),
+                np.empty(LINE_SIZE, np.int16),
+            )
+        return self._workspaces.workspace
+
+    def choose(self, turns: Turns) -> Lines:
+        lines, after = np.zeros((len(turns.states), LINE_SIZE), np.int16), turns.states.copy()
+        _plan_all(self.workspace, self.effort, after, lines)
+        # With two decks, no more than two unseen cards can have a forced order.
+        for game in np.flatnonzero(turns.states[:, STOCK_SIZE] <= 2):
+            if not is_won(after[game]):
+                line = self.solved(turns.rules, turns.states[game])[1][: LINE_SIZE - 1]
+                if line:
+                    lines[game, : len(line) + 1] = *line, NO_MOVE
+        return lines
+
+    def solved(self, rules: Rules, state: State) -> tuple[str, list[int]]:
+        """The solver's verdict and line, if the stock is empty or its order is forced."""
+        if not self._solver_positions or len(set(stock_cards(state).tolist())) > 1:
+            return "unknown", []
+        game = Game.starting_at(Position(rules, state, True, None))
+        solution = solve(game, positions=self._solver_positions, memory=_SOLVER_MEMORY)
+        return solution.verdict, [parse_move(move) for move in solution.moves]

@@ -1,0 +1,69 @@
+"""The two players that do not search: `random` and `greedy`. Both keep to the useful moves."""
+
+import numpy as np
+
+from agents.players.protocol import Lines, Turns
+from ft_gym._jit import kernel
+from ft_gym.mdp.masks import Trail, list_useful_moves
+from ft_gym.rules.hashing import position_hash, random_bits
+from ft_gym.rules.moves import DRAW, MAX_MOVES, NO_MOVE, Moves, play
+from ft_gym.rules.state import STATE_SIZE, State, copy_state
+from ft_gym.search.heuristic import score
+
+
+@kernel
+def noise(state: State, seed: int) -> np.uint64:
+    """Random bits that depend on the seed and on what a player sees, and on nothing else."""
+    return random_bits(position_hash(state), seed)
+
+
+@kernel
+def _pick_at_random(states: State, trails: Trail, seed: int, moves: Moves, lines: Lines) -> None:
+    for game in range(len(states)):
+        count = list_useful_moves(states[game], trails[game], moves)
+        if count:
+            lines[game, 0] = moves[noise(states[game], seed) % np.uint64(count)]
+
+
+@kernel
+def _greediest(state: State, trail: Trail, moves: Moves, after: State) -> int:
+    best, lowest = NO_MOVE, 1 << 30
+    for index in range(list_useful_moves(state, trail, moves)):  # a draw is first, and wins ties
+        copy_state(state, after)
+        if moves[index] != DRAW:
+            play(after, int(moves[index]))
+        points = score(after)
+        if points < lowest:
+            best, lowest = int(moves[index]), points
+    return best
+
+
+@kernel
+def _pick_greedily(states: State, trails: Trail, moves: Moves, after: State, lines: Lines) -> None:
+    for game in range(len(states)):
+        lines[game, 0] = _greediest(states[game], trails[game], moves, after)
+
+
+class RandomPlayer:
+    """Any useful move, with equal chances."""
+
+    sees_stock = False
+
+    def choose(self, turns: Turns) -> Lines:
+        lines = np.zeros((len(turns.states), 1), np.int16)
+        _pick_at_random(
+            turns.states, turns.trails, turns.seed, np.empty(MAX_MOVES, np.int16), lines
+        )
+        return lines
+
+
+class GreedyPlayer:
+    """The move that lowers the hand-written score most, or a draw if none does."""
+
+    sees_stock = False
+
+    def choose(self, turns: Turns) -> Lines:
+        lines = np.zeros((len(turns.states), 1), np.int16)
+        moves, after = np.empty(MAX_MOVES, np.int16), np.empty(STATE_SIZE, np.int8)
+        _pick_greedily(turns.states, turns.trails, moves, after, lines)
+        return lines

@@ -1,0 +1,170 @@
+"""A report's charts, as SVG whose text stays text."""
+
+import io
+import warnings
+from collections.abc import Callable, Sequence
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, FuncFormatter, PercentFormatter
+
+from agents.evaluation.results import Row
+from agents.players.registry import without_budget
+from agents.reports.groups import Group
+from agents.reports.report import Report
+from agents.reports.tables import label, printable
+
+# Okabe and Ito's colours, which readers with any colour vision can tell apart.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+_DASHES = ("-", "--", ":", "-.")
+_FAIR, _PEEKING, _INK = "#2f7d5b", "#c3c9c6", "#24302b"
+_WIDTH, _ROW_HEIGHT, _LONGEST_LABEL = 9.0, 0.36, 48
+_STYLE = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "ft-gym",
+    "text.parse_math": False,
+    "font.size": 10,
+    "text.color": _INK,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#8a948f",
+    "axes.axisbelow": True,
+    "grid.color": "#e6eae8",
+    "legend.frameon": False,
+}
+
+
+def _svg(height: float, draw: Callable[[Figure], None]) -> str:
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph")  # the browser sets the text, in its own fonts
+        figure = Figure(figsize=(_WIDTH, height), layout="constrained")
+        draw(figure)
+        text = io.StringIO()
+        figure.savefig(
+            text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Type", "Format"))
+        )
+    return text.getvalue()[text.getvalue().index("<svg") :]
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= _LONGEST_LABEL else "…" + name[1 - _LONGEST_LABEL :]
+
+
+def _name_rows(axes: Axes, names: Sequence[str]) -> None:
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.tick_params(axis="y", length=0)
+    axes.grid(axis="x")
+
+
+def win_rates(report: Report) -> str:
+    """A bar for each agent, with its interval."""
+    rows = report.summaries
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        for place, row in enumerate(rows):
+            axes.barh(place, row["win_rate"], 0.62, color=_PEEKING if row["sees_stock"] else _FAIR)
+            axes.plot(row["interval"], [place, place], "|-", color=_INK, linewidth=1.2)
+            end = (row["interval"][1], place)
+            text = f"{row['win_rate']:.1%}"
+            axes.annotate(text, end, (6, 0), textcoords="offset points", va="center")
+        _name_rows(
+            axes, [_short(label(row)) + " (sees the stock)" * row["sees_stock"] for row in rows]
+        )
+        axes.set_xlim(0, min(1.1 * max(row["interval"][1] for row in rows), 1))
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.set_xlabel("deals won, with 95% intervals")
+
+    return _svg(0.7 + _ROW_HEIGHT * len(rows), draw)
+
+
+def _milliseconds(row: Row) -> float:
+    return float(1000 * max(row["seconds"], 0.001) / row["deals"])
+
+
+def thinking_time(report: Report) -> str:
+    """Win rate against the mean time for a game. A line joins the budgets of one agent."""
+    families: dict[str, list[Row]] = {}
+    for row in sorted(report.summaries, key=_milliseconds):
+        name = label(row | {"agent": without_budget(row["agent"])})
+        families.setdefault(_short(name) + " (sees the stock)" * row["sees_stock"], []).append(row)
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        for index, (name, rows) in enumerate(families.items()):
+            colour = _COLOURS[index % len(_COLOURS)]
+            times, rates = list(map(_milliseconds, rows)), [row["win_rate"] for row in rows]
+            marker, dash = ("s", "--") if rows[0]["sees_stock"] else ("o", "-")
+            axes.plot(times, rates, color=colour, marker=marker, linestyle=dash)
+            axes.vlines(times, *zip(*(row["interval"] for row in rows), strict=True), color=colour)
+            end = (times[-1], rates[-1])
+            axes.annotate(name, end, (7, 0), textcoords="offset points", color=colour, va="center")
+        axes.set(xscale="log", xlabel="milliseconds for a game, on one core", ylim=(-0.02, None))
+        axes.set_xlim(right=8 * max(map(_milliseconds, report.summaries)))
+        axes.set_ylabel("deals won, with 95% intervals")
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.grid()
+
+    return _svg(4.8, draw)
+
+
+def cards_home(report: Report) -> str | None:
+    """A histogram for each player. The solver has none, as it plays only the deals that it wins."""
+    cards = report.evaluation.rules.variant.cards
+    players = [
+        (row, np.bincount(result.home, minlength=cards + 1) / len(result.home))
+        for row, result in zip(report.summaries, report.evaluation.ranked(), strict=True)
+        if "budget" not in row
+    ]
+    if not players:
+        return None
+
+    def draw(figure: Figure) -> None:
+        axes = figure.subplots()
+        edges = np.arange(cards + 1) - 0.5
+        for place, (row, shares) in enumerate(players):
+            floor = place + 0.42
+            heights = 0.84 * shares[:-1] / (shares[:-1].max() or 1)
+            colour = _PEEKING if row["sees_stock"] else _FAIR
+            axes.stairs(floor - heights, edges, baseline=floor, fill=True, color=colour)
+            axes.plot([-0.5, cards], [floor, floor], color=_PEEKING, linewidth=0.6)
+            axes.text(1.02 * cards, floor, f"{shares[-1]:.1%} won", va="bottom")
+        _name_rows(axes, [_short(label(row)) for row, _ in players])
+        axes.set_xlim(-0.5, cards)
+        axes.set_xlabel(f"cards home, of {cards}, in the games lost (each row to its own scale)")
+
+    return _svg(0.7 + 1.5 * _ROW_HEIGHT * len(players), draw)
+
+
+def learning_curves(groups: Sequence[Group]) -> str | None:
+    """The win rate on `validation` against steps and against time: a line for each run."""
+    groups = [group for group in groups if any(run.curve for run in group.runs)]
+    if not groups:
+        return None
+
+    def draw(figure: Figure) -> None:
+        by_steps, by_time = figure.subplots(1, 2, sharey=True)
+        handles = []
+        for index, group in enumerate(groups):
+            dash, colour = divmod(index, len(_COLOURS))
+            style = {"color": _COLOURS[colour], "linestyle": _DASHES[dash % len(_DASHES)]}
+            for run in group.runs:
+                rates = [row["win_rate"] for row in run.curve]
+                minutes = [row["cpu_seconds"] / 60 for row in run.curve]
+                by_steps.plot([row["steps"] for row in run.curve], rates, marker=".", **style)
+                (line,) = by_time.plot(minutes, rates, marker=".", **style)
+            handles.append(line)
+        for axes, name in ((by_steps, "steps"), (by_time, "CPU minutes")):
+            axes.set(xlabel=name, xlim=(0, None))
+            axes.grid()
+        by_steps.set(ylabel="validation deals won", ylim=(0, None))
+        by_steps.xaxis.set_major_formatter(EngFormatter(sep=""))
+        by_steps.yaxis.set_major_formatter(PercentFormatter(1))
+        names = [_short(printable(group.label)) for group in groups]
+        figure.legend(handles, names, loc="outside lower center", ncols=2)
+
+    return _svg(3.4 + 0.12 * len(groups), draw)

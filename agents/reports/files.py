@@ -1,0 +1,129 @@
+"""A report's folder: the page, and the same figures as JSON, CSV, Markdown and SVG."""
+
+import csv
+import io
+import itertools
+import json
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import ft_gym
+from agents._folders import prepare_folder
+from agents.evaluation.results import RESULTS_FORMAT, Evaluation, Row
+from agents.reports import tables
+from agents.reports.groups import group_pairs
+from agents.reports.report import Report
+from ft_gym._files import write_atomically
+from ft_gym.rules.deals import deal_label
+
+PAGE = "report.html"
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+_MARKDOWN_SIGNS = re.compile(r"[\\`*_\[\]<>|&$~]")
+
+
+def write_report(report: Report, folder: Path) -> Path:
+    """Write every file, replacing those of an earlier report, and return the page's path."""
+    from agents.reports import charts
+    from agents.reports.page import render_page
+
+    prepare_folder(folder)
+    evaluation = report.evaluation
+    figures = {
+        "summary": report.summaries,
+        "pairs": evaluation.pairs(),
+        "configs": [group.summary() for group in report.groups],
+        "config_pairs": group_pairs(report.groups),
+        "curves": [
+            {"agent": run.summary["agent"], **row}
+            for group in report.groups
+            for run in group.runs
+            for row in run.curve
+        ],
+    }
+    write_atomically(folder / "report.json", json.dumps(_document(evaluation, figures)) + "\n")
+    write_atomically(folder / "deals.csv", _csv(_DEAL_COLUMNS, _deal_rows(evaluation)))
+    for name, rows in figures.items():
+        if flat := [_flat(row) for row in rows]:
+            columns = list(dict.fromkeys(itertools.chain(*flat)))
+            write_atomically(folder / f"{name}.csv", _csv(columns, flat))
+        else:
+            (folder / f"{name}.csv").unlink(missing_ok=True)
+    write_atomically(folder / "summary.md", _summary(report))
+    write_atomically(folder / "win-rates.svg", charts.win_rates(report))
+    write_atomically(folder / "thinking-time.svg", charts.thinking_time(report))
+    write_atomically(folder / PAGE, render_page(report))
+    return folder / PAGE
+
+
+def _document(evaluation: Evaluation, figures: dict[str, list[Row]]) -> Row:
+    return {
+        "format": RESULTS_FORMAT,
+        "release": ft_gym.__version__,
+        "deal_set": evaluation.deal_set,
+        **figures,
+        "deals": [deal_label(deal) for deal in evaluation.deals],
+        "home": {result.name: list(result.home) for result in evaluation.results},
+    }
+
+
+_DEAL_COLUMNS = ["deal", "agent", "won", "home", "verdict"]
+
+
+def _deal_rows(evaluation: Evaluation) -> Iterator[Row]:
+    for result in evaluation.results:
+        for deal, home in zip(evaluation.deals, result.home, strict=False):
+            won = int(home == evaluation.rules.variant.cards)
+            values = (deal, result.name, won, home, evaluation.verdicts.get(deal, "unknown"))
+            yield dict(zip(_DEAL_COLUMNS, values, strict=True))
+
+
+def _flat(row: Row) -> Row:
+    """An interval becomes two columns, and another list one cell."""
+    flat: Row = {}
+    for key, value in row.items():
+        if key.endswith("interval"):
+            flat[f"{key}_low"], flat[f"{key}_high"] = value or (None, None)
+        else:
+            flat[key] = " ".join(map(str, value)) if isinstance(value, list) else value
+    return flat
+
+
+def _cell(value: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula; an apostrophe keeps it text."""
+    if not isinstance(value, str):
+        return value
+    text = value if value.isprintable() else tables.printable(value)
+    return "'" + text if text.lstrip().startswith(_FORMULA_STARTS) else text
+
+
+def _csv(columns: list[str], rows: Iterable[Row]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+    return text.getvalue()
+
+
+def _escaped(text: str) -> str:
+    return _MARKDOWN_SIGNS.sub(r"\\\g<0>", text)
+
+
+def _markdown(table: tables.Table) -> str:
+    figures = len(table.headers) - table.name_columns
+    lines = [table.headers, ["---"] * table.name_columns + ["---:"] * figures]
+    for heading, rows in table.sections.items():
+        lines += [[f"*{heading}*"] + [""] * (len(table.headers) - 1)] * bool(heading)
+        lines += [[_escaped(cell) for cell in row] for row in rows]
+    body = "".join(f"| {' | '.join(line)} |\n" for line in lines)
+    return "\n".join([body, *map(_escaped, table.notes)]) + "\n"
+
+
+def _summary(report: Report) -> str:
+    shown = [tables.win_rates(report)]
+    if report.has_seeds:
+        shown += [tables.configs(report), tables.config_differences(report)]
+    setting = _escaped(tables.printable(report.setting)) + "\n"
+    return "\n".join([setting, *(_markdown(table) for table in shown if table.sections)])

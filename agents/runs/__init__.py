@@ -1,0 +1,1 @@
+"""What training reads and writes: configs, run folders and weights files."""

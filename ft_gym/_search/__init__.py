@@ -1,1 +1,0 @@
-"""Best-first search between two draws, and the judges of position that guide it."""

@@ -1,0 +1,174 @@
+"""Many games as one Gymnasium vector environment, stepped in compiled code."""
+
+import numbers
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.spaces import Discrete
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike, NDArray
+
+from ft_gym._errors import InputError, quote, unknown
+from ft_gym.envs.checked import RENDER_FPS, RENDER_MODES, CheckedBatch, Start
+from ft_gym.envs.infos import Booleans, Report, report
+from ft_gym.envs.stepping import Integers
+from ft_gym.mdp.observations import Observation
+from ft_gym.rules.variants import DEFAULT_VARIANT, Variant
+
+Infos = dict[str, Any]
+
+_MODES = {mode.value.lower(): mode for mode in AutoresetMode}
+
+
+def _read_mode(mode: object) -> AutoresetMode:
+    if isinstance(mode, AutoresetMode):
+        return mode
+    spelling = str(mode).lower().replace("_", "").replace("-", "")
+    if spelling not in _MODES:
+        raise unknown("autoreset mode", mode, [mode.value for mode in AutoresetMode])
+    return _MODES[spelling]
+
+
+def _add(infos: Infos, present: Booleans, **values: NDArray[Any]) -> Infos:
+    """Add arrays to `infos`, each with the companion that says which games have it."""
+    for key, value in values.items():
+        infos[key], infos[f"_{key}"] = value, present.copy()
+    return infos
+
+
+class FortyThievesVectorEnv(VectorEnv):
+    """`num_envs` games that behave, step for step, as a `SyncVectorEnv` of `FortyThievesEnv`s.
+
+    It takes that class's arguments, and `autoreset_mode`.
+    """
+
+    metadata = {  # noqa: RUF012
+        "render_modes": list(RENDER_MODES),
+        "render_fps": RENDER_FPS,
+        "autoreset_mode": AutoresetMode.NEXT_STEP,
+    }
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        variant: str | Variant = DEFAULT_VARIANT,
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        **arguments: Any,
+    ) -> None:
+        self.autoreset_mode = _read_mode(autoreset_mode)
+        self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
+        self._batch = CheckedBatch(num_envs, variant, **arguments)
+        self.num_envs = len(self._batch.states)
+        self.render_mode = self._batch.render_mode
+        self.single_observation_space = self._batch.space
+        self.single_action_space = Discrete(self._batch.action_count)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._all = np.ones(self.num_envs, bool)
+        self._waiting = np.zeros(0, np.int64)  # the games that have ended and not been reset
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Observation, Infos]:
+        """Start every game, or those of `options["reset_mask"]`. Seed s gives game i seed s + i.
+
+        `options["deal"]` or `options["position"]` is one for all the games, or a list of one each.
+        """
+        if not isinstance(options, Mapping | None):
+            raise InputError(f"The options of reset must be a dict, not {quote(options)}.")
+        options = dict(options or {})
+        chosen = self._read_reset_mask(options.pop("reset_mask", self._all))
+        games = np.flatnonzero(chosen)
+        starts, seeds = self._read_starts(options, games), self._read_seeds(seed)
+        super().reset(seed=seeds[0])
+        self._batch.seed_games(games, seeds)
+        self._batch.begin(games, starts)
+        self._waiting = self._waiting[~chosen[self._waiting]]
+        masks = self._batch.masks * chosen[:, None]
+        return self._batch.observe(), _add({}, chosen, action_mask=masks, illegal=~self._all)
+
+    def _read_reset_mask(self, mask: ArrayLike) -> Booleans:
+        chosen = np.asarray(mask)
+        if chosen.dtype != bool or chosen.shape != (self.num_envs,):
+            raise InputError(f"reset_mask must be {self.num_envs} booleans, one for each game.")
+        if not chosen.all():
+            self._batch.require_begun()
+        return chosen
+
+    def _one_each(self, values: Any, what: str) -> list[Any]:
+        if isinstance(values, np.ndarray):
+            values = values.tolist()
+        if isinstance(values, str) or not isinstance(values, Sequence):
+            return [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise InputError(
+                f"Give one {what} for each of {self.num_envs} games, not {len(values)}."
+            )
+        return list(values)
+
+    def _read_seeds(self, seed: object) -> list[int | None]:
+        if isinstance(seed, numbers.Integral):
+            seed = range(int(seed), int(seed) + self.num_envs)
+        seeds = self._one_each(seed, "seed")
+        for one in seeds:
+            if one is not None and not (isinstance(one, numbers.Integral) and int(one) >= 0):
+                raise InputError(f"A seed is a whole number from 0 up, not {quote(one)}.")
+        return [None if one is None else int(one) for one in seeds]
+
+    def _read_starts(self, options: dict[str, Any], games: Integers) -> list[Start]:
+        lists = {key: self._one_each(value, key) for key, value in options.items()}
+        return [
+            self._batch.read_start({key: values[game] for key, values in lists.items()})
+            for game in games.tolist()
+        ]
+
+    def step(
+        self, actions: ArrayLike
+    ) -> tuple[Observation, NDArray[np.float64], Booleans, Booleans, Infos]:
+        batch, waiting = self._batch, self._waiting
+        if len(waiting) and self.autoreset_mode is AutoresetMode.DISABLED:
+            raise ResetNeeded(f"Game {waiting[0]} has ended; reset it with options['reset_mask'].")
+        rewards, _ = batch.step(batch.read_actions(actions, waiting))
+        if len(waiting):
+            batch.deal(waiting)
+        last = report(batch)
+        self._waiting, illegal = last.ended.nonzero()[0], last.illegal
+        infos: Infos = {}
+        if len(self._waiting):
+            infos = _add(infos, last.ended, is_success=last.won, home=last.home)
+            if np.count_nonzero(last.numbered):
+                _add(infos, last.numbered, deal=last.deal)
+            if self.autoreset_mode is AutoresetMode.SAME_STEP:
+                infos, illegal = self._restart(last, infos), illegal & ~last.ended
+        _add(infos, self._all, action_mask=batch.masks.copy(), illegal=illegal)
+        return batch.observe(), rewards, last.terminated, last.truncated, infos
+
+    def _restart(self, last: Report, outcomes: Infos) -> Infos:
+        """Deal again in the games that have ended, and return what they ended with."""
+        batch, games, ended = self._batch, self._waiting, last.ended
+        masks = np.zeros(batch.masks.shape, np.int8)
+        masks[games] = batch.masks[games]
+        _add(outcomes, ended, action_mask=masks, illegal=last.illegal & ended)
+        observations = np.full(self.num_envs, None, object)
+        for game, observation in zip(games, batch.observe(batch.states[games]), strict=True):
+            observations[game] = observation
+        batch.deal(games)
+        self._waiting = games[:0]
+        return _add({"final_info": outcomes, "_final_info": ended}, ended, final_obs=observations)
+
+    def action_masks(self) -> Booleans:
+        """The allowed actions, a row for each game."""
+        return self._batch.masks.astype(bool)
+
+    def render(self) -> Any:
+        """A frame for each game."""
+        if self.render_mode is None:
+            return None
+        return tuple(self._batch.render(game) for game in range(self.num_envs))

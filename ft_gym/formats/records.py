@@ -1,0 +1,54 @@
+"""Played games as JSON objects, one to a line of a file."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ft_gym._errors import InputError, quote
+from ft_gym.game import Game
+from ft_gym.rules.deals import deal_label
+from ft_gym.rules.variants import DEFAULT_VARIANT, Rules
+
+GAME_FORMAT = 1
+MAX_GAME_MOVES = 10_000
+
+
+def game_record(
+    rules: Rules, deal: int, agent: str, home: int, moves: Sequence[str]
+) -> dict[str, Any]:
+    """The record of a game whose `moves` spell out every automatic move."""
+    return {
+        "format": GAME_FORMAT,
+        "variant": rules.variant.name,
+        "capacity": rules.capacity,
+        "auto_home": rules.auto_home,
+        "deal": deal_label(deal),
+        "agent": agent,
+        "won": home == rules.variant.cards,
+        "home": home,
+        "moves": list(moves),
+    }
+
+
+def read_record(record: object) -> Game:
+    """Replay a record and return the game at its end; `undo` walks back through it."""
+    if not isinstance(record, Mapping):
+        raise InputError(f"A game is an object with a deal and moves, not {quote(record)}.")
+    if record.get("format") not in (None, GAME_FORMAT, str(GAME_FORMAT)):
+        raise InputError(
+            f"The game has format {quote(record['format'])}, "
+            f"and this release reads format {GAME_FORMAT}."
+        )
+    moves = record.get("moves")
+    if not isinstance(moves, list):
+        raise InputError("A game needs 'moves', a list of moves.")
+    if len(moves) > MAX_GAME_MOVES:
+        raise InputError(f"A game has at most {MAX_GAME_MOVES:,} moves, not {len(moves):,}.")
+    settings = {key: record[key] for key in ("variant", "capacity", "auto_home") if key in record}
+    if record.get("position") is not None:
+        game = Game.from_position(record["position"], **settings)
+    elif record.get("deal") is not None:
+        game = Game(record["deal"], settings.pop("variant", DEFAULT_VARIANT), **settings)
+    else:
+        raise InputError("A game needs a 'deal' or a 'position' to start from.")
+    game.play_line(moves)
+    return game

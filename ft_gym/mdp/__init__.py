@@ -1,0 +1,1 @@
+"""The game as a Markov decision process: its actions, masks, observations and rewards."""

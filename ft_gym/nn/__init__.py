@@ -1,0 +1,1 @@
+"""The compiled layers that the networks share, which run without torch."""

@@ -1,0 +1,167 @@
+"""A position as one int8 array, with the rules that it is played under.
+
+| offset | holds |
+|---|---|
+| `RANKS` to `AUTO_HOME` | the variant and the house rules |
+| `WASTE_SIZE`, `STOCK_SIZE`, `HOME_COUNT` | how many cards are in each |
+| `FOUNDATIONS` | for each suit, the rank of its higher pile and then of its lower |
+| `HEIGHTS` | cards in each column |
+| `UNSEEN` | copies of each card code in the stock |
+| `TALON` | the waste from the front, deepest first; the stock at the back, in drawing order |
+| `TABLEAU` | `COLUMN_SLOTS` for each column, deepest card first |
+
+Slots with no card hold zero, so equal positions have equal bytes.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ft_gym._jit import inlined, kernel
+from ft_gym.rules.cards import CARD_CODES, NO_CARD
+from ft_gym.rules.variants import (
+    AUTO_HOMES,
+    BUILDS,
+    CAPACITIES,
+    MAX_COLUMNS,
+    MAX_DEPTH,
+    MAX_RANKS,
+    Rules,
+)
+
+State = NDArray[np.int8]
+
+RANKS, COLUMNS, DEPTH, BUILD, CAPACITY, AUTO_HOME, WASTE_SIZE, STOCK_SIZE, HOME_COUNT = range(9)
+FOUNDATIONS = HOME_COUNT + 1
+HEIGHTS = FOUNDATIONS + 8
+UNSEEN = HEIGHTS + MAX_COLUMNS
+TALON = UNSEEN + CARD_CODES
+TALON_SLOTS = 8 * MAX_RANKS
+TABLEAU = TALON + TALON_SLOTS
+COLUMN_SLOTS = MAX_DEPTH - 1 + MAX_RANKS
+STATE_SIZE = -(-(TABLEAU + MAX_COLUMNS * COLUMN_SLOTS) // 8) * 8
+
+IN_SUIT, ALTERNATING = range(len(BUILDS))
+SINGLE, LINEAR, DOUBLING, FREE = range(len(CAPACITIES))
+# Bits of `AUTO_HOME`. Search may set both: the Aces and 2s then go first.
+SAFE, ACES_TWOS = AUTO_HOMES.index("safe"), AUTO_HOMES.index("aces-twos")
+
+
+def empty_state(rules: Rules) -> State:
+    """A table with no cards on it."""
+    state = np.zeros(STATE_SIZE, np.int8)
+    variant = rules.variant
+    state[:WASTE_SIZE] = (
+        variant.ranks,
+        variant.columns,
+        variant.depth,
+        BUILDS.index(variant.build),
+        CAPACITIES.index(rules.capacity),
+        AUTO_HOMES.index(rules.auto_home),
+    )
+    return state
+
+
+def column_cards(state: State, column: int) -> State:
+    """A view of a column, deepest card first."""
+    start = TABLEAU + column * COLUMN_SLOTS
+    return state[start : start + int(state[HEIGHTS + column])]
+
+
+def waste_cards(state: State) -> State:
+    """A view of the waste, deepest card first."""
+    return state[TALON : TALON + int(state[WASTE_SIZE])]
+
+
+def stock_cards(state: State) -> State:
+    """A view of the stock, in drawing order."""
+    return state[TABLEAU - int(state[STOCK_SIZE]) : TABLEAU]
+
+
+@inlined
+def rank_of(card: int) -> int:
+    """1 for an Ace."""
+    return card & 15
+
+
+@inlined
+def suit_of(card: int) -> int:
+    return card >> 4
+
+
+@inlined
+def height(state: State, column: int) -> int:
+    return int(state[HEIGHTS + column])
+
+
+@inlined
+def card_at(state: State, column: int, index: int) -> int:
+    """Index 0 is the column's deepest card."""
+    return int(state[TABLEAU + column * COLUMN_SLOTS + index])
+
+
+@inlined
+def column_top(state: State, column: int) -> int:
+    size = height(state, column)
+    return card_at(state, column, size - 1) if size else NO_CARD
+
+
+@inlined
+def waste_top(state: State) -> int:
+    size = int(state[WASTE_SIZE])
+    return int(state[TALON + size - 1]) if size else NO_CARD
+
+
+@inlined
+def stock_card(state: State, draws: int) -> int:
+    """The card that comes after `draws` other draws."""
+    return int(state[TABLEAU - int(state[STOCK_SIZE]) + draws])
+
+
+@inlined
+def high_home(state: State, suit: int) -> int:
+    """The rank on the suit's higher foundation."""
+    return int(state[FOUNDATIONS + 2 * suit])
+
+
+@inlined
+def low_home(state: State, suit: int) -> int:
+    """The rank up to which both copies of the suit are home."""
+    return int(state[FOUNDATIONS + 2 * suit + 1])
+
+
+@inlined
+def empty_columns(state: State) -> int:
+    count = 0
+    for column in range(state[COLUMNS]):
+        count += height(state, column) == 0
+    return count
+
+
+@inlined
+def first_empty(state: State) -> int:
+    """The leftmost empty column, or -1."""
+    for column in range(state[COLUMNS]):
+        if height(state, column) == 0:
+            return column
+    return -1
+
+
+@inlined
+def is_won(state: State) -> bool:
+    return int(state[HOME_COUNT]) == 8 * int(state[RANKS])
+
+
+@inlined
+def copy_state(source: State, target: State) -> None:
+    for offset in range(STATE_SIZE):
+        target[offset] = source[offset]
+
+
+@kernel
+def hide_stock(state: State) -> None:
+    """Sort the stock, so that nothing of its order is left."""
+    slot = TABLEAU - int(state[STOCK_SIZE])
+    for card in range(CARD_CODES):
+        for _ in range(state[UNSEEN + card]):
+            state[slot] = card
+            slot += 1

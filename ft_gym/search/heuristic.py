@@ -1,0 +1,79 @@
+"""The hand-written score of a position: how much is still in the way. Lower is better."""
+
+from ft_gym._jit import inlined, kernel
+from ft_gym.rules.cards import NO_CARD
+from ft_gym.rules.moves import (
+    HOME,
+    WASTE,
+    builds_on,
+    count_of,
+    goes_home,
+    is_safe,
+    moved_card,
+    source_of,
+    target_of,
+)
+from ft_gym.rules.state import (
+    COLUMNS,
+    RANKS,
+    TALON,
+    WASTE_SIZE,
+    State,
+    card_at,
+    empty_columns,
+    height,
+    rank_of,
+)
+
+WASTE_CARD, COLUMN_CARD, FIRST_EMPTY_COLUMNS = 5, 1, 2
+OUT_OF_SEQUENCE, OVER_A_LOWER_RANK = 2, 4
+_FREES_A_CARD, _IDLE_SPLIT = 3, 3
+
+
+@inlined
+def _footing(state: State, card: int) -> int:
+    """The cost of a column that starts with `card`: 7 for a King, up to 10 for an Ace."""
+    return 7 + 4 * (int(state[RANKS]) - rank_of(card)) // int(state[RANKS])
+
+
+@inlined
+def _misfit(state: State, column: int, index: int, lowest: int) -> int:
+    """The cost of where a card lies, given the lowest rank beneath it."""
+    card = card_at(state, column, index)
+    if index == 0:
+        return _footing(state, card)
+    cost = OVER_A_LOWER_RANK if lowest < rank_of(card) else OUT_OF_SEQUENCE
+    return 0 if builds_on(state, card, card_at(state, column, index - 1)) else cost
+
+
+@kernel
+def score(state: State) -> int:
+    total = WASTE_CARD * int(state[WASTE_SIZE])
+    for column in range(state[COLUMNS]):
+        lowest = int(state[RANKS])
+        for index in range(height(state, column)):
+            total += COLUMN_CARD + _misfit(state, column, index, lowest)
+            lowest = min(lowest, rank_of(card_at(state, column, index)))
+    return total - FIRST_EMPTY_COLUMNS * min(empty_columns(state), 2)
+
+
+@kernel
+def promise(state: State, move: int) -> int:
+    """A guess, without making it, at how far a legal move other than a draw lowers the score."""
+    source, target = source_of(move), target_of(move)
+    if source == WASTE:
+        left = int(state[WASTE_SIZE]) - 1
+        gain, uncovered = WASTE_CARD - COLUMN_CARD, int(state[TALON + left - 1]) * (left > 0)
+    else:
+        left, lowest = height(state, source) - count_of(move), int(state[RANKS])
+        for index in range(left):
+            lowest = min(lowest, rank_of(card_at(state, source, index)))
+        gain = _misfit(state, source, left, lowest)
+        uncovered = card_at(state, source, left - 1) if left else NO_CARD
+    if uncovered != NO_CARD and goes_home(state, uncovered):
+        gain += _FREES_A_CARD * (1 + is_safe(state, uncovered))
+    elif gain == 0 and target != HOME:
+        gain -= _IDLE_SPLIT
+    if target == HOME:
+        return gain + COLUMN_CARD
+    return gain - (0 if height(state, target) else _footing(state, moved_card(state, move)))

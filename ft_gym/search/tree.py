@@ -1,0 +1,244 @@
+"""Best-first search of the moves between two draws, in which nothing is hidden.
+
+A move waits in the queue at the priority that `steering.py` gives it, and is made and judged only
+when it comes up, so most moves cost almost nothing. The search sends safe cards home at once and
+moves runs as far as single cards could; `lines.spell_move` turns its moves into a game's own.
+It drops positions by hash and moves when its queue is full, so it finds wins but proves nothing.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ft_gym._jit import inlined, kernel
+from ft_gym.rules.hashing import mix, position_hash
+from ft_gym.rules.moves import (
+    DRAW,
+    LEGAL,
+    MAX_MOVES,
+    NO_MOVE,
+    Moves,
+    broken_rule,
+    count_of,
+    list_moves,
+    play,
+    settle,
+    source_of,
+    target_of,
+)
+from ft_gym.rules.state import (
+    ACES_TWOS,
+    AUTO_HOME,
+    CAPACITY,
+    COLUMNS,
+    DOUBLING,
+    SAFE,
+    STATE_SIZE,
+    TALON_SLOTS,
+    WASTE_SIZE,
+    State,
+    column_top,
+    copy_state,
+    first_empty,
+    height,
+    is_won,
+    rank_of,
+)
+from ft_gym.search.evaluator import Evaluator, evaluate_position
+from ft_gym.search.move_ordering import appeal, buried_hash, crowding, outlook
+
+NO_NODE = -1
+MAX_NODES = 1 << 24
+NODES, QUEUED, BEST, WINNER = range(4)  # the entries of `Tree.counts`
+
+_WASTE_SIZES = TALON_SLOTS + 1
+_MOVES_PER_NODE = 12
+NODE_BYTES = STATE_SIZE + 22 + 4 * (8 + 4) + _MOVES_PER_NODE * 8  # at most
+# A queue entry is its priority, then its node counted down (the older wins a tie), then its move.
+_MOVE_BITS, _NODE_BITS, _PRIORITY_STEPS = 12, 24, 1024
+
+
+class Tree(NamedTuple):
+    """The positions found so far, a node each, and the moves still to try."""
+
+    states: State
+    values: NDArray[np.float32]
+    parents: NDArray[np.int32]  # `NO_NODE` for a root
+    moves: Moves  # the move that led here
+    slots: NDArray[np.int32]  # where the node's hash is in `seen`
+    seen: NDArray[np.uint64]
+    queue: NDArray[np.int64]  # a binary heap, highest first
+    counts: NDArray[np.int64]
+    options: Moves
+    outlooks: NDArray[np.float32]
+    crowds: NDArray[np.int32]  # the nodes with each size of waste, and then of each hashed kind
+    kinds: NDArray[np.int32]  # where the node's kind is in `crowds`
+
+
+def new_tree(nodes: int) -> Tree:
+    """An empty tree with room for `nodes` positions, at most `MAX_NODES`."""
+    return Tree(
+        np.empty((nodes, STATE_SIZE), np.int8),
+        np.empty(nodes, np.float32),
+        np.empty(nodes, np.int32),
+        np.empty(nodes, np.int16),
+        np.empty(nodes, np.int32),
+        np.zeros(2 << nodes.bit_length(), np.uint64),
+        np.empty(_MOVES_PER_NODE * nodes + MAX_MOVES, np.int64),
+        np.array([0, 0, NO_NODE, NO_NODE], np.int64),
+        np.empty(MAX_MOVES, np.int16),
+        np.empty(nodes, np.float32),
+        np.zeros(_WASTE_SIZES + (2 << nodes.bit_length()), np.int32),
+        np.empty(nodes, np.int32),
+    )
+
+
+@kernel
+def clear(tree: Tree) -> None:
+    for node in range(tree.counts[NODES]):
+        tree.seen[tree.slots[node]] = tree.crowds[tree.kinds[node]] = 0
+    for size in range(_WASTE_SIZES):
+        tree.crowds[size] = 0
+    tree.counts[NODES] = tree.counts[QUEUED] = 0
+    tree.counts[BEST] = tree.counts[WINNER] = NO_NODE
+
+
+@inlined
+def _push(tree: Tree, entry: int) -> None:
+    queue, index = tree.queue, int(tree.counts[QUEUED])
+    if index == len(queue):
+        return
+    tree.counts[QUEUED] += 1
+    while index and queue[(index - 1) >> 1] < entry:
+        queue[index] = queue[(index - 1) >> 1]
+        index = (index - 1) >> 1
+    queue[index] = entry
+
+
+@inlined
+def _pop(tree: Tree) -> int:
+    tree.counts[QUEUED] -= 1
+    queue, size = tree.queue, int(tree.counts[QUEUED])
+    top, last, index = int(queue[0]), queue[size], 0
+    while 2 * index + 1 < size:
+        child = 2 * index + 1
+        child += int(queue[child + 1] > queue[child])
+        if queue[child] <= last:
+            break
+        queue[index] = queue[child]
+        index = child
+    queue[index] = last
+    return top
+
+
+@inlined
+def _worth_trying(state: State, move: int, leftmost: int) -> bool:
+    source, target = source_of(move), target_of(move)
+    if move == DRAW:
+        return False
+    if target < state[COLUMNS] and height(state, target) == 0:
+        whole_column = source < state[COLUMNS] and count_of(move) == height(state, source)
+        if target != leftmost or whole_column:
+            return False
+    # A run that is moved piece by piece could lose its 2 to the foundations on the way.
+    if state[AUTO_HOME] & ACES_TWOS and count_of(move) > 1:
+        return rank_of(column_top(state, source)) > 2 or broken_rule(state, move) == LEGAL
+    return True
+
+
+@inlined
+def _join_crowd(tree: Tree, node: int) -> float:
+    """Count a node among its like, and return what their number costs it."""
+    state = tree.states[node]
+    size = int(state[WASTE_SIZE])
+    key = np.int64(mix(buried_hash(state) + np.uint64(size)) >> np.uint64(32))
+    kind = tree.kinds[node] = _WASTE_SIZES + (key & len(tree.seen) - 1)
+    tree.crowds[size] += 1
+    tree.crowds[kind] += 1
+    return crowding(tree.crowds[size], tree.crowds[kind])
+
+
+@inlined
+def _queue_moves(tree: Tree, node: int) -> None:
+    state, base = tree.states[node], tree.outlooks[node] - _join_crowd(tree, node)
+    capacity = state[CAPACITY]
+    state[CAPACITY] = max(capacity, DOUBLING)
+    count = list_moves(state, tree.options)
+    state[CAPACITY] = capacity
+    leftmost = first_empty(state)
+    for index in range(count):
+        move = int(tree.options[index])
+        if _worth_trying(state, move, leftmost):
+            priority = int((base + appeal(state, move)) * _PRIORITY_STEPS)
+            _push(tree, (priority << _NODE_BITS | MAX_NODES - 1 - node) << _MOVE_BITS | move)
+
+
+@kernel
+def _admit(tree: Tree, evaluator: Evaluator, parent: int, move: int) -> int:
+    """Make a node of the state in the first free row, unless it has been seen."""
+    node = int(tree.counts[NODES])
+    state = tree.states[node]
+    key = position_hash(state) | np.uint64(1)
+    last = len(tree.seen) - 1
+    slot = np.int64(key >> np.uint64(32)) & last
+    while tree.seen[slot]:
+        if tree.seen[slot] == key:
+            return NO_NODE
+        slot = (slot + 1) & last
+    tree.seen[slot], tree.slots[node] = key, slot
+    tree.parents[node], tree.moves[node] = parent, move
+    tree.values[node] = evaluate_position(evaluator, state)
+    tree.outlooks[node] = outlook(evaluator, state, float(tree.values[node]))
+    tree.counts[NODES] += 1
+    if node == 0 or tree.values[node] > tree.values[tree.counts[BEST]]:
+        tree.counts[BEST] = node
+    if is_won(state):
+        tree.counts[BEST] = tree.counts[WINNER] = node
+    _queue_moves(tree, node)
+    return node
+
+
+@kernel
+def add_root(tree: Tree, evaluator: Evaluator, state: State) -> int:
+    """Add a position to search from. Returns its node, or `NO_NODE` if seen or out of room."""
+    if tree.counts[NODES] == len(tree.values):
+        return NO_NODE
+    root = tree.states[tree.counts[NODES]]
+    copy_state(state, root)
+    root[AUTO_HOME] |= SAFE
+    settle(root)
+    return _admit(tree, evaluator, NO_NODE, NO_MOVE)
+
+
+@kernel
+def grow(tree: Tree, evaluator: Evaluator, nodes: int, margin: float) -> int:
+    """Search until the tree has `nodes` nodes or a win, or no move comes within `margin` of the
+    best node's outlook. It can be called again to go on. Returns the won node, or `NO_NODE`.
+    """
+    counts, nodes = tree.counts, min(nodes, len(tree.values))
+    while counts[QUEUED] and counts[NODES] < nodes and counts[WINNER] == NO_NODE:
+        priority = (tree.queue[0] >> (_NODE_BITS + _MOVE_BITS)) / _PRIORITY_STEPS
+        if priority < tree.outlooks[counts[BEST]] - margin:
+            break
+        entry = _pop(tree)
+        parent = MAX_NODES - 1 - (entry >> _MOVE_BITS & MAX_NODES - 1)
+        move = entry & (1 << _MOVE_BITS) - 1
+        state = tree.states[counts[NODES]]
+        copy_state(tree.states[parent], state)
+        play(state, move)
+        _admit(tree, evaluator, parent, move)
+    return int(counts[WINNER])
+
+
+@kernel
+def line_to(tree: Tree, node: int, line: Moves) -> int:
+    """Write the search's moves from a root to `node`, as many as fit; return how many."""
+    depth, at = 0, node
+    while tree.parents[at] != NO_NODE:
+        depth, at = depth + 1, int(tree.parents[at])
+    for index in range(depth - 1, -1, -1):
+        if index < len(line):
+            line[index] = tree.moves[node]
+        node = int(tree.parents[node])
+    return min(depth, len(line))

@@ -1,0 +1,99 @@
+"""Runs the exhaustive search a slice at a time, and grows its memory up to a cap."""
+
+import numpy as np
+
+from ft_gym.rules.moves import DRAW, MAX_MOVES, apply_move, automatic_move
+from ft_gym.rules.state import AUTO_HOME, STATE_SIZE, State
+from ft_gym.solver import exhaustive_kernels as proof
+from ft_gym.solver.exhaustive_kernels import ALL_PRUNING, LINK_SIZE, MAX_STEPS, Proof
+from ft_gym.solver.seen import MAX_SLOTS, remember_all
+
+_ROW_BYTES = STATE_SIZE + 4 * LINK_SIZE + 8
+_FIRST_ROWS = 2 * MAX_STEPS
+_FIRST_SLOTS = 1 << 13
+_SLOTS_MOVED_AT_ONCE = 1 << 18
+
+
+class ExhaustiveSearch:
+    """Decides a position, given enough positions and memory."""
+
+    def __init__(self, start: State, memory: int, pruning: int = ALL_PRUNING) -> None:
+        self.verdict = "unknown"
+        self.finished = False  # by a verdict, or for want of memory
+        self._start, self._memory = start, memory
+        self._proof = Proof(
+            np.empty((_FIRST_ROWS, STATE_SIZE), np.int8),
+            np.empty((_FIRST_ROWS, LINK_SIZE), np.int32),
+            np.empty(_FIRST_ROWS, np.uint64),
+            np.zeros(_FIRST_SLOTS, np.uint64),
+            np.zeros(3, np.int64),
+            np.empty(MAX_MOVES, np.int16),
+            pruning,
+        )
+        self._unmoved = np.empty(0, np.uint64)  # what is left of the table before this one
+        proof.begin(self._proof, start)
+
+    @property
+    def positions(self) -> int:
+        """How many positions have been made, counting repeats."""
+        return int(self._proof.counts[proof.POSITIONS])
+
+    def advance(self, positions: int) -> None:
+        """Make about `positions` more, or do a like amount of housekeeping."""
+        if len(self._unmoved):
+            remember_all(self._proof.table, self._unmoved[:_SLOTS_MOVED_AT_ONCE])
+            rest = self._unmoved[_SLOTS_MOVED_AT_ONCE:]
+            self._unmoved = rest if len(rest) else rest.copy()  # a view would keep the table
+            return
+        outcome = proof.search(self._proof, self.positions + positions)
+        if outcome == proof.STACK_FULL:
+            self._grow_stack()
+        elif outcome == proof.TABLE_FULL:
+            self._grow_table()
+        elif outcome != proof.PAUSED:
+            self.verdict, self.finished = "won" if outcome == proof.WON else "lost", True
+
+    def line(self) -> list[int]:
+        """After a win, its moves with the automatic ones spelled out."""
+        states, links = self._proof.states, self._proof.links
+        rows = [int(self._proof.counts[proof.TOP]) - 1]
+        while rows[-1]:
+            rows.append(int(links[rows[-1], proof.PARENT]))
+        state, line = self._start.copy(), []
+        for row in reversed(rows):
+            _, draws, move, _ = links[row].tolist()
+            for made in [DRAW] * draws + [move] if row else []:
+                apply_move(state, made)
+                line.append(made)
+            for mode in (state[AUTO_HOME], states[row, AUTO_HOME]):
+                state[AUTO_HOME] = mode
+                while made := automatic_move(state):
+                    apply_move(state, made)
+                    line.append(made)
+        return line
+
+    def _spare_bytes(self) -> int:
+        return self._memory - self._proof.table.nbytes - len(self._proof.links) * _ROW_BYTES
+
+    def _grow_stack(self) -> None:
+        old = self._proof
+        rows = 2 * len(old.links)
+        if rows * _ROW_BYTES > self._spare_bytes():
+            self.finished = True
+            return
+        used, larger = old.counts[proof.TOP], {}
+        for name in ("states", "links", "keys"):
+            array = getattr(old, name)
+            larger[name] = np.empty_like(array, shape=(rows, *array.shape[1:]))
+            larger[name][:used] = array[:used]
+        self._proof = old._replace(**larger)
+
+    def _grow_table(self) -> None:
+        """The old table and the new must fit side by side, so the last growth takes all it can."""
+        old = self._proof.table
+        most = min(self._spare_bytes() // old.itemsize, MAX_SLOTS)
+        slots = 4 * len(old) if 12 * len(old) < most else most
+        if slots <= len(old):
+            self.finished = True
+            return
+        self._proof, self._unmoved = self._proof._replace(table=np.zeros(slots, np.uint64)), old

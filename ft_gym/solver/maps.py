@@ -1,0 +1,120 @@
+"""Maps: the solver's verdicts on a set of deals, with a line for each win.
+
+A map is gzipped JSON Lines: a header with its rules and budget, then a row for each deal. The
+solver itself never reads one.
+"""
+
+import functools
+import gzip
+import json
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ft_gym._errors import InputError, choose, quote
+from ft_gym._files import write_atomically
+from ft_gym.rules.deals import deal_label, parse_deal
+from ft_gym.rules.variants import Rules, make_rules
+
+MAP_FORMAT = 1
+MAX_MAP_BYTES = 256 << 20  # once unpacked
+VERDICTS = ("won", "lost", "unknown")
+SHIPPED_MAPS = {
+    name: Path(__file__).parent / "shipped_maps" / f"{name}.jsonl.gz"
+    for name in ("forty-thieves", "mini")
+}
+
+
+class Entry(NamedTuple):
+    deal: int
+    verdict: str
+    positions: int  # what the verdict took
+    moves: str  # a line, joined by spaces
+
+
+@dataclass(frozen=True)
+class VerdictMap:
+    rules: Rules
+    positions: int  # the budget for each deal
+    entries: tuple[Entry, ...]
+
+    def count(self, verdict: str) -> int:
+        return sum(entry.verdict == verdict for entry in self.entries)
+
+
+def write_map(path: Path, verdict_map: VerdictMap) -> None:
+    """The same map always gives the same bytes."""
+    header = {
+        "format": MAP_FORMAT,
+        "variant": verdict_map.rules.variant.name,
+        "capacity": verdict_map.rules.capacity,
+        "positions": verdict_map.positions,
+    }
+    rows = [{**entry._asdict(), "deal": deal_label(entry.deal)} for entry in verdict_map.entries]
+    text = "".join(json.dumps(row, separators=(",", ":")) + "\n" for row in [header, *rows])
+    write_atomically(path, gzip.compress(text.encode(), mtime=0))
+
+
+def _read_entry(row: object) -> Entry:
+    match row:
+        case {"deal": deal, "verdict": verdict, "positions": int(positions), "moves": str(moves)}:
+            return Entry(parse_deal(deal), choose("verdict", verdict, VERDICTS), positions, moves)
+    raise InputError(f"A row needs deal, verdict, positions and moves, not {quote(row)}.")
+
+
+def _read_rows(rows: list[Any]) -> VerdictMap:
+    match rows:
+        case [{"format": version}, *_] if version != MAP_FORMAT:
+            raise InputError(
+                f"It has format {quote(version)}, and this release reads format {MAP_FORMAT}."
+            )
+        case [
+            {"format": _, "variant": name, "capacity": capacity, "positions": int(budget)},
+            _,
+            *_,
+        ]:
+            return VerdictMap(make_rules(name, capacity), budget, tuple(map(_read_entry, rows[1:])))
+    raise InputError("It needs a header and at least one deal.")
+
+
+def read_map(path: Path) -> VerdictMap:
+    """Check a map's form, but not its verdicts."""
+    try:
+        with gzip.open(path) as file:
+            data = file.read(MAX_MAP_BYTES + 1)
+        if len(data) > MAX_MAP_BYTES:
+            raise InputError(f"It unpacks to more than the limit of {MAX_MAP_BYTES >> 20} MB.")
+        return _read_rows([json.loads(line) for line in data.splitlines()])
+    except InputError as error:
+        raise InputError(f"{path} is not a usable map. {error}") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error, ValueError, RecursionError):
+        raise InputError(f"{path} is not a map, or is damaged.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def carried_over(entries: Iterable[Entry], rules: Rules) -> dict[int, str]:
+    """What verdicts under the official rules say about the same deals under `rules`.
+
+    `free` only adds moves, so it keeps the wins; `aces-twos` only takes choices away, so it keeps
+    the losses. No other house rule changes a verdict.
+    """
+    holds = {"won": rules.auto_home != "aces-twos", "lost": rules.capacity != "free"}
+    verdicts = {e.deal: e.verdict if holds.get(e.verdict) else "unknown" for e in entries}
+    return verdicts if set(verdicts.values()) != {"unknown"} else {}
+
+
+@functools.cache
+def _shipped_entries(name: str) -> tuple[Entry, ...]:
+    return tuple(entry._replace(moves="") for entry in read_map(SHIPPED_MAPS[name]).entries)
+
+
+def known_verdicts(rules: Rules) -> dict[int, str]:
+    """The verdict of each deal in the shipped map for `rules`; empty if none applies."""
+    for name in SHIPPED_MAPS:
+        shape = make_rules(name).variant
+        if replace(rules.variant, capacity=shape.capacity) == shape:
+            return carried_over(_shipped_entries(name), rules)
+    return {}
