@@ -91,11 +91,11 @@ class BaselinesLearner:
         return logged | self._env.take_tally()
 
     def export(self) -> Arrays:
-        return self._networks[0].export()
+        return self._networks[0].get_weights()
 
     def adopt(self, weights: Arrays) -> None:
         for network in self._networks:
-            network.adopt(weights)
+            network.set_weights(weights)
 
     def snapshot(self) -> Arrays:
         games = {f"games.{name}": getattr(self._env.batch, name).copy() for name in _ARRAYS}

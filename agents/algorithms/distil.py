@@ -80,7 +80,7 @@ class DistilLearner:
         self._config, self._pool, self._device = config, pool, pick_device(config.device)
         self._teacher = resolve(config.distil.teacher)
         load_player(self._teacher, config.env.rules)
-        self._network = new_network(MoveNetwork, config, self._device)
+        self._network = new_network(MoveNetwork.for_game, config, self._device)
         self._optimizer = torch.optim.Adam(self._network.parameters(), fused=True)
         self._window = Window(config.distil.buffer_size)
         self.steps = 0
@@ -106,17 +106,17 @@ class DistilLearner:
 
     def _update(self, generator: np.random.Generator, rate: float) -> float:
         batch = self._window.sample(generator, self._config.distil.batch_size, self._device)
-        choices = self._network(batch["codes"], batch["masks"])
+        choices = self._network.choices(batch["codes"], batch["masks"])
         slots = choices.slots_of(batch["actions"]).squeeze(1)
         return descend(
-            self._optimizer, torch.nn.functional.cross_entropy(choices.scores, slots), rate
+            self._optimizer, torch.nn.functional.cross_entropy(choices.logits, slots), rate
         )
 
     def export(self) -> Arrays:
-        return self._network.export()
+        return self._network.get_weights()
 
     def adopt(self, weights: Arrays) -> None:
-        self._network.adopt(weights)
+        self._network.set_weights(weights)
 
     def snapshot(self) -> Arrays:
         return snapshot_of(self._network, self._optimizer)

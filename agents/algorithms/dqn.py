@@ -14,7 +14,7 @@ from torch import Tensor
 from agents.algorithms.baselines import BaselinesLearner, TrainingEnv, WholeRunSchedule
 from agents.algorithms.buffers import Replay, Transitions
 from agents.algorithms.learner import new_network, pick_device
-from agents.networks.move_network import ABSENT, Choices, MoveNetwork
+from agents.networks import MASKED, Choices, MoveNetwork
 from agents.runs.config import DQN as Settings
 from agents.runs.config import Config
 
@@ -24,8 +24,8 @@ _STEPS_IN_A_PIECE = 32  # of all the games
 def q_values(choices: Choices) -> Tensor:
     """The duelling head: the value, plus each move's score above the mean of the allowed ones."""
     allowed = choices.actions >= 0
-    mean = (choices.scores * allowed).sum(1) / allowed.sum(1).clamp(min=1)
-    return torch.where(allowed, choices.scores + (choices.values - mean)[:, None], ABSENT)
+    mean = (choices.logits * allowed).sum(1) / allowed.sum(1).clamp(min=1)
+    return torch.where(allowed, choices.logits + (choices.values - mean)[:, None], MASKED)
 
 
 class _QPolicy(DQNPolicy):
@@ -61,8 +61,8 @@ class MaskedDQN(WholeRunSchedule, DQN):
         if not action_masks.any(1).all():
             raise ValueError("A mask allows no action: that game is over.")
         with torch.no_grad():
-            choices = self.q_net(torch.as_tensor(observation).to(self.device), action_masks)
-        scores = choices.scores
+            choices = self.q_net.choices(observation, action_masks)
+        scores = choices.logits
         if not deterministic and self._settings.temperature:
             # Epsilon alone would hardly ever try the second best of two close moves.
             noise = np.random.gumbel(scale=self._settings.temperature, size=tuple(scores.shape))
@@ -100,17 +100,19 @@ class MaskedDQN(WholeRunSchedule, DQN):
             torch.as_tensor(array).to(self.device)
             for array in (batch.next_observations, batch.rewards, batch.discounts)
         )
-        picks = self.q_net(later, batch.next_masks).scores.argmax(1, keepdim=True)
-        values = q_values(self.q_net_target(later, batch.next_masks)).gather(1, picks).squeeze(1)
+        picks = self.q_net.choices(later, batch.next_masks).logits.argmax(1, keepdim=True)
+        values = (
+            q_values(self.q_net_target.choices(later, batch.next_masks)).gather(1, picks).squeeze(1)
+        )
         return rewards + discounts * values - self._regrets(batch)
 
     def _regrets(self, batch: Transitions) -> Tensor | float:
         """Advantage learning: marking worse moves down widens gaps that noise would swamp."""
         if not self._settings.gap:
             return 0.0
-        now = self.q_net_target(torch.as_tensor(batch.observations).to(self.device), batch.masks)
-        taken = now.scores.gather(1, now.slots_of(torch.as_tensor(batch.actions).to(self.device)))
-        return self._settings.gap * (now.scores.amax(1) - taken.squeeze(1))
+        now = self.q_net_target.choices(batch.observations, batch.masks)
+        taken = now.logits.gather(1, now.slots_of(torch.as_tensor(batch.actions).to(self.device)))
+        return self._settings.gap * (now.logits.amax(1) - taken.squeeze(1))
 
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
         # A checkpoint leaves the buffer out, so a resumed run refills it before it learns again.
@@ -119,7 +121,7 @@ class MaskedDQN(WholeRunSchedule, DQN):
         self._update_learning_rate(self.policy.optimizer)
         for _ in range(gradient_steps):
             batch = self.replay.sample(batch_size)
-            choices = self.q_net(torch.as_tensor(batch.observations).to(self.device), batch.masks)
+            choices = self.q_net.choices(batch.observations, batch.masks)
             slots = choices.slots_of(torch.as_tensor(batch.actions).to(self.device))
             taken = q_values(choices).gather(1, slots).squeeze(1)
             # Huber's loss would discount the rare large errors, and those are the wins.
@@ -138,7 +140,7 @@ def _random_actions(masks: np.ndarray) -> np.ndarray:
 
 def make_learner(config: Config) -> BaselinesLearner:
     settings, device = config.dqn, pick_device(config.device)
-    network = new_network(MoveNetwork, config, device)
+    network = new_network(MoveNetwork.for_game, config, device)
     model = MaskedDQN(
         TrainingEnv(config, settings.games),
         network,

@@ -90,11 +90,11 @@ class PlannerLearner:
         return value
 
     def export(self) -> Arrays:
-        return self._average.export()
+        return self._average.get_weights()
 
     def adopt(self, weights: Arrays) -> None:
-        self._network.adopt(weights)
-        self._average.adopt(weights)
+        self._network.set_weights(weights)
+        self._average.set_weights(weights)
 
     def snapshot(self) -> Arrays:
         return snapshot_of(self._both, self._optimizer)

@@ -4,45 +4,29 @@ A position has few allowed moves, so only those are scored: each from the vector
 target piles, its kind, and a summary of the whole table.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 import torch
+from gymnasium.spaces import Box, Discrete
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from agents.networks.base import MASKED, Array, Choices, Network
+from agents.networks.spaces import game_of
 from agents.networks.trunk import Trunk
 from ft_gym._jit import inlined, kernel
 from ft_gym.mdp.actions import action_count, action_of
 from ft_gym.mdp.features import FIELDS, LENGTH, RANK, Codes
-from ft_gym.nn.simd import Floats
+from ft_gym.mdp.observations import observation_space
 from ft_gym.rules.moves import DRAW, HOME, WASTE, make_move
 from ft_gym.rules.state import HEIGHTS, empty_state
 from ft_gym.rules.variants import Variant, make_rules
 
 Integers = NDArray[np.int64]
 
-ABSENT = -1e9  # the score that pads a row; finite, since 0 * -inf is NaN
 _DRAWS, _WASTE_HOME, _WASTE_OUT, _COLUMN_HOME, _SHIFTS = 0, 1, 2, 4, 6
 _KINDS = _SHIFTS + 4
 _ANY_EMPTY = -1
 _SAMPLE, _SLOT, _ACTION, _SOURCE, _TARGET, _KIND = range(6)
-
-
-class Choices(NamedTuple):
-    """A row for each position, with a slot for each allowed action and then padding."""
-
-    scores: Tensor
-    actions: Tensor  # -1 pads
-    values: Tensor
-
-    def at(self, slots: Tensor) -> Tensor:
-        """The action in one slot of each row."""
-        return self.actions.gather(1, slots[:, None]).squeeze(1)
-
-    def slots_of(self, actions: Tensor) -> Tensor:
-        """Where one allowed action is in each row, as a column for `gather`."""
-        return (self.actions == actions[:, None]).to(torch.uint8).argmax(1, keepdim=True)
 
 
 def _action_table(variant: Variant) -> Integers:
@@ -100,9 +84,18 @@ def _list_choices(
                 found += 1
 
 
-class MoveNetwork(nn.Module):
-    def __init__(self, variant: Variant, open_stock: bool, width: int) -> None:
-        super().__init__()
+class MoveNetwork(Network):
+    def __init__(
+        self,
+        observation_space: Box,
+        action_space: Discrete,
+        width: int = 64,
+        *,
+        variant: str | Variant | None = None,
+        stock: str | None = None,
+    ) -> None:
+        super().__init__(observation_space, action_space)
+        variant, open_stock = game_of(observation_space, action_space, variant, stock)
         self.trunk = Trunk(variant, open_stock, width)
         self.summary = nn.Linear(self.trunk.context_size, width)
         self.heads = nn.Linear(width, 2 * width)  # half for the moves, half for the value
@@ -113,7 +106,12 @@ class MoveNetwork(nn.Module):
         self.score = nn.Linear(width // 2, 1, bias=False)
         self._actions, self._shape = _action_table(variant), (variant.columns, variant.depth)
 
-    def _listed(self, codes: Tensor, masks: Tensor | NDArray[np.generic]) -> Tensor:
+    @classmethod
+    def for_game(cls, variant: Variant, open_stock: bool, width: int) -> "MoveNetwork":
+        spaces = observation_space(variant, True, open_stock), Discrete(action_count(variant))
+        return cls(*spaces, width, variant=variant, stock="open" if open_stock else "hidden")
+
+    def _listed(self, codes: Tensor, masks: Array) -> Tensor:
         allowed = (masks.cpu().numpy() if isinstance(masks, Tensor) else masks) != 0
         allowed = allowed.reshape(len(codes), len(self._actions))
         out = np.empty((_KIND + 1, np.count_nonzero(allowed)), np.int64)
@@ -125,11 +123,17 @@ class MoveNetwork(nn.Module):
         for_moves, for_value = self.heads(self.summary(context).relu_()).chunk(2, 1)
         return for_moves, self.value(for_value.relu()).squeeze(1)
 
-    def values(self, codes: Tensor) -> Tensor:
-        return self._heads(self.trunk(self.trunk.check(codes))[0])[1]
+    def values(self, observations: Array) -> Tensor:
+        return self._heads(self.trunk(self.trunk.check(self.as_observations(observations)))[0])[1]
 
-    def forward(self, codes: Tensor, masks: Tensor | NDArray[np.generic]) -> Choices:
-        codes = self.trunk.check(codes)
+    def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+        logits, actions, values = self.choices(observations, masks)
+        count = len(self._actions)
+        dense = logits.new_full((len(logits), count + 1), MASKED)
+        return dense.scatter(1, actions % (count + 1), logits)[:, :count], values
+
+    def choices(self, observations: Array, masks: Array) -> Choices:
+        codes = self.trunk.check(self.as_observations(observations))
         samples, slots, actions, sources, targets, kinds = self._listed(codes, masks)
         ends = torch.stack([sources, targets], 1) + (samples * len(self.trunk.layout))[:, None]
         context, piles = self.trunk(codes, ends.flatten())
@@ -138,16 +142,17 @@ class MoveNetwork(nn.Module):
         hidden += summary.index_select(0, samples)
         hidden += self.kinds.index_select(0, kinds)
         hidden.relu_()
-        scores = self.score(self.mix(hidden).relu_()).squeeze(1)
+        logits = self.score(self.mix(hidden).relu_()).squeeze(1)
         shape = (len(codes), int(slots.max()) + 1 if len(slots) else 1)
         return Choices(
-            scores.new_full(shape, ABSENT).index_put((samples, slots), scores),
+            logits.new_full(shape, MASKED).index_put((samples, slots), logits),
             actions.new_full(shape, -1).index_put((samples, slots), actions),
             values,
         )
 
-    def export(self) -> dict[str, Floats]:
-        return {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}
+    def freeze(self, frozen: bool = True) -> None:
+        self.trunk.freeze(frozen)
 
-    def adopt(self, weights: dict[str, Floats]) -> None:
-        self.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    def for_play(self) -> Network:
+        self.double()
+        return super().for_play()

@@ -121,7 +121,7 @@ class Trunk(nn.Module):
 
     def table(self) -> Tensor:
         """Each class's own rows plus its family's, which learn from more examples."""
-        if self._frozen is not None:
+        if self._frozen is not None and not torch.is_grad_enabled():
             return self._frozen
         families = torch.tensor(self._families, device=self.own.device)
         return (self.own + self.shared.index_select(0, families)).view(-1, self.width).float()

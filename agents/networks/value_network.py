@@ -33,14 +33,14 @@ class ValueNetwork(nn.Module):
         hidden = self.odds_hidden(torch.cat([first, values], 1).detach()).relu()
         return values.squeeze(1), (values.detach() + self.odds_out(hidden)).squeeze(1)
 
-    def export(self) -> dict[str, Floats]:
+    def get_weights(self) -> dict[str, Floats]:
         """The weights as `make_evaluator` takes them."""
         tensors = {"table": self.trunk.table()} | {
             name: tensor for name, tensor in self.state_dict().items() if "trunk" not in name
         }
         return {name: tensor.detach().cpu().numpy().copy() for name, tensor in tensors.items()}
 
-    def adopt(self, weights: dict[str, Floats]) -> None:
+    def set_weights(self, weights: dict[str, Floats]) -> None:
         """Take on exported weights."""
         tensors = {name: torch.tensor(array) for name, array in weights.items()}
         own = tensors.pop("table").view_as(self.trunk.own)

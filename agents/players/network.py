@@ -47,12 +47,12 @@ def _spell_actions(actions: NDArray[np.int64], states: State, lines: Lines) -> N
 def load_network(weights: Weights, source: str) -> MoveNetwork:
     label = weights.label
     with torch.random.fork_rng(devices=[]):
-        network = MoveNetwork(label.rules.variant, label.stock == "open", label.width)
+        network = MoveNetwork.for_game(label.rules.variant, label.stock == "open", label.width)
     try:
-        network.adopt(weights.arrays)
+        network.set_weights(weights.arrays)
     except RuntimeError:
         raise InputError(f"The weights of {source} do not fit their network.") from None
-    return network
+    return network.eval()
 
 
 class NetworkPlayer:
@@ -64,8 +64,15 @@ class NetworkPlayer:
     def __init__(self, weights: Weights, source: str) -> None:
         self.sees_stock = weights.label.stock == "open"
         self._trained = empty_state(weights.label.rules)
-        self._network = load_network(weights, source).double().requires_grad_(False)
-        self._network.trunk.freeze(True)
+        self._network = load_network(weights, source).for_play()
+
+    def act(
+        self, observations: NDArray[np.generic], masks: NDArray[np.generic]
+    ) -> NDArray[np.int64]:
+        """The allowed action with the highest logit in each of a batch of positions."""
+        with torch.inference_mode():
+            choices = self._network.choices(observations, masks)
+            return choices.at((choices.logits / _SCORE_STEP).round().argmax(1)).numpy()
 
     def choose(self, turns: Turns) -> Lines:
         variant, imagined = turns.rules.variant, turns.states.copy()
@@ -78,8 +85,6 @@ class NetworkPlayer:
         if len(games := np.flatnonzero((lines[:, 0] == NO_MOVE) & masks.any(1))):
             codes = np.empty((len(games), feature_size(variant, self.sees_stock)), np.uint8)
             observe_all(imagined[games], True, self.sees_stock, new_notes(), codes)
-            with torch.inference_mode():
-                choices = self._network(torch.from_numpy(codes), masks[games])
-                actions[games] = choices.at((choices.scores / _SCORE_STEP).round().argmax(1))
+            actions[games] = self.act(codes, masks[games])
         _spell_actions(actions, turns.states, lines)
         return lines

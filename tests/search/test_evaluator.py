@@ -28,7 +28,7 @@ def random_network(variant, open_stock, width):
 def test_the_compiled_network_equals_the_torch_one(variant, open_stock, width):
     shape = Game(1, variant).variant
     network = random_network(shape, open_stock, width)
-    evaluator, hand = make_evaluator(shape, network.export()), make_evaluator(shape)
+    evaluator, hand = make_evaluator(shape, network.get_weights()), make_evaluator(shape)
     corrections = []
     for deal in range(1, 21):
         state = midgame(deal, deal, variant).state
@@ -65,7 +65,7 @@ print(win_odds(make_evaluator(game.variant, weights), game.state))
 
 def test_weights_of_another_shape_never_reach_the_kernels():
     shape = Game(1).variant
-    weights = random_network(shape, False, 32).export()
+    weights = random_network(shape, False, 32).get_weights()
     for broken in ({}, weights | {"table": weights["table"][:-1]}, weights | {"x": np.zeros(1)}):
         with pytest.raises(InputError, match="not those of a value network"):
             make_evaluator(shape, broken)

@@ -6,7 +6,7 @@ from agents.algorithms import dqn, ppo
 from agents.algorithms.baselines import TrainingEnv
 from agents.algorithms.buffers import Replay
 from agents.algorithms.self_play import _look_back
-from agents.networks.move_network import ABSENT
+from agents.networks import MASKED
 from agents.runs.folder import Run
 from agents.training.loop import train
 from ft_gym.envs.batch import Batch
@@ -63,14 +63,14 @@ def test_an_illegal_action_with_a_huge_q_is_never_picked_and_changes_no_target(m
     before, masks = model.targets(batch), env.action_masks()
     for network in (model.q_net, model.q_net_target):
 
-        def inflated(codes, allowed, forward=network.forward):
+        def inflated(codes, allowed, forward=network.choices):
             """Every action that the position does not allow is worth a million, if it is asked."""
             choices = forward(codes, allowed)
             truth = torch.tensor(masks if len(codes) == len(masks) else batch.next_masks != 0)
             illegal = ~truth.gather(1, choices.actions.clamp(min=0)) & (choices.actions >= 0)
-            return choices._replace(scores=torch.where(illegal, 1e6, choices.scores))
+            return choices._replace(logits=torch.where(illegal, 1e6, choices.logits))
 
-        monkeypatch.setattr(network, "forward", inflated)
+        monkeypatch.setattr(network, "choices", inflated)
     assert torch.equal(model.targets(batch), before)
     assert model.targets(batch._replace(next_masks=np.ones_like(batch.next_masks))).max() > 1e3
     for model.exploration_rate in (0.0, 0.5, 1.0):
@@ -82,8 +82,8 @@ def test_advantage_learning_marks_down_only_moves_that_are_not_the_best():
     learner = dqn.make_learner(tiny_config("dqn"))
     learner.advance()
     model, batch = learner.model, learner.model.replay.sample(200)
-    choices = model.q_net_target(torch.tensor(batch.observations), batch.masks)
-    best = choices.at(choices.scores.argmax(1)) == torch.tensor(batch.actions)
+    choices = model.q_net_target.choices(torch.tensor(batch.observations), batch.masks)
+    best = choices.at(choices.logits.argmax(1)) == torch.tensor(batch.actions)
     marked = model.targets(batch)
     model._settings = model._settings.model_copy(update={"gap": 0})
     regrets = model.targets(batch) - marked
@@ -103,9 +103,9 @@ def test_each_game_flips_its_own_coin():
 
 def test_the_duelling_head_centres_the_allowed_moves():
     model = dqn.make_learner(tiny_config("dqn")).model
-    choices = model.q_net(torch.tensor(model.env.reset()), model.env.action_masks())
+    choices = model.q_net.choices(torch.tensor(model.env.reset()), model.env.action_masks())
     values, allowed = dqn.q_values(choices), choices.actions >= 0
-    assert (values[~allowed] == ABSENT).all() and not allowed.all()
+    assert (values[~allowed] == MASKED).all() and not allowed.all()
     torch.testing.assert_close((values * allowed).sum(1) / allowed.sum(1), choices.values)
 
 

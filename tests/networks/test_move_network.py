@@ -45,15 +45,15 @@ def test_the_compiled_trunk_has_the_outputs_and_gradients_of_the_plain_one(stock
 def scores(network, position):
     game = Game.from_position(position)
     batch = batch_of([game])
-    choices = network(torch.tensor(batch.observe()), batch.masks)
-    by_action = dict(zip(choices.actions[0].tolist(), choices.scores[0].tolist(), strict=True))
+    choices = network.choices(torch.tensor(batch.observe()), batch.masks)
+    by_action = dict(zip(choices.actions[0].tolist(), choices.logits[0].tolist(), strict=True))
     assert sorted(by_action) == np.flatnonzero(batch.masks[0]).tolist()
     return {move: by_action[action_of(game.state, parse_move(move))] for move in game.legal_moves()}
 
 
 def test_columns_and_suits_are_interchangeable_but_moves_differ():
     torch.manual_seed(0)
-    network = MoveNetwork(Game(1, "mini").variant, False, 64)
+    network = MoveNetwork.for_game(Game(1, "mini").variant, False, 64)
     one = scores(network, layout(["2C 5H 4H", "6H", "", "AS"], "3H"))
     other = scores(network, layout(["AC", "", "6D", "2S 5D 4D"], "3D"))
     mirror = str.maketrans("0123", "3210")
@@ -65,7 +65,10 @@ def test_columns_and_suits_are_interchangeable_but_moves_differ():
 
 def test_other_observations_never_reach_the_kernels():
     batch = batch_of([Game(1, "mini")])
-    network, codes = MoveNetwork(batch.rules.variant, False, 32), torch.tensor(batch.observe())
+    network, codes = (
+        MoveNetwork.for_game(batch.rules.variant, False, 32),
+        torch.tensor(batch.observe()),
+    )
     for wrong in (codes[:, :-1], codes + 100):
         with pytest.raises(InputError, match="`features` observation"):
             network(wrong, batch.masks)
