@@ -55,6 +55,12 @@ def _application() -> typer.Typer:
     return application
 
 
+def _message(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename is not None:
+        return f"{error.filename}: {error.strerror}."
+    return str(error)
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command line, and exit: 0 on success, 1 on failure, 2 on bad input, 130 on Ctrl-C."""
     # Idle torch threads would otherwise spin on the cores that our own kernels need.
@@ -67,5 +73,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(_FAILED)
     except (InputError, RunError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(f"Error: {_message(error)}", file=sys.stderr)
         sys.exit(_BAD_INPUT if isinstance(error, InputError) else _FAILED)

@@ -8,9 +8,15 @@ from rich import box
 from rich.table import Table
 
 from agents._jobs.options import JournalOption
-from agents.cli._common import CapacityOption, JsonOption, VariantOption, console, print_json
+from agents.cli._common import (
+    CapacityOption,
+    JsonOption,
+    VariantOption,
+    check_output,
+    console,
+    print_json,
+)
 from agents.cli._limits import DEALS_HELP
-from agents.cli._pictures import check_output
 from ft_gym._files import write_atomically
 from ft_gym.rules.variants import make_rules
 

@@ -6,8 +6,13 @@ from typing import Annotated
 
 import typer
 
-from agents.cli._common import AutoHomeOption, CapacityOption, JsonOption, VariantOption
-from agents.cli._pictures import check_output
+from agents.cli._common import (
+    AutoHomeOption,
+    CapacityOption,
+    JsonOption,
+    VariantOption,
+    check_output,
+)
 from ft_gym._errors import InputError, choose
 from ft_gym._files import write_atomically
 from ft_gym.rules.variants import DEFAULT_VARIANT

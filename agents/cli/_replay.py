@@ -8,8 +8,7 @@ import typer
 from rich.live import Live
 from rich.text import Text
 
-from agents.cli._common import JsonOption, console, print_json
-from agents.cli._pictures import check_output
+from agents.cli._common import JsonOption, check_output, console, print_json
 from ft_gym._errors import InputError
 from ft_gym._files import write_atomically
 

@@ -1,10 +1,7 @@
 """A report's charts, as SVG whose text stays text."""
 
-import io
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -14,38 +11,12 @@ from agents.evaluation.results import Row
 from agents.players.registry import without_budget
 from agents.reports.groups import Group
 from agents.reports.report import Report
+from agents.reports.svg import COLOURS, DASHES, INK, render_svg
 from agents.reports.tables import label, printable
 
-# Okabe and Ito's colours, which readers with any colour vision can tell apart.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-_DASHES = ("-", "--", ":", "-.")
-_FAIR, _PEEKING, _INK = "#2f7d5b", "#c3c9c6", "#24302b"
-_WIDTH, _ROW_HEIGHT, _LONGEST_LABEL = 9.0, 0.36, 48
-_STYLE = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "ft-gym",
-    "text.parse_math": False,
-    "font.size": 10,
-    "text.color": _INK,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": "#8a948f",
-    "axes.axisbelow": True,
-    "grid.color": "#e6eae8",
-    "legend.frameon": False,
-}
-
-
-def _svg(height: float, draw: Callable[[Figure], None]) -> str:
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
-        warnings.filterwarnings("ignore", "Glyph")  # the browser sets the text, in its own fonts
-        figure = Figure(figsize=(_WIDTH, height), layout="constrained")
-        draw(figure)
-        text = io.StringIO()
-        figure.savefig(
-            text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Type", "Format"))
-        )
-    return text.getvalue()[text.getvalue().index("<svg") :]
+_FAIR, _PEEKING = "#2f7d5b", "#c3c9c6"
+_ROW_HEIGHT = 0.36  # inches
+_LONGEST_LABEL = 48
 
 
 def _short(name: str) -> str:
@@ -67,7 +38,7 @@ def win_rates(report: Report) -> str:
         axes = figure.subplots()
         for place, row in enumerate(rows):
             axes.barh(place, row["win_rate"], 0.62, color=_PEEKING if row["sees_stock"] else _FAIR)
-            axes.plot(row["interval"], [place, place], "|-", color=_INK, linewidth=1.2)
+            axes.plot(row["interval"], [place, place], "|-", color=INK, linewidth=1.2)
             end = (row["interval"][1], place)
             text = f"{row['win_rate']:.1%}"
             axes.annotate(text, end, (6, 0), textcoords="offset points", va="center")
@@ -78,7 +49,7 @@ def win_rates(report: Report) -> str:
         axes.xaxis.set_major_formatter(PercentFormatter(1))
         axes.set_xlabel("deals won, with 95% intervals")
 
-    return _svg(0.7 + _ROW_HEIGHT * len(rows), draw)
+    return render_svg(draw, 0.7 + _ROW_HEIGHT * len(rows))
 
 
 def _milliseconds(row: Row) -> float:
@@ -95,7 +66,7 @@ def thinking_time(report: Report) -> str:
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
         for index, (name, rows) in enumerate(families.items()):
-            colour = _COLOURS[index % len(_COLOURS)]
+            colour = COLOURS[index % len(COLOURS)]
             times, rates = list(map(_milliseconds, rows)), [row["win_rate"] for row in rows]
             marker, dash = ("s", "--") if rows[0]["sees_stock"] else ("o", "-")
             axes.plot(times, rates, color=colour, marker=marker, linestyle=dash)
@@ -109,7 +80,7 @@ def thinking_time(report: Report) -> str:
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         axes.grid()
 
-    return _svg(4.8, draw)
+    return render_svg(draw, 4.8)
 
 
 def cards_home(report: Report) -> str | None:
@@ -137,7 +108,7 @@ def cards_home(report: Report) -> str | None:
         axes.set_xlim(-0.5, cards)
         axes.set_xlabel(f"cards home, of {cards}, in the games lost (each row to its own scale)")
 
-    return _svg(0.7 + 1.5 * _ROW_HEIGHT * len(players), draw)
+    return render_svg(draw, 0.7 + 1.5 * _ROW_HEIGHT * len(players))
 
 
 def learning_curves(groups: Sequence[Group]) -> str | None:
@@ -150,8 +121,8 @@ def learning_curves(groups: Sequence[Group]) -> str | None:
         by_steps, by_time = figure.subplots(1, 2, sharey=True)
         handles = []
         for index, group in enumerate(groups):
-            dash, colour = divmod(index, len(_COLOURS))
-            style = {"color": _COLOURS[colour], "linestyle": _DASHES[dash % len(_DASHES)]}
+            dash, colour = divmod(index, len(COLOURS))
+            style = {"color": COLOURS[colour], "linestyle": DASHES[dash % len(DASHES)]}
             for run in group.runs:
                 rates = [row["win_rate"] for row in run.curve]
                 minutes = [row["cpu_seconds"] / 60 for row in run.curve]
@@ -167,4 +138,4 @@ def learning_curves(groups: Sequence[Group]) -> str | None:
         names = [_short(printable(group.label)) for group in groups]
         figure.legend(handles, names, loc="outside lower center", ncols=2)
 
-    return _svg(3.4 + 0.12 * len(groups), draw)
+    return render_svg(draw, 3.4 + 0.12 * len(groups))
