@@ -4,14 +4,17 @@ import contextlib
 import functools
 import logging
 import os
-import pickle
+import signal
 import socket
 import sys
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, Literal, TextIO
 from urllib.parse import urlsplit
+
+import cloudpickle
 
 import ft_gym
 from agents._errors import RunError
@@ -66,20 +69,39 @@ def _last_line(error: BaseException) -> str:
     return (str(error).strip() or type(error).__name__).splitlines()[-1].rstrip(".")
 
 
-class RayWorkers:
-    """One task for each of the cluster's CPUs, as nodes come and go, up to `limit`."""
+class _WithoutRayNotices:
+    """Standard output, but what Ray's own threads print goes to standard error.
 
-    def __init__(self, address: str, limit: int | None) -> None:
-        host, port = _host_and_port(address)
-        require_extra("ray", "--ray")
-        _check_reachable(address, host, port)
-        local = STAY_ON_LOOPBACK if host in ("127.0.0.1", "localhost", "::1") else {}
-        for key, value in (NO_USAGE_STATISTICS | local).items():
-            os.environ.setdefault(key, value)
-        import ray
+    Ray announces a lost node among the results, and has no setting that stops it.
+    """
 
-        # Ray announces a lost node on standard output, which belongs to the results.
-        ray._private.worker._worker_logs_enabled = False
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        from_ray = threading.current_thread().name.startswith("ray_")
+        return getattr(sys.stderr if from_ray else self._stream, name)
+
+
+@contextlib.contextmanager
+def _joined(address: str) -> Iterator[Any]:
+    """The module `ray`, connected to the cluster. A caller's own connection is used and kept."""
+    host, port = _host_and_port(address)
+    require_extra("ray", "--ray")
+    _check_reachable(address, host, port)
+    local = STAY_ON_LOOPBACK if host in ("127.0.0.1", "localhost", "::1") else {}
+    for key, value in (NO_USAGE_STATISTICS | local).items():
+        os.environ.setdefault(key, value)
+    import ray
+
+    if ray.is_initialized():
+        yield ray
+        return
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(contextlib.redirect_stdout(_WithoutRayNotices(sys.stdout)))
+        handler = signal.getsignal(signal.SIGTERM)
+        if handler is not None and threading.current_thread() is threading.main_thread():
+            stack.callback(signal.signal, signal.SIGTERM, handler)  # Ray puts in its own
         try:
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
         except (ConnectionError, RuntimeError, ImportError) as error:
@@ -87,34 +109,67 @@ class RayWorkers:
                 f"Cannot join the Ray cluster at {address} ({_last_line(error)}); run this on one "
                 "of its nodes, with the same Python and Ray, or give a ray:// address."
             ) from None
-        self._ray, self._limit = ray, limit
-        self._remote = ray.remote(num_cpus=1, max_retries=ATTEMPTS - 1)(_call_on_node)
-        self._cpus, self._counted = -1, -float("inf")
+        stack.callback(ray.shutdown)
+        yield ray
+
+
+class RayWorkers:
+    """As many tasks as the cluster has room for, as nodes come and go, up to `limit`.
+
+    Each task reserves `cpus` and `gpus`, as `Pool` describes them.
+    """
+
+    def __init__(
+        self, address: str, limit: int | None, cpus: int, gpus: float | Literal["auto"]
+    ) -> None:
+        with contextlib.ExitStack() as stack:
+            self._ray = stack.enter_context(_joined(address))
+            available = self._ray.cluster_resources().get("GPU", 0)
+            gpus = min(available, 1) if gpus == "auto" else gpus
+            if gpus and not available:
+                raise InputError(f"The Ray cluster at {address} has no GPU; use --device cpu.")
+            self._connection = stack.pop_all()
+        self._needs, self._limit = {"CPU": cpus, "GPU": gpus}, limit
+        options = {"num_cpus": cpus, "num_gpus": gpus, "max_retries": ATTEMPTS - 1}
+        self._remote = self._ray.remote(**options)(_call_on_node)
+        self._running: set[Any] = set()
+        self._room, self._counted = -1, -float("inf")
 
     def slots(self) -> int:
         if time.monotonic() - self._counted > _RECOUNT_SECONDS:
-            cpus = int(self._ray.cluster_resources().get("CPU", 0))
-            if cpus == 0 != self._cpus:
-                print("The Ray cluster has no CPUs; waiting for a node.", file=sys.stderr)
-            self._cpus, self._counted = cpus, time.monotonic()
-        return max(1, min(self._cpus, self._limit or self._cpus))
+            room = sum(self._room_on(node) for node in self._ray.nodes() if node["Alive"])
+            if room == 0 != self._room:
+                needs = " and ".join(f"{n:g} {kind}" for kind, n in self._needs.items() if n)
+                print(f"No Ray node has the {needs} that a task needs; waiting.", file=sys.stderr)
+            self._room, self._counted = room, time.monotonic()
+        return max(1, min(self._room, self._limit or self._room))
+
+    def _room_on(self, node: dict[str, Any]) -> int:
+        """How many tasks fit on one node."""
+        has = node["Resources"]
+        return min(int(has.get(kind, 0) / count) for kind, count in self._needs.items() if count)
 
     def bind(self, function: bytes) -> Callable[[Any], Future[Any]]:
         return functools.partial(self._start, self._ray.put(function))
 
     def close(self) -> None:
-        self._ray.shutdown()  # the cluster ends the tasks of a driver that has left
+        for reference in self._running.copy():
+            self._ray.cancel(reference, force=True)
+        self._running.clear()
+        self._connection.close()
 
     def _start(self, function: Any, task: Any) -> Future[Any]:
         result: Future[Any] = Future()
 
         def finish(answer: Future[bytes]) -> None:
+            self._running.discard(reference)
             try:
                 result.set_result(unpack(self._packed(answer)))
             except Exception as error:
                 result.set_exception(error)
 
-        reference = self._remote.remote(ft_gym.__version__, function, pickle.dumps(task))
+        reference = self._remote.remote(ft_gym.__version__, function, cloudpickle.dumps(task))
+        self._running.add(reference)
         reference.future().add_done_callback(finish)
         return result
 

@@ -8,15 +8,20 @@ import contextlib
 import hashlib
 import json
 import os
-import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, BinaryIO, Self
+from typing import Any, Self
 
+from agents._folders import exclusive, writing
 from ft_gym._errors import InputError, quote
 
 JOURNAL_FORMAT = 1
 _LONGEST_HEADER = 1 << 20
+# No job writes values beyond these, so a line that holds one is damaged.
+_DEEPEST_NESTING = 16
+_LARGEST_NUMBER = 10**30
+
+ResultCheck = Callable[[int, Any], bool]
 
 
 def digest(values: Iterable[object]) -> str:
@@ -29,28 +34,36 @@ def digest(values: Iterable[object]) -> str:
 
 
 class Journal:
-    """The results of one `Pool.map`. `job` holds everything that they depend on, tasks included."""
+    """The results of one `Pool.map`. Only one job at a time may have a journal open.
 
-    def __init__(self, path: Path, job: Mapping[str, Any]) -> None:
+    Args:
+        path: The file, which is made if need be.
+        job: Everything that the results depend on, tasks included, as JSON values.
+        fits: Says whether a value in the file could be the result of the task with that index.
+
+    Raises:
+        InputError: The file is in use, damaged, or not this job's journal. It is left as it was.
+    """
+
+    def __init__(self, path: Path, job: Mapping[str, Any], fits: ResultCheck | None = None) -> None:
         self.path = path
         self._offsets: dict[int, int] = {}
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._file = open(path, "a+b")  # noqa: SIM115
-        except OSError as error:
-            raise InputError(f"Cannot write {path}: {error.strerror}.") from None
-        try:
-            _lock(self._file, path)
-            self._resume(json.loads(json.dumps(job)))
-        except BaseException:
-            self._file.close()
-            raise
+        with writing(path), contextlib.ExitStack() as stack:
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                stack.enter_context(exclusive(path))
+                self._file = stack.enter_context(open(path, "a+b"))
+            except OSError as error:
+                raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+            self._resume(json.loads(json.dumps(job)), fits)
+            self._resources = stack.pop_all()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._file.close()
+        with writing(self.path):
+            self._resources.close()
 
     def __contains__(self, index: int) -> bool:
         return index in self._offsets
@@ -71,11 +84,12 @@ class Journal:
 
     def _append(self, line: str) -> int:
         offset = self._file.seek(0, os.SEEK_END)
-        self._file.write(line.encode() + b"\n")
-        self._file.flush()
+        with writing(self.path):
+            self._file.write(line.encode() + b"\n")
+            self._file.flush()
         return offset
 
-    def _resume(self, job: dict[str, Any]) -> None:
+    def _resume(self, job: dict[str, Any], fits: ResultCheck | None) -> None:
         header = json.dumps({"journal": JOURNAL_FORMAT, "job": job})
         self._file.seek(0)
         first = self._file.readline(_LONGEST_HEADER)
@@ -84,14 +98,18 @@ class Journal:
             self._append(header)
             return
         self._check_header(first, job)
-        offset = len(first)
+        if not first.endswith(b"\n"):
+            self._append("")
+        offset = self._file.tell()
         for number, line in enumerate(self._file, 2):
             if not line.endswith(b"\n"):
                 self._file.truncate(offset)
                 break
             match _parse(line):
-                case {"task": int(index), "result": _}:
+                case {"task": int(index), "result": result} if not fits or fits(index, result):
                     self._offsets[index] = offset
+                case None if line.isspace():
+                    pass
                 case _:
                     raise InputError(
                         f"Line {number} of {self.path} is damaged; delete that line to go on."
@@ -118,27 +136,23 @@ class Journal:
 
 
 def open_journal(
-    path: Path | None, job: Mapping[str, Any]
+    path: Path | None, job: Mapping[str, Any], fits: ResultCheck | None = None
 ) -> contextlib.AbstractContextManager[Journal | None]:
     """The journal at `path`, or none if the user named no file."""
-    return contextlib.nullcontext() if path is None else Journal(path, job)
+    return contextlib.nullcontext() if path is None else Journal(path, job, fits)
 
 
 def _parse(line: bytes) -> Any:
+    """The line's value, or `None` if no job could have written it."""
     try:
-        return json.loads(line)
+        value = json.loads(line)
     except (ValueError, RecursionError):
         return None
+    return value if _within_limits(value, _DEEPEST_NESTING) else None
 
 
-def _lock(file: BinaryIO, path: Path) -> None:
-    """Keep a second job out. The system lifts the lock when its holder dies."""
-    if sys.platform != "win32":
-        import fcntl
-
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"Another job is writing to {path}.") from None
-        except OSError:
-            pass  # some network file systems have no locks
+def _within_limits(value: Any, depth: int) -> bool:
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return depth > 0 and all(_within_limits(item, depth - 1) for item in items)
+    return not isinstance(value, int) or abs(value) < _LARGEST_NUMBER

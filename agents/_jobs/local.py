@@ -1,7 +1,8 @@
 """Workers on this machine: fresh interpreters that take pickles through a pipe.
 
 They are never forked, as a fork copies the locks that torch's and Numba's threads hold, and they
-do not import the caller's main module, as `multiprocessing` would.
+do not import the caller's main module, as `multiprocessing` would. A task may start processes
+of its own; they end with their worker.
 """
 
 import contextlib
@@ -15,7 +16,10 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
+import cloudpickle
+
 from agents._errors import RunError
+from agents._jobs.processes import OWN_GROUP, kill_group
 from agents._jobs.replies import ATTEMPTS, unpack
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
@@ -35,7 +39,7 @@ class _Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 env=os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
-                start_new_session=True,  # Ctrl-C reaches only the parent, which stops the rest
+                **OWN_GROUP,
             )
 
     def call(self, function: bytes, task: bytes) -> bytes:
@@ -54,7 +58,7 @@ class _Worker:
     def stop(self) -> None:
         process, self._process, self._function = self._process, None, None
         if process is not None:
-            process.kill()
+            kill_group(process.pid)
             with contextlib.suppress(OSError), process:
                 pass
 
@@ -75,7 +79,7 @@ class LocalWorkers:
         return len(self._all)
 
     def bind(self, function: bytes) -> Callable[[Any], Future[Any]]:
-        return lambda task: self._threads.submit(self._run, function, pickle.dumps(task))
+        return lambda task: self._threads.submit(self._run, function, cloudpickle.dumps(task))
 
     def close(self) -> None:
         with self._lock:

@@ -4,10 +4,8 @@
 asks the clouds' metadata addresses where it is. Each node here is a run of this module.
 """
 
-import contextlib
 import os
 import secrets
-import signal
 import subprocess
 import sys
 import tempfile
@@ -15,6 +13,7 @@ from typing import Any, Self
 
 from agents._errors import RunError
 from agents._jobs.cluster import NO_USAGE_STATISTICS, STAY_ON_LOOPBACK
+from agents._jobs.processes import OWN_GROUP, kill_group
 
 _HEAD = "head"
 _OBJECT_STORE_BYTES = 100 << 20
@@ -52,20 +51,24 @@ class LoopbackCluster:
             self.kill_node(self._nodes[-1])
         self._folder.cleanup()
 
-    def add_node(self, cpus: int) -> subprocess.Popen[str]:
-        """Start a node in a folder of its own, and wait until it has joined."""
+    def add_node(self, cpus: int, gpus: int = 0) -> subprocess.Popen[str]:
+        """Start a node in a folder of its own, and wait until it has joined.
+
+        Its `gpus` are only a count that tasks can reserve; the machine need not have any.
+        """
+        arguments = [self.address, str(cpus), str(gpus), self._folder.name]
         folder = tempfile.mkdtemp(dir=self._folder.name)
         log = os.path.join(folder, "node.log")
         with open(log, "w") as errors:
             node = subprocess.Popen(
-                [sys.executable, "-m", __name__, self.address, str(cpus), self._folder.name],
+                [sys.executable, "-m", __name__, *arguments],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,
                 text=True,
                 cwd=folder,
                 env=os.environ | self.environment,
-                start_new_session=True,
+                **OWN_GROUP,
             )
         self._nodes.append(node)
         assert node.stdout is not None
@@ -78,11 +81,11 @@ class LoopbackCluster:
     def kill_node(self, node: subprocess.Popen[str]) -> None:
         """End a node's processes without warning, as a power cut would."""
         self._nodes.remove(node)
-        with node, contextlib.suppress(ProcessLookupError):
-            os.killpg(node.pid, signal.SIGKILL)
+        with node:
+            kill_group(node.pid)
 
 
-def _run_node(address: str, cpus: int, folder: str) -> None:
+def _run_node(address: str, cpus: int, gpus: int, folder: str) -> None:
     """Print the cluster's address, and serve until standard input closes."""
     from ray._private.node import Node
     from ray._private.parameter import RayParams
@@ -98,7 +101,7 @@ def _run_node(address: str, cpus: int, folder: str) -> None:
         gcs_address=None if head else address,
         node_ip_address="127.0.0.1",
         num_cpus=cpus,
-        num_gpus=0,
+        num_gpus=gpus,
         resources={"TPU": 0},  # describing a TPU is another metadata look-up
         object_store_memory=_OBJECT_STORE_BYTES,
         temp_dir=folder,
@@ -112,4 +115,4 @@ def _run_node(address: str, cpus: int, folder: str) -> None:
 
 
 if __name__ == "__main__":
-    _run_node(sys.argv[1], int(sys.argv[2]), sys.argv[3])
+    _run_node(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), sys.argv[4])

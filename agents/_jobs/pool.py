@@ -3,16 +3,17 @@
 import contextlib
 import itertools
 import os
-import pickle
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Literal, Protocol, Self, TypeVar
+
+import cloudpickle
 
 from agents._jobs.journal import Journal
 from agents._jobs.local import LocalWorkers
-from ft_gym._errors import InputError
+from ft_gym._errors import InputError, quote
 
 MAX_WORKERS = 1024
 
@@ -45,22 +46,38 @@ def cores() -> int:
 
 
 class Pool:
-    """`workers` local processes, by default one for each core, or the Ray cluster at `ray`.
+    """Local processes or a Ray cluster to run tasks on.
 
-    One local worker is this process. On a cluster, `workers` caps the tasks that run at once.
     Use it in a `with` block: leaving that, as on Ctrl-C, stops every worker at once.
+
+    Args:
+        workers: How many local processes, by default one for each core. A single worker is this
+            process. On a cluster, it caps the tasks that run at once.
+        ray: The address of a Ray cluster to use in place of local processes.
+        cpus: How many of a cluster's CPUs each task reserves.
+        gpus: How many of a cluster's GPUs each task reserves, which may be a fraction. `auto` is
+            one if the cluster has any. Local processes reserve nothing.
     """
 
-    def __init__(self, workers: int | None = None, ray: str | None = None) -> None:
-        if workers is not None and not 1 <= workers <= MAX_WORKERS:
-            raise InputError(f"The number of workers must be 1 to {MAX_WORKERS}, not {workers}.")
+    def __init__(
+        self,
+        workers: int | None = None,
+        ray: str | None = None,
+        *,
+        cpus: int = 1,
+        gpus: float | Literal["auto"] = 0,
+    ) -> None:
+        if workers is not None and workers not in range(1, MAX_WORKERS + 1):
+            raise InputError(
+                f"The number of workers must be 1 to {MAX_WORKERS}, not {quote(workers)}."
+            )
         self._workers: Workers
         if ray is None:
             self._workers = LocalWorkers(workers or cores())
         else:
             from agents._jobs.cluster import RayWorkers
 
-            self._workers = RayWorkers(ray, workers)
+            self._workers = RayWorkers(ray, workers, cpus, gpus)
         self.local = ray is None
 
     def __enter__(self) -> Self:
@@ -88,7 +105,8 @@ class Pool:
     ) -> Iterator[_Result]:
         """Yield `function(task)` for each task, in order, or raise what it raises.
 
-        `function` is importable, or a `functools.partial` of one, and reaches each worker once.
+        `function` reaches each worker once. Whatever a worker could not import, such as a lambda
+        or a class from a notebook, travels by value.
         A `journal` gets each result, a JSON value, as it arrives, and answers for those it has.
         Task n + `ahead` is not taken from `tasks` until result n has been yielded.
         """
@@ -103,7 +121,7 @@ class Pool:
         journal: Journal | None,
         ahead: int | None,
     ) -> Iterator[Any]:
-        start = self._workers.bind(pickle.dumps(function))
+        start = self._workers.bind(cloudpickle.dumps(function))
         waiting = enumerate(tasks)
         order: deque[int] = deque()
         running: dict[Future[Any], int] = {}

@@ -5,21 +5,23 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
+import cloudpickle
+
 ATTEMPTS = 3  # how often a task is started, if its workers keep dying
 
 
 def reply(work: Callable[[], Any]) -> bytes:
     """Do the work, and pack what it returns or raises."""
     try:
-        return pickle.dumps((True, work()))
+        return cloudpickle.dumps((True, work()))
     except Exception as error:
         trace = "".join(traceback.format_exception(error))
         error.add_note(f"In a worker:\n{trace}")
         try:
-            packed = pickle.dumps((False, error))
+            packed = cloudpickle.dumps((False, error))
             pickle.loads(packed)
         except Exception:
-            return pickle.dumps((False, RuntimeError(trace)))
+            return cloudpickle.dumps((False, RuntimeError(trace)))
         return packed
 
 

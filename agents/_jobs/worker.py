@@ -8,6 +8,7 @@ import sys
 import threading
 from typing import Any, BinaryIO
 
+from agents._jobs.processes import kill_group
 from agents._jobs.replies import reply
 
 _load = functools.lru_cache(maxsize=1)(pickle.loads)
@@ -18,13 +19,19 @@ def call(function: bytes, task: bytes) -> bytes:
     return reply(lambda: _load(function)(pickle.loads(task)))
 
 
+def _leave() -> None:
+    """End at once, and take along any process that a task has started."""
+    kill_group(os.getpid())
+    os._exit(0)
+
+
 def _listen(requests: BinaryIO, inbox: queue.SimpleQueue[Any]) -> None:
     """Read on a thread of its own, so that a closed pipe ends the worker in mid-task."""
     try:
         while True:
             inbox.put(pickle.load(requests))
     finally:
-        os._exit(0)
+        _leave()
 
 
 def serve() -> None:
@@ -43,7 +50,7 @@ def serve() -> None:
             pickle.dump(call(function, task), replies)
             replies.flush()
         except BrokenPipeError:
-            os._exit(0)
+            _leave()
 
 
 if __name__ == "__main__":
