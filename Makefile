@@ -1,21 +1,41 @@
-# Each target sets up .venv first. ARGS goes to train.py or pytest: make train ARGS=configs/mini-ppo.toml
+# Each target sets up .venv first, and hands ARGS to what it runs: make train ARGS=mini-ppo
+# CONTRIBUTING.md says what each is for.
 
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --constraint constraints.txt
+INSTALL := -m pip install --disable-pip-version-check
+FRAMEWORKS := .venv/frameworks
+SITE_PACKAGES := -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
+RESULTS ?= runs/results
 
-.PHONY: train test lint setup results
+.PHONY: train results reference test test-frameworks test-oldest test-newest test-install lint setup
 
 train: setup
 	$(BIN)/python train.py $(ARGS)
 
+# A run that was stopped goes on from its journal. One that finished leaves none, so the next is fresh.
 results: setup
 	$(BIN)/ft-gym evaluate random greedy lookahead lookahead@12000 dqn ppo planner@250 planner \
-	    planner-strong solver --solver-deals 200 --solver-positions 150000 --report runs/results $(ARGS)
-	cp runs/results/thinking-time.svg docs/images/
+	    planner-strong solver --solver-deals 200 --solver-positions 150000 \
+	    --report $(RESULTS) --journal $(RESULTS).jsonl $(ARGS)
+	$(BIN)/python scripts/results.py $(RESULTS)
+	rm $(RESULTS).jsonl
+
+reference: .venv/.dev-installed
+	$(BIN)/python scripts/reference.py build/reference
 
 test: lint
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+test-frameworks: $(FRAMEWORKS)/.installed
+	$(FRAMEWORKS)/bin/python -m pytest -m frameworks --numprocesses 2 tests/examples $(ARGS)
+
+test-oldest test-newest: | $(BIN)/python
+	$(BIN)/python scripts/check_install.py $(@:test-%=%) $(ARGS)
+
+test-install: | $(BIN)/python
+	$(BIN)/python scripts/check_install.py wheel $(ARGS)
+	$(BIN)/python scripts/check_install.py git $(ARGS)
 
 lint: .venv/.dev-installed
 	$(BIN)/ruff check .
@@ -30,9 +50,17 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable .
+	$(BIN)/python $(INSTALL) --constraint constraints.txt --editable .
 	touch $@
 
 .venv/.dev-installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[dev]'
+	$(BIN)/python $(INSTALL) --constraint constraints.txt --editable '.[dev]'
 	touch .venv/.installed $@
+
+# RLlib and Tianshou want older releases of two packages than .venv has. They get an environment
+# of their own, which borrows from .venv whatever they agree with, so that torch is installed once.
+$(FRAMEWORKS)/.installed: examples/constraints.txt .venv/.dev-installed
+	$(BIN)/python -m venv --without-pip $(FRAMEWORKS)
+	$(BIN)/python $(SITE_PACKAGES) > "$$($(FRAMEWORKS)/bin/python $(SITE_PACKAGES))/borrowed.pth"
+	$(FRAMEWORKS)/bin/python $(INSTALL) --constraint $< --editable '.[frameworks]'
+	touch $@
