@@ -1,11 +1,12 @@
 """What a player is shown, and what it answers."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ft_gym.rules.state import State
 from ft_gym.rules.variants import Rules
 
 Lines = NDArray[np.int16]
@@ -32,6 +33,26 @@ class Player(Protocol):
         """For each game a row of moves, padded with zeros, to be made in turn.
 
         Automatic moves may be spelled out or left out. An empty row gives the game up.
+        """
+        ...
+
+
+class Plan(NamedTuple):
+    """A line of moves for one turn, with its chance of winning if the player can tell."""
+
+    moves: list[int]
+    chance: float | None = None
+
+
+class PlanningPlayer(Player, Protocol):
+    """A player that can also show what it weighed. Hints from it have alternatives."""
+
+    learned: bool  # whether its plans have chances
+
+    def plans(self, rules: Rules, state: State, most: int) -> list[Plan]:
+        """Its plans for one position, best first, of which up to `most` start differently.
+
+        They depend on the position alone. A chance of exactly 0 or 1 is a proof.
         """
         ...
 

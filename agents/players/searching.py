@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.players.planning import SearchBudget, think
-from agents.players.protocol import Lines, Turns
+from agents.players.protocol import Lines, Plan, Turns
+from agents.players.rating import rival_nodes, win_chance
 from ft_gym._jit import kernel
 from ft_gym.game import Game
 from ft_gym.rules.moves import DRAW, NO_MOVE, Moves
 from ft_gym.rules.notation import parse_move
 from ft_gym.rules.positions import Position
-from ft_gym.rules.state import STATE_SIZE, STOCK_SIZE, State, is_won, stock_cards
+from ft_gym.rules.state import HOME_COUNT, STATE_SIZE, STOCK_SIZE, State, is_won, stock_cards
 from ft_gym.rules.variants import Rules
 from ft_gym.search.evaluator import Evaluator, for_another_thread
 from ft_gym.search.lines import MOVE_ROOM, spell_move
@@ -99,6 +100,30 @@ class SearchingPlayer:
                 if line:
                     lines[game, : len(line) + 1] = *line, NO_MOVE
         return lines
+
+    def plans(self, rules: Rules, state: State, most: int) -> list[Plan]:
+        """The plans for one position, best first, of which up to `most` start differently."""
+        workspace, line = self.workspace, np.empty(LINE_SIZE, np.int16)
+        tree, replies, evaluator, spare, _ = workspace
+        best = think(tree, replies, evaluator, state, self.effort._replace(candidates=1), spare)
+        verdict, win = ("won", []) if is_won(tree.states[best]) else self.solved(rules, state)
+        estimated = self.learned and verdict == "unknown" and state[STOCK_SIZE] > 0
+        # The search starts by sending safe cards home, and then every plan starts alike.
+        alike = tree.states[0, HOME_COUNT] > state[HOME_COUNT]
+        lines, chances = [], []
+        for node in rival_nodes(tree, 1 if alike else most, self.effort.candidates * estimated):
+            lines.append(line[: write_line(workspace, node, state.copy(), line)].tolist())
+            if estimated:
+                chances.append(
+                    win_chance(replies, evaluator, tree.states[node], self.effort, spare)
+                )
+        if estimated:
+            rated = sorted(zip(lines, chances, strict=True), key=lambda pair: -pair[1])
+            return [Plan(moves, chance) for moves, chance in rated]
+        plans = [Plan(moves, 0.0 if verdict == "lost" else None) for moves in lines]
+        if verdict == "won":
+            plans.insert(0, Plan(win or lines[0], 1.0 if self.learned else None))
+        return plans
 
     def solved(self, rules: Rules, state: State) -> tuple[str, list[int]]:
         """The solver's verdict and line, if the stock is empty or its order is forced."""

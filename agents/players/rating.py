@@ -1,0 +1,86 @@
+"""Picks the rival plans of one turn out of its search tree, and rates each by its chance to win.
+
+To play, a planner needs only its best plan. A hint shows several with their chances, so all of
+them must be measured in the same way, and the best by that measure is the one to recommend.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agents.players.planning import SearchBudget, _play_on, chance
+from ft_gym._jit import kernel
+from ft_gym.rules.cards import CARD_CODES
+from ft_gym.rules.state import STOCK_SIZE, UNSEEN, State, copy_state
+from ft_gym.search.evaluator import Evaluator, win_odds
+from ft_gym.search.tree import BEST, NO_NODE, NODES, Tree
+
+_CLOSE_CALL = 0.5  # log odds
+# The network learns its odds from games that never look past the draw. Following hints, which do,
+# is worth this much more in log odds, as fitted to the fast preset's games on validation deals.
+_FORESIGHT = 0.25
+# Chances of exactly 0 and 1 are kept for proofs.
+_LEAST_CHANCE = 1e-4
+
+
+@kernel
+def _best_by_opening(tree: Tree, openings: NDArray[np.int64], best: NDArray[np.int64]) -> None:
+    """For each child of the root, and for the root alone, the best node that starts that way."""
+    for node in range(len(best)):
+        parent = tree.parents[node]
+        opening = openings[node] = node if parent <= 0 else openings[parent]
+        best[node] = NO_NODE
+        if best[opening] == NO_NODE or tree.values[node] > tree.values[best[opening]]:
+            best[opening] = node
+
+
+def rival_nodes(tree: Tree, openings: int, close_calls: int) -> list[int]:
+    """The nodes of a grown tree that are worth comparing, the search's own choice first.
+
+    Args:
+        tree: A tree with one root.
+        openings: For how many different first moves the best node is wanted.
+        close_calls: How many of the best nodes are wanted however they start, if they are close.
+    """
+    values, chosen = tree.values[: tree.counts[NODES]], int(tree.counts[BEST])
+    best = np.empty(len(values), np.int64)
+    _best_by_opening(tree, np.empty_like(best), best)
+    nodes = sorted(best[best != NO_NODE].tolist(), key=lambda node: -values[node])[:openings]
+    if close_calls > 1:
+        # Nodes of equal value are nearly always one position with twin cards exchanged.
+        close = np.flatnonzero(values >= values[chosen] - _CLOSE_CALL)
+        nodes += close[np.unique(-values[close], return_index=True)[1][:close_calls]].tolist()
+    return list(dict.fromkeys([chosen, *nodes]))
+
+
+@kernel
+def _mean_after_draw(
+    tree: Tree, evaluator: Evaluator, state: State, effort: SearchBudget, spare: State
+) -> float:
+    """The mean, over the unseen cards, of the network's chance after the best reply to each."""
+    total = 0.0
+    for card in range(CARD_CODES):
+        if state[UNSEEN + card]:
+            copy_state(state, spare)
+            _play_on(tree, evaluator, spare, effort, card)
+            total += int(state[UNSEEN + card]) * chance(win_odds(evaluator, spare))
+    return total / int(state[STOCK_SIZE])
+
+
+def win_chance(
+    tree: Tree, evaluator: Evaluator, state: State, effort: SearchBudget, spare: State
+) -> float:
+    """The chance of winning by drawing from `state`, which must have a card left to draw.
+
+    It looks as far past the draw as `effort` does, but stops short of the last card, because the
+    network knows nothing of positions with an empty stock. `tree` and `spare` are working memory.
+    """
+    looks_ahead = effort.candidates > 1
+    draws = min(effort.draws, int(state[STOCK_SIZE]) - 1) if looks_ahead else 0
+    if draws:
+        mean = _mean_after_draw(tree, evaluator, state, effort._replace(draws=draws), spare)
+    else:
+        mean = chance(win_odds(evaluator, state))
+    weight = mean * math.exp(_FORESIGHT * looks_ahead)
+    return min(max(weight / (weight + 1 - mean), _LEAST_CHANCE), 1 - _LEAST_CHANCE)
