@@ -23,7 +23,7 @@ class Report:
             if result.entrant.folder is not None:
                 run = Run.open(result.entrant.folder)
                 budget = getattr(result.entrant, "budget", None)
-                trained.append(Trained(rows[result.name], run.config, run.curve(), budget))
+                trained.append(Trained(rows[result.name], run.config, run.curve, budget))
         return cls(evaluation, list(rows.values()), group_runs(trained))
 
     @property

@@ -5,24 +5,26 @@ import itertools
 import json
 import os
 import platform
-import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
 from typing import Any, Self
 
 from agents.runs.config import Config, load_config
+from agents.runs.parts import find, is_part_name, name_of
+from agents.runs.weights import Weights, read_bytes, unpack_weights
 from ft_gym._errors import InputError, quote
 from ft_gym._files import read_text, write_atomically
 
 RUN_FORMAT = 1
 INFO, CONFIG, CURVE = "run.json", "config.toml", "curve.jsonl"
 BEST, LATEST, CHECKPOINT = "best.safetensors", "latest.safetensors", "checkpoint.safetensors"
-TENSORBOARD = "tensorboard"
+TENSORBOARD, LOCK = "tensorboard", ".lock"
 SHIPPED = Path(__file__).parent.parent / "_shipped"
 
 _PACKAGES = ("ft-gym", "numpy", "numba", "gymnasium", "torch", "stable-baselines3", "sb3-contrib")
+_MAX_CURVE_BYTES = 16 << 20
 _CURVE_KEYS = ("steps", "cpu_seconds", "wins", "deals", "win_rate", "mean_home")
 
 
@@ -36,9 +38,25 @@ def _versions() -> dict[str, str]:
 
 @dataclass
 class Run:
+    """A training run, as its folder records it. It can be given wherever an agent or a path can.
+
+    Attributes:
+        folder: Where its files are.
+        config: Every value that it was trained with.
+        info: The contents of `run.json`: steps, seconds, the best validation, library versions.
+    """
+
     folder: Path
-    config: Config
-    info: dict[str, Any]
+    config: Config = field(repr=False)
+    info: dict[str, Any] = field(repr=False)
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+    @property
+    def status(self) -> str:
+        """`running`, `finished`, `stopped` by a callback, `interrupted`, or `diverged`."""
+        return self.info.get("status", "running")
 
     @classmethod
     def create(cls, config: Config, runs: Path) -> Self:
@@ -58,16 +76,19 @@ class Run:
         return run
 
     @classmethod
-    def open(cls, folder: Path) -> Self:
+    def open(cls, folder: str | os.PathLike[str]) -> Self:
+        """Read a run folder. None of the user's parts that its config names is imported."""
+        folder = Path(folder)
         if not folder.is_dir():
             raise InputError(f"There is no run folder {folder}.")
         for name in (INFO, CONFIG):
             if not (folder / name).is_file():
                 raise InputError(f"{folder} is not a whole run folder: it has no {name}.")
+        text = read_text(folder / INFO)
         try:
-            info = json.loads(read_text(folder / INFO))
+            info = json.loads(text)
             version = info["format"]
-        except (json.JSONDecodeError, KeyError, TypeError):
+        except (KeyError, RecursionError, TypeError, ValueError):
             raise InputError(f"{folder / INFO} is damaged.") from None
         if version != RUN_FORMAT:
             raise InputError(
@@ -76,6 +97,7 @@ class Run:
         return cls(folder, load_config(folder / CONFIG), info)
 
     def update(self, **values: Any) -> None:
+        """Add to `info`, and write `run.json` again."""
         self.info |= values
         write_atomically(self.folder / INFO, json.dumps(self.info, indent=2) + "\n")
 
@@ -86,33 +108,58 @@ class Run:
             raise InputError(f"The run {self.folder} has no weights: {path.name} is missing.")
         return path
 
+    @property
     def curve(self) -> list[dict[str, Any]]:
-        """A row for each validation so far."""
+        """A row for each validation so far.
+
+        Its keys are `steps`, `seconds`, `cpu_seconds`, `wins`, `deals`, `win_rate` and `mean_home`.
+        """
         path = self.folder / CURVE
+        lines = read_text(path, _MAX_CURVE_BYTES).split("\n") if path.exists() else []
         try:
-            lines = read_text(path, 16 << 20).split("\n") if path.exists() else []
             rows = [json.loads(line) for line in lines if line.strip()]
             return [row | {key: row[key] + 0 for key in _CURVE_KEYS} for row in rows]
-        except (json.JSONDecodeError, KeyError, TypeError):
+        except (KeyError, RecursionError, TypeError, ValueError):
             raise InputError(f"{path} is damaged.") from None
 
     def write_curve(self, rows: list[dict[str, Any]]) -> None:
+        """Replace `curve.jsonl`."""
         write_atomically(self.folder / CURVE, "".join(json.dumps(row) + "\n" for row in rows))
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
         """Keep a second process from training in this folder. A kill releases the lock."""
-        if sys.platform == "win32":
-            yield
-            return
-        import fcntl
+        import filelock
 
-        descriptor = os.open(self.folder, os.O_RDONLY)
         try:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise InputError(f"Another process is training in {self.folder}.") from None
+            held = filelock.FileLock(self.folder / LOCK).acquire(blocking=False)
+        except filelock.Timeout:
+            raise InputError(f"Another process is training in {self.folder}.") from None
+        except OSError as error:
+            raise InputError(f"Cannot write {self.folder / LOCK}: {error.strerror}.") from None
+        with held:
             yield
-        finally:
-            os.close(descriptor)
+
+
+def read_weights(path: Path, observation: Any = None) -> Weights:
+    """Read a weights file.
+
+    A file cannot have a function called. So weights that were trained with an observation function
+    of the user's can play only if the user names it too: here, or in the `config.toml` beside them.
+
+    Args:
+        path: A `.safetensors` file that a run wrote.
+        observation: The function, or its `module:attribute`, for a file outside its run folder.
+    """
+    label, arrays = unpack_weights(read_bytes(path), path)
+    if observation is not None:
+        if not is_part_name(label.observation):
+            raise InputError(f"{path} reads the built-in observation {label.observation}.")
+        name = observation if isinstance(observation, str) else name_of(observation)
+        find(name, "observation")
+        label = label.observing_with(name)
+    elif is_part_name(label.observation) and (path.parent / CONFIG).is_file():
+        env = Run.open(path.parent).config.env
+        if env.observation == label.observation:
+            label = label.observing_with(env.observation, getattr(env, "observation_args", None))
+    return Weights(label, arrays)

@@ -116,7 +116,9 @@ def resume(run: Run, config: Config, workers: int | None = None, ray: str | None
             snapshot, notes = unpack(read_bytes(path), path)
             try:
                 label = _label(config, notes["label"]["teacher"])
-                if label.model_dump() != notes["label"]:
+                if label != Label.model_validate(
+                    {"skip_forced": label.skip_forced} | notes["label"]
+                ):
                     raise ValueError
                 learner.restore(notes["steps"], snapshot)
             except (KeyError, RuntimeError, TypeError, ValueError):

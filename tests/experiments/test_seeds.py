@@ -57,7 +57,7 @@ def test_a_report_groups_seeds_and_counts_a_repeated_one_once(cli, seeds, tiny, 
     assert "over their seeds" in page
     with (tmp_path / "out/curves.csv").open() as file:
         steps = [int(row["steps"]) for row in csv.DictReader(file) if row["agent"] == str(other)]
-    assert steps == [row["steps"] for row in Run.open(other).curve()]
+    assert steps == [row["steps"] for row in Run.open(other).curve]
 
 
 def test_the_end_of_a_run_compares_it_and_reports_into_its_folder(seeds, capsys):

@@ -19,7 +19,7 @@ def test_shipped_agents_are_small_fair_and_describe_their_training(folder):
     run, spec = Run.open(folder), resolve(str(folder))
     assert (folder / BEST).stat().st_size <= 5_000_000
     assert run.info["status"] == "finished" and run.info["cpu_seconds"] > 0
-    assert run.info["best"] in run.curve()
+    assert run.info["best"] in run.curve
     assert not spec.sees_stock and run.config.init is None
     assert (spec.teacher is None) == (run.config.algorithm != "distil")
 

@@ -25,7 +25,7 @@ from tests.tiny import tiny_config
 def test_a_short_run_learns(tmp_path, algorithm, settings):
     def home(*more):
         config = tiny_config(algorithm, "validation.deals=20001-20200", "validation.times=1", *more)
-        return Run.open(train(config, tmp_path, quiet=True)).curve()[-1]["mean_home"]
+        return Run.open(train(config, tmp_path, quiet=True)).curve[-1]["mean_home"]
 
     assert home(*settings) > home("steps=1", f"{algorithm}.learning_rate=1e-9") + 4
 

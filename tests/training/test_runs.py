@@ -64,10 +64,10 @@ def test_the_command_trains_compares_and_describes_its_run(cli, tmp_path):
     run = Run.open(tmp_path / "ppo")
     assert (run.config.seed, run.config.ppo.epochs, run.config.ppo.entropy) == (4, 2, 0.02)
     assert run.info["status"] == "finished" and "torch" in run.info["versions"]
-    assert run.info["best"]["wins"] == max(row["wins"] for row in run.curve())
+    assert run.info["best"]["wins"] == max(row["wins"] for row in run.curve)
     events = EventAccumulator(str(run.folder / TENSORBOARD)).Reload()
     plotted = [(event.step, event.value) for event in events.Scalars("validation/win_rate")]
-    assert plotted == [(row["steps"], pytest.approx(row["win_rate"])) for row in run.curve()]
+    assert plotted == [(row["steps"], pytest.approx(row["win_rate"])) for row in run.curve]
 
 
 def test_the_best_weights_are_kept_beside_the_latest(tmp_path, monkeypatch):
@@ -90,8 +90,8 @@ def test_ctrl_c_saves_and_resume_carries_on(tmp_path, algorithm):
         train(tmp_path, algorithm, "steps=2048", watch=interrupt)
     stopped = Run.open(tmp_path / algorithm)
     assert stopped.info["status"] == "interrupted" and 0 < stopped.info["steps"] < 2048
-    first, resumed = stopped.curve(), resume(stopped.folder)
-    assert resumed.info["status"] == "finished" and resumed.curve()[:-1] == first
+    first, resumed = stopped.curve, resume(stopped.folder)
+    assert resumed.info["status"] == "finished" and resumed.curve[:-1] == first
     assert resumed.info["cpu_seconds"] >= stopped.info["cpu_seconds"]
     if algorithm == "ppo":  # the others refill a buffer that checkpoints leave out
         whole = train(tmp_path, algorithm, "steps=2048")
@@ -125,9 +125,9 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path):
     assert Run.open(folder).info["steps"] < 20000
     resumed, whole = resume(folder), Run.open(train(tmp_path, "ppo", *settings))
     assert (folder / LATEST).read_bytes() == (whole.folder / LATEST).read_bytes()
-    assert [row["wins"] for row in resumed.curve()] == [row["wins"] for row in whole.curve()]
+    assert [row["wins"] for row in resumed.curve] == [row["wins"] for row in whole.curve]
     plotted = EventAccumulator(str(folder / TENSORBOARD)).Reload().Scalars("validation/win_rate")
-    assert sorted({event.step for event in plotted}) == [row["steps"] for row in whole.curve()]
+    assert sorted({event.step for event in plotted}) == [row["steps"] for row in whole.curve]
 
 
 def test_a_full_disk_keeps_the_last_checkpoint(tmp_path, monkeypatch):
@@ -141,7 +141,7 @@ def test_a_full_disk_keeps_the_last_checkpoint(tmp_path, monkeypatch):
     with pytest.raises(RunError, match=r"No space left on device.*--resume.*step 512"):
         train(tmp_path, watch=fill)
     monkeypatch.undo()
-    assert not list((tmp_path / "ppo").glob(".*"))
+    assert not list((tmp_path / "ppo").glob(".*.partial"))
     resume(tmp_path / "ppo")
     assert (tmp_path / "ppo" / LATEST).read_bytes() == (train(tmp_path) / LATEST).read_bytes()
 
