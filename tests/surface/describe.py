@@ -89,10 +89,30 @@ def json_keys(main):
             yield f"ft-gym {name} --json", sorted({key for row in rows for key in row})
 
 
-def routes(schema):
-    yield "routes", [f"{verb} {path}" for path, verbs in schema["paths"].items() for verb in verbs]
-    for name, model in schema["components"]["schemas"].items():
-        yield f"schema {name}", list(model.get("properties", ()))
+def fields(part, models, path=""):
+    """The dotted name of every field in a part of an OpenAPI document."""
+    if isinstance(part, list):
+        for item in part:
+            yield from fields(item, models, path)
+    elif isinstance(part, dict):
+        if "$ref" in part:
+            part = models[part["$ref"].rpartition("/")[2]]
+        for name, field in part.get("properties", {}).items():
+            yield path + name
+            yield from fields(field, models, f"{path}{name}.")
+        yield from fields([part[key] for key in part if key != "properties"], models, path)
+
+
+def routes(document):
+    models = document["components"]["schemas"]
+    for path, verbs in document["paths"].items():
+        for verb, route in verbs.items():
+            taken = [parameter["name"] for parameter in route.get("parameters", ())]
+            yield (
+                f"{verb} {path} takes",
+                sorted({*taken, *fields(route.get("requestBody"), models)}),
+            )
+            yield f"{verb} {path} gives", sorted(set(fields(route["responses"], models)))
 
 
 def describe(modules):
