@@ -56,6 +56,10 @@ class PlanningPlayer(Player, Protocol):
         """
         ...
 
+    def chance_of_draw(self, state: State) -> float:
+        """A `learned` player's chance of winning by drawing at once, as its plans are rated."""
+        ...
+
 
 class PlayerError(Exception):
     """A user's agent failed in one `row` of turns. The message follows the words "the agent"."""

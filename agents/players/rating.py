@@ -17,6 +17,9 @@ from ft_gym.search.evaluator import Evaluator, win_odds
 from ft_gym.search.tree import BEST, NO_NODE, NODES, Tree
 
 _CLOSE_CALL = 0.5  # log odds
+# Every rival is tested, so each test gets this share of a player's budget for a reply. On
+# validation deals the whole budget took twice as long and chose hardly better.
+_REPLY_SHARE = 0.25
 # The network learns its odds from games that never look past the draw. Following hints, which do,
 # is worth this much more in log odds, as fitted to the fast preset's games on validation deals.
 _FORESIGHT = 0.25
@@ -79,7 +82,8 @@ def win_chance(
     looks_ahead = effort.candidates > 1
     draws = min(effort.draws, int(state[STOCK_SIZE]) - 1) if looks_ahead else 0
     if draws:
-        mean = _mean_after_draw(tree, evaluator, state, effort._replace(draws=draws), spare)
+        effort = effort._replace(draws=draws, reply=math.ceil(_REPLY_SHARE * effort.reply))
+        mean = _mean_after_draw(tree, evaluator, state, effort, spare)
     else:
         mean = chance(win_odds(evaluator, state))
     weight = mean * math.exp(_FORESIGHT * looks_ahead)

@@ -110,20 +110,21 @@ class SearchingPlayer:
         estimated = self.learned and verdict == "unknown" and state[STOCK_SIZE] > 0
         # The search starts by sending safe cards home, and then every plan starts alike.
         alike = tree.states[0, HOME_COUNT] > state[HOME_COUNT]
-        lines, chances = [], []
-        for node in rival_nodes(tree, 1 if alike else most, self.effort.candidates * estimated):
-            lines.append(line[: write_line(workspace, node, state.copy(), line)].tolist())
-            if estimated:
-                chances.append(
-                    win_chance(replies, evaluator, tree.states[node], self.effort, spare)
-                )
+        nodes = rival_nodes(tree, 1 if alike else most, self.effort.candidates * estimated)
+        lines = [line[: write_line(workspace, node, state.copy(), line)].tolist() for node in nodes]
         if estimated:
+            chances = [self.chance_of_draw(tree.states[node]) for node in nodes]
             rated = sorted(zip(lines, chances, strict=True), key=lambda pair: -pair[1])
             return [Plan(moves, chance) for moves, chance in rated]
         plans = [Plan(moves, 0.0 if verdict == "lost" else None) for moves in lines]
         if verdict == "won":
             plans.insert(0, Plan(win or lines[0], 1.0 if self.learned else None))
         return plans
+
+    def chance_of_draw(self, state: State) -> float:
+        """A learned player's chance of winning if it draws at once. A card must be left."""
+        _, replies, evaluator, spare, _ = self.workspace
+        return win_chance(replies, evaluator, state, self.effort, spare)
 
     def solved(self, rules: Rules, state: State) -> tuple[str, list[int]]:
         """The solver's verdict and line, if the stock is empty or its order is forced."""
