@@ -1,4 +1,7 @@
-"""Players for Forty Thieves, their training and evaluation, and hints.
+"""Agents for Forty Thieves: load them, train them, evaluate them, and ask them for hints.
+
+Start with `load`, `train` and `evaluate`. `Turn` is what an agent of your own is shown, and
+`Learner` is the base of an algorithm of your own.
 
 Names load on first use, so that the command line starts quickly.
 """
@@ -7,14 +10,53 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from agents._jobs.loopback import LoopbackCluster
+    from agents.algorithms.learner import Learner
     from agents.hints import Alternative, Hint, hint
-    from agents.players.custom import Turn
+    from agents.players.agent import Agent, load
+    from agents.players.turns import Turn, TurnBatch
+    from agents.reports.compare import evaluate
+    from agents.reports.results import Result, Results
+    from agents.runs import Run
 
-__all__ = ["Alternative", "Hint", "Turn", "hint"]
+__all__ = [
+    "Agent",
+    "Alternative",
+    "Hint",
+    "Learner",
+    "LoopbackCluster",
+    "Result",
+    "Results",
+    "Run",
+    "Turn",
+    "TurnBatch",
+    "evaluate",
+    "hint",
+    "load",
+]
+
+_HOMES = {
+    "Agent": "players.agent",
+    "Alternative": "hints",
+    "Hint": "hints",
+    "Learner": "algorithms.learner",
+    "LoopbackCluster": "_jobs.loopback",
+    "Result": "reports.results",
+    "Results": "reports.results",
+    "Run": "runs",
+    "Turn": "players.turns",
+    "TurnBatch": "players.turns",
+    "evaluate": "reports.compare",
+    "hint": "hints",
+    "load": "players.agent",
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
+    if name not in _HOMES:
         raise AttributeError(f"module 'agents' has no attribute {name!r}")
-    home = "agents.players.custom" if name == "Turn" else "agents.hints"
-    return getattr(_import_module(home), name)
+    return getattr(_import_module(f"agents.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -18,7 +18,8 @@ from minari.storage import get_dataset_path
 
 import ft_gym
 from agents._jobs.pool import Pool
-from agents.evaluation.evaluate import Contest, play_contest
+from agents.evaluation.contest import Contest
+from agents.evaluation.job import play_batches
 from ft_gym._errors import InputError, quote
 from ft_gym.formats.records import MAX_GAME_MOVES
 from ft_gym.rules.deals import deal_label
@@ -95,7 +96,8 @@ def record_episode(env: gymnasium.Env, deal: int, line: Sequence[str]) -> Episod
 
 def _metadata(dataset_id: str, contest: Contest) -> dict[str, Any]:
     (entrant,) = contest.entrants
-    sight = "seeing" if entrant.sees_stock else "without seeing"
+    sees_stock = entrant.spec.sees_stock
+    sight = "seeing" if sees_stock else "without seeing"
     return {
         "dataset_id": dataset_id,
         "minari_version": minari.__version__,
@@ -103,7 +105,11 @@ def _metadata(dataset_id: str, contest: Contest) -> dict[str, Any]:
         "description": f"Games of {contest.rules.variant.name} that {entrant.name} played, "
         f"{sight} the stock. infos['action_mask'] holds the legal actions of each observation.",
         "requirements": [f"ft-gym>={ft_gym.__version__}"],
-        "ft_gym": {"format": DATASET_FORMAT, "sees_stock": entrant.sees_stock, **contest.job()},
+        "ft_gym": {
+            "format": DATASET_FORMAT,
+            "sees_stock": sees_stock,
+            **contest.job(),
+        },
     }
 
 
@@ -124,7 +130,7 @@ def export_dataset(
         spaces = env.observation_space, env.action_space
         storage = MinariStorage.new(draft / "data", *spaces, env.spec, "hdf5")
         storage.update_metadata(_metadata(dataset_id, contest))
-        for _, deals, played in play_contest(contest, pool, journal, all_lines=True):
+        for _, deals, played in play_batches(contest, pool, journal, all_lines=True):
             wins += played["home"].count(cards)
             storage.update_episodes(
                 record_episode(env, deal, line.split())

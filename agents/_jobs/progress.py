@@ -8,7 +8,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 
 @contextlib.contextmanager
-def progress(total: int) -> Iterator[Callable[[str, int], None]]:
+def progress(total: int, shown: bool = True) -> Iterator[Callable[[str, int], None]]:
     """Gives the function that is told what is being done, and how many more have finished."""
     console = Console(stderr=True)
     with Progress(
@@ -20,7 +20,7 @@ def progress(total: int) -> Iterator[Callable[[str, int], None]]:
         transient=True,
         redirect_stdout=False,
         refresh_per_second=2,
-        disable=not console.is_terminal,
+        disable=not (shown and console.is_terminal),
     ) as bar:
         task = bar.add_task("", total=total)
         yield lambda doing, count: bar.update(task, description=doing, advance=count)

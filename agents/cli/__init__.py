@@ -11,7 +11,7 @@ from importlib import import_module as _import_module
 
 import typer
 
-from agents._errors import RunError
+from agents._errors import OwnCodeError, RunError
 from ft_gym import InputError
 
 __all__ = ["main"]
@@ -20,6 +20,7 @@ _COMMANDS = (
     "deal",
     "train",
     "evaluate",
+    "watch",
     "solve",
     "hint",
     "serve",
@@ -73,5 +74,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(_FAILED)
     except (InputError, RunError, OSError) as error:
+        if isinstance(error, OwnCodeError):
+            print(error.trace, file=sys.stderr)
         print(f"Error: {_message(error)}", file=sys.stderr)
         sys.exit(_BAD_INPUT if isinstance(error, InputError) else _FAILED)

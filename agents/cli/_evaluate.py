@@ -66,11 +66,25 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Play agents on the same deals, and compare them."""
-    from agents._jobs.pool import Pool
-    from agents.evaluation.entrants import Solver
-    from agents.reports.compare import Outputs, compare, make_contest
+    from agents.evaluation.contest import each_once
+    from agents.reports.compare import EVERY_CORE, evaluate
 
-    solver = Solver(solver_seconds, solver_positions, solver_memory << 20, solver_deals)
-    contest = make_contest(agents or [], deals, variant, capacity, auto_home, seed, solver)
-    with Pool(workers, ray) as pool:
-        compare(contest, pool, Outputs(as_json, report, games, journal))
+    evaluate(
+        each_once(agents) if agents else None,
+        deals,
+        variant=variant,
+        capacity=capacity,
+        auto_home=auto_home,
+        seed=seed,
+        workers=EVERY_CORE if workers is None else workers,
+        ray=ray,
+        journal=journal,
+        games=games,
+        report=report,
+        solver_seconds=solver_seconds,
+        solver_positions=solver_positions,
+        solver_memory=solver_memory,
+        solver_deals=solver_deals,
+        verbose=True,
+        as_json=as_json,
+    )

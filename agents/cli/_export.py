@@ -48,14 +48,14 @@ def command(
     require_extra("minari", "ft-gym export")
     from agents._jobs.pool import Pool
     from agents.datasets import Contents, export_dataset
-    from agents.evaluation.entrants import Solver
-    from agents.reports.compare import make_contest
+    from agents.evaluation.contest import make_contest
+    from agents.players.solving import SolverPlayer
 
     if deals is None:
         deals = f"{TRAINING_DEALS[0]}-{TRAINING_DEALS[(count or _DEFAULT_COUNT) - 1]}"
     elif count is not None:
         raise InputError("Give --count or --deals, not both.")
-    solver = Solver(solver_seconds, solver_positions, solver_memory << 20)
+    solver = SolverPlayer(solver_seconds, solver_positions, solver_memory << 20)
     contest = make_contest([agent], deals, variant, capacity, None, seed, solver)
     with Pool(workers, ray) as pool:
         contents = Contents(observation, reward, stock, wins_only)

@@ -26,9 +26,20 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Compare runs on the same deals, with intervals over the seeds of each config."""
-    from agents._jobs.pool import Pool
-    from agents.reports.compare import YARDSTICK, Outputs, compare, make_contest
+    from agents.evaluation.contest import each_once
+    from agents.reports.compare import EVERY_CORE, YARDSTICK, evaluate
 
-    contest = make_contest([*runs, YARDSTICK], deals, variant, capacity, auto_home, seed)
-    with Pool(workers, ray) as pool:
-        compare(contest, pool, Outputs(as_json, out, journal=journal))
+    evaluate(
+        each_once([*runs, YARDSTICK]),
+        deals,
+        variant=variant,
+        capacity=capacity,
+        auto_home=auto_home,
+        seed=seed,
+        workers=EVERY_CORE if workers is None else workers,
+        ray=ray,
+        journal=journal,
+        report=out,
+        verbose=True,
+        as_json=as_json,
+    )

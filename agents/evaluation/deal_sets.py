@@ -1,17 +1,32 @@
 """The sets of deals that agents are evaluated on."""
 
+import os
+from collections.abc import Callable, Iterable
+
 from ft_gym._errors import InputError
 from ft_gym.formats.deal_files import load_deals
-from ft_gym.rules.deals import DEAL_SETS
+from ft_gym.rules.deals import DEAL_SETS, parse_deals
 from ft_gym.rules.variants import Rules
 from ft_gym.solver.maps import known_verdicts
 
 WINNABLE_SET = "test-winnable"
 
+Deals = str | os.PathLike[str] | int | Iterable[int | str]
+Note = Callable[[str], object]
 
-def evaluation_deals(deals: str, rules: Rules) -> list[int]:
-    """What `load_deals` reads, and `test-winnable`: the test deals that the map marks `won`."""
-    if deals.strip().lower() != WINNABLE_SET:
+
+def evaluation_deals(deals: Deals, rules: Rules, note: Note | None = None) -> list[int]:
+    """The numbers of some deals, each once.
+
+    Args:
+        deals: A set's name, ranges such as `1-100,250`, a file, or numbers. The set
+            `test-winnable` is the test deals that the map for `rules` marks `won`.
+        rules: The rules of the evaluation.
+        note: Gets any remark on what was left out. By default that goes to standard error.
+    """
+    if not isinstance(deals, str | os.PathLike):
+        return list(dict.fromkeys(parse_deals(deals)))
+    if not isinstance(deals, str) or deals.strip().lower() != WINNABLE_SET:
         return load_deals(deals)
     verdicts = known_verdicts(rules)
     if winnable := [deal for deal in DEAL_SETS["test"] if verdicts.get(deal) == "won"]:

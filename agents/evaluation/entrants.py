@@ -1,161 +1,126 @@
-"""Whoever can take a row in an evaluation: any player, or the solver."""
+"""Whoever takes a row in an evaluation. Players and the solver share one interface, `Entrant`."""
 
 import functools
-import hashlib
-import os
-import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import ClassVar, TypedDict
+from typing import Any, ClassVar, TypedDict
 
 from agents.players.playing import play_deals
 from agents.players.protocol import Player
-from agents.players.registry import AgentSpec, load_player, resolve, stand_in_note
-from agents.runs.weights import unpack_weights
-from ft_gym._errors import InputError
+from agents.players.registry import SOLVER, AgentSpec, load_player
+from agents.players.solving import SolverPlayer
 from ft_gym.game import Game
 from ft_gym.rules.deals import TRAINING_DEALS
-from ft_gym.rules.variants import Rules, make_rules
-from ft_gym.solver.budget import check_limits
-from ft_gym.solver.solve import solve
-
-MAX_ENTRANTS = 100
-SOLVER_POSITIONS = 1_000_000
-SOLVER_MEMORY = 256 << 20
+from ft_gym.rules.variants import Rules
 
 
-@dataclass(frozen=True)
-class Solver:
-    """The exact solver with its budget for each deal. It plays only the first `deals`, if set."""
+class PlayedGames(TypedDict):
+    """A batch of games, as a worker returns it and a journal holds it."""
 
-    seconds: float | None = None
-    positions: int | None = None
-    memory: int = SOLVER_MEMORY
-    deals: int | None = None
-
-    name: ClassVar[str] = "solver"
-    sees_stock: ClassVar[bool] = True
-    teacher: ClassVar[None] = None
-    folder: ClassVar[None] = None
-
-    def __post_init__(self) -> None:
-        if self.seconds is None and self.positions is None:
-            object.__setattr__(self, "positions", SOLVER_POSITIONS)
-        check_limits(self.seconds, self.positions, self.memory)
-
-    @property
-    def budget(self) -> str:
-        """The budget in words."""
-        seconds = self.seconds and f"{self.seconds:g} s"
-        positions = self.positions and f"{self.positions:,} positions"
-        return " or ".join(limit for limit in (seconds, positions) if limit)
-
-    @property
-    def fingerprint(self) -> str:
-        return f"{self.budget}, {self.memory >> 20} MB, {self.deals or 'all'} deals"
-
-
-Entrant = AgentSpec | Solver
-
-
-class Played(TypedDict):
-    """A batch of games, as a journal holds it."""
-
-    home: list[int]
-    lost: list[int]  # the deals that the solver proved lost
+    home: list[int]  # the cards home at the end of each game
+    lost: list[int]  # the deals that were proved lost
     lines: list[str]  # each game's moves, joined by spaces, if they were wanted
     seconds: float
 
 
-def resolve_entrants(names: Iterable[str], solver: Solver) -> list[Entrant]:
-    """The agents that a user named, each once."""
-    distinct = list(dict.fromkeys(names))
-    if len(distinct) > MAX_ENTRANTS:
-        raise InputError(f"At most {MAX_ENTRANTS} agents can be compared, not {len(distinct)}.")
-    entrants = [
-        solver if name.strip().lower() == Solver.name else resolve(name) for name in distinct
-    ]
-    return list({entrant.name: entrant for entrant in entrants}.values())
+@dataclass(frozen=True)
+class Entrant:
+    """An agent under the rules of one evaluation. This one plays each deal move by move.
 
+    Attributes:
+        spec: The agent.
+        rules: The rules that it plays under.
+        max_deals: If set, it plays only that many deals from the start of the set.
+    """
 
-def rules_for(
-    entrants: Iterable[Entrant], variant: str | None, capacity: str | None, auto_home: str | None
-) -> Rules:
-    """The rules that a user gave, and where none were given those that the runs were trained on."""
-    trained = [
-        unpack_weights(entrant.weights[0], entrant.name).label.rules
-        for entrant in entrants
-        if isinstance(entrant, AgentSpec) and entrant.kind == "run"
-    ]
-    if variant is None and trained:
-        if len({rules.variant for rules in trained}) > 1:
-            names = " and ".join(sorted({rules.variant.name for rules in trained}))
-            raise InputError(f"The runs were trained on different variants, {names}.")
-        variant = trained[0].variant.name
-    if capacity is None and len({rules.capacity for rules in trained}) == 1:
-        capacity = trained[0].capacity
-    return make_rules(variant, capacity, auto_home)
+    spec: AgentSpec
+    rules: Rules
+    max_deals: int | None = None
 
+    # Whether it gives verdicts. Those say which deals are winnable where no map does, and it then
+    # makes no move on a deal that it cannot win.
+    gives_verdicts: ClassVar[bool] = False
+    largest_batch: ClassVar[int] = 250  # deals in one task
 
-def check_fit(entrants: Iterable[Entrant], rules: Rules) -> None:
-    """Raise `InputError` now, not an hour into a job, if an agent cannot play under `rules`."""
-    for entrant in entrants:
-        if isinstance(entrant, AgentSpec):
-            load_player(entrant, rules)
+    @property
+    def name(self) -> str:
+        """The name of its row."""
+        return self.spec.name
 
+    @property
+    def fingerprint(self) -> str:
+        """Changes with anything about the agent that could change its games."""
+        return self.spec.fingerprint
 
-def caveat(entrant: Entrant, rules: Rules) -> str | None:
-    """What a reader must know if another player takes this agent's place."""
-    return stand_in_note(entrant, rules) if isinstance(entrant, AgentSpec) else None
+    def details(self, deals: int, wins: int, proved_lost: int) -> dict[str, Any]:
+        """Keys that its row has beyond those of every row."""
+        return {}
 
-
-def fingerprint(entrant: Entrant) -> str:
-    """Changes with an agent's weights and budget, and with the module of a user's own."""
-    if isinstance(entrant, AgentSpec) and entrant.kind == "custom":
-        module = sys.modules.get(entrant.name.partition(":")[0])
-        if (source := getattr(module, "__file__", None)) and os.path.isfile(source):
-            return hashlib.sha256(Path(source).read_bytes()).hexdigest()[:16]
-    return entrant.fingerprint
+    def play(self, deals: Sequence[int], seed: int, wants_lines: bool) -> PlayedGames:
+        """Play the deals. The time leaves out loading and compiling."""
+        rules = self.rules
+        player = load_player(self.spec, rules) if self.spec.own else _warmed_up(self.spec, rules)
+        started = time.perf_counter()
+        outcomes = play_deals(player, rules, deals, seed)
+        return PlayedGames(
+            home=[int(outcome.home) for outcome in outcomes],
+            lost=[],
+            seconds=time.perf_counter() - started,
+            lines=[" ".join(outcome.line) for outcome in outcomes if wants_lines],
+        )
 
 
 @functools.lru_cache(maxsize=16)
 def _warmed_up(spec: AgentSpec, rules: Rules) -> Player:
-    """Ours first play a game off the clock, so that their time leaves out compiling."""
     player = load_player(spec, rules)
-    if spec.kind != "custom":
-        play_deals(player, rules, TRAINING_DEALS[:1], 0)
+    play_deals(player, rules, TRAINING_DEALS[:1], 0)
     return player
 
 
-def play(
-    entrant: Entrant, rules: Rules, deals: Sequence[int], seed: int, wants_lines: bool
-) -> Played:
-    """Play the deals. The solver makes no move on a deal that it does not win."""
-    if isinstance(entrant, Solver):
-        return _solve(entrant, rules, deals, wants_lines)
-    player = _warmed_up(entrant, rules)
-    started = time.perf_counter()
-    outcomes = play_deals(player, rules, deals, seed)
-    return Played(
-        home=[int(outcome.home) for outcome in outcomes],
-        lost=[],
-        seconds=time.perf_counter() - started,
-        lines=[" ".join(outcome.line) for outcome in outcomes if wants_lines],
-    )
+@dataclass(frozen=True)
+class SolverEntrant(Entrant):
+    """The exact solver, which also reports the deals that it proves lost."""
+
+    solver: SolverPlayer = SolverPlayer()  # noqa: RUF009 (it is frozen)
+
+    gives_verdicts = True
+    largest_batch = 1  # one deal can take its whole budget
+
+    @property
+    def fingerprint(self) -> str:
+        """Its limits, in words."""
+        megabytes = self.solver.memory >> 20
+        return f"{self.solver.budget}, {megabytes} MB, {self.max_deals or 'all'} deals"
+
+    def details(self, deals: int, wins: int, proved_lost: int) -> dict[str, Any]:
+        """How many deals it proved lost and left unknown, and at what budget."""
+        unknown = deals - wins - proved_lost
+        return {"lost": proved_lost, "unknown": unknown, "budget": self.solver.budget}
+
+    def play(self, deals: Sequence[int], seed: int, wants_lines: bool) -> PlayedGames:
+        """Solve the deals, and replay each winning line."""
+        rules, played = self.rules, PlayedGames(home=[], lost=[], lines=[], seconds=0.0)
+        for deal in deals:
+            game = Game(deal, rules.variant, capacity=rules.capacity, auto_home=rules.auto_home)
+            solution = self.solver.solve(game)
+            game.play_line(solution.moves)
+            played["home"].append(game.home)
+            played["seconds"] += solution.seconds
+            if wants_lines:
+                played["lines"].append(" ".join(game.line))
+            if solution.verdict == "lost":
+                played["lost"].append(deal)
+        return played
 
 
-def _solve(solver: Solver, rules: Rules, deals: Sequence[int], wants_lines: bool) -> Played:
-    home, lost, lines, seconds = [], [], [], 0.0
-    for deal in deals:
-        game = Game(deal, rules.variant, capacity=rules.capacity, auto_home=rules.auto_home)
-        solution = solve(
-            game, seconds=solver.seconds, positions=solver.positions, memory=solver.memory
-        )
-        game.play_line(solution.moves)
-        home.append(game.home)
-        lines += [" ".join(game.line)] * wants_lines
-        lost += [deal] * (solution.verdict == "lost")
-        seconds += solution.seconds
-    return Played(home=home, lost=lost, lines=lines, seconds=seconds)
+def enter(spec: AgentSpec, rules: Rules, solver: SolverPlayer, solver_deals: int | None) -> Entrant:
+    """An agent's entrant. If the agent is the solver, the last two arguments set its limits.
+
+    Raises:
+        InputError: The agent cannot play under `rules`. That is better known now than in an hour.
+    """
+    if spec.kind == SOLVER:
+        return SolverEntrant(spec, rules, solver_deals, solver)
+    load_player(spec, rules)
+    return Entrant(spec, rules)

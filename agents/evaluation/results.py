@@ -3,23 +3,40 @@
 import itertools
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.evaluation.entrants import Entrant, Solver, caveat, fingerprint
-from agents.evaluation.statistics import holm, paired_difference, wilson_interval
+from agents._errors import RunError
+from agents.evaluation.contest import Contest
+from agents.evaluation.entrants import Entrant, PlayedGames
+from agents.evaluation.statistics import (
+    holm,
+    paired_difference,
+    wilson_interval,
+    winnable_bounds,
+)
+from agents.players.registry import stand_in_note
 from ft_gym.rules.variants import Rules
+from ft_gym.solver.maps import known_verdicts
 
 RESULTS_FORMAT = 1
+LINES_KEPT = 2000  # a report's replays come from this many deals at the start of the set
 
 Row = dict[str, Any]
 
 
 @dataclass
-class Result:
-    """One agent's games, in the order of the deals: a byte for each, and the first few lines."""
+class AgentGames:
+    """One entrant's games, in the order of the deals.
+
+    Attributes:
+        home: The cards home at the end of each game.
+        lines: The moves of the first `LINES_KEPT` games.
+        lost: The deals that it proved lost.
+        seconds: Its time, summed over workers.
+    """
 
     entrant: Entrant
     home: bytearray = field(default_factory=bytearray)
@@ -29,42 +46,71 @@ class Result:
 
     @property
     def name(self) -> str:
+        """The name of the entrant's row."""
         return self.entrant.name
 
 
 @dataclass
 class Evaluation:
-    """The results of the agents that have finished, and the verdicts known for their deals."""
+    """The games of the entrants that have finished, and the verdicts known for their deals."""
 
     rules: Rules
     deals: list[int]
     deal_set: str
     seed: int
     verdicts: dict[int, str]
-    results: list[Result] = field(default_factory=list)
+    finished: list[AgentGames] = field(default_factory=list)
 
-    def won(self, result: Result) -> NDArray[np.bool_]:
-        """Whether the agent won, for each deal that it played."""
-        return np.array(result.home, np.uint8) == self.rules.variant.cards
+    @classmethod
+    def of(cls, contest: Contest) -> Self:
+        """An evaluation in which nobody has played yet."""
+        verdicts = dict(known_verdicts(contest.rules))
+        return cls(contest.rules, contest.deals, contest.deal_set, contest.seed, verdicts)
 
-    def ranked(self) -> list[Result]:
+    def record(self, games: AgentGames, deals: list[int], played: PlayedGames) -> None:
+        """Add a batch to an entrant's games. One that contradicts a verdict raises `RunError`."""
+        games.home.extend(played["home"])
+        games.lines += played["lines"][: max(LINES_KEPT - len(games.lines), 0)]
+        games.lost.update(played["lost"])
+        games.seconds += played["seconds"]
+        for deal, home in zip(deals, played["home"], strict=True):
+            won, known = home == self.rules.variant.cards, self.verdicts.get(deal)
+            if won and known == "lost":
+                raise _contradiction(f"{games.name} won deal {deal}, which is marked lost")
+            if deal in games.lost and known == "won":
+                raise _contradiction(f"the solver proved deal {deal} lost, which is marked won")
+            # The map has the last word, so that a share of `test` never depends on who else played.
+            if games.entrant.gives_verdicts and (won or deal in games.lost):
+                self.verdicts.setdefault(deal, "won" if won else "lost")
+
+    def finish(self, games: AgentGames) -> None:
+        """Accept an entrant's whole games, and hold all proofs so far against all wins so far."""
+        self.finished.append(games)
+        if lost := set().union(*(one.lost for one in self.finished)):
+            for one in self.finished:
+                for deal, won in zip(self.deals, self.won(one), strict=False):
+                    if won and deal in lost:
+                        raise _contradiction(f"{one.name} won deal {deal}, which was proved lost")
+
+    def won(self, games: AgentGames) -> NDArray[np.bool_]:
+        """Whether the entrant won, for each deal that it played."""
+        return np.array(games.home, np.uint8) == self.rules.variant.cards
+
+    def ranked(self) -> list[AgentGames]:
         """The fair agents and then those that see the stock, each from the weakest up."""
-        return sorted(
-            self.results,
-            key=lambda result: (
-                result.entrant.sees_stock,
-                self.won(result).mean(),
-                fmean(result.home),
-            ),
-        )
 
-    def summary(self, result: Result) -> Row:
-        """An agent's row, as `--json` prints it."""
-        won, entrant = self.won(result), result.entrant
+        def standing(games: AgentGames) -> tuple[bool, float, float]:
+            return games.entrant.spec.sees_stock, self.won(games).mean(), fmean(games.home)
+
+        return sorted(self.finished, key=standing)
+
+    def summary(self, games: AgentGames) -> Row:
+        """An entrant's row, as `--json` prints it."""
+        won, entrant = self.won(games), games.entrant
         wins, deals = int(won.sum()), len(won)
-        row = {
+        return {
             "format": RESULTS_FORMAT,
-            "agent": result.name,
+            "agent": games.name,
             "variant": self.rules.variant.name,
             "capacity": self.rules.capacity,
             "auto_home": self.rules.auto_home,
@@ -73,29 +119,30 @@ class Evaluation:
             "wins": wins,
             "win_rate": wins / deals,
             "interval": list(wilson_interval(wins, deals)),
-            "mean_home": fmean(result.home),
-            "seconds": round(result.seconds, 3),
-            "sees_stock": entrant.sees_stock,
-            "teacher": entrant.teacher,
-            "fingerprint": fingerprint(entrant),
-            "note": caveat(entrant, self.rules),
+            "mean_home": fmean(games.home),
+            "seconds": round(games.seconds, 3),
+            "sees_stock": entrant.spec.sees_stock,
+            "teacher": entrant.spec.teacher,
+            "fingerprint": entrant.fingerprint,
+            "note": stand_in_note(entrant.spec, self.rules),
             **self._share_of_winnable(won),
+            **entrant.details(deals, wins, len(games.lost)),
         }
-        if isinstance(entrant, Solver):
-            lost = len(result.lost)
-            row |= {"lost": lost, "unknown": deals - wins - lost, "budget": entrant.budget}
-        return row
 
     def _share_of_winnable(self, won: NDArray[np.bool_]) -> Row:
         verdicts = [self.verdicts.get(deal) for deal in itertools.islice(self.deals, len(won))]
         winnable = np.array([verdict == "won" for verdict in verdicts])
         known, wins = int(winnable.sum()), int(won[winnable].sum())
+        undecided = len(won) - known - verdicts.count("lost")
+        bounds = winnable_bounds(known, wins, undecided, int(won.sum()) - wins)
         return {
             "winnable": known,
             "winnable_wins": wins,
             "winnable_share": wins / known if known else None,
             "winnable_interval": list(wilson_interval(wins, known)) if known else None,
-            "undecided": len(won) - known - verdicts.count("lost"),
+            "winnable_bounds": bounds and list(bounds),
+            "undecided": undecided,
+            "unmapped": verdicts.count(None),
         }
 
     def pairs(self) -> list[Row]:
@@ -106,11 +153,11 @@ class Evaluation:
 
     def neighbours(self) -> list[Row]:
         """The pairs of agents that are next to each other in the ranking."""
-        names = [result.name for result in self.ranked()[::-1]]
+        names = [games.name for games in self.ranked()[::-1]]
         adjacent = set(itertools.pairwise(names))
         return [row for row in self.pairs() if (row["first"], row["second"]) in adjacent]
 
-    def _pair(self, first: Result, second: Result) -> Row:
+    def _pair(self, first: AgentGames, second: AgentGames) -> Row:
         deals = min(len(first.home), len(second.home))
         outcomes = 2 * self.won(first)[:deals] + self.won(second)[:deals]
         neither, only_second, only_first, both = np.bincount(outcomes, minlength=4).tolist()
@@ -124,3 +171,10 @@ class Evaluation:
             "only_second": only_second,
             **difference._asdict(),
         }
+
+
+def _contradiction(what: str) -> RunError:
+    return RunError(
+        f"IMPOSSIBLE RESULT: {what}. The rules, the solver or its map has a bug, and no figure "
+        "from this evaluation can be trusted; please report this command."
+    )

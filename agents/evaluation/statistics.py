@@ -26,6 +26,27 @@ def wilson_interval(wins: int, deals: int) -> Interval:
     return (middle - half if wins else 0.0, middle + half if wins < deals else 1.0)
 
 
+def winnable_bounds(
+    winnable: int, winnable_wins: int, undecided: int, undecided_wins: int
+) -> Interval | None:
+    """The least and the most that an agent can have won of all the winnable deals in a set.
+
+    The least is if every undecided deal is winnable, and the most if only those that the agent won
+    are. These are certain limits for this set, and no confidence interval.
+
+    Args:
+        winnable: How many deals are known to be winnable.
+        winnable_wins: How many of those the agent won.
+        undecided: How many deals have no verdict.
+        undecided_wins: How many of those the agent won.
+
+    Returns:
+        The two shares, or `None` if it may be that no deal is winnable.
+    """
+    wins, surely_winnable = winnable_wins + undecided_wins, winnable + undecided_wins
+    return (wins / (winnable + undecided), wins / surely_winnable) if surely_winnable else None
+
+
 def paired_difference(both: int, first: int, second: int, neither: int) -> Difference:
     """The first agent's win rate less the second's, from how many deals each alone won.
 

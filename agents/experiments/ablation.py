@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
-from agents.evaluation.entrants import MAX_ENTRANTS
+from agents.evaluation.contest import MAX_ENTRANTS
 from agents.experiments.seeds import with_seeds
 from agents.runs.config import Config, make_config
 from ft_gym._errors import InputError, quote

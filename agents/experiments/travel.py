@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 from agents.players.registry import resolve
 from agents.runs.config import Config
 from agents.runs.folder import CONFIG, Run
+from agents.runs.weights import pack_weights
 from ft_gym._files import write_atomically
 
 
@@ -21,7 +22,9 @@ class Parcel(NamedTuple):
     @classmethod
     def of(cls, config: Config) -> Self:
         start = resolve(config.init) if config.init else None
-        return cls(config, start.weights[0] if start and start.kind == "run" else None)
+        return cls(
+            config, pack_weights(start.weights[0]) if start and start.kind == "run" else None
+        )
 
 
 @contextlib.contextmanager

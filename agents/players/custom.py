@@ -1,74 +1,33 @@
-"""A user's own agent: any callable that takes a `Turn` and returns a move or an action."""
+"""A user's own agent: a callable that answers a `Turn`, or an object with `act_batch(turns)`."""
 
 import contextlib
 import functools
-import importlib
+import hashlib
+import inspect
 import operator
 import os
 import sys
 import traceback
 from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from agents._errors import OwnCodeError
 from agents.players.protocol import Lines, PlayerError, Turns
-from agents.players.simple import noise
-from ft_gym._errors import InputError, choose, quote
-from ft_gym.game import Game
+from agents.players.turns import TurnBatch
+from agents.runs.parts import find
+from ft_gym._errors import InputError, quote
+from ft_gym._jit import kernel
 from ft_gym.mdp.actions import action_count, move_of
-from ft_gym.mdp.masks import MASKS, fill_mask, list_useful_moves
-from ft_gym.mdp.observations import OBSERVATIONS, observation_space, observe_all
-from ft_gym.mdp.places import new_notes
-from ft_gym.rules.moves import MAX_MOVES, NO_MOVE
-from ft_gym.rules.notation import move_name, parse_move
-from ft_gym.rules.positions import Position
+from ft_gym.rules.moves import NO_MOVE, Moves
+from ft_gym.rules.notation import parse_move
+from ft_gym.rules.state import State
 
-_space = functools.cache(observation_space)
-
-
-class Turn:
-    """What an agent is shown when it is to move: never the deal number, and the stock's order only
-    if the agent has `sees_stock = True`.
-    """
-
-    def __init__(self, turns: Turns, row: int, open_stock: bool) -> None:
-        self._rules, self._seed, self._open_stock = turns.rules, turns.seed, open_stock
-        self._state, self._trail = turns.states[row].copy(), turns.trails[row].copy()
-
-    @functools.cached_property
-    def game(self) -> Game:
-        """A copy of the game to look at and to try moves on."""
-        return Game.starting_at(Position(self._rules, self._state, self._open_stock, None))
-
-    @functools.cached_property
-    def moves(self) -> list[str]:
-        """The useful moves: an agent that keeps to them never goes round in circles."""
-        moves = np.empty(MAX_MOVES, np.int16)
-        count = list_useful_moves(self._state, self._trail, moves)
-        return sorted(map(move_name, moves[:count].tolist()))
-
-    @functools.cached_property
-    def rng(self) -> np.random.Generator:
-        """Randomness that depends only on `--seed` and the position."""
-        return np.random.default_rng(noise(self._state, self._seed))
-
-    def observation(self, kind: str = "state") -> NDArray[np.uint8]:
-        """The observation that the environment would give: `state` or `features`."""
-        features = choose("observation", kind, OBSERVATIONS) != "state"
-        out = np.empty(
-            (1, *_space(self._rules.variant, features, self._open_stock).shape), np.uint8
-        )
-        observe_all(self._state[None], features, self._open_stock, new_notes(), out)
-        return out[0]
-
-    def mask(self, kind: str = "useful") -> NDArray[np.bool_]:
-        """The action mask that the environment would give: `useful` or `legal`."""
-        useful = choose("mask", kind, MASKS) != "legal"
-        mask = np.empty(action_count(self._rules.variant), np.int8)
-        fill_mask(self._state, self._trail, useful, np.empty(MAX_MOVES, np.int16), mask)
-        return mask.astype(bool)
+_NO_ACTION = -1
 
 
 def _describe(error: BaseException) -> str:
@@ -80,58 +39,141 @@ def _describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {' '.join(str(error).split())}{place}"
 
 
-def import_agent(name: str) -> Callable[[Turn], Any]:
-    """The callable that `module:attribute` names; a class is first called with no arguments."""
-    module, _, attribute = name.partition(":")
-    if os.getcwd() not in sys.path:
-        sys.path.append(os.getcwd())
-    try:
-        with contextlib.redirect_stdout(sys.stderr):
-            agent = operator.attrgetter(attribute)(importlib.import_module(module))
-            agent = agent() if isinstance(agent, type) else agent
-    except (Exception, SystemExit) as error:
-        raise InputError(f"Cannot load the agent {name}: {_describe(error)}.") from error
-    if not callable(agent):
-        raise InputError(f"The agent {name} must be callable with a Turn, not {quote(agent)}.")
-    return agent
+class OwnAgent:
+    """Where a user's agent comes from. A worker gets only that, and makes the agent again.
+
+    Args:
+        source: `module:attribute`, or the agent itself. A class is called once in each process,
+            with no arguments.
+    """
+
+    def __init__(self, source: Any) -> None:
+        in_main = isinstance(source, str) and source.startswith("__main__:")
+        # A worker's main module is another one, so that agent has to travel as an object.
+        self.source = find(source, "agent") if in_main else source
+        self.importable = isinstance(self.source, str)
+        self.name = source if isinstance(source, str) else _name_of(source)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "agent"}
+
+    @functools.cached_property
+    def agent(self) -> Any:
+        """The callable, or the object with `act_batch`."""
+        agent = find(self.source, "agent") if self.importable else self.source
+        try:
+            with contextlib.redirect_stdout(sys.stderr):
+                agent = agent() if isinstance(agent, type) else agent
+        except (Exception, SystemExit) as error:
+            message = f"Cannot load the agent {self.name}: {_describe(error)}."
+            raise OwnCodeError(message, error) from error
+        if not callable(getattr(agent, "act_batch", agent)):
+            raise InputError(
+                f"The agent {self.name} must be callable with a Turn, or have act_batch(turns), "
+                f"not {quote(agent)}."
+            )
+        return agent
+
+    @property
+    def sees_stock(self) -> bool:
+        """Whether the agent asks to be shown the order of the stock."""
+        return bool(getattr(self.agent, "sees_stock", False))
+
+    def fingerprint(self) -> str:
+        """A hash of the agent's code: its module's file, or the text of its function or class."""
+        code = self.name.encode(errors="replace")
+        with contextlib.suppress(OSError, TypeError, AttributeError):  # it has no source to read
+            if self.importable:
+                code = Path(inspect.getfile(sys.modules[self.name.partition(":")[0]])).read_bytes()
+            else:
+                code = inspect.getsource(_definition(self.source)).encode()
+        return hashlib.sha256(code).hexdigest()[:16]
+
+
+def _definition(agent: Any) -> Any:
+    """The function or the class that an agent was written as."""
+    agent = agent.func if isinstance(agent, functools.partial) else agent
+    return agent if hasattr(agent, "__name__") else type(agent)
+
+
+def _name_of(agent: Any) -> str:
+    name = getattr(agent, "name", None)
+    return name if isinstance(name, str) else _definition(agent).__name__
+
+
+@kernel
+def _moves_of(states: State, actions: NDArray[np.int64], moves: Moves) -> None:
+    """Write the move of each game that has an action, which must be in range."""
+    for game in range(len(states)):
+        if actions[game] != _NO_ACTION:
+            moves[game] = move_of(states[game], int(actions[game]))
 
 
 class CustomPlayer:
-    """Asks a user's agent about each game in turn, as long as that has a useful move."""
+    """Asks a user's agent about each game that still has a useful move."""
 
-    def __init__(self, name: str) -> None:
-        self._agent = import_agent(name)
-        self.sees_stock = bool(getattr(self._agent, "sees_stock", False))
+    def __init__(self, own: OwnAgent) -> None:
+        self._agent, self.sees_stock = own.agent, own.sees_stock
 
     def choose(self, turns: Turns) -> Lines:
+        """One move for each game. A wrong answer or an exception raises `PlayerError`."""
+        batch = TurnBatch(turns, self.sees_stock)
+        rows = np.flatnonzero(batch.masks().any(1))
+        if len(rows) < len(batch):
+            playable = replace(turns, states=turns.states[rows], trails=turns.trails[rows])
+            batch = TurnBatch(playable, self.sees_stock)
         lines = np.zeros((len(turns.states), 1), np.int16)
-        for row in range(len(lines)):
-            turn = Turn(turns, row, self.sees_stock)
-            if turn.moves:
-                lines[row] = self._ask(turn, row)
+        if len(rows):
+            try:
+                lines[rows, 0] = _read_answers(self._answers(batch), batch.games)
+            except PlayerError as error:
+                raise PlayerError(int(rows[error.row]), str(error)) from error.__cause__
         return lines
 
-    def _ask(self, turn: Turn, row: int) -> int:
+    def _answers(self, batch: TurnBatch) -> list[Any]:
+        if not hasattr(self._agent, "act_batch"):
+            return [_call(self._agent, turn, row) for row, turn in enumerate(batch)]
+        where = f" in act_batch, given {len(batch):,} turns that begin with this one"
+        answers = _call(self._agent.act_batch, batch, 0, where)
+        answers = answers.tolist() if hasattr(answers, "tolist") else answers  # arrays and tensors
+        if not isinstance(answers, list | tuple) or len(answers) != len(batch):
+            got = f"{len(answers):,} answers" if isinstance(answers, list) else quote(answers)
+            raise PlayerError(0, f"returned {got}{where}; it must return a list of one for each.")
+        return list(answers)
+
+
+def _call(function: Callable[[Any], Any], shown: Any, row: int, where: str = "") -> Any:
+    try:
+        return function(shown)
+    except (Exception, SystemExit) as error:
+        raise PlayerError(row, f"raised {_describe(error)}{where}.") from error
+
+
+def _read_answers(answers: list[Any], games: Turns) -> Moves:
+    """The move that each answer means: a move's name, an action's number, or `None` for none."""
+    count = action_count(games.rules.variant)
+    moves, actions = [NO_MOVE] * len(answers), [_NO_ACTION] * len(answers)
+    for row, answer in enumerate(answers):
         try:
-            answer = self._agent(turn)
-        except (Exception, SystemExit) as error:
-            raise PlayerError(row, f"raised {_describe(error)}.") from error
-        if answer is None:
-            return NO_MOVE
-        try:
-            return parse_move(answer) if isinstance(answer, str) else _move_for(turn, answer)
+            if isinstance(answer, str):
+                moves[row] = parse_move(answer)
+            elif answer is not None:
+                actions[row] = _action(answer, count)
         except InputError as error:
             raise PlayerError(row, f"answered {quote(answer)}: {error}") from None
+    found, numbers = np.array(moves, np.int16), np.array(actions, np.int64)
+    _moves_of(games.states, numbers, found)
+    for row in np.flatnonzero((numbers != _NO_ACTION) & (found == NO_MOVE)).tolist():
+        reason = "that action moves a run into an empty column, and there is none."
+        raise PlayerError(row, f"answered {quote(answers[row])}: {reason}")
+    return found
 
 
-def _move_for(turn: Turn, answer: Any) -> int:
+def _action(answer: Any, count: int) -> int:
     try:
         action = operator.index(answer)
     except TypeError:
         raise InputError("an answer is a move, an action's number, or None to give up.") from None
-    count = action_count(turn._rules.variant)
     if not 0 <= action < count:
         raise InputError(f"actions run from 0 to {count - 1}.")
-    if (move := move_of(turn._state, action)) == NO_MOVE:
-        raise InputError("that action moves a run into an empty column, and there is none.")
-    return move
+    return action

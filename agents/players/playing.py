@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from agents._errors import OwnCodeError
 from agents.players.protocol import Lines, Player, PlayerError, Turns
 from ft_gym._errors import InputError
 from ft_gym._jit import inlined, kernel
@@ -33,6 +34,8 @@ _GOES_ON, _OVER = 0, -1  # any other status is the illegal move that was tried
 
 
 class Outcome(NamedTuple):
+    """One finished game: its deal, whether it was won, the cards home, and its coded moves."""
+
     deal: int
     won: bool
     home: int
@@ -108,9 +111,10 @@ def _play_batch(player: Player, rules: Rules, deals: Sequence[int], seed: int) -
     for game in games:
         follow(states[game], trails[game], options[:0], logs[game])
 
-    def failure(row: int, what: str) -> InputError:
+    def failure(row: int, what: str, cause: BaseException | None = None) -> InputError:
         game = games[row]
-        return InputError(f"On deal {deals[game]}, at move {logs[game, 0] + 1}, the agent {what}")
+        message = f"On deal {deals[game]}, at move {logs[game, 0] + 1}, the agent {what}"
+        return OwnCodeError(message, cause) if cause else InputError(message)
 
     for _ in range(MAX_TURNS):
         shown = states[games]
@@ -119,7 +123,7 @@ def _play_batch(player: Player, rules: Rules, deals: Sequence[int], seed: int) -
         try:
             lines = player.choose(Turns(rules, shown, trails[games], seed))
         except PlayerError as error:
-            raise failure(error.row, str(error)) from error.__cause__
+            raise failure(error.row, str(error), error.__cause__) from error.__cause__
         statuses = np.empty(len(games), np.int64)
         _follow_all(games, lines, (states, trails, logs), options, statuses)
         for row in np.flatnonzero(statuses > _GOES_ON):
@@ -135,7 +139,17 @@ def _play_batch(player: Player, rules: Rules, deals: Sequence[int], seed: int) -
 
 
 def play_deals(player: Player, rules: Rules, deals: Sequence[int], seed: int = 0) -> list[Outcome]:
-    """Play each deal until it is won, the player gives it up, or `MAX_TURNS` have passed."""
+    """Play each deal until it is won, the player gives it up, or `MAX_TURNS` have passed.
+
+    Args:
+        player: Is shown each stock sorted, unless it `sees_stock`.
+        rules: The variant and the house rules.
+        deals: Checked deal numbers.
+        seed: The seed of any random choice that the player makes.
+
+    Raises:
+        InputError: The player failed or made an illegal move. The message names the deal and move.
+    """
     return [
         outcome
         for start in range(0, len(deals), _BATCH)

@@ -1,24 +1,35 @@
-"""From the name of an agent to a player."""
+"""From whatever names an agent to a player.
+
+`resolve` reads a name, a path or an object into an `AgentSpec`, which can be sent to a worker.
+`load_player` makes that spec's player for some rules.
+
+The agents that have no weights are the rows of `BUILT_IN`. The shipped ones are the run folders in
+`agents/_shipped`: a folder `NAME` is the agent of that name, and each folder `NAME-...` gives it
+weights for one more variant.
+"""
 
 import functools
 import hashlib
 import os
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from agents.players.custom import CustomPlayer
+from agents.players.custom import CustomPlayer, OwnAgent
 from agents.players.planning import SearchBudget
 from agents.players.protocol import Player
 from agents.players.searching import SearchingPlayer
 from agents.players.simple import GreedyPlayer, RandomPlayer
-from agents.runs.folder import BEST, INFO, SHIPPED, Run
-from agents.runs.weights import Label, Weights, read_bytes, unpack_weights
-from ft_gym._errors import InputError, unknown
+from agents.players.solving import SolverPlayer
+from agents.runs.folder import BEST, INFO, SHIPPED, Run, read_weights
+from agents.runs.weights import Label, Weights, read_bytes
+from ft_gym._errors import InputError, quote, unknown
 from ft_gym.rules.variants import Rules
 from ft_gym.search.evaluator import make_evaluator
 
-FAIR_AGENTS = ("random", "greedy", "lookahead", "ppo", "dqn", "planner", "planner-strong")
+SOLVER = "solver"
 MAX_POSITIONS = 1_000_000
 
 LOOKAHEAD = SearchBudget(positions=1000, margin=2.0, endgame=2000)
@@ -29,132 +40,252 @@ PRESETS = {
     ),
 }
 _SOLVER_SHARE = 5  # the solver's positions, for each of the endgame's
+# A larger budget is wasted unless the search may also stray further from its best position, so
+# the margin grows with this power of the budget.
+_MARGIN_GROWTH = 0.25
 
-# A shipped agent has a folder for each variant that it was trained on.
-_SHIPPED = {"ppo": ["ppo"], "dqn": ["dqn"], "planner": ["planner", "planner-mini"]}
 _WITH_BUDGET = re.compile(r"(.+?)(?:@(fast|strong|\d{1,9}))?", re.IGNORECASE | re.DOTALL)
 _IMPORTABLE = re.compile(r"[\w.]+:[\w.]+")
 
 
-@dataclass(frozen=True)
-class AgentSpec:
-    """All that a worker needs to make a player, with no shared disk."""
-
-    name: str  # as it was typed
-    kind: str  # a built-in name, `run` or `custom`
-    budget: str | None = None  # for an agent that searches: a preset, or positions for a turn
-    weights: tuple[bytes, ...] = field(default=(), repr=False)
-    folder: Path | None = None
-    variant: str | None = None  # what it was trained on
-    sees_stock: bool = False
-    teacher: str | None = None
-
-    @property
-    def fingerprint(self) -> str:
-        """Changes when the agent's weights or budget do."""
-        return hashlib.sha256(
-            repr((self.kind, self.budget)).encode() + b"".join(self.weights)
-        ).hexdigest()[:16]
-
-
-def _trained(name: str, kind: str, budget: str | None, files: list[Path]) -> AgentSpec:
-    blobs = tuple(map(read_bytes, files))
-    label = unpack_weights(blobs[0], files[0]).label
-    if budget and label.algorithm != "planner":
-        raise InputError(f"{name} has a budget, but a {label.algorithm} agent does not search.")
-    folder = files[0].parent if (files[0].parent / INFO).is_file() else None
-    return AgentSpec(
-        name, kind, budget, blobs, folder, label.variant, label.stock == "open", label.teacher
-    )
-
-
-def without_budget(name: str) -> str:
-    """An agent's name as it would be at its usual budget."""
-    match = _WITH_BUDGET.fullmatch(name)
-    return re.sub(r"^planner-(fast|strong)$", "planner", match[1]) if match else name
-
-
-def resolve(name: str) -> AgentSpec:
-    """Read an agent's name. `@` and a preset or a number of positions set a search's budget."""
-    match = _WITH_BUDGET.fullmatch(name)
-    base, budget = (name, None) if not match or os.path.exists(name) else match.groups()
-    kind, budget = base.strip().lower(), budget and budget.lower()
-    if kind in ("planner-fast", "planner-strong"):
-        kind, budget = "planner", budget or kind.removeprefix("planner-")
-    if budget and budget.isdigit() and not 1 <= int(budget) <= MAX_POSITIONS:
-        raise InputError(f"The budget of {name} must be 1 to {MAX_POSITIONS:,} positions.")
-    if kind in _SHIPPED:
-        return _trained(name, kind, budget, [SHIPPED / folder / BEST for folder in _SHIPPED[kind]])
-    if kind == "lookahead" or (kind in ("random", "greedy") and not budget):
-        return AgentSpec(name, kind, budget)
-    if kind == "solver":
-        raise InputError("The solver sees the stock, so it cannot stand in for a fair agent.")
-    if os.path.isfile(base):
-        return _trained(name, "run", budget, [Path(base)])
-    if os.path.isdir(base) or "/" in base or os.sep in base:
-        return _trained(name, "run", budget, [Run.open(Path(base)).best_weights()])
-    if _IMPORTABLE.fullmatch(name):
-        return AgentSpec(name, "custom", sees_stock=CustomPlayer(name).sees_stock)
-    raise unknown("agent", name, [*FAIR_AGENTS, "solver", "a run folder", "module:attribute"])
-
-
-def _effort(budget: str | None, usual: SearchBudget) -> SearchBudget:
+def _search_budget(budget: str | None, usual: SearchBudget) -> SearchBudget:
     if budget is None or not budget.isdigit():
         return PRESETS[budget] if budget else usual
-    # A larger budget is wasted unless the search may also stray further from its best position.
-    margin = usual.margin * max(int(budget) / usual.positions, 1) ** 0.25
+    margin = usual.margin * max(int(budget) / usual.positions, 1) ** _MARGIN_GROWTH
     return SearchBudget(int(budget), margin, max(int(budget), usual.endgame))
+
+
+def _lookahead(rules: Rules, budget: str | None) -> Player:
+    search_budget = _search_budget(budget, LOOKAHEAD)._replace(candidates=1)
+    return SearchingPlayer(make_evaluator(rules.variant), search_budget)
+
+
+class BuiltIn(NamedTuple):
+    """An agent that needs no weights, and so plays under any rules."""
+
+    make: Callable[[Rules, str | None], Player]  # from the rules and the budget
+    takes_budget: bool = False
+    sees_stock: bool = False
+
+
+BUILT_IN = {
+    "random": BuiltIn(lambda rules, budget: RandomPlayer()),
+    "greedy": BuiltIn(lambda rules, budget: GreedyPlayer()),
+    "lookahead": BuiltIn(_lookahead, takes_budget=True),
+    SOLVER: BuiltIn(lambda rules, budget: SolverPlayer(), sees_stock=True),
+}
+# Other names for an agent at a preset budget.
+ALIASES = {"planner-fast": ("planner", "fast"), "planner-strong": ("planner", "strong")}
+# Who plays in a shipped agent's place, under rules that it has no weights for.
+STAND_INS = {"planner": "lookahead"}
+_LISTED_FIRST = ("ppo", "dqn", "planner")
+
+
+def find_shipped(root: Path) -> dict[str, list[Path]]:
+    """The weights files of each agent whose run folders are in `root`."""
+    found: dict[str, list[Path]] = {name: [] for name in _LISTED_FIRST}
+    for file in sorted(root.glob(f"*/{BEST}"), key=lambda file: file.parent.name):
+        found.setdefault(file.parent.name.partition("-")[0], []).append(file)
+    return {name: files for name, files in found.items() if files}
+
+
+SHIPPED_AGENTS = find_shipped(SHIPPED)
+FAIR_AGENTS = (
+    *(name for name, row in BUILT_IN.items() if not row.sees_stock),
+    *SHIPPED_AGENTS,
+    "planner-strong",
+)
+
+
+@dataclass(frozen=True)
+class AgentSpec:
+    """All that a worker needs to make an agent's player, with no shared disk.
+
+    Attributes:
+        name: The name as it was typed.
+        kind: A built-in or shipped agent's name, `run` or `custom`.
+        budget: For an agent that searches, a preset or the most positions for a turn.
+        fingerprint: A hash that changes with the agent's weights, budget or code.
+        weights: Its weights, one set for each variant that it was trained on.
+        folders: For each set of weights, the run folder that it came from, if any.
+        own: A user's own agent.
+        default_rules: The rules to play under if the user names none.
+    """
+
+    name: str
+    kind: str
+    budget: str | None = None
+    fingerprint: str = ""
+    weights: tuple[Weights, ...] = field(default=(), repr=False, compare=False)
+    folders: tuple[Path | None, ...] = ()
+    own: OwnAgent | None = None
+    sees_stock: bool = False
+    teacher: str | None = None
+    default_rules: Rules | None = None
+
+    def weights_for(self, rules: Rules) -> Weights | None:
+        """The weights that were made for these rules, if it has any."""
+        return next((one for one in self.weights if _made_for(one.label, rules)), None)
+
+    def folder_for(self, rules: Rules) -> Path | None:
+        """The run folder of `weights_for(rules)`."""
+        pairs = zip(self.weights, self.folders, strict=True)
+        return next((folder for one, folder in pairs if _made_for(one.label, rules)), None)
 
 
 def _made_for(label: Label, rules: Rules) -> bool:
     """Capacities other than `free` reach the same positions, so they share weights."""
     trained = label.rules
-    free = (trained.capacity == "free", rules.capacity == "free")
-    return trained.variant == rules.variant and free[0] == free[1]
+    both_free_or_neither = (trained.capacity == "free") == (rules.capacity == "free")
+    return trained.variant == rules.variant and both_free_or_neither
+
+
+def _fingerprint(kind: str, budget: str | None, contents: Sequence[bytes] = ()) -> str:
+    return hashlib.sha256(repr((kind, budget)).encode() + b"".join(contents)).hexdigest()[:16]
+
+
+def _trained(
+    name: str, kind: str, budget: str | None, files: list[Path], observation: Any = None
+) -> AgentSpec:
+    weights = tuple(read_weights(file, observation) for file in files)
+    label, contents = weights[0].label, [read_bytes(file) for file in files]
+    if observation is not None:
+        contents.append(label.observation.encode())
+    if budget and label.player != "search":
+        raise InputError(f"{name} has a budget, but a {label.algorithm} agent does not search.")
+    return AgentSpec(
+        name,
+        kind,
+        budget,
+        _fingerprint(kind, budget, contents),
+        weights,
+        tuple(file.parent if (file.parent / INFO).is_file() else None for file in files),
+        sees_stock=label.stock == "open",
+        teacher=label.teacher,
+        default_rules=label.rules if kind == "run" else None,
+    )
+
+
+def _stored(name: str, path: Path, budget: str | None, observation: Any) -> AgentSpec:
+    file = path if os.path.isfile(path) else Run.open(path).best_weights()
+    return _trained(name, "run", budget, [file], observation)
+
+
+def _own(source: Any) -> AgentSpec:
+    own = OwnAgent(source)
+    sees_stock = own.sees_stock  # makes the agent, so that a fault in it shows now
+    return AgentSpec(own.name, "custom", None, own.fingerprint(), own=own, sees_stock=sees_stock)
+
+
+def _named(name: str, observation: Any) -> AgentSpec:
+    match = _WITH_BUDGET.fullmatch(name)
+    base, budget = (name, None) if not match or os.path.exists(name) else match.groups()
+    kind, preset = ALIASES.get(base.strip().lower(), (base.strip().lower(), None))
+    budget = budget.lower() if budget else preset
+    if budget and budget.isdigit() and not 1 <= int(budget) <= MAX_POSITIONS:
+        raise InputError(f"The budget of {name} must be 1 to {MAX_POSITIONS:,} positions.")
+    if kind in SHIPPED_AGENTS:
+        return _trained(name, kind, budget, SHIPPED_AGENTS[kind])
+    if row := BUILT_IN.get(kind):
+        if budget and not row.takes_budget:
+            raise InputError(f"{name} has a budget, but {kind} takes none after its name.")
+        shown = kind if kind == SOLVER else name
+        return AgentSpec(shown, kind, budget, _fingerprint(kind, budget), sees_stock=row.sees_stock)
+    if os.path.exists(base) or "/" in base or os.sep in base:
+        return _stored(name, Path(base), budget, observation)
+    if _IMPORTABLE.fullmatch(name):
+        return _own(name)
+    raise unknown("agent", name, [*FAIR_AGENTS, SOLVER, "a run folder", "module:attribute"])
+
+
+def resolve(agent: Any, *, allow_solver: bool = False, observation: Any = None) -> AgentSpec:
+    """Read and check whatever stands for an agent.
+
+    Args:
+        agent: A name as the command line takes it, a path, a `Run`, a loaded `Agent`, or a user's
+            own function, object or class.
+        allow_solver: Whether the solver may be named.
+        observation: For a weights file outside its run folder, the user's observation function.
+
+    Raises:
+        InputError: There is no such agent, or its files cannot be used.
+    """
+    if isinstance(agent, str):
+        spec = _named(agent, observation)
+    elif isinstance(agent, os.PathLike):  # a `Run` is one
+        spec = _stored(os.fspath(agent), Path(agent), None, observation)
+    elif isinstance(loaded := getattr(agent, "spec", agent), AgentSpec):
+        spec = loaded
+    elif callable(getattr(agent, "act_batch", agent)):
+        spec = _own(agent)
+    else:
+        raise InputError(
+            "An agent is a name, a run, a function of a Turn or an object with act_batch(turns), "
+            f"not {quote(agent)}."
+        )
+    if observation is not None and spec.kind != "run":
+        raise InputError(f"{spec.name} is no run or weights file, so it takes no observation.")
+    if spec.kind == SOLVER and not allow_solver:
+        raise InputError("The solver sees the stock, so it cannot stand in for a fair agent.")
+    return spec
+
+
+def without_budget(name: str) -> str:
+    """An agent's name as it would be at its usual budget."""
+    base = match[1] if (match := _WITH_BUDGET.fullmatch(name)) else name
+    return ALIASES[base][0] if base in ALIASES else base
 
 
 def weights_player(weights: Weights, source: str, budget: str | None = None) -> Player:
-    if weights.label.algorithm == "planner":
-        effort = _effort(budget, PRESETS["fast"])
+    """The player that plays with some weights.
+
+    Args:
+        weights: A move network's, or a value network's for a search.
+        source: What to call the weights in an error.
+        budget: For a search, a preset or the most positions for a turn.
+    """
+    if weights.label.player == "search":
+        search_budget = _search_budget(budget, PRESETS["fast"])
         evaluator = make_evaluator(weights.label.rules.variant, weights.arrays)
         if evaluator.open_stock != (weights.label.stock == "open"):
             raise InputError(f"The weights of {source} do not match their label.")
-        return SearchingPlayer(evaluator, effort, _SOLVER_SHARE * effort.endgame)
+        return SearchingPlayer(evaluator, search_budget, _SOLVER_SHARE * search_budget.endgame)
     from agents.players.network import NetworkPlayer  # only these players need torch
 
     return NetworkPlayer(weights, source)
 
 
-def _weights_for(spec: AgentSpec, rules: Rules) -> Weights | None:
-    every = (unpack_weights(blob, spec.name) for blob in spec.weights)
-    return next((weights for weights in every if _made_for(weights.label, rules)), None)
+def plays(spec: AgentSpec, rules: Rules) -> bool:
+    """Whether the agent itself can play under these rules, with nobody standing in for it."""
+    return not spec.weights or spec.weights_for(rules) is not None
 
 
-def _environment(rules: Rules) -> str:
+def _in_words(rules: Rules) -> str:
     return f"{rules.variant.name} with capacity {rules.capacity}"
 
 
-@functools.lru_cache(maxsize=64)
 def stand_in_note(spec: AgentSpec, rules: Rules) -> str | None:
-    """What to tell the user if `lookahead` plays in this agent's place."""
-    if spec.kind == "planner" and _weights_for(spec, rules) is None:
-        return f"The planner has no weights for {_environment(rules)}, so lookahead plays."
-    return None
+    """What to tell the user if another agent plays in this one's place."""
+    if spec.kind not in STAND_INS or plays(spec, rules):
+        return None
+    stand_in = STAND_INS[spec.kind]
+    return f"The {spec.kind} has no weights for {_in_words(rules)}, so {stand_in} plays."
+
+
+def load_player(spec: AgentSpec, rules: Rules) -> Player:
+    """The agent's player for these rules. Ours are kept, so asking again costs nothing.
+
+    Raises:
+        InputError: The agent was made for other rules, and has no stand-in.
+    """
+    return CustomPlayer(spec.own) if spec.own else _our_player(spec, rules)
 
 
 @functools.lru_cache(maxsize=16)
-def load_player(spec: AgentSpec, rules: Rules) -> Player:
-    """The agent's player for these rules, or an `InputError` if it was not made for them."""
-    if spec.kind == "custom":
-        return CustomPlayer(spec.name)
-    if spec.kind in ("random", "greedy"):
-        return RandomPlayer() if spec.kind == "random" else GreedyPlayer()
-    if weights := _weights_for(spec, rules):
+def _our_player(spec: AgentSpec, rules: Rules) -> Player:
+    if weights := spec.weights_for(rules):
         return weights_player(weights, spec.name, spec.budget)
-    if spec.kind in ("lookahead", "planner"):
-        effort = _effort(spec.budget, LOOKAHEAD)._replace(candidates=1)
-        return SearchingPlayer(make_evaluator(rules.variant), effort)
-    trained = unpack_weights(spec.weights[0], spec.name).label.rules
-    raise InputError(
-        f"{spec.name} was made for {_environment(trained)}, not {_environment(rules)}."
-    )
+    if row := BUILT_IN.get(STAND_INS.get(spec.kind, spec.kind)):
+        return row.make(rules, spec.budget)
+    trained = " or ".join(_in_words(weights.label.rules) for weights in spec.weights)
+    raise InputError(f"{spec.name} was made for {trained}, not {_in_words(rules)}.")

@@ -87,9 +87,9 @@ def cards_home(report: Report) -> str | None:
     """A histogram for each player. The solver has none, as it plays only the deals that it wins."""
     cards = report.evaluation.rules.variant.cards
     players = [
-        (row, np.bincount(result.home, minlength=cards + 1) / len(result.home))
-        for row, result in zip(report.summaries, report.evaluation.ranked(), strict=True)
-        if "budget" not in row
+        (row, np.bincount(games.home, minlength=cards + 1) / len(games.home))
+        for row, games in zip(report.summaries, report.evaluation.ranked(), strict=True)
+        if not games.entrant.gives_verdicts
     ]
     if not players:
         return None
@@ -109,6 +109,13 @@ def cards_home(report: Report) -> str | None:
         axes.set_xlabel(f"cards home, of {cards}, in the games lost (each row to its own scale)")
 
     return render_svg(draw, 0.7 + 1.5 * _ROW_HEIGHT * len(players))
+
+
+def _curve_name(group: Group) -> str:
+    """The agent's name, as in the table of win rates. Several seeds go by their config's name."""
+    if len(group.runs) == 1:
+        return label(group.runs[0].summary)
+    return f"{printable(group.label)} ({len(group.runs)} runs)"
 
 
 def learning_curves(groups: Sequence[Group]) -> str | None:
@@ -135,7 +142,7 @@ def learning_curves(groups: Sequence[Group]) -> str | None:
         by_steps.set(ylabel="validation deals won", ylim=(0, None))
         by_steps.xaxis.set_major_formatter(EngFormatter(sep=""))
         by_steps.yaxis.set_major_formatter(PercentFormatter(1))
-        names = [_short(printable(group.label)) for group in groups]
+        names = [_short(_curve_name(group)) for group in groups]
         figure.legend(handles, names, loc="outside lower center", ncols=2)
 
     return render_svg(draw, 3.4 + 0.12 * len(groups))

@@ -65,7 +65,7 @@ def _document(evaluation: Evaluation, figures: dict[str, list[Row]]) -> Row:
         "deal_set": evaluation.deal_set,
         **figures,
         "deals": [deal_label(deal) for deal in evaluation.deals],
-        "home": {result.name: list(result.home) for result in evaluation.results},
+        "home": {games.name: list(games.home) for games in evaluation.finished},
     }
 
 
@@ -73,18 +73,18 @@ _DEAL_COLUMNS = ["deal", "agent", "won", "home", "verdict"]
 
 
 def _deal_rows(evaluation: Evaluation) -> Iterator[Row]:
-    for result in evaluation.results:
-        for deal, home in zip(evaluation.deals, result.home, strict=False):
+    for games in evaluation.finished:
+        for deal, home in zip(evaluation.deals, games.home, strict=False):
             won = int(home == evaluation.rules.variant.cards)
-            values = (deal, result.name, won, home, evaluation.verdicts.get(deal, "unknown"))
+            values = (deal, games.name, won, home, evaluation.verdicts.get(deal, "unknown"))
             yield dict(zip(_DEAL_COLUMNS, values, strict=True))
 
 
 def _flat(row: Row) -> Row:
-    """An interval becomes two columns, and another list one cell."""
+    """An interval or a pair of bounds becomes two columns, and another list one cell."""
     flat: Row = {}
     for key, value in row.items():
-        if key.endswith("interval"):
+        if key.endswith(("interval", "bounds")):
             flat[f"{key}_low"], flat[f"{key}_high"] = value or (None, None)
         else:
             flat[key] = " ".join(map(str, value)) if isinstance(value, list) else value

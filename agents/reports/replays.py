@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.evaluation.entrants import Solver
-from agents.evaluation.results import Evaluation, Result
+from agents.evaluation.results import AgentGames, Evaluation
 from agents.reports.tables import printable
 from ft_gym.drawing.scenes import scenes
 from ft_gym.drawing.text import foundation_tops
@@ -24,18 +23,18 @@ def _piles(state: State) -> list[str]:
     return ["".join(card_name(card) if card else "--" for card in pile) for pile in piles]
 
 
-def _game(evaluation: Evaluation, result: Result, index: int) -> dict[str, Any]:
+def _game(evaluation: Evaluation, games: AgentGames, index: int) -> dict[str, Any]:
     """Each frame has only the piles that changed, so the page needs no rules and little room."""
     rules = evaluation.rules
     game = Game(evaluation.deals[index], rules.variant, capacity=rules.capacity)
-    game.play_line(result.lines[index])
+    game.play_line(games.lines[index])
     frames, shown = [], dict[int, str]()
     for scene in scenes(game):
         piles = dict(enumerate(_piles(scene.state)))
         changed = {place: pile for place, pile in piles.items() if shown.get(place) != pile}
         frames.append([scene.caption, int(scene.state[STOCK_SIZE]), changed])
         shown = piles
-    name = printable(result.name) + " (sees the stock)" * result.entrant.sees_stock
+    name = printable(games.name) + " (sees the stock)" * games.entrant.spec.sees_stock
     return {"agent": name, "won": game.won, "home": game.home, "frames": frames}
 
 
@@ -43,12 +42,12 @@ def choose_replays(evaluation: Evaluation) -> list[dict[str, Any]]:
     """For agents next to each other in the ranking, the first deal that each alone won."""
     replays = []
     for pair in itertools.pairwise(evaluation.ranked()[::-1]):
-        kept = min(len(result.lines) for result in pair)
+        kept = min(len(games.lines) for games in pair)
         for winner, loser in (pair, pair[::-1]):
             alone = np.flatnonzero(evaluation.won(winner)[:kept] & ~evaluation.won(loser)[:kept])
-            if len(alone) and not isinstance(loser.entrant, Solver):
-                games = [_game(evaluation, result, alone[0]) for result in (winner, loser)]
-                replays.append({"deal": str(evaluation.deals[alone[0]]), "games": games})
+            if len(alone) and not loser.entrant.gives_verdicts:
+                both = [_game(evaluation, games, alone[0]) for games in (winner, loser)]
+                replays.append({"deal": str(evaluation.deals[alone[0]]), "games": both})
             if len(replays) == MAX_REPLAYS:
                 return replays
     return replays

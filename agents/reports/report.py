@@ -10,21 +10,34 @@ from agents.runs.folder import Run
 
 @dataclass(frozen=True)
 class Report:
+    """An evaluation with its rows worked out.
+
+    Attributes:
+        evaluation: The games.
+        summaries: A row for each agent, in ranked order.
+        groups: The trained agents, grouped by config.
+    """
+
     evaluation: Evaluation
-    summaries: list[Row]  # in ranked order
+    summaries: list[Row]
     groups: list[Group]
 
     @classmethod
     def of(cls, evaluation: Evaluation) -> Self:
         """Add to an evaluation what the run folders of its trained agents hold."""
-        rows = {result.name: evaluation.summary(result) for result in evaluation.ranked()}
+        rows = {games.name: evaluation.summary(games) for games in evaluation.ranked()}
         trained = []
-        for result in evaluation.results:
-            if result.entrant.folder is not None:
-                run = Run.open(result.entrant.folder)
-                budget = getattr(result.entrant, "budget", None)
-                trained.append(Trained(rows[result.name], run.config, run.curve, budget))
+        for games in evaluation.finished:
+            spec = games.entrant.spec
+            if folder := spec.folder_for(evaluation.rules):
+                run = Run.open(folder)
+                trained.append(Trained(rows[games.name], run.config, run.curve, spec.budget))
         return cls(evaluation, list(rows.values()), group_runs(trained))
+
+    def in_given_order(self) -> list[Row]:
+        """The agents' rows, in the order that the agents were named."""
+        rows = {row["agent"]: row for row in self.summaries}
+        return [rows[games.name] for games in self.evaluation.finished]
 
     @property
     def has_seeds(self) -> bool:

@@ -59,6 +59,7 @@ def win_rates(report: Report) -> Table:
     """A row for each agent, those that see the stock apart."""
     rows = report.summaries
     winnable = any(row["winnable"] for row in rows)
+    bounds = winnable and any(row["undecided"] for row in rows)
     cells = [
         [
             label(row),
@@ -66,24 +67,35 @@ def win_rates(report: Report) -> Table:
             _percent(row["win_rate"]),
             _range(row["interval"]),
             *[_percent(row["winnable_share"])] * winnable,
+            *[_range(row["winnable_bounds"])] * bounds,
             _BLANK if "budget" in row else f"{row['mean_home']:.1f}",
             f"{row['seconds']:,.1f}",
         ]
         for row in rows
     ]
-    headers = ["agent", "wins", "win rate", "95% interval", *["of winnable"] * winnable]
-    return Table([*headers, "home", "seconds"], _by_sight(rows, cells), _notes(report))
+    headers = ["agent", "wins", "win rate", "95% interval"]
+    headers += ["of winnable"] * winnable + ["bounds"] * bounds + ["home", "seconds"]
+    return Table(headers, _by_sight(rows, cells), _notes(report))
+
+
+def _winnable_note(row: Row) -> str:
+    note = f"Of winnable: the share won of the {row['winnable']:,} deals known to be winnable."
+    if not row["undecided"]:
+        return f"{note} All deals are decided, so it is exact."
+    unmapped = f", {row['unmapped']:,} of them outside the map" * bool(row["unmapped"])
+    return (
+        f"{note} That leaves {row['undecided']:,} of {row['deals']:,} undecided{unmapped}. The "
+        "share of all winnable deals lies within the bounds: at the lower if every undecided deal "
+        "is winnable, and at the upper if only those that the agent won are."
+    )
 
 
 def _notes(report: Report) -> list[str]:
-    notes, total = [], len(report.evaluation.deals)
+    total, cards = len(report.evaluation.deals), report.evaluation.rules.variant.cards
+    notes = [f"Home: the mean number of cards, of {cards}, on the foundations when a game ends."]
     widest = max(report.summaries, key=lambda row: row["deals"])
-    if known := widest["winnable"]:
-        undecided = widest["undecided"]
-        notes.append(
-            f"Of winnable: the share won of {known:,} deals known to be winnable; "
-            + (f"{undecided:,} undecided." if undecided else "all are decided, so it is exact.")
-        )
+    if widest["winnable"]:
+        notes.append(_winnable_note(widest))
     for row in report.summaries:
         if row["note"]:
             notes.append(row["note"])
@@ -118,11 +130,24 @@ def differences(report: Report, pairs: Sequence[Row], *, holm: bool = False) -> 
         ["agent", "against", "won alone", "points", "95% interval", "p", *["p, Holm"] * holm],
         {heading: lines for heading, lines in sections.items() if lines},
         [
-            "Paired on the deals that both played; p is from McNemar's exact test."
-            + " Holm's p allows for every test in this table." * holm
+            "Won alone: the deals that only the agent won, and those that only its rival won. "
+            "Points: its win rate less its rival's, in percentage points, on the deals that both "
+            "played. p is from McNemar's exact test."
+            + " Holm's p allows for every test in this table."
+            * holm
         ],
         name_columns=2,
     )
+
+
+def brief(report: Report, *, with_differences: bool = True) -> list[Table]:
+    """The tables for a terminal: win rates, and then configs or neighbours in the ranking."""
+    shown = [win_rates(report)]
+    if report.has_seeds:
+        shown += [configs(report), config_differences(report)]
+    elif with_differences:
+        shown.append(differences(report, report.evaluation.neighbours()))
+    return [table for table in shown if table.sections]
 
 
 def configs(report: Report) -> Table:

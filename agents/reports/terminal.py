@@ -1,6 +1,7 @@
 """A report on standard output, as tables or as JSON Lines."""
 
 import json
+from typing import IO
 
 import rich.box
 import rich.table
@@ -15,28 +16,33 @@ _UNLIMITED_WIDTH = 1000
 
 
 def print_report(report: Report, as_json: bool, *, differences: bool = True) -> None:
-    """JSON Lines come in the order that the agents were named, and then the configs, if any."""
-    if as_json:
-        rows = {row["agent"]: row for row in report.summaries}
-        lines = [rows[result.name] for result in report.evaluation.results]
-        if report.has_seeds:
-            lines += [{"format": RESULTS_FORMAT, **group.summary()} for group in report.groups]
-        for line in lines:
-            print(json.dumps(line), flush=True)
+    """Print tables, or JSON Lines: the agents in the order given, and then the configs, if any."""
+    if not as_json:
+        print_tables(report, differences=differences)
         return
-    console = Console(markup=False, highlight=False, emoji=False)
-    console.print(tables.printable(report.setting), style="bold", soft_wrap=True)
-    _print_table(console, tables.win_rates(report))
+    lines = report.in_given_order()
     if report.has_seeds:
-        _print_table(console, tables.configs(report))
-        _print_table(console, tables.config_differences(report))
-    elif differences:
-        _print_table(console, tables.differences(report, report.evaluation.neighbours()))
+        lines += [{"format": RESULTS_FORMAT, **group.summary()} for group in report.groups]
+    for line in lines:
+        print(json.dumps(line), flush=True)
+
+
+def print_tables(report: Report, file: IO[str] | None = None, *, differences: bool = True) -> None:
+    """Write the win rates, and the differences between agents or configs, to `file` or stdout."""
+    console = _console(file)
+    console.print(tables.printable(report.setting), style="bold", soft_wrap=True)
+    for table in tables.brief(report, with_differences=differences):
+        _print_table(console, table)
+
+
+def _console(file: IO[str] | None, width: int | None = None) -> Console:
+    """Users' names are never read as markup, and a notebook gets plain text like any other file."""
+    return Console(
+        file=file, width=width, markup=False, highlight=False, emoji=False, force_jupyter=False
+    )
 
 
 def _print_table(console: Console, table: tables.Table) -> None:
-    if not table.sections:
-        return
     drawn = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
     for index, header in enumerate(table.headers):
         drawn.add_column(header, justify="left" if index < table.name_columns else "right")
@@ -48,6 +54,6 @@ def _print_table(console: Console, table: tables.Table) -> None:
             drawn.add_row(*map(Text, row))
     console.print()
     # A narrow window wraps the lines; squeezing the table would cut names and figures short.
-    Console(width=_UNLIMITED_WIDTH).print(drawn)
+    _console(console.file, _UNLIMITED_WIDTH).print(drawn)
     for note in table.notes:
         console.print(note, style="dim")

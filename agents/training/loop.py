@@ -14,7 +14,7 @@ from agents.algorithms.planner import PlannerLearner
 from agents.players.registry import resolve
 from agents.runs.config import Config, flattened, make_config
 from agents.runs.folder import CHECKPOINT, CONFIG, Run
-from agents.runs.weights import Label, read_bytes, unpack, unpack_weights
+from agents.runs.weights import Label, read_bytes, unpack
 from agents.training.trainer import Trainer, Watcher
 from ft_gym._errors import InputError
 from ft_gym._files import write_atomically
@@ -45,10 +45,9 @@ def _initialise(config: Config, learner: Learner) -> str | None:
     teacher = config.distil.teacher if config.algorithm == "distil" else None
     if not config.init:
         return teacher
-    blobs = resolve(config.init).weights
-    if not blobs:
+    choices = resolve(config.init).weights
+    if not choices:
         raise InputError(f"{config.init} has no weights to start from.")
-    choices = [unpack_weights(blob, config.init) for blob in blobs]
     label, arrays = min(
         choices, key=lambda one: one.label.rules.variant != config.env.rules.variant
     )

@@ -17,6 +17,9 @@ peeking.sees_stock = True
 def illegal(turn):
     return "0-1x9"
 
+def failing(turn):
+    return 1 / 0
+
 calls = 0
 
 def stopping(turn):

@@ -8,9 +8,10 @@ import pytest
 from scipy import stats
 
 from agents._jobs.pool import Pool
-from agents.evaluation import deal_sets
-from agents.evaluation import evaluate as evaluating
-from agents.reports.compare import make_contest
+from agents.evaluation import deal_sets, results
+from agents.evaluation.contest import make_contest
+from agents.evaluation.entrants import Entrant
+from agents.evaluation.job import play_contest
 from ft_gym import Game, solve
 from ft_gym.formats.records import read_record
 
@@ -26,7 +27,7 @@ def games_in(path):
 
 
 def set_map(monkeypatch, verdicts):
-    for module in (evaluating, deal_sets):
+    for module in (results, deal_sets):
         monkeypatch.setattr(module, "known_verdicts", lambda rules: verdicts)
 
 
@@ -164,13 +165,14 @@ def test_memory_barely_grows_with_the_deals(monkeypatch):
         contest = make_contest(["random"], f"1-{deals}", "ranks=2,columns=2,depth=1")
         tracemalloc.start()
         with Pool(1) as pool:
-            evaluating.evaluate(contest, pool)
+            play_contest(contest, pool)
         _, most = tracemalloc.get_traced_memory()
         tracemalloc.stop()
         return most
 
-    monkeypatch.setattr(evaluating, "_LARGEST_BATCH", 16)
-    monkeypatch.setattr(evaluating, "LINES_KEPT", 100)
+    monkeypatch.setattr(Entrant, "largest_batch", 16)
+    monkeypatch.setattr(results, "LINES_KEPT", 100)
+    monkeypatch.setattr("agents.evaluation.job.LINES_KEPT", 100)
     peak(10)
     assert peak(3300) - peak(300) < 20 * 3000
 

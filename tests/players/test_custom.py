@@ -77,3 +77,42 @@ def test_an_agent_that_dithers_is_stopped(play):
 def test_a_failure_names_the_deal_and_the_move(play, agent, message):
     with pytest.raises(InputError, match=f"On deal 1, at move 1, the agent .*{message}"):
         play(agent)
+
+
+def batched(function):
+    return types.SimpleNamespace(act_batch=function)
+
+
+def test_a_batch_shows_what_its_turns_show_and_only_games_that_can_go_on():
+    def act_batch(turns):
+        observations, masks = turns.observations("features"), turns.masks("legal")
+        observations[:] = 0  # ours to spoil
+        assert np.array_equal(turns.observations("features")[-1], turns[-1].observation("features"))
+        assert turns[0].observation("features").any()
+        assert np.array_equal(masks, [turn.mask("legal") for turn in turns[:]])
+        return [turn.moves[0] for turn in turns]
+
+    rules = make_rules("mini")
+    together, apart = (
+        play_deals(load_player(resolve(agent), rules), rules, range(1, 9))
+        for agent in (batched(act_batch), lambda turn: turn.moves[0])
+    )
+    assert [game.line for game in together] == [game.line for game in apart]
+
+
+@pytest.mark.parametrize(
+    ("act_batch", "message"),
+    [
+        (lambda turns: 1 / 0, "deal 1, .* raised ZeroDivisionError.* in act_batch, given 3 turns"),
+        (lambda turns: ["d"], "deal 1, .* returned 1 answers in act_batch"),
+        (lambda turns: "ddd", "deal 1, .* returned 'ddd'"),
+        (lambda turns: np.array([0, 0, 999]), "deal 3, .* answered 999"),
+        (lambda turns: np.zeros(3), "deal 1, .* answered 0.0"),
+        (lambda turns: [0, 231, None], "deal 2, .* empty column, and there is none"),
+        (lambda turns: ["d", "0-1x9", "d"], "deal 2, .* which is illegal"),
+    ],
+)
+def test_a_batchs_failure_names_the_deal(act_batch, message):
+    rules = make_rules()
+    with pytest.raises(InputError, match=message):
+        play_deals(load_player(resolve(batched(act_batch)), rules), rules, [1, 2, 3])

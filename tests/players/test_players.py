@@ -81,8 +81,9 @@ def test_networks_refuse_by_name_what_they_were_not_made_for(name, settings):
 def test_the_planner_falls_back_to_lookahead_and_says_so():
     planner = resolve("planner")
     assert stand_in_note(planner, make_rules("mini")) is None
-    assert "no weights for maria" in stand_in_note(planner, make_rules("maria"))
-    lines = [games(name, [3], variant="maria")[0].line for name in ("planner", "lookahead")]
+    variant = "ranks=7,columns=5,depth=3"
+    assert "no weights for ranks=7" in stand_in_note(planner, make_rules(variant))
+    lines = [games(name, [3], variant=variant)[0].line for name in ("planner", "lookahead")]
     assert lines[0] == lines[1]
 
 
@@ -93,7 +94,7 @@ def test_the_planner_falls_back_to_lookahead_and_says_so():
         ("runs/nothing-here", "no run folder"),
         ("ppo@100", "does not search"),
         ("lookahead@0", "must be 1 to"),
-        ("no_such_module:agent", "No module named"),
+        ("no_such_module:agent", "no module no_such_module"),
         ("math:pi", "must be callable"),
     ],
 )

@@ -55,7 +55,7 @@ def _relabelled(**changes):
         (lambda: pack({}, {"format": 2}), "has format 2"),
         (lambda: _relabelled(observation="features-9"), "this release can play"),
         (lambda: _relabelled(width=32), "do not fit their network"),
-        (lambda: _relabelled(algorithm="planner"), "not those of a value network"),
+        (lambda: _relabelled(player="search"), "not those of a value network"),
     ],
 )
 def test_bad_weights_get_one_sentence(cli, tmp_path, make, message):

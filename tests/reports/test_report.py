@@ -7,16 +7,11 @@ from xml.etree import ElementTree
 import pytest
 from scipy import stats
 
-from agents._jobs.pool import Pool
-from agents.evaluation.entrants import Solver
-from agents.evaluation.evaluate import Contest, evaluate
+import agents
 from agents.players.registry import AgentSpec
-from agents.reports.compare import make_contest
 from agents.reports.files import write_report
-from agents.reports.report import Report
 from agents.reports.terminal import print_report
 from ft_gym import Game
-from ft_gym.rules.variants import make_rules
 
 MARKUP = '</script><img src=x onerror="window.hacked=1">[bold]$x^$|'
 FORMULA = '=HYPERLINK("x"),é\x1b\udcff'
@@ -24,15 +19,13 @@ FORMULA = '=HYPERLINK("x"),é\x1b\udcff'
 
 @pytest.fixture(scope="module")
 def report():
-    entrants = [
-        AgentSpec(MARKUP, "lookahead"),
-        AgentSpec(FORMULA, "greedy", teacher="planner"),
-        AgentSpec("random", "random"),
-        Solver(deals=10),
-    ]
-    with Pool(1) as pool:
-        contest = Contest(entrants, make_rules("mini"), list(range(1, 41)), "1-40")
-        return Report.of(evaluate(contest, pool))
+    entrants = {
+        MARKUP: "lookahead",
+        FORMULA: AgentSpec("greedy", "greedy", teacher="planner"),
+        "random": "random",
+        "solver": "solver",
+    }
+    return agents.evaluate(entrants, "1-40", variant="mini", solver_deals=10)._report
 
 
 @pytest.fixture(scope="module")
@@ -82,8 +75,7 @@ def test_names_stay_text_in_the_terminal_the_chart_and_markdown(report, folder, 
 
 def test_a_new_report_leaves_no_stale_file(folder, tmp_path):
     again = shutil.copytree(folder, tmp_path / "again")
-    with Pool(1) as pool:
-        write_report(Report.of(evaluate(make_contest(["solver"], "1", "mini"), pool)), again)
+    agents.evaluate("solver", 1, variant="mini", report=again)
     assert not (again / "pairs.csv").exists()
     assert "Paired" not in (again / "report.html").read_text(encoding="utf-8")
 
@@ -107,7 +99,7 @@ def test_the_page_stands_alone_and_its_replays_show_the_real_games(report, folde
         winner.locator("input").fill("29")
         winner.locator(".next").click()
         game = Game(deal, "mini")
-        game.play_line(report.evaluation.results[0].lines[deal - 1].split()[:30])
+        game.play_line(report.evaluation.finished[0].lines[deal - 1].split()[:30])
         shown = [
             column.locator(".card:not(.slot)").all_text_contents()
             for column in winner.locator(".column").all()

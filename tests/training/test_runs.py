@@ -188,7 +188,7 @@ def test_a_finished_run_can_be_lengthened(tmp_path):
 def test_init_starts_from_other_weights_even_of_another_variant(tmp_path):
     settings = ("init=ppo", "network.width=64", "steps=1", "ppo.learning_rate=1e-30")
     start = unpack_weights((train(tmp_path, "ppo", *settings) / LATEST).read_bytes(), "run")
-    shipped = unpack_weights(resolve("ppo").weights[0], "ppo")
+    shipped = resolve("ppo").weights[0]
     assert start.label.variant == "mini"
     assert start.arrays["kinds"] == pytest.approx(shipped.arrays["kinds"])
     taught = train(tmp_path, "ppo", f"init={train(tmp_path, 'distil')}")
