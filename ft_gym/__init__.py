@@ -1,15 +1,17 @@
 """Forty Thieves solitaire: the game, its Gymnasium environments and an exact solver.
 
+Start with `Game` to play from Python, with `gymnasium.make("ft_gym:FortyThieves-v0")` to train, and
+with `solve` to decide a deal. `ft_gym.functional` steps batches of positions, and `ft_gym.sb3` has
+the games as a stable-baselines3 `VecEnv`.
+
 Importing this registers the environment ids. Names load on first use, so the import is quick.
 """
 
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any
 
-import gymnasium as _gymnasium
-
 from ft_gym._errors import IllegalMoveError, InputError
-from ft_gym.rules import variants as _variants
+from ft_gym.envs.registration import register_environments as _register_environments
 from ft_gym.rules.variants import Variant
 
 if TYPE_CHECKING:
@@ -43,16 +45,11 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "functional":
+        return _import_module("ft_gym.functional")
     if name not in _HOMES:
         raise AttributeError(f"module 'ft_gym' has no attribute {name!r}")
     return getattr(_import_module(f"ft_gym.{_HOMES[name]}"), name)
 
 
-for _name, _id in _variants.ENVIRONMENT_IDS.items():
-    _gymnasium.register(
-        _id,
-        entry_point="ft_gym:FortyThievesEnv",
-        vector_entry_point="ft_gym:FortyThievesVectorEnv",
-        max_episode_steps=1000,
-        kwargs={"variant": _name},
-    )
+_register_environments()

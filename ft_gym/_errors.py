@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 _LONGEST_QUOTE = 60
+_MOST_BITS_SHOWN = 256
 
 
 class InputError(ValueError):
@@ -16,7 +17,12 @@ class IllegalMoveError(InputError):
 
 def quote(value: object) -> str:
     """Show a user's value in a message, cut short if it is long."""
-    text = "a huge number" if isinstance(value, int) and value.bit_length() > 256 else repr(value)
+    if isinstance(value, int) and value.bit_length() > _MOST_BITS_SHOWN:
+        return "a huge number"
+    try:
+        text = repr(value)
+    except (RecursionError, ValueError):  # nested too deeply, or holding a huge number
+        return f"a {type(value).__name__} too large to show"
     return text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "..."
 
 

@@ -1,19 +1,31 @@
-"""`Game`: the rules behind a small checked interface, for people who want no RL."""
+"""`Game`: one game behind a small checked interface, in move notation or in integer actions."""
 
+import io
+import itertools
+import operator
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ft_gym._errors import InputError
+from ft_gym._errors import InputError, choose
+from ft_gym.drawing.text import draw_text
+from ft_gym.functional.parts import Kind, make_observation, reused
+from ft_gym.functional.states import States, arrays_of, as_states
+from ft_gym.mdp.actions import action_count
+from ft_gym.mdp.checks import action_for_move, move_for_action, read_action
+from ft_gym.mdp.masks import MASKS, TRAIL_SIZE, Trail, extend_trail, fill_mask
 from ft_gym.rules.dealing import dealt
 from ft_gym.rules.deals import deal_label, parse_deal
+from ft_gym.rules.hashing import visible_hash
 from ft_gym.rules.moves import (
     DRAW,
     MAX_MOVES,
     NO_MOVE,
     apply_move,
     automatic_move,
+    is_progress,
     list_moves,
     longest_run,
 )
@@ -29,15 +41,17 @@ from ft_gym.rules.state import (
 )
 from ft_gym.rules.variants import DEFAULT_VARIANT, Rules, Variant, make_rules
 
+_UNKNOWN_STOCK = "The stock's order is unknown; resample_stock(seed) gives it one."
 
-class _Step(NamedTuple):
+
+class _Played(NamedTuple):
     """A move with the automatic moves after it, and the state that they lead to."""
 
     moves: tuple[int, ...]
     state: State
 
 
-def _settled(state: State, *moves: int) -> _Step:
+def _settled(state: State, *moves: int) -> _Played:
     """Make `moves` and then the automatic ones, on a copy."""
     state, made = state.copy(), list(moves)
     for move in moves:
@@ -45,17 +59,30 @@ def _settled(state: State, *moves: int) -> _Step:
     while move := automatic_move(state):
         apply_move(state, move)
         made.append(move)
-    return _Step(tuple(made), state)
+    return _Played(tuple(made), state)
 
 
 class Game:
     """One game of Forty Thieves or a variant, with unlimited undo and redo.
+
+    `print(game)` shows the table, and a notebook draws it. `step`, `action_mask` and `observation`
+    agree with the environments, so an agent that was trained in one can search on a `Game`.
 
     >>> game = Game(1)
     >>> game.legal_moves()
     ['7-3', 'd']
     >>> game.play("7-3")
     ['7-3']
+
+    Args:
+        deal: A deal number from 1 to 10^20 - 1, as in PySolFC.
+        variant: A variant, by name or as an object.
+        capacity: How long a run may move at once: `single`, `linear`, `doubling` or `free`. By
+            default it is the variant's own.
+        auto_home: Which cards go home by themselves: `off`, `safe` or `aces-twos`.
+
+    Raises:
+        InputError: If an argument is not one of those.
     """
 
     def __init__(
@@ -78,30 +105,55 @@ class Game:
         capacity: str | None = None,
         auto_home: str | None = None,
     ) -> Self:
-        """Start from a position; the keywords replace its own rules.
+        """Start from a position.
 
-        Without `stock` the game cannot draw until `resample_stock` gives the cards an order.
+        Args:
+            position: A JSON object, such as `position` returns. Without `stock`, the game cannot
+                draw until `resample_stock` has given the cards an order.
+            variant: Replaces the position's own variant.
+            capacity: Replaces its own capacity.
+            auto_home: Replaces its own `auto_home`.
+
+        Raises:
+            InputError: If the cards could not lie that way. The message names them.
         """
         return cls.starting_at(
             read_position(position, variant=variant, capacity=capacity, auto_home=auto_home)
         )
 
     @classmethod
-    def starting_at(cls, start: Position) -> Self:
-        """Start from a position that `rules.positions.read_position` has already checked."""
+    def from_states(cls, states: States, index: int = 0) -> Self:
+        """Start from one position of a batch. The game has no deal number and no move to undo.
+
+        Args:
+            states: A batch from `ft_gym.functional`.
+            index: Which of its positions to take.
+        """
+        states = as_states(states)
+        (state,), (trail,), (stock_known,) = arrays_of(states[operator.index(index)])
+        return cls.starting_at(Position(states.rules, state, bool(stock_known), None), trail)
+
+    @classmethod
+    def starting_at(cls, start: Position, trail: Trail | None = None) -> Self:
+        """Start from a position that is trusted, and so is not checked.
+
+        Args:
+            start: What `ft_gym.rules.positions.read_position` returned.
+            trail: The recent history that the `useful` mask needs, if there is any.
+        """
         game = cls.__new__(cls)
-        game._begin(start)
+        game._begin(start, trail)
         return game
 
-    def _begin(self, start: Position) -> None:
-        self._start = start
+    def _begin(self, start: Position, trail: Trail | None = None) -> None:
+        self._start, self._first_trail = start, trail
         # States are never changed once they are here, so copies of a game can share them.
-        self._steps = [_settled(start.state)]
-        self._undone: list[_Step] = []
+        self._played = [_settled(start.state)]
+        self._undone: list[_Played] = []
 
     @property
     def _state(self) -> State:
-        return self._steps[-1].state
+        return self._played[-1].state
 
     @property
     def state(self) -> State:
@@ -120,14 +172,17 @@ class Game:
 
     @property
     def variant(self) -> Variant:
+        """The shape of the game."""
         return self._start.rules.variant
 
     @property
     def capacity(self) -> str:
+        """The rule for how long a run may move at once."""
         return self._start.rules.capacity
 
     @property
     def auto_home(self) -> str:
+        """The rule for which cards go home by themselves."""
         return self._start.rules.auto_home
 
     @property
@@ -147,6 +202,7 @@ class Game:
 
     @property
     def won(self) -> bool:
+        """Whether every card is home."""
         return self.home == self.variant.cards
 
     @property
@@ -157,10 +213,14 @@ class Game:
     @property
     def line(self) -> list[str]:
         """The moves so far, automatic ones included, which replay under `auto_home="off"`."""
-        return [move_name(move) for step in self._steps for move in step.moves]
+        return [move_name(move) for played in self._played for move in played.moves]
 
     def longest_run(self, *, into_empty: bool = False) -> int:
-        """How many cards may move at once now, onto a card or into an empty column."""
+        """How many cards may move at once now.
+
+        Args:
+            into_empty: Whether they go into an empty column, which is then not spare.
+        """
         spare = max(empty_columns(self._state) - into_empty, 0)
         return min(longest_run(self._state, spare), self.variant.ranks)
 
@@ -170,26 +230,40 @@ class Game:
         return sorted(map(move_name, moves[: list_moves(self._state, moves)].tolist()))
 
     def play(self, move: str) -> list[str]:
-        """Make a move, and return it with the automatic moves that followed.
+        """Make a move.
 
-        An illegal move raises `IllegalMoveError`, which names the rule, and changes nothing.
+        Args:
+            move: A move in notation, such as `d`, `w-f` or `3-7x2`.
+
+        Returns:
+            The move, and the automatic moves that followed it.
+
+        Raises:
+            IllegalMoveError: If the rules forbid it. The message names the rule; nothing changes.
+            InputError: If it is no move, or draws from a stock whose order is unknown.
         """
         code = parse_move(move)
         check_move(self._state, code)
         if code == DRAW and not self.stock_known:
-            raise InputError("The stock's order is unknown; resample_stock(seed) gives it one.")
-        self._steps.append(_settled(self._state, code))
+            raise InputError(_UNKNOWN_STOCK)
+        self._played.append(_settled(self._state, code))
         self._undone = []
-        return [move_name(made) for made in self._steps[-1].moves]
+        return [move_name(made) for made in self._played[-1].moves]
 
     def play_line(self, line: Iterable[str]) -> None:
         """Make many moves, or none if one is illegal. Automatic moves may be spelled out.
 
         In a new game the line may start with all the automatic moves that followed the deal. It is
         read that way if it can be, and otherwise as a line from the present position.
+
+        Args:
+            line: The moves, as a list or as one text with spaces or commas between them.
+
+        Raises:
+            IllegalMoveError: If the rules forbid a move. The message gives its number.
         """
         moves = line.replace(",", " ").split() if isinstance(line, str) else list(line)
-        opening = self.line if len(self._steps) == 1 else []
+        opening = self.line if len(self._played) == 1 else []
         if not opening or [str(move).lower() for move in moves[: len(opening)]] != opening:
             self._follow(moves, [])
             return
@@ -211,41 +285,120 @@ class Game:
                     automatic = trial.play(move)[1:]
             except InputError as error:
                 raise type(error)(f"Move {number}: {error}") from None
-        self._steps, self._undone = trial._steps, trial._undone
+        self._played, self._undone = trial._played, trial._undone
+
+    def step(self, action: int) -> list[str]:
+        """Play an action, numbered as in the environments.
+
+        Returns:
+            What `play` does: the move in notation, and the automatic moves that followed.
+
+        Raises:
+            IllegalMoveError: If the action is outside the `legal` mask. Nothing changes.
+            InputError: If it is out of range, or draws from a stock whose order is unknown.
+        """
+        return self.play(self.move_of(action))
+
+    def action_of(self, move: str) -> int:
+        """The action that plays a move now. A run into any empty column takes the leftmost."""
+        return action_for_move(self._state, move)
+
+    def move_of(self, action: int) -> str:
+        """The move, legal or not, that an action stands for now."""
+        return move_for_action(self._state, read_action(action, action_count(self.variant)))
+
+    def action_mask(self, kind: str = "legal") -> NDArray[np.bool_]:
+        """The mask that an environment would give after the same moves: a boolean for each action.
+
+        Args:
+            kind: `legal`, or `useful`, which leaves out the moves that go round in circles.
+        """
+        useful = MASKS[choose("mask", kind, MASKS)] != "legal"
+        mask = np.empty(action_count(self.variant), np.int8)
+        trail = self._trail() if useful else np.zeros(TRAIL_SIZE, np.uint64)
+        fill_mask(self._state, trail, useful, np.empty(MAX_MOVES, np.int16), mask)
+        return mask.view(bool)
+
+    def _trail(self) -> Trail:
+        """The positions left since the last progress. Only the `useful` mask pays for them."""
+        played, first = self._played, len(self._played) - 1
+        while first and not any(map(is_progress, played[first].moves)):
+            first -= 1
+        if first or played[0].moves or self._first_trail is None:
+            trail = np.zeros(TRAIL_SIZE, np.uint64)
+        else:
+            trail = self._first_trail.copy()
+        for before, after in itertools.pairwise(played[first : first + TRAIL_SIZE]):
+            extend_trail(before.state, trail, after.moves[0])
+        return trail
+
+    def observation(self, kind: Kind = "state", stock: str = "hidden") -> NDArray[Any]:
+        """The observation that an environment would give of this position.
+
+        Args:
+            kind: `state`, `features`, or a function of your own, as an environment takes it.
+            stock: `hidden`, or `open` to show the order of the stock too.
+
+        Raises:
+            InputError: If the stock is to be open but its order is unknown.
+        """
+        observe = reused(make_observation, kind, self._start.rules.variant, stock)
+        if observe.open_stock and not self.stock_known:
+            raise InputError(_UNKNOWN_STOCK)
+        return observe.unchecked(self._state[None])[0]
+
+    def key(self) -> int:
+        """A 64-bit hash of the position, for transposition tables.
+
+        It covers the rules and all that a player sees, but not the order of the stock or the moves
+        that led here. Keys are the same in every process, and may change between releases.
+        """
+        return int(visible_hash(self._state))
+
+    def to_states(self) -> States:
+        """The position as a batch of one, for `ft_gym.functional`."""
+        return States.unchecked(self.rules, self.state[None], self._trail()[None], self.stock_known)
 
     def undo(self) -> bool:
         """Take back the last move and its automatic moves. False if there is none."""
-        if len(self._steps) == 1:
+        if len(self._played) == 1:
             return False
-        self._undone.append(self._steps.pop())
+        self._undone.append(self._played.pop())
         return True
 
     def redo(self) -> bool:
         """Make the last undone move again. False if there is none."""
         if not self._undone:
             return False
-        self._steps.append(self._undone.pop())
+        self._played.append(self._undone.pop())
         return True
 
     def copy(self) -> Self:
         """An independent game with the same past and future."""
         game = type(self).__new__(type(self))
-        game._start, game._steps, game._undone = self._start, self._steps[:], self._undone[:]
+        game._start, game._first_trail = self._start, self._first_trail
+        game._played, game._undone = self._played[:], self._undone[:]
         return game
 
     __copy__ = copy
 
     def resample_stock(self, seed: int | None = None) -> Self:
-        """A game from this position with the unseen cards shuffled, no past and no deal number.
+        """A game from this position with the unseen cards shuffled.
 
-        The new order depends on the seed and on which cards are unseen, never on the true order.
+        It has no move to undo and no deal number, but its `useful` mask is this game's.
+
+        Args:
+            seed: With the set of unseen cards, it decides the order. The true order plays no part.
         """
-        return self.starting_at(
-            Position(self._start.rules, resampled(self._state, seed), True, None)
-        )
+        start = Position(self.rules, resampled(self._state, seed), True, None)
+        return self.starting_at(start, self._trail())
 
     def position(self, *, stock: bool = True) -> dict[str, Any]:
-        """The position as a JSON object; `stock=False` leaves out what a player cannot see."""
+        """The position as a JSON object.
+
+        Args:
+            stock: False leaves out what a player cannot see: the stock's order and the deal number.
+        """
         position = write_position(self._start.rules, self._state, stock and self.stock_known)
         if stock and self.deal is not None:
             position["deal"] = deal_label(self.deal)
@@ -255,13 +408,25 @@ class Game:
         """The first state, and then each move, automatic ones included, with the state after it."""
         state = self._start.state
         yield NO_MOVE, state
-        for move in (move for step in self._steps for move in step.moves):
+        for move in (move for played in self._played for move in played.moves):
             state = state.copy()
             apply_move(state, move)
             yield move, state
 
     def __repr__(self) -> str:
         return f"<Game {self.variant.name}, deal {self.deal}, {self.home} home>"
+
+    def __str__(self) -> str:
+        """The table as text, without the order of the stock."""
+        return draw_text(self._state).rstrip()
+
+    def _repr_png_(self) -> bytes:
+        """The table as a picture, which is what a notebook shows."""
+        from ft_gym.drawing.image import draw_image
+
+        picture = io.BytesIO()
+        draw_image(self._state, f"Deal {self.deal}" if self.deal else "").save(picture, "PNG")
+        return picture.getvalue()
 
 
 def resampled(state: State, seed: int | None) -> State:

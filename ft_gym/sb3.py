@@ -9,68 +9,88 @@ from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from ft_gym.envs.checked import ENDED, RENDER_FPS, CheckedBatch
-from ft_gym.envs.stepping import ILLEGAL, TRUNCATED
+from ft_gym._errors import InputError
+from ft_gym.envs.checked import RENDER_FPS, CheckedBatch
+from ft_gym.envs.one_game import SubEnvironments
+from ft_gym.envs.stepping import ENDED, TRUNCATED
 from ft_gym.rules.variants import DEFAULT_VARIANT, Variant
 
 __all__ = ["SB3VecEnv"]
 
-_GAME_METHODS = ("action_of", "move_of", "position", "render")
-
 
 class SB3VecEnv(VecEnv):
-    """`num_envs` games that behave as a `DummyVecEnv` of `FortyThievesEnv`s, in compiled code.
+    """Many games that behave as a `DummyVecEnv` of `FortyThievesEnv`s, in one compiled call.
 
-    It takes that class's arguments. MaskablePPO finds the masks without a wrapper; add
-    `VecMonitor` to log episode returns. Attributes belong to all the games together.
+    MaskablePPO finds the masks without a wrapper. Add `VecMonitor` to log episode returns.
+
+    Args:
+        num_envs: How many games there are, up to 1,048,576.
+        variant: A variant, by name or as an object.
+        **arguments: The other arguments of `FortyThievesEnv`.
+
+    Raises:
+        InputError: If an argument is unknown or has a wrong value.
     """
 
     def __init__(
         self, num_envs: int, variant: str | Variant = DEFAULT_VARIANT, **arguments: Any
     ) -> None:
-        self._batch = CheckedBatch(num_envs, variant, **arguments)
-        self.render_mode = self._batch.render_mode
-        self.num_envs = len(self._batch.states)
-        super().__init__(self.num_envs, self._batch.space, Discrete(self._batch.action_count))
+        self._batch = batch = CheckedBatch(num_envs, variant, **arguments)
+        self._games = SubEnvironments(batch)
+        super().__init__(len(batch.states), batch.observation_space, Discrete(batch.action_count))
         self.metadata: dict[str, Any] = {**self.metadata, "render_fps": RENDER_FPS}
         self._actions = np.full(self.num_envs, -1, np.int64)
 
-    def reset(self) -> NDArray[np.uint8]:
+    def reset(self) -> Any:
         """Start every game, with what `seed` and `set_options` have been given since the last."""
         batch = self._batch
+        if len(self._options) != self.num_envs:
+            raise InputError(
+                f"Give set_options one dict, or one for each of {self.num_envs} games, "
+                f"not {len(self._options)}."
+            )
         starts = [batch.read_start(options) for options in self._options]
         batch.seed_games(batch.everyone, self._seeds)
         batch.begin(batch.everyone, starts)
         self._reset_seeds()
         self._reset_options()
-        self.reset_infos = [{"action_mask": mask, "illegal": False} for mask in batch.masks.copy()]
-        return batch.observe()
+        self.reset_infos = [batch.info(game, mask) for game, mask in enumerate(batch.masks.copy())]
+        return self._observations()
 
     def step_async(self, actions: np.ndarray) -> None:
+        """Check an action for each game, and keep them for `step_wait`."""
         self._actions = self._batch.read_actions(actions)
 
     def step_wait(self) -> VecEnvStepReturn:
+        """Play the actions, and deal again at once in the games that end."""
         batch = self._batch
         rewards, flags = batch.step(self._actions)
+        # Most steps report nothing but the mask, and a call for each game would slow them.
         infos: list[dict[str, Any]] = [
-            {
-                "action_mask": mask,
-                "illegal": flag & ILLEGAL != 0,
-                "TimeLimit.truncated": flag & ENDED == TRUNCATED,
-            }
-            for mask, flag in zip(batch.masks.copy(), flags.tolist(), strict=True)
+            {"action_mask": mask, "illegal": False, "TimeLimit.truncated": False}
+            for mask in batch.masks.copy()
         ]
+        for game in (batch.everyone if batch.uniform_info else np.flatnonzero(flags)).tolist():
+            info, flag = infos[game], flags.item(game)
+            info.update(batch.info(game, info["action_mask"], flag))
+            info["TimeLimit.truncated"] = flag & ENDED == TRUNCATED
         dones = flags & ENDED != 0
         if len(games := np.flatnonzero(dones)):
-            for game, last in zip(games.tolist(), batch.observe(batch.states[games]), strict=True):
-                infos[game].update(batch.outcome(game), terminal_observation=last)
+            for game, last in zip(games.tolist(), batch.separate_observations(games), strict=True):
+                infos[game]["terminal_observation"] = last
             batch.deal(games)
             for game, mask in zip(games.tolist(), batch.masks[games], strict=True):
-                self.reset_infos[game] = {"action_mask": mask, "illegal": False}
-        return batch.observe(), rewards.astype(np.float32), dones, infos
+                self.reset_infos[game] = batch.info(game, mask)
+        return self._observations(), rewards.astype(np.float32), dones, infos
+
+    def _observations(self) -> Any:
+        """The observations that end a reset or a step, which is also when `human` renders."""
+        if self._batch.render_mode == "human":
+            self._batch.show()
+        return self._batch.observations()
 
     def action_masks(self) -> NDArray[np.bool_]:
-        """The allowed actions, a row for each game."""
+        """The allowed actions, `[num_envs, actions]`."""
         return self._batch.masks.astype(bool)
 
     def env_method(
@@ -78,24 +98,36 @@ class SB3VecEnv(VecEnv):
     ) -> list[Any]:
         """Call `action_masks`, `action_of`, `move_of`, `position` or `render` for some games."""
         games = list(self._get_indices(indices))
-        if method_name == "action_masks":
+        if method_name == "action_masks":  # MaskablePPO asks at every step
             return list(self.action_masks()[games])
-        if method_name not in _GAME_METHODS:
-            raise AttributeError(f"The games of an SB3VecEnv have no method {method_name!r}.")
-        return [getattr(self._batch, method_name)(game, *arguments, **keywords) for game in games]
+        return [getattr(self._games[game], method_name)(*arguments, **keywords) for game in games]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+        """An attribute of each of some games, or of this object where a game has no such name."""
+        games = [self._games[game] for game in self._get_indices(indices)]
+        return [getattr(game if hasattr(game, attr_name) else self, attr_name) for game in games]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        setattr(self, attr_name, value)
+        """Set `strict`, or an attribute of your own, in some games.
+
+        With no `indices`, an attribute of your own is set on this object too.
+
+        Raises:
+            InputError: If `attr_name` is another of the environment's arguments.
+        """
+        for game in [self._games[game] for game in self._get_indices(indices)]:
+            setattr(game, attr_name, value)
+        if indices is None and attr_name != "strict":
+            setattr(self, attr_name, value)
 
     def env_is_wrapped(
         self, wrapper_class: type[gymnasium.Wrapper], indices: VecEnvIndices = None
     ) -> list[bool]:
+        """False for each game: they have no wrappers."""
         return [False for _ in self._get_indices(indices)]
 
     def get_images(self) -> Sequence[np.ndarray | None]:
+        """A picture of each game, if the render mode is `rgb_array`."""
         if self.render_mode != "rgb_array":
             return [None] * self.num_envs
         return self.env_method("render")

@@ -1,1 +1,6 @@
-"""The environments, and the actions, masks, observations and rewards that they are made of."""
+"""The Gymnasium environments.
+
+Start with `single`, whose docstring lists every argument, and `vector`. Both, and `ft_gym.sb3`, are
+thin layers over one engine: `checked` checks what users pass, `batch` holds the games in arrays,
+and `stepping` has the kernels that deal and step them.
+"""

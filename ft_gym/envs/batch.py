@@ -9,17 +9,11 @@ from numpy.typing import NDArray
 from ft_gym._errors import choose
 from ft_gym.envs import stepping
 from ft_gym.envs.stepping import Integers
+from ft_gym.functional.parts import Kind, make_observation, make_reward
 from ft_gym.mdp.actions import action_count
 from ft_gym.mdp.masks import MASKS, TRAIL_SIZE
-from ft_gym.mdp.observations import (
-    OBSERVATIONS,
-    STOCKS,
-    Observation,
-    observation_space,
-    observe_all,
-)
-from ft_gym.mdp.places import new_notes
-from ft_gym.mdp.rewards import REWARD_CODES, REWARDS
+from ft_gym.mdp.observations import STOCKS
+from ft_gym.mdp.rewards import BUILT_IN_REWARDS, RewardWeights
 from ft_gym.rules.dealing import TWISTER_WORDS, split_number
 from ft_gym.rules.deals import parse_deals
 from ft_gym.rules.moves import MAX_MOVES
@@ -30,7 +24,15 @@ from ft_gym.rules.variants import DEFAULT_VARIANT, Variant, make_rules
 class Batch:
     """`size` games under one set of arguments. Its methods trust their indices and actions.
 
-    `skip_forced` plays on, within a step, while the `useful` mask offers a single move.
+    The arguments are those of `FortyThievesEnv`, but by default there is no step limit.
+
+    Attributes:
+        states: A row for each game, laid out as `ft_gym.rules.state` describes.
+        ledgers: Each game's counters, which `ft_gym.envs.stepping` lists.
+        trails: Each game's recent history, for the `useful` mask.
+        masks: Each game's present mask, int8.
+        space: The space of one game's observation.
+        everyone: The indices of all the games.
     """
 
     def __init__(
@@ -42,24 +44,26 @@ class Batch:
         auto_home: str = "off",
         deals: Any = None,
         stock: str = "hidden",
-        observation: str = "state",
+        observation: Kind = "state",
         mask: str = "legal",
-        reward: str = "cards",
+        reward: Kind = "cards",
         max_episode_steps: int | None = None,
         skip_forced: bool = False,
     ) -> None:
         self.rules = make_rules(variant, capacity, auto_home)
         self.open_stock = choose("stock", stock, STOCKS) == "open"
-        self.observation = OBSERVATIONS[choose("observation", observation, OBSERVATIONS)]
         self.mask = MASKS[choose("mask", mask, MASKS)]
-        self.reward = REWARDS[choose("reward", reward, REWARDS)]
-        self.features = self.observation != "state"
-        self.space = observation_space(self.rules.variant, self.features, self.open_stock)
+        self.observer = make_observation(observation, self.rules.variant, stock)
+        self._pay = make_reward(reward, self.rules.variant, stock)
+        self.observation, self.reward = self.observer.name, self._pay.name
+        self.space = self.observer.space
+        # The step kernel pays a built-in reward as it goes, which spares a copy of the states.
+        self._weights = np.array(BUILT_IN_REWARDS.get(self.reward, RewardWeights()))
         self.action_count = action_count(self.rules.variant)
         numbers = [] if deals is None else parse_deals(deals)
         self.pool = np.array([split_number(number) for number in numbers], np.int64).reshape(-1, 2)
         self.settings = np.array(
-            [self.mask != "legal", REWARD_CODES[self.reward], max_episode_steps or 0, skip_forced],
+            [self.mask != "legal", max_episode_steps or 0, skip_forced],
             np.int64,
         )
         self.states = np.tile(empty_state(self.rules), (size, 1))
@@ -69,7 +73,6 @@ class Batch:
         self.everyone = np.arange(size, dtype=np.int64)
         self._moves = np.empty(MAX_MOVES, np.int16)
         self._words = np.empty(TWISTER_WORDS, np.int64)
-        self._notes = new_notes()
 
     def seed(self, game: int, generator: np.random.Generator) -> None:
         """Start the stream that a game's deal numbers come from."""
@@ -99,9 +102,16 @@ class Batch:
     def step(self, actions: Integers) -> tuple[NDArray[np.float64], Integers]:
         """Play an action in each game, or -1 to leave it out; return fresh rewards and flags."""
         rewards = np.empty(len(actions))
+        self.step_into(actions, rewards)
+        return rewards, self.ledgers[:, stepping.FLAGS].copy()
+
+    def step_into(self, actions: Integers, rewards: NDArray[np.float64]) -> None:
+        """`step`, with the rewards written into an array and the flags left in the ledgers."""
+        before = None if self._pay.built_in else self.states.copy()
         stepping.step_games(
             actions,
             self.settings,
+            self._weights,
             self.states,
             self.ledgers,
             self.trails,
@@ -109,15 +119,15 @@ class Batch:
             self._moves,
             rewards,
         )
-        return rewards, self.ledgers[:, stepping.FLAGS].copy()
+        if before is not None:
+            played = actions >= 0
+            rewards[played] = self._pay.unchecked(before[played], self.states[played])
 
-    def observe(self, states: State | None = None) -> Observation:
+    def observe(self, states: State | None = None) -> NDArray[Any]:
         """Fresh observations of every game, or of the given rows of states."""
-        states = self.states if states is None else states
-        out = np.empty((len(states), *self.space.shape), np.uint8)
-        observe_all(states, self.features, self.open_stock, self._notes, out)
-        return out
+        return self.observer.unchecked(self.states if states is None else states)
 
     def deal_number(self, game: int) -> int | None:
+        """A game's deal number; `None` if it began from a position that had none."""
         low, high = self.ledgers[game, stepping.DEAL_LOW : stepping.DEAL_HIGH + 1].tolist()
         return high << 32 | low or None

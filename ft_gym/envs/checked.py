@@ -1,59 +1,70 @@
 """A `Batch` that checks what users hand it: the part that the three public interfaces share."""
 
 import inspect
-import numbers
 import os
+import sys
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
+from gymnasium.spaces import Box, Dict, Space
 from gymnasium.utils import seeding
 from numpy.typing import ArrayLike, NDArray
 
 from ft_gym._errors import IllegalMoveError, InputError, quote, unknown
+from ft_gym.drawing.text import draw_text
 from ft_gym.envs import stepping
 from ft_gym.envs.batch import Batch
-from ft_gym.envs.stepping import Integers
+from ft_gym.envs.registration import DEFAULT_STEP_LIMIT
+from ft_gym.envs.stepping import ENDED, ILLEGAL, Integers
 from ft_gym.formats.deal_files import load_deals
 from ft_gym.game import resampled
-from ft_gym.mdp import actions as numbering
-from ft_gym.rules import moves as rules
+from ft_gym.mdp.checks import illegal_action, read_actions, read_count
 from ft_gym.rules.deals import parse_deal
-from ft_gym.rules.notation import check_move, move_name, parse_move, refusal
-from ft_gym.rules.positions import Position, read_position, write_position
-from ft_gym.rules.state import HOME_COUNT, RANKS
+from ft_gym.rules.positions import Position, read_position
+from ft_gym.rules.state import HOME_COUNT
 from ft_gym.rules.variants import DEFAULT_VARIANT, Variant, parse_variant
 
 MAX_GAMES = 1 << 20
-DEFAULT_STEP_LIMIT = 1000
-RENDER_MODES = ("ansi", "rgb_array")
+RENDER_MODES = ("ansi", "rgb_array", "human")
 RENDER_FPS = 4
-ENDED = stepping.TERMINATED | stepping.TRUNCATED
+NO_DEAL = 0  # what `uniform_info` shows in place of a deal number
 
 # Where an episode begins: a deal number, a position, or `None` for the game's next random deal.
 Start = int | Position | None
+# The `mask_in_observation` argument: off, on, or on under two keys of the user's choice.
+MaskKeys = bool | Sequence[str]
 
 _OPTIONS = ("deal", "position")
 _MOST_STEPS = 2**62
+_NO_LIMIT = -1  # as `gymnasium.make` spells it
 
 
-def _count(value: object, what: str, lowest: int, highest: int) -> int:
-    if isinstance(value, numbers.Integral) and not isinstance(value, bool):
-        number = int(value)
-        if lowest <= number <= highest:
-            return number
+def _read_flag(value: object, name: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {quote(value)}.")
+    return bool(value)
+
+
+def _read_keys(keys: object) -> tuple[str, str] | None:
+    if isinstance(keys, bool | np.bool_):
+        return ("observation", "action_mask") if keys else None
+    match keys:
+        case [str(first), str(second)] if first != second:
+            return first, second
     raise InputError(
-        f"{what} must be a whole number from {lowest} to {highest:,}, not {quote(value)}."
+        "mask_in_observation must be True, False, or two different keys for the observation and "
+        f"the mask, as in ('obs', 'mask'), not {quote(keys)}."
     )
 
 
-def _shape(variant: Variant) -> tuple[int, int, int, str]:
-    return variant.ranks, variant.columns, variant.depth, variant.build
-
-
 class CheckedBatch(Batch):
-    """Nothing that passes these methods can take a kernel outside its arrays."""
+    """Nothing that passes these methods can take a kernel outside its arrays.
+
+    It takes a size and then the arguments of `FortyThievesEnv`.
+    """
 
     def __init__(
         self,
@@ -62,33 +73,47 @@ class CheckedBatch(Batch):
         *,
         deals: Any = None,
         strict: bool = False,
+        skip_forced: bool = False,
+        mask_in_observation: MaskKeys = False,
+        uniform_info: bool = False,
         max_episode_steps: int | None = DEFAULT_STEP_LIMIT,
         render_mode: str | None = None,
         **arguments: Any,
     ) -> None:
-        known = [*inspect.signature(Batch).parameters, "strict", "render_mode"]
         for name in arguments:
-            if name not in known:
-                raise unknown("environment argument", name, known[1:])
-        if not isinstance(strict, bool | np.bool_):
-            raise InputError(f"strict must be True or False, not {quote(strict)}.")
+            if name not in ARGUMENTS:
+                raise unknown("environment argument", name, ARGUMENTS)
         if render_mode is not None and render_mode not in RENDER_MODES:
             raise unknown("render mode", render_mode, RENDER_MODES)
-        # -1 is how `gymnasium.make` spells no limit.
-        unlimited = max_episode_steps in (None, -1)
-        limit = 0 if unlimited else _count(max_episode_steps, "max_episode_steps", 1, _MOST_STEPS)
+        limit = None if max_episode_steps == _NO_LIMIT else max_episode_steps
         super().__init__(
-            _count(size, "num_envs", 1, MAX_GAMES),
+            read_count(size, "num_envs", 1, MAX_GAMES),
             variant,
             deals=load_deals(deals) if isinstance(deals, str | os.PathLike) else deals,
-            max_episode_steps=limit,
+            max_episode_steps=(
+                None if limit is None else read_count(limit, "max_episode_steps", 1, _MOST_STEPS)
+            ),
+            skip_forced=_read_flag(skip_forced, "skip_forced"),
             **arguments,
         )
-        self.strict, self.render_mode = bool(strict), render_mode
+        self.any_strict = _read_flag(strict, "strict")
+        self.strict = np.full(len(self.states), self.any_strict)
+        self.uniform_info = _read_flag(uniform_info, "uniform_info")
+        self.keys, self.render_mode = _read_keys(mask_in_observation), render_mode
+        self.observation_space: Space[Any] = self.space
+        if self.keys:
+            spaces = (self.space, Box(0, 1, (self.action_count,), np.int8))
+            self.observation_space = Dict(list(zip(self.keys, spaces, strict=True)))
         self.begun = False
         self._seeded = np.zeros(len(self.states), bool)
 
+    def set_strict(self, game: int, strict: object) -> None:
+        """Choose whether an action outside one game's mask raises."""
+        self.strict[game] = _read_flag(strict, "strict")
+        self.any_strict = bool(strict or self.strict.any())
+
     def require_begun(self) -> None:
+        """Raise `ResetNeeded` before the first reset."""
         if not self.begun:
             raise ResetNeeded("Call reset() first: no cards have been dealt.")
 
@@ -121,7 +146,7 @@ class CheckedBatch(Batch):
     def _read_position(self, position: object) -> Position:
         ours = self.rules.variant
         named = position.get("variant") if isinstance(position, Mapping) else None
-        if named is not None and _shape(parse_variant(named)) != _shape(ours):
+        if named is not None and parse_variant(named).shape != ours.shape:
             raise InputError(
                 f"The position is of {parse_variant(named).name}, "
                 f"but this environment plays {ours.name}."
@@ -149,96 +174,74 @@ class CheckedBatch(Batch):
         self.ledgers[game, stepping.DEALT] += 1
         return taken << 64 | stream
 
-    def read_action(self, action: object) -> int:
-        """An action in range, from an integer of any kind."""
-        if isinstance(action, np.ndarray) and action.size == 1:
-            action = action.item()
-        return _count(action, "An action", 0, self.action_count - 1)
-
     def read_actions(self, actions: ArrayLike, ignored: Integers | None = None) -> Integers:
         """A copy of `actions` for `step`, in which the `ignored` games are left out."""
         self.require_begun()
-        try:
-            given = np.asarray(actions)
-        except ValueError:
-            given = np.asarray(actions, object)
-        if given.shape != self.everyone.shape or given.dtype.kind not in "iu":
-            raise InputError(
-                f"The actions must be {len(self.everyone)} integers, one for each game, "
-                f"not {given.dtype} of shape {given.shape}."
-            )
-        checked = given.astype(np.int64)
-        if ignored is not None:
-            checked[ignored] = numbering.DRAW_ACTION
-        # Seen as unsigned, a negative action is a huge one.
-        if checked.view(np.uint64).max() >= self.action_count:
-            self.read_action(given[checked.view(np.uint64).argmax()].item())
-        if ignored is not None:
-            checked[ignored] = -1
-        if self.strict:
-            refused = np.flatnonzero((self.masks[self.everyone, checked] == 0) & (checked >= 0))
-            if len(refused):
+        checked = read_actions(actions, len(self.states), self.action_count, ignored=ignored)
+        if self.any_strict:
+            outside = self.masks[self.everyone, checked] == 0
+            if len(refused := np.flatnonzero(outside & (checked >= 0) & self.strict)):
                 raise self.illegal(int(refused[0]), int(checked[refused[0]]))
         return checked
 
     def illegal(self, game: int, action: int) -> IllegalMoveError:
         """The error that names the rule which keeps an action out of a game's mask."""
-        state = self.states[game]
-        what = f"Action {action}"
-        if move := numbering.move_of(state, action):
-            what += f" ({move_name(move)})"
-            reason = refusal(state, move) or f"the {self.mask} mask leaves it out"
-        else:
-            reason = "it moves a run to an empty column, and there is none"
-        where = f" in game {game}" if len(self.states) > 1 else ""
-        return IllegalMoveError(f"{what} is illegal{where}: {reason}.")
+        named = game if len(self.states) > 1 else None
+        return illegal_action(self.states[game], action, self.mask, named)
 
-    def action_of(self, game: int, move: str) -> int:
-        """A move's action. An illegal move raises if it has none, or if that plays another move."""
-        self.require_begun()
-        state, code = self.states[game], parse_move(move)
-        broken = rules.broken_rule(state, code)
-        if (
-            broken == rules.NO_SUCH_COLUMN
-            or rules.source_of(code) == rules.target_of(code)
-            or rules.count_of(code) > state[RANKS]
-        ):
-            check_move(state, code)
-        action = numbering.action_of(state, code)
-        played = numbering.move_of(state, action)
-        if played != code and rules.broken_rule(state, played) == rules.LEGAL:
-            check_move(state, code)
-        return int(action)
+    def observations(self) -> Any:
+        """Every game's observation, batched as in `observation_space`."""
+        if self.keys:
+            return {self.keys[0]: self.observe(), self.keys[1]: self.masks.copy()}
+        return self.observe()
 
-    def move_of(self, game: int, action: object) -> str:
-        """What an action would play now, in notation."""
-        self.require_begun()
-        number = self.read_action(action)
-        if move := numbering.move_of(self.states[game], number):
-            return move_name(move)
-        raise self.illegal(game, number)
+    def separate_observations(self, games: Integers) -> list[Any]:
+        """An observation for each of `games`, each as a single environment would return it."""
+        rows = self.observe(self.states[games])
+        if self.keys:
+            pairs = zip(rows, self.masks[games], strict=True)
+            return [dict(zip(self.keys, pair, strict=True)) for pair in pairs]
+        return list(rows)
 
-    def position(self, game: int) -> dict[str, Any]:
-        """A game's position, with the stock's order only if that is open."""
-        self.require_begun()
-        return write_position(self.rules, self.states[game], self.open_stock)
-
-    def outcome(self, game: int) -> dict[str, Any]:
-        """What the last `info` of an episode adds."""
-        home = int(self.states[game, HOME_COUNT])
-        outcome = {"is_success": home == self.rules.variant.cards, "home": home}
-        if deal := self.deal_number(game):
-            outcome["deal"] = deal
-        return outcome
+    def info(self, game: int, mask: NDArray[np.int8], flags: int = 0) -> dict[str, Any]:
+        """A game's `info`, given a copy of its mask and, unless it is new, its step's flags."""
+        info = {"action_mask": mask, "illegal": flags & ILLEGAL != 0}
+        if flags & ENDED or self.uniform_info:
+            home = int(self.states[game, HOME_COUNT])
+            info.update(is_success=home == self.rules.variant.cards, home=home)
+            deal = self.deal_number(game) if flags & ENDED else None
+            if deal or self.uniform_info:
+                info["deal"] = deal or NO_DEAL
+        return info
 
     def render(self, game: int) -> str | NDArray[np.uint8] | None:
+        """One game's table in the batch's render mode."""
         if self.render_mode is None:
             return None
         self.require_begun()
+        if self.render_mode == "rgb_array":
+            from ft_gym.drawing.image import draw_image
+
+            return np.array(draw_image(self.states[game]))
+        text = draw_text(self.states[game])
         if self.render_mode == "ansi":
-            from ft_gym.drawing.text import draw_text
+            return text
+        print(text, flush=True)
+        return None
 
-            return draw_text(self.states[game])
-        from ft_gym.drawing.image import draw_image
+    def show(self) -> None:
+        """Print every table, as `human` does by itself, slowly enough to follow in a terminal."""
+        for game in range(len(self.states)):
+            self.render(game)
+        if sys.stdout.isatty():
+            time.sleep(1 / RENDER_FPS)
 
-        return np.array(draw_image(self.states[game]))
+
+ARGUMENTS = tuple(
+    name
+    for name in {
+        **inspect.signature(Batch).parameters,
+        **inspect.signature(CheckedBatch).parameters,
+    }
+    if name not in ("size", "arguments")
+)

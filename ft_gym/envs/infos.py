@@ -13,6 +13,7 @@ from ft_gym.envs.batch import Batch
 from ft_gym.envs.stepping import (
     DEAL_HIGH,
     DEAL_LOW,
+    ENDED,
     FLAGS,
     ILLEGAL,
     TERMINATED,
@@ -28,7 +29,7 @@ _TERMINATED, _TRUNCATED, _ILLEGAL, _ENDED, _WON, _NUMBERED, _SIGNALS = range(7)
 _HOME, _DEAL, _RESULTS = range(3)
 
 
-class Report(NamedTuple):
+class StepResults(NamedTuple):
     """An entry for each game. From `won` on, they are zero unless the game has ended."""
 
     terminated: Booleans
@@ -48,7 +49,7 @@ def _fill(states: State, ledgers: Integers, signals: Booleans, results: Integers
     for game in range(len(ledgers)):
         flags = int(ledgers[game, FLAGS])
         signals[_ILLEGAL, game] = flags & ILLEGAL != 0
-        if flags & (TERMINATED | TRUNCATED):
+        if flags & ENDED:
             low, high = int(ledgers[game, DEAL_LOW]), int(ledgers[game, DEAL_HIGH])
             signals[_TERMINATED, game] = flags & TERMINATED != 0
             signals[_TRUNCATED, game] = flags & TRUNCATED != 0
@@ -62,7 +63,7 @@ def _fill(states: State, ledgers: Integers, signals: Booleans, results: Integers
     return fitted
 
 
-def report(batch: Batch) -> Report:
+def step_results(batch: Batch) -> StepResults:
     """Fresh arrays from the flags of the last step, which dealing again clears."""
     games = len(batch.states)
     signals, results = np.zeros((_SIGNALS, games), bool), np.zeros((_RESULTS, games), np.int64)
@@ -72,4 +73,4 @@ def report(batch: Batch) -> Report:
         deals = deals.astype(object)
         for game in np.flatnonzero(signals[_NUMBERED]).tolist():
             deals[game] = batch.deal_number(game)
-    return Report._make([*signals, results[_HOME], deals])
+    return StepResults._make([*signals, results[_HOME], deals])

@@ -1,61 +1,57 @@
 """One game as a Gymnasium environment."""
 
-import inspect
 from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium.spaces import Discrete
-from gymnasium.wrappers import TimeLimit
-from numpy.typing import NDArray
 
-from ft_gym.envs.checked import (
-    DEFAULT_STEP_LIMIT,
-    ENDED,
-    RENDER_FPS,
-    RENDER_MODES,
-    CheckedBatch,
-)
-from ft_gym.envs.stepping import ILLEGAL, STEP_LIMIT, TERMINATED, TRUNCATED
-from ft_gym.mdp.observations import Observation
+from ft_gym.envs.checked import RENDER_FPS, RENDER_MODES, CheckedBatch, MaskKeys
+from ft_gym.envs.one_game import OneGame
+from ft_gym.envs.registration import DEFAULT_STEP_LIMIT
+from ft_gym.envs.stepping import FLAGS, STEP_LIMIT, TERMINATED, TRUNCATED
+from ft_gym.functional.parts import Kind
+from ft_gym.mdp.checks import read_action
 from ft_gym.rules.variants import DEFAULT_VARIANT, Variant
 
 _PLAIN_INTEGERS = (int, np.int64)
 
 
-def _wrappers_limits(env: gymnasium.Env) -> list[int]:
-    """The limits of the `TimeLimit` wrappers through which `env.reset` is being called.
-
-    The deal number may appear in an episode's last `info` and no earlier, so the environment has
-    to know its last step. But `gymnasium.make` keeps `max_episode_steps` for a wrapper, and gives
-    the environment no link to that; the chain of `reset` calls is the only one there is.
-    """
-    limits, frame = [], inspect.currentframe()
-    while frame is not None:
-        if frame.f_code is TimeLimit.reset.__code__:
-            wrapper = frame.f_locals["self"]
-            if wrapper.unwrapped is env:
-                limits.append(wrapper._max_episode_steps)
-        frame = frame.f_back
-    return limits
-
-
-class FortyThievesEnv(gymnasium.Env[Any, Any]):
+class FortyThievesEnv(OneGame, gymnasium.Env[Any, Any]):
     """Forty Thieves, or a variant of it. docs/environment.md is the full contract.
 
-    Observation: a flat uint8 `Box`. `state` is lossless (324 values for the full game, which
-    `decode_state` reads); `features` is what our networks learn from (828 values).
+    The actions are `Discrete(232)` for ten columns, and `info["action_mask"]` and `action_masks()`
+    give the allowed ones. A win or an empty mask terminates an episode, and the step limit
+    truncates it. The last `info` adds `is_success`, `home` and `deal`.
 
-    Action: `Discrete(232)` for ten columns. `info["action_mask"]` and `action_masks()` give the
-    allowed ones. Any other changes nothing and sets `info["illegal"]`, or raises if `strict`.
+    Args:
+        variant: A variant, by name or as an object.
+        capacity: How long a run may move at once; by default the variant's own.
+        auto_home: Which cards go home by themselves: `off`, `safe` or `aces-twos`.
+        deals: A set, list or file of deals to draw from; by default, any training deal.
+        stock: `hidden`, or `open` to show the order of the stock.
+        observation: `state`, which loses nothing (324 uint8 values for the full game); `features`,
+            which our networks learn from (828); or a function of a batch of states, or its
+            `module:attribute`, as `ft_gym.functional.make_observation` describes.
+        mask: `legal`, or `useful`, which leaves out the moves that go round in circles.
+        reward: `cards` (1 for each card that goes home), `win`, `shaped`, or a function of the
+            batches before and after a step, as `ft_gym.functional.make_reward` describes.
+        strict: Whether an action outside the mask raises `IllegalMoveError`. Otherwise it changes
+            nothing and sets `info["illegal"]`.
+        skip_forced: Whether a step plays on while the mask offers a single move.
+        mask_in_observation: Whether the observation is `{"observation": ..., "action_mask": ...}`.
+            A pair such as `("obs", "mask")` turns this on under other keys.
+        uniform_info: Whether every `info` has the keys of the last. Until then, `deal` is 0.
+        max_episode_steps: The step limit; -1 or `None` for none.
+        render_mode: `ansi`, `rgb_array`, or `human`, which prints the table after every step.
 
-    Reward: 1 for each card that goes home (`cards`), 1 for a win (`win`), or `shaped`.
-
-    Endings: a win or an empty mask terminates, and `max_episode_steps` truncates. The last `info`
-    adds `is_success`, `home` and `deal`.
+    Raises:
+        InputError: If an argument is not one of those.
     """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
+
+    _limit_of_make = 0  # `registration.share_step_limit` sets it
 
     def __init__(
         self,
@@ -65,10 +61,13 @@ class FortyThievesEnv(gymnasium.Env[Any, Any]):
         auto_home: str = "off",
         deals: Any = None,
         stock: str = "hidden",
-        observation: str = "state",
+        observation: Kind = "state",
         mask: str = "legal",
-        reward: str = "cards",
+        reward: Kind = "cards",
         strict: bool = False,
+        skip_forced: bool = False,
+        mask_in_observation: MaskKeys = False,
+        uniform_info: bool = False,
         max_episode_steps: int | None = DEFAULT_STEP_LIMIT,
         render_mode: str | None = None,
     ) -> None:
@@ -83,64 +82,64 @@ class FortyThievesEnv(gymnasium.Env[Any, Any]):
             mask=mask,
             reward=reward,
             strict=strict,
+            skip_forced=skip_forced,
+            mask_in_observation=mask_in_observation,
+            uniform_info=uniform_info,
             max_episode_steps=max_episode_steps,
             render_mode=render_mode,
         )
-        self.observation_space = self._batch.space
+        self.observation_space = self._batch.observation_space
         self.action_space = Discrete(self._batch.action_count)
         self.render_mode = render_mode
         self._own_limit = int(self._batch.settings[STEP_LIMIT])
-        self._action = np.zeros(1, np.int64)
+        self._action, self._reward = np.zeros(1, np.int64), np.zeros(1)
         self._seeded_from: np.random.Generator | None = None
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Observation, dict[str, Any]]:
-        """Start on the next random deal, or on `options["deal"]` or `options["position"]`."""
+    ) -> tuple[Any, dict[str, Any]]:
+        """Start an episode, and return its first observation and `info`.
+
+        Args:
+            seed: Fixes this deal and those after it, in any process.
+            options: `{"deal": number}` or `{"position": {...}}`; by default, the next random deal.
+        """
         batch = self._batch
         start = batch.read_start(options)
         super().reset(seed=seed)
         if self._seeded_from is not self.np_random:
             self._seeded_from = self.np_random
             batch.seed(0, self.np_random)
-        limits = _wrappers_limits(self)
-        if self.spec is None and self._own_limit:
-            limits.append(self._own_limit)
-        batch.settings[STEP_LIMIT] = min(limits, default=0)
+        # An environment has a spec if `gymnasium.make` made it, and that keeps the limit itself.
+        batch.settings[STEP_LIMIT] = self._own_limit if self.spec is None else self._limit_of_make
         batch.begin(batch.everyone, [start])
-        return batch.observe()[0], {"action_mask": batch.masks[0].copy(), "illegal": False}
+        return self._observation(), batch.info(0, batch.masks[0].copy())
 
-    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Play an action, and return the observation, reward, terminated, truncated and `info`.
+
+        Raises:
+            IllegalMoveError: If the environment is `strict` and the action is outside the mask.
+            InputError: If the action is out of range.
+        """
         batch = self._batch
         if not (type(action) in _PLAIN_INTEGERS and 0 <= action < batch.action_count):
-            action = batch.read_action(action)
+            action = read_action(action, batch.action_count)
         batch.require_begun()
-        if batch.strict and not batch.masks[0, action]:
+        if batch.any_strict and not batch.masks[0, action]:
             raise batch.illegal(0, int(action))
         self._action[0] = action
-        rewards, all_flags = batch.step(self._action)
-        flags = all_flags.item()
-        info = {"action_mask": batch.masks[0].copy(), "illegal": flags & ILLEGAL != 0}
-        if flags & ENDED:
-            info.update(batch.outcome(0))
+        batch.step_into(self._action, self._reward)
+        flags = batch.ledgers.item(0, FLAGS)
+        info = batch.info(0, batch.masks[0].copy(), flags)
         terminated, truncated = flags & TERMINATED != 0, flags & TRUNCATED != 0
-        return batch.observe()[0], rewards.item(), terminated, truncated, info
+        return self._observation(), self._reward.item(), terminated, truncated, info
 
-    def action_masks(self) -> NDArray[np.bool_]:
-        """The allowed actions, as MaskablePPO asks for them."""
-        return self._batch.masks[0].astype(bool)
-
-    def action_of(self, move: str) -> int:
-        """The action that plays a move now. A run into any empty column takes the leftmost."""
-        return self._batch.action_of(0, move)
-
-    def move_of(self, action: int) -> str:
-        """The move, legal or not, that an action stands for now."""
-        return self._batch.move_of(0, action)
-
-    def position(self) -> dict[str, Any]:
-        """The position as a JSON object, with `stock` only if that is open."""
-        return self._batch.position(0)
-
-    def render(self) -> Any:
-        return self._batch.render(0)
+    def _observation(self) -> Any:
+        """The observation that ends a reset or a step, which is also when `human` renders."""
+        batch = self._batch
+        if batch.render_mode == "human":
+            batch.show()
+        if batch.keys:
+            return batch.separate_observations(batch.everyone)[0]
+        return batch.observer.unchecked(batch.states)[0]

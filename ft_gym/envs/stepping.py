@@ -5,23 +5,25 @@ from numpy.typing import NDArray
 
 from ft_gym._jit import inlined, kernel
 from ft_gym.mdp.actions import move_of
-from ft_gym.mdp.masks import Mask, Trail, extend_trail, fill_mask
-from ft_gym.mdp.rewards import SHAPED, SHAPED_STEP_COST, worth
+from ft_gym.mdp.masks import Mask, Trail, fill_mask
+from ft_gym.mdp.rewards import STEP_COST, Weights, potential
+from ft_gym.mdp.transitions import advance
 from ft_gym.rules.dealing import Words, deal_cards
 from ft_gym.rules.deals import TRAINING_DEALS
 from ft_gym.rules.hashing import random_bits
-from ft_gym.rules.moves import Moves, play, settle
-from ft_gym.rules.state import HOME_COUNT, State, is_won
+from ft_gym.rules.moves import Moves, settle
+from ft_gym.rules.state import State, is_won
 
 Integers = NDArray[np.int64]
 
 # Settings, shared by all games.
-USEFUL, REWARD, STEP_LIMIT, SKIP_FORCED = range(4)
-# A game's ledger: its steps, the flags of its last step, its deal number in two parts (zeros for
-# none), its random stream and how many deals that has given.
+USEFUL, STEP_LIMIT, SKIP_FORCED = range(3)
+# A game's ledger holds its counters: its steps, the flags of its last step, its deal number in two
+# parts (zeros for none), its random stream and how many deals that has given. Checkpoints store it.
 STEPS, FLAGS, DEAL_LOW, DEAL_HIGH, STREAM, DEALT = range(6)
 LEDGER_SIZE = DEALT + 1
 TERMINATED, TRUNCATED, ILLEGAL, WON = 1, 2, 4, 8
+ENDED = TERMINATED | TRUNCATED
 
 _FIRST_TRAINING_DEAL, _TRAINING_DEALS = TRAINING_DEALS.start, len(TRAINING_DEALS)
 
@@ -69,30 +71,11 @@ def start_games(
         fill_mask(states[game], trails[game], settings[USEFUL] != 0, moves, masks[game])
 
 
-@inlined
-def _advance(
-    move: int, settings: Integers, state: State, trail: Trail, mask: Mask, moves: Moves
-) -> int:
-    """Play a legal move, and any forced ones if those are skipped; count the choices then left."""
-    useful = settings[USEFUL] != 0
-    while True:
-        home = state[HOME_COUNT]
-        if useful:
-            extend_trail(state, trail, move)
-        play(state, move)
-        if state[HOME_COUNT] != home:
-            trail[0] = 0
-        choices = fill_mask(state, trail, useful, moves, mask)
-        # Only under `useful` is a chain of forced moves sure to end.
-        if choices != 1 or not (useful and settings[SKIP_FORCED]):
-            return choices
-        move = int(moves[0])
-
-
 @kernel
 def step_games(
     actions: Integers,
     settings: Integers,
+    weights: Weights,
     states: State,
     ledgers: Integers,
     trails: Trail,
@@ -101,7 +84,7 @@ def step_games(
     rewards: NDArray[np.float64],
 ) -> None:
     """Play an action in range in each game, and set its reward and flags. -1 leaves a game out."""
-    kind = int(settings[REWARD])
+    useful, skip_forced = settings[USEFUL] != 0, settings[SKIP_FORCED] != 0
     for game in range(len(actions)):
         action, state, mask = int(actions[game]), states[game], masks[game]
         rewards[game] = 0.0
@@ -109,15 +92,14 @@ def step_games(
             continue
         flags, choices = 0, 0
         if mask[action]:
-            before = worth(state, kind)
-            choices = _advance(move_of(state, action), settings, state, trails[game], mask, moves)
-            rewards[game] = worth(state, kind) - before
+            before, move = potential(state, weights), move_of(state, action)
+            choices = advance(state, trails[game], move, useful, skip_forced, moves, mask)
+            rewards[game] = potential(state, weights) - before
         else:
             flags = ILLEGAL
             for allowed in mask:
                 choices += int(allowed)
-        if kind == SHAPED:
-            rewards[game] -= SHAPED_STEP_COST
+        rewards[game] -= weights[STEP_COST]
         ledgers[game, STEPS] += 1
         if not choices:
             flags |= TERMINATED | WON * is_won(state)

@@ -13,9 +13,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from ft_gym._errors import InputError, quote, unknown
 from ft_gym.envs.checked import RENDER_FPS, RENDER_MODES, CheckedBatch, Start
-from ft_gym.envs.infos import Booleans, Report, report
+from ft_gym.envs.infos import Booleans, StepResults, step_results
+from ft_gym.envs.one_game import SubEnvironments
+from ft_gym.envs.registration import DEFAULT_STEP_LIMIT
 from ft_gym.envs.stepping import Integers
-from ft_gym.mdp.observations import Observation
+from ft_gym.rules.state import HOME_COUNT
 from ft_gym.rules.variants import DEFAULT_VARIANT, Variant
 
 Infos = dict[str, Any]
@@ -40,9 +42,20 @@ def _add(infos: Infos, present: Booleans, **values: NDArray[Any]) -> Infos:
 
 
 class FortyThievesVectorEnv(VectorEnv):
-    """`num_envs` games that behave, step for step, as a `SyncVectorEnv` of `FortyThievesEnv`s.
+    """Many games, stepped in one compiled call.
 
-    It takes that class's arguments, and `autoreset_mode`.
+    They behave, step for step, as a `SyncVectorEnv` of `FortyThievesEnv`s does.
+
+    Args:
+        num_envs: How many games there are, up to 1,048,576.
+        variant: A variant, by name or as an object.
+        autoreset_mode: When a game that has ended is dealt again: `NextStep`, `SameStep` or
+            `Disabled`, by name or as an `AutoresetMode`.
+        **arguments: The other arguments of `FortyThievesEnv`. An observation or reward function of
+            your own is called once for all the games.
+
+    Raises:
+        InputError: If an argument is unknown or has a wrong value.
     """
 
     metadata = {  # noqa: RUF012
@@ -64,10 +77,11 @@ class FortyThievesVectorEnv(VectorEnv):
         self._batch = CheckedBatch(num_envs, variant, **arguments)
         self.num_envs = len(self._batch.states)
         self.render_mode = self._batch.render_mode
-        self.single_observation_space = self._batch.space
+        self.single_observation_space = self._batch.observation_space
         self.single_action_space = Discrete(self._batch.action_count)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._games = SubEnvironments(self._batch)
         self._all = np.ones(self.num_envs, bool)
         self._waiting = np.zeros(0, np.int64)  # the games that have ended and not been reset
 
@@ -76,10 +90,13 @@ class FortyThievesVectorEnv(VectorEnv):
         *,
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
-    ) -> tuple[Observation, Infos]:
-        """Start every game, or those of `options["reset_mask"]`. Seed s gives game i seed s + i.
+    ) -> tuple[Any, Infos]:
+        """Start episodes, and return the first observations and `info`.
 
-        `options["deal"]` or `options["position"]` is one for all the games, or a list of one each.
+        Args:
+            seed: One for each game, or a number s that gives game i the seed s + i.
+            options: `deal` or `position`, either one for all the games or a list of one each; and
+                `reset_mask`, a boolean for each game, to start only some.
         """
         if not isinstance(options, Mapping | None):
             raise InputError(f"The options of reset must be a dict, not {quote(options)}.")
@@ -91,8 +108,24 @@ class FortyThievesVectorEnv(VectorEnv):
         self._batch.seed_games(games, seeds)
         self._batch.begin(games, starts)
         self._waiting = self._waiting[~chosen[self._waiting]]
-        masks = self._batch.masks * chosen[:, None]
-        return self._batch.observe(), _add({}, chosen, action_mask=masks, illegal=~self._all)
+        infos = _add(
+            {}, chosen, action_mask=self._batch.masks * chosen[:, None], illegal=~self._all
+        )
+        if self._batch.uniform_info:
+            self._add_standing(infos, chosen, np.zeros(self.num_envs, np.int64))
+        return self._observations(), infos
+
+    def _add_standing(self, infos: Infos, present: Booleans, deals: NDArray[Any]) -> None:
+        """Add what `uniform_info` reports of every game, whether or not it has ended."""
+        home = self._batch.states[:, HOME_COUNT].astype(np.int64) * present
+        won = home == self._batch.rules.variant.cards
+        _add(infos, present, is_success=won, home=home, deal=deals)
+
+    def _observations(self) -> Any:
+        """The observations that end a reset or a step, which is also when `human` renders."""
+        if self._batch.render_mode == "human":
+            self._batch.show()
+        return self._batch.observations()
 
     def _read_reset_mask(self, mask: ArrayLike) -> Booleans:
         chosen = np.asarray(mask)
@@ -131,33 +164,50 @@ class FortyThievesVectorEnv(VectorEnv):
 
     def step(
         self, actions: ArrayLike
-    ) -> tuple[Observation, NDArray[np.float64], Booleans, Booleans, Infos]:
+    ) -> tuple[Any, NDArray[np.float64], Booleans, Booleans, Infos]:
+        """Play an action in each game.
+
+        Args:
+            actions: `num_envs` integers.
+
+        Returns:
+            The observations, rewards, terminations, truncations and `info`, as fresh arrays.
+
+        Raises:
+            IllegalMoveError: If an action is outside the mask of a `strict` game. No game moves.
+            InputError: If an action is out of range.
+        """
         batch, waiting = self._batch, self._waiting
         if len(waiting) and self.autoreset_mode is AutoresetMode.DISABLED:
             raise ResetNeeded(f"Game {waiting[0]} has ended; reset it with options['reset_mask'].")
         rewards, _ = batch.step(batch.read_actions(actions, waiting))
         if len(waiting):
             batch.deal(waiting)
-        last = report(batch)
+        last = step_results(batch)
         self._waiting, illegal = last.ended.nonzero()[0], last.illegal
         infos: Infos = {}
+        deals = last.deal
         if len(self._waiting):
             infos = _add(infos, last.ended, is_success=last.won, home=last.home)
-            if np.count_nonzero(last.numbered):
-                _add(infos, last.numbered, deal=last.deal)
+            numbered = last.ended if batch.uniform_info else last.numbered
+            if np.count_nonzero(numbered):
+                _add(infos, numbered, deal=deals)
             if self.autoreset_mode is AutoresetMode.SAME_STEP:
                 infos, illegal = self._restart(last, infos), illegal & ~last.ended
+                deals = np.zeros(self.num_envs, np.int64)
+        if batch.uniform_info:
+            self._add_standing(infos, self._all, deals)
         _add(infos, self._all, action_mask=batch.masks.copy(), illegal=illegal)
-        return batch.observe(), rewards, last.terminated, last.truncated, infos
+        return self._observations(), rewards, last.terminated, last.truncated, infos
 
-    def _restart(self, last: Report, outcomes: Infos) -> Infos:
+    def _restart(self, last: StepResults, outcomes: Infos) -> Infos:
         """Deal again in the games that have ended, and return what they ended with."""
         batch, games, ended = self._batch, self._waiting, last.ended
         masks = np.zeros(batch.masks.shape, np.int8)
         masks[games] = batch.masks[games]
         _add(outcomes, ended, action_mask=masks, illegal=last.illegal & ended)
         observations = np.full(self.num_envs, None, object)
-        for game, observation in zip(games, batch.observe(batch.states[games]), strict=True):
+        for game, observation in zip(games, batch.separate_observations(games), strict=True):
             observations[game] = observation
         batch.deal(games)
         self._waiting = games[:0]
@@ -167,8 +217,48 @@ class FortyThievesVectorEnv(VectorEnv):
         """The allowed actions, a row for each game."""
         return self._batch.masks.astype(bool)
 
+    def call(self, name: str, *arguments: Any, **keywords: Any) -> tuple[Any, ...]:
+        """Call a method of each game, or read an attribute of each, as `SyncVectorEnv` does.
+
+        Args:
+            name: `action_masks`, `action_of`, `move_of`, `position` or `render`; or `strict`,
+                `observation_space`, `action_space`, `render_mode`, `metadata`, `spec`, or a name
+                that `set_attr` has set.
+            *arguments: Passed to the method.
+            **keywords: Passed to the method.
+
+        Raises:
+            AttributeError: If the games have no such name.
+        """
+        found = [getattr(self._games[game], name) for game in range(self.num_envs)]
+        return tuple(one(*arguments, **keywords) if callable(one) else one for one in found)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """An attribute of each game. As in `SyncVectorEnv`, a method is called."""
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Set `strict`, or an attribute of your own, in each game.
+
+        Args:
+            name: The attribute.
+            values: A list or tuple of one value for each game, or one value for all.
+
+        Raises:
+            InputError: If the count is wrong, or `name` is another of the environment's arguments.
+        """
+        each = values if isinstance(values, list | tuple) else [values] * self.num_envs
+        for game, value in enumerate(self._one_each(each, "value")):
+            setattr(self._games[game], name, value)
+
     def render(self) -> Any:
         """A frame for each game."""
         if self.render_mode is None:
             return None
         return tuple(self._batch.render(game) for game in range(self.num_envs))
+
+
+def make_vector(max_episode_steps: int | None = None, **arguments: Any) -> FortyThievesVectorEnv:
+    """The entry point of `make_vec`. As in `make`, a limit of `None` is the registered one."""
+    limit = DEFAULT_STEP_LIMIT if max_episode_steps is None else max_episode_steps
+    return FortyThievesVectorEnv(max_episode_steps=limit, **arguments)

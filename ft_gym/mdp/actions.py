@@ -30,6 +30,7 @@ DRAW_ACTION, WASTE_HOME_ACTION, WASTE_ACTIONS = range(3)
 
 
 def action_count(variant: Variant) -> int:
+    """The size of a variant's action space."""
     return WASTE_ACTIONS + variant.columns * (variant.columns + variant.ranks)
 
 

@@ -1,7 +1,8 @@
 """The `legal` and `useful` action masks.
 
-`useful` needs a game's trail: a count, then the hashes of the positions that it has left since its
-last progress. Progress is finite and so is a trail, so play under this mask always ends.
+`useful` needs a game's *trail*, which is its recent history: a count, then the hashes of the
+positions that it has left since its last progress (a draw, or a card leaving the waste or going
+home). A game can make only so much progress and a trail is short, so play under this mask ends.
 """
 
 import numpy as np

@@ -1,11 +1,12 @@
-"""The two observations, and the way back from `state` to a position.
+"""The built-in observations, and the way back from `state` to a position.
 
 `state` lists card codes, zero for none: `tallest` slots for each column, deepest first; a slot for
 each card in the game, holding the waste from the front and an open stock at the back; the ranks
 on each suit's two foundations; and the copies of each card still to come, suit by suit.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -15,8 +16,8 @@ from ft_gym._errors import InputError
 from ft_gym._jit import kernel
 from ft_gym.mdp.copying import copy_bytes
 from ft_gym.mdp.features import FEATURES_VERSION, LEVELS, feature_size, write_features
-from ft_gym.mdp.places import Notes
-from ft_gym.rules.cards import SUIT_STEP, card_name, deck
+from ft_gym.mdp.places import Notes, new_notes
+from ft_gym.rules.cards import COPIES, FOUNDATION_COUNT, SUIT_COUNT, SUIT_STEP, card_name, deck
 from ft_gym.rules.positions import read_position, write_position
 from ft_gym.rules.state import (
     COLUMN_SLOTS,
@@ -35,21 +36,22 @@ from ft_gym.rules.variants import DEFAULT_VARIANT, Variant, parse_variant
 
 Observation = NDArray[np.uint8]
 
-# Names with their versions; a bare name keeps its meaning in a released environment id.
-OBSERVATIONS = {"state": "state", "features": FEATURES_VERSION, FEATURES_VERSION: FEATURES_VERSION}
 STOCKS = ("hidden", "open")
 
 
-def observation_space(variant: Variant, features: bool, open_stock: bool) -> Box:
-    if features:
-        return Box(0, LEVELS - 1, (feature_size(variant, open_stock),), np.uint8)
-    slots = variant.columns * variant.tallest + variant.cards
-    high = [max(deck(variant.ranks))] * slots + [variant.ranks] * 8 + [2] * (4 * variant.ranks)
-    return Box(0, np.array(high, np.uint8), dtype=np.uint8)
+def _state_space(variant: Variant, open_stock: bool = False) -> Box:
+    cards = [max(deck(variant.ranks))] * (variant.columns * variant.tallest + variant.cards)
+    counts = [variant.ranks] * FOUNDATION_COUNT + [COPIES] * (SUIT_COUNT * variant.ranks)
+    return Box(0, np.array(cards + counts, np.uint8), dtype=np.uint8)
+
+
+def _features_space(variant: Variant, open_stock: bool) -> Box:
+    return Box(0, LEVELS - 1, (feature_size(variant, open_stock),), np.uint8)
 
 
 @kernel
 def write_state(state: State, open_stock: bool, out: Observation) -> None:
+    """Write one position's `state` observation into `out`."""
     ranks, columns = int(state[RANKS]), int(state[COLUMNS])
     tallest = int(state[DEPTH]) - 1 + ranks
     for index in range(len(out)):
@@ -58,13 +60,56 @@ def write_state(state: State, open_stock: bool, out: Observation) -> None:
     for column in range(columns):
         copy_bytes(state, TABLEAU + column * COLUMN_SLOTS, COLUMN_SLOTS, out, column * tallest)
     copy_bytes(state, TALON, int(state[WASTE_SIZE]), out, columns * tallest)
-    at = columns * tallest + 8 * ranks
+    at = columns * tallest + FOUNDATION_COUNT * ranks
     if open_stock:
         stock = int(state[STOCK_SIZE])
         copy_bytes(state, TABLEAU - stock, stock, out, at - stock)
-    copy_bytes(state, FOUNDATIONS, 8, out, at)
-    for suit in range(4):
-        copy_bytes(state, UNSEEN + SUIT_STEP * suit + 1, ranks, out, at + 8 + suit * ranks)
+    copy_bytes(state, FOUNDATIONS, FOUNDATION_COUNT, out, at)
+    at += FOUNDATION_COUNT
+    for suit in range(SUIT_COUNT):
+        copy_bytes(state, UNSEEN + SUIT_STEP * suit + 1, ranks, out, at + suit * ranks)
+
+
+@kernel
+def _write_states(states: State, open_stock: bool, out: Observation) -> None:
+    for game in range(len(states)):
+        write_state(states[game], open_stock, out[game])
+
+
+@kernel
+def _write_all_features(states: State, open_stock: bool, notes: Notes, out: Observation) -> None:
+    for game in range(len(states)):
+        write_features(states[game], open_stock, notes, out[game])
+
+
+def _write_features(states: State, open_stock: bool, out: Observation) -> None:
+    _write_all_features(states, open_stock, new_notes(), out)
+
+
+class Encoding(NamedTuple):
+    """A built-in observation.
+
+    Attributes:
+        space: `space(variant, open_stock)` is the uint8 space of one observation.
+        write: `write(states, open_stock, out)` fills a row of `out` for each state. It reads the
+            order of the stock only if that is open.
+    """
+
+    space: Callable[[Variant, bool], Box]
+    write: Callable[[State, bool, Observation], None]
+
+
+BUILT_IN_OBSERVATIONS = {
+    "state": Encoding(_state_space, _write_states),
+    FEATURES_VERSION: Encoding(_features_space, _write_features),
+}
+# Each name with its version. A bare name keeps its meaning in a released environment id.
+OBSERVATIONS = {"features": FEATURES_VERSION} | {name: name for name in BUILT_IN_OBSERVATIONS}
+
+
+def observation_space(variant: Variant, features: bool, open_stock: bool) -> Box:
+    """The space of `features` or of `state`."""
+    return (_features_space if features else _state_space)(variant, open_stock)
 
 
 @kernel
@@ -82,12 +127,23 @@ def observe_all(
 def decode_state(
     observation: ArrayLike, variant: str | Variant = DEFAULT_VARIANT
 ) -> dict[str, Any]:
-    """The position that a `state` observation shows; it has `stock` only if that was open."""
+    """Read a `state` observation back into a position.
+
+    Args:
+        observation: One observation, as an environment returns it.
+        variant: The variant of that environment.
+
+    Returns:
+        The position as a JSON object. It has `stock` only if the stock was open.
+
+    Raises:
+        InputError: If the values are not a `state` observation of the variant.
+    """
     shape, values = parse_variant(variant), np.asarray(observation)
-    space = observation_space(shape, False, False)
+    space = _state_space(shape)
     if values.shape != space.shape or not np.all((values >= 0) & (values <= space.high)):
         raise InputError(f"That is not a `state` observation of {shape.name}.")
-    ends = np.cumsum([shape.columns * shape.tallest, shape.cards, 8])
+    ends = np.cumsum([shape.columns * shape.tallest, shape.cards, FOUNDATION_COUNT])
     columns, talon, homes, unseen = np.split(values.astype(np.int64), ends)
     waste, stock = np.split(talon, [max(shape.cards - unseen.sum(), 0)])
 
@@ -96,12 +152,13 @@ def decode_state(
             raise InputError(f"The observation holds codes that are no cards of {shape.name}.")
         return [card_name(card) for card in cards if card]
 
+    suits = np.arange(FOUNDATION_COUNT) // COPIES
     position = read_position(
         {
             "variant": shape,
             "columns": [names(column) for column in columns.reshape(shape.columns, -1)],
             "waste": names(waste),
-            "foundations": names((np.arange(8) // 2 * SUIT_STEP + homes)[homes > 0]),
+            "foundations": names((suits * SUIT_STEP + homes)[homes > 0]),
             "stock": names(stock) or None,
         }
     )

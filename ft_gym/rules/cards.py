@@ -5,6 +5,9 @@ from ft_gym._errors import InputError, quote
 SUITS = "CSHD"
 RANKS = "A23456789TJQK"
 SUIT_SYMBOLS = "♣♠♥♦"
+SUIT_COUNT = len(SUITS)
+COPIES = 2  # of each card: the game has two decks
+FOUNDATION_COUNT = COPIES * SUIT_COUNT  # which is also how many cards have each rank
 SUIT_STEP = 16
 RED = 32  # the bit that hearts and diamonds share
 CARD_CODES = 64
@@ -16,18 +19,18 @@ _PLAIN = str.maketrans(SUIT_SYMBOLS + "♧♤♡♢", SUITS * 2, "\ufe0e\ufe0f \
 
 
 def deck(ranks: int) -> list[int]:
-    """One deck: clubs, spades, hearts, diamonds, each from the Ace up."""
-    return [SUIT_STEP * suit + rank for suit in range(4) for rank in range(1, ranks + 1)]
+    """The codes of one deck of `ranks` ranks: clubs, spades, hearts, diamonds, from the Ace up."""
+    return [SUIT_STEP * suit + rank for suit in range(SUIT_COUNT) for rank in range(1, ranks + 1)]
 
 
 def card_name(card: int) -> str:
-    """`TD` for the ten of diamonds."""
+    """A card in notation: `TD` for the ten of diamonds."""
     suit, rank = divmod(int(card), SUIT_STEP)
     return RANKS[rank - 1] + SUITS[suit]
 
 
 def card_words(card: int) -> str:
-    """`10 of diamonds`."""
+    """A card in words: `10 of diamonds`."""
     suit, rank = divmod(int(card), SUIT_STEP)
     return f"{_RANK_WORDS[rank - 1]} of {_SUIT_WORDS[suit]}"
 
@@ -36,7 +39,11 @@ _BY_NAME = {card_name(card): card for card in deck(len(RANKS))}
 
 
 def parse_card(text: object) -> int:
-    """Read `TD`, `10d` or `10♦`."""
+    """The code of a card written as `TD`, `10d` or `10♦`.
+
+    Raises:
+        InputError: If `text` is not a card.
+    """
     name = text.translate(_PLAIN).upper().replace("10", "T") if isinstance(text, str) else ""
     if name not in _BY_NAME:
         raise InputError(f"{quote(text)} is not a card; write rank then suit, as in AS, TD or 10d.")

@@ -1,10 +1,15 @@
-"""PySolFC's shuffles, compiled. A deal number arrives as its low 32 bits and the rest."""
+"""PySolFC's shuffles, compiled. A deal number arrives as its low 32 bits and the rest.
+
+The constants are those of the two generators: Microsoft's linear congruential one for small
+numbers, and the Mersenne Twister MT19937 (Matsumoto and Nishimura, 1998) for the others.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ft_gym._jit import inlined, kernel
-from ft_gym.rules.cards import SUIT_STEP
+from ft_gym.rules.cards import COPIES, FOUNDATION_COUNT, SUIT_COUNT, SUIT_STEP
+from ft_gym.rules.deals import FIRST_TWISTER_DEAL
 from ft_gym.rules.state import (
     COLUMN_SLOTS,
     COLUMNS,
@@ -24,7 +29,6 @@ Words = NDArray[np.int64]
 TWISTER_WORDS = 624
 _TWIST_OFFSET = 397
 _WORD = 0xFFFFFFFF
-_FIRST_TWISTER_DEAL = 32000
 
 
 def _unseeded_twister() -> Words:
@@ -75,7 +79,7 @@ def _twister_output(words: Words, index: int) -> int:
 @kernel
 def _shuffle(state: State, cards: int, low: int, high: int, words: Words) -> None:
     """Shuffle the whole pack, which lies backwards in the stock's slots."""
-    congruential = high == 0 and low < _FIRST_TWISTER_DEAL
+    congruential = high == 0 and low < FIRST_TWISTER_DEAL
     if not congruential:
         _seed_twister(words, low, high)
     seed = low
@@ -98,14 +102,14 @@ def deal_cards(state: State, low: int, high: int, words: Words) -> None:
     `words` is working memory of `TWISTER_WORDS`.
     """
     ranks, columns, depth = int(state[RANKS]), int(state[COLUMNS]), int(state[DEPTH])
-    cards = 8 * ranks
+    cards = FOUNDATION_COUNT * ranks
     for offset in range(WASTE_SIZE, STATE_SIZE):
         state[offset] = 0
-    for pack in range(8):
+    for pack in range(FOUNDATION_COUNT):
         for rank in range(1, ranks + 1):
-            card = SUIT_STEP * (pack & 3) + rank
+            card = SUIT_STEP * (pack % SUIT_COUNT) + rank
             state[TABLEAU - pack * ranks - rank] = card
-            state[UNSEEN + card] = 2
+            state[UNSEEN + card] = COPIES
     _shuffle(state, cards, low, high, words)
     for row in range(depth):
         for column in range(columns):

@@ -9,17 +9,35 @@ from ft_gym._errors import InputError, quote, unknown
 LAST_DEAL = 10**20 - 1
 TRAINING_DEALS = range(2**40, 2**53)
 MAX_DEALS = 10_000_000
-DEAL_SETS = {"test": range(1, 2001), "test-10k": range(1, 10001), "validation": range(20001, 22001)}
+FIRST_TWISTER_DEAL = 32000  # PySolFC shuffles smaller numbers as Microsoft's FreeCell does
+DEAL_SETS = {
+    "test": range(1, 2001),
+    "test-10k": range(1, 10001),
+    "validation": range(20001, 22001),
+    "validation-10k": range(20001, 30001),
+}
 
 _LARGEST_EXACT_IN_JSON = 2**53
-_NUMBER = re.compile(r"#?\s*(\d{1,40})")
+_NUMBER = re.compile(r"#?\s*(ms)?(\d{1,40})", re.IGNORECASE)
 _THOUSANDS = re.compile(r"\d,0\d\d\b")
 
 
 def parse_deal(value: object) -> int:
-    """Read a deal number given as an integer or as text."""
+    """Read a deal number.
+
+    Args:
+        value: An integer, or text such as `24`, `#24`, or `#ms24` as PySolFC shows it.
+
+    Raises:
+        InputError: If it is not a number from 1 to `LAST_DEAL`.
+    """
     if isinstance(value, str) and (match := _NUMBER.fullmatch(value.strip())):
-        value = int(match[1])
+        value = int(match[2])
+        if match[1] and value >= FIRST_TWISTER_DEAL:
+            raise InputError(
+                f"PySolFC's ms{value} is another shuffle than deal {value}, and is not dealt here; "
+                f"msN and N are the same deal only below {FIRST_TWISTER_DEAL}."
+            )
     elif isinstance(value, float) and value.is_integer() and 0 < value < _LARGEST_EXACT_IN_JSON:
         value = int(value)
     if isinstance(value, numbers.Integral) and not isinstance(value, bool):
@@ -37,7 +55,7 @@ def deal_label(number: int) -> int | str:
 def _parse_range(text: str) -> range:
     if text.lower() in DEAL_SETS:
         return DEAL_SETS[text.lower()]
-    if text[0].isalpha():
+    if text[0].isalpha() and not _NUMBER.match(text):
         raise unknown("deal set", text, DEAL_SETS)
     first, dash, last = text.partition("-")
     if not (first and dash):
@@ -49,7 +67,14 @@ def _parse_range(text: str) -> range:
 
 
 def parse_deals(deals: object) -> list[int]:
-    """Read a set's name, ranges and lists such as `1-100,250`, or a collection of numbers."""
+    """Read a set of deals, keeping its order and any repeats.
+
+    Args:
+        deals: A set's name, ranges and lists such as `1-100,250`, or a collection of numbers.
+
+    Raises:
+        InputError: If it cannot be read, is empty, or holds more than `MAX_DEALS`.
+    """
     parts: Iterable[range]
     if isinstance(deals, str):
         if _THOUSANDS.search(deals):

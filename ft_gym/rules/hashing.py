@@ -1,4 +1,4 @@
-"""64-bit hashes of positions that ignore the order of the columns and of the stock."""
+"""64-bit hashes of positions, none of which depends on the order of the stock."""
 
 import numpy as np
 
@@ -8,7 +8,9 @@ from ft_gym.rules.moves import count_of, source_of, target_of
 from ft_gym.rules.state import (
     COLUMN_SLOTS,
     COLUMNS,
+    STATE_SIZE,
     STOCK_SIZE,
+    TABLEAU,
     TALON,
     TALON_SLOTS,
     WASTE_SIZE,
@@ -71,3 +73,14 @@ def hash_after(state: State, current: np.uint64, move: int) -> np.uint64:
     before = mix(left ^ _cards_key(state, source, cut, size, 0)) + mix(under)
     after = mix(left) + mix(under ^ _cards_key(state, source, cut, size, base - cut))
     return current - before + after
+
+
+@kernel
+def visible_hash(state: State) -> np.uint64:
+    """A hash of all that a player sees: the rules, and every pile but the stock in its place."""
+    stock_start = TABLEAU - int(state[STOCK_SIZE])
+    total = np.uint64(0)
+    for offset in range(STATE_SIZE):
+        if state[offset] and not stock_start <= offset < TABLEAU:
+            total += random_bits(np.uint64(state[offset]), offset)
+    return total

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ft_gym._jit import inlined, kernel
-from ft_gym.rules.cards import NO_CARD, RED, SUIT_STEP
+from ft_gym.rules.cards import FOUNDATION_COUNT, NO_CARD, RED, SUIT_STEP
 from ft_gym.rules.state import (
     ACES_TWOS,
     AUTO_HOME,
@@ -61,21 +61,25 @@ _EVERY_CARD = _EVERY_RANK * _EVERY_SUIT
 
 @inlined
 def make_move(source: int, target: int, count: int) -> int:
+    """Pack a move: four bits for the source pile, four for the target, then how many cards."""
     return source | target << 4 | count << 8
 
 
 @inlined
 def source_of(move: int) -> int:
+    """The pile that a move takes from: a column, `WASTE` or `STOCK`."""
     return int(move) & 15
 
 
 @inlined
 def target_of(move: int) -> int:
+    """The pile that a move adds to: a column, `WASTE` or `HOME`."""
     return int(move) >> 4 & 15
 
 
 @inlined
 def count_of(move: int) -> int:
+    """How many cards a move takes."""
     return int(move) >> 8
 
 
@@ -87,6 +91,7 @@ def is_progress(move: int) -> bool:
 
 @inlined
 def builds_on(state: State, card: int, base: int) -> bool:
+    """Whether `card` may sit on `base` in a column."""
     if state[BUILD] == IN_SUIT:
         return base == card + 1
     return rank_of(base) == rank_of(card) + 1 and (base ^ card) & RED != 0
@@ -94,6 +99,7 @@ def builds_on(state: State, card: int, base: int) -> bool:
 
 @inlined
 def goes_home(state: State, card: int) -> bool:
+    """Whether a foundation is ready for `card`."""
     below, suit = rank_of(card) - 1, suit_of(card)
     return (high_home(state, suit) == below) | (low_home(state, suit) == below)
 
@@ -128,7 +134,7 @@ def run_length(state: State, column: int) -> int:
 
 @inlined
 def longest_run(state: State, spare: int) -> int:
-    """The capacity with `spare` empty columns, not counting the destination."""
+    """How many cards may move at once with `spare` empty columns, the destination aside."""
     if state[CAPACITY] == SINGLE:
         return 1
     if state[CAPACITY] == LINEAR:
@@ -188,7 +194,7 @@ def _top_of(state: State, pile: int) -> int:
 def _hopeful_cards(state: State, tops: int, longest: int) -> int:
     """A set with at least each top card that can move, given the set of the columns' tops."""
     hopeful = _EVERY_CARD * (tops >> NO_CARD & 1)
-    for pile in range(8):
+    for pile in range(FOUNDATION_COUNT):
         hopeful |= 2 << SUIT_STEP * (pile >> 1) + int(state[FOUNDATIONS + pile])
     if state[BUILD] != IN_SUIT:
         tops |= tops >> RED

@@ -4,9 +4,26 @@ import functools
 import re
 
 from ft_gym._errors import IllegalMoveError, InputError, quote
-from ft_gym.rules import moves as rules
 from ft_gym.rules.cards import card_name
-from ft_gym.rules.moves import DRAW, HOME, WASTE
+from ft_gym.rules.moves import (
+    DRAW,
+    HOME,
+    LEGAL,
+    NO_FIT,
+    NO_SUCH_COLUMN,
+    NOT_A_RUN,
+    NOT_NEXT_HOME,
+    NOTHING_THERE,
+    STOCK,
+    WASTE,
+    broken_rule,
+    count_of,
+    longest_run,
+    make_move,
+    moved_card,
+    source_of,
+    target_of,
+)
 from ft_gym.rules.state import (
     BUILD,
     CAPACITY,
@@ -26,13 +43,18 @@ def move_name(move: int) -> str:
     """A move in notation."""
     if move == DRAW:
         return "d"
-    source, target, count = rules.source_of(move), rules.target_of(move), rules.count_of(move)
+    source, target, count = source_of(move), target_of(move), count_of(move)
     name = f"{'w' if source == WASTE else source}-{'f' if target == HOME else target}"
     return f"{name}x{count}" if count > 1 else name
 
 
 def parse_move(text: object) -> int:
-    """Read a move, whatever its case and spacing. Only its form is checked."""
+    """Read a move, whatever its case and spacing. Only its form is checked.
+
+    Raises:
+        InputError: If `text` is not in the notation.
+        IllegalMoveError: If no position could allow the move.
+    """
     spelling = "".join(text.lower().split()) if isinstance(text, str) else ""
     if spelling == "d":
         return DRAW
@@ -46,34 +68,34 @@ def parse_move(text: object) -> int:
         raise IllegalMoveError(f"{spelling} is illegal: a run has 1 to {MAX_RANKS} cards.")
     if count > 1 and (source == "w" or target == "f"):
         raise IllegalMoveError(f"{spelling} is illegal: runs move only between columns.")
-    return rules.make_move(
+    return make_move(
         WASTE if source == "w" else int(source), HOME if target == "f" else int(target), count
     )
 
 
 def refusal(state: State, move: int) -> str | None:
     """The rule that a move breaks, in words, or `None` if it is legal."""
-    broken = rules.broken_rule(state, move)
-    if broken == rules.LEGAL:
+    broken = broken_rule(state, move)
+    if broken == LEGAL:
         return None
-    source, target, count = rules.source_of(move), rules.target_of(move), rules.count_of(move)
-    if broken == rules.NO_SUCH_COLUMN:
+    source, target, count = source_of(move), target_of(move), count_of(move)
+    if broken == NO_SUCH_COLUMN:
         return f"the columns are numbered 0 to {state[COLUMNS] - 1}"
-    if broken == rules.NOTHING_THERE:
-        pile = {rules.STOCK: "the stock", WASTE: "the waste"}.get(source, f"column {source}")
+    if broken == NOTHING_THERE:
+        pile = {STOCK: "the stock", WASTE: "the waste"}.get(source, f"column {source}")
         return f"{pile} is empty" if count == 1 else f"{pile} has fewer than {count} cards"
-    if broken == rules.NOT_A_RUN:
+    if broken == NOT_A_RUN:
         return f"the top {count} cards of column {source} are not a run"
-    card = card_name(rules.moved_card(state, move))
-    if broken == rules.NOT_NEXT_HOME:
+    card = card_name(moved_card(state, move))
+    if broken == NOT_NEXT_HOME:
         return f"no foundation is ready for {card}, as they build up in suit from the Ace"
     base = column_top(state, target)
-    if broken == rules.NO_FIT:
+    if broken == NO_FIT:
         build = "suit" if state[BUILD] == IN_SUIT else "alternating colours"
         return f"{card} cannot go on {card_name(base)}, as columns build down in {build}"
     spare = empty_columns(state) - (not base)
     return (
-        f"a run of {count} is over the capacity of {rules.longest_run(state, spare)} "
+        f"a run of {count} is over the capacity of {longest_run(state, spare)} "
         f"({CAPACITIES[state[CAPACITY]]}, with {spare} empty column{'s' * (spare != 1)} to spare)"
     )
 

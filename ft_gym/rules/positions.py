@@ -5,11 +5,23 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ft_gym._errors import InputError, quote, unknown
-from ft_gym.rules import state as layout
-from ft_gym.rules.cards import SUIT_STEP, card_name, deck, parse_card
+from ft_gym.rules.cards import COPIES, SUIT_COUNT, SUIT_STEP, card_name, deck, parse_card
 from ft_gym.rules.deals import parse_deal
 from ft_gym.rules.moves import builds_on
-from ft_gym.rules.state import State, column_cards, stock_cards, waste_cards
+from ft_gym.rules.state import (
+    FOUNDATIONS,
+    HEIGHTS,
+    HOME_COUNT,
+    STOCK_SIZE,
+    TALON_SLOTS,
+    UNSEEN,
+    WASTE_SIZE,
+    State,
+    column_cards,
+    empty_state,
+    stock_cards,
+    waste_cards,
+)
 from ft_gym.rules.variants import Rules, make_rules
 
 POSITION_FORMAT = 1
@@ -19,7 +31,14 @@ _MOST_CARDS_NAMED = 12
 
 
 class Position(NamedTuple):
-    """A checked position. An unknown stock is held sorted."""
+    """A checked position.
+
+    Attributes:
+        rules: The variant and the house rules.
+        state: The cards. A stock whose order is unknown is held sorted.
+        stock_known: Whether the stock's order was given.
+        deal: The deal number that the position is labelled with, if any.
+    """
 
     rules: Rules
     state: State
@@ -30,7 +49,7 @@ class Position(NamedTuple):
 def _pile(cards: object, what: str) -> list[int]:
     if not isinstance(cards, list | tuple):
         raise InputError(f"{what.capitalize()} must be a list of cards, not {quote(cards)}.")
-    if len(cards) > layout.TALON_SLOTS:
+    if len(cards) > TALON_SLOTS:
         raise InputError(f"There are {len(cards)} cards in {what}, more than the two decks hold.")
     try:
         return [parse_card(card) for card in cards]
@@ -79,7 +98,7 @@ def _check_built(state: State, columns: list[list[int]], depth: int) -> None:
 
 def _unlisted(listed: list[int], rules: Rules, complete: bool) -> list[int]:
     """The cards not in `listed`, sorted; there must be none if the list is `complete`."""
-    pack, counts = Counter(deck(rules.variant.ranks) * 2), Counter(listed)
+    pack, counts = Counter(deck(rules.variant.ranks) * COPIES), Counter(listed)
     if foreign := sorted(set(counts) - set(pack)):
         raise InputError(f"The variant {rules.variant.name} has no {_names(foreign)}.")
     extra, missing = sorted(counts - pack), sorted((pack - counts).elements())
@@ -96,21 +115,30 @@ def _unlisted(listed: list[int], rules: Rules, complete: bool) -> list[int]:
 def _lay_foundations(state: State, tops: list[int]) -> list[int]:
     """Start the foundations, and return every card on them."""
     home: list[int] = []
-    for suit in range(4):
+    for suit in range(SUIT_COUNT):
         piles = sorted((card for card in tops if card // SUIT_STEP == suit), reverse=True)
-        if len(piles) > 2:
+        if len(piles) > COPIES:
             raise InputError(f"A suit has two foundations, but {_names(piles)} are all listed.")
         for index, top in enumerate(piles):
-            state[layout.FOUNDATIONS + 2 * suit + index] = top % SUIT_STEP
+            state[FOUNDATIONS + COPIES * suit + index] = top % SUIT_STEP
             home += range(suit * SUIT_STEP + 1, top + 1)
-    state[layout.HOME_COUNT] = len(home)
+    state[HOME_COUNT] = len(home)
     return home
 
 
 def read_position(
     position: object, defaults: Mapping[str, object] | None = None, **overrides: object
 ) -> Position:
-    """Check a position. Its own rules beat `defaults`, and `overrides` beat both."""
+    """Check a position, and lay it out as a state.
+
+    Args:
+        position: A JSON object, as docs/formats.md describes it.
+        defaults: The `variant`, `capacity` and `auto_home` to use where the position has none.
+        **overrides: Values of the same three that replace the position's own, unless `None`.
+
+    Raises:
+        InputError: If the object is malformed, or the cards could not lie that way.
+    """
     if not isinstance(position, Mapping):
         raise InputError(f"A position is an object with 'columns', not {quote(position)}.")
     for key in position:
@@ -125,7 +153,7 @@ def read_position(
     rules = make_rules(
         **{key: given[key] for given in layers for key in _RULE_KEYS if given.get(key) is not None}
     )
-    state = layout.empty_state(rules)
+    state = empty_state(rules)
     columns = _read_columns(position.get("columns"), rules)
     waste, stock = _optional_pile(position, "waste"), _optional_pile(position, "stock")
     listed = _lay_foundations(state, _optional_pile(position, "foundations")) + waste + stock
@@ -134,12 +162,12 @@ def read_position(
     _check_built(state, columns, rules.variant.depth)
 
     for number, pile in enumerate(columns):
-        state[layout.HEIGHTS + number] = len(pile)
+        state[HEIGHTS + number] = len(pile)
         column_cards(state, number)[:] = pile
-    state[layout.WASTE_SIZE], state[layout.STOCK_SIZE] = len(waste), len(stock)
+    state[WASTE_SIZE], state[STOCK_SIZE] = len(waste), len(stock)
     waste_cards(state)[:], stock_cards(state)[:] = waste, stock
     for card in stock:
-        state[layout.UNSEEN + card] += 1
+        state[UNSEEN + card] += 1
     deal = None if position.get("deal") is None else parse_deal(position["deal"])
     return Position(rules, state, stock_given or len(set(stock)) <= 1, deal)
 
@@ -150,14 +178,16 @@ def write_position(rules: Rules, state: State, stock: bool) -> dict[str, Any]:
     def names(cards: State) -> list[str]:
         return [card_name(card) for card in cards.tolist()]
 
-    tops = enumerate(state[layout.FOUNDATIONS : layout.HEIGHTS].tolist())
+    tops = enumerate(state[FOUNDATIONS:HEIGHTS].tolist())
     position: dict[str, Any] = {
         "variant": rules.variant.name,
         "capacity": rules.capacity,
         "auto_home": rules.auto_home,
         "columns": [names(column_cards(state, number)) for number in range(rules.variant.columns)],
         "waste": names(waste_cards(state)),
-        "foundations": [card_name(pile // 2 * SUIT_STEP + rank) for pile, rank in tops if rank],
+        "foundations": [
+            card_name(pile // COPIES * SUIT_STEP + rank) for pile, rank in tops if rank
+        ],
     }
     if stock:
         position["stock"] = names(stock_cards(state))

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ft_gym._jit import inlined, kernel
-from ft_gym.rules.cards import CARD_CODES, NO_CARD
+from ft_gym.rules.cards import CARD_CODES, FOUNDATION_COUNT, NO_CARD, SUIT_STEP
 from ft_gym.rules.variants import (
     AUTO_HOMES,
     BUILDS,
@@ -32,13 +32,14 @@ State = NDArray[np.int8]
 
 RANKS, COLUMNS, DEPTH, BUILD, CAPACITY, AUTO_HOME, WASTE_SIZE, STOCK_SIZE, HOME_COUNT = range(9)
 FOUNDATIONS = HOME_COUNT + 1
-HEIGHTS = FOUNDATIONS + 8
+HEIGHTS = FOUNDATIONS + FOUNDATION_COUNT
 UNSEEN = HEIGHTS + MAX_COLUMNS
 TALON = UNSEEN + CARD_CODES
-TALON_SLOTS = 8 * MAX_RANKS
+TALON_SLOTS = FOUNDATION_COUNT * MAX_RANKS
 TABLEAU = TALON + TALON_SLOTS
 COLUMN_SLOTS = MAX_DEPTH - 1 + MAX_RANKS
-STATE_SIZE = -(-(TABLEAU + MAX_COLUMNS * COLUMN_SLOTS) // 8) * 8
+_ALIGNMENT = 8  # so that a state can be read as 64-bit words
+STATE_SIZE = -(-(TABLEAU + MAX_COLUMNS * COLUMN_SLOTS) // _ALIGNMENT) * _ALIGNMENT
 
 IN_SUIT, ALTERNATING = range(len(BUILDS))
 SINGLE, LINEAR, DOUBLING, FREE = range(len(CAPACITIES))
@@ -79,34 +80,38 @@ def stock_cards(state: State) -> State:
 
 @inlined
 def rank_of(card: int) -> int:
-    """1 for an Ace."""
-    return card & 15
+    """A card's rank, from 1 for an Ace."""
+    return card & (SUIT_STEP - 1)
 
 
 @inlined
 def suit_of(card: int) -> int:
+    """A card's suit: 0 to 3 for clubs, spades, hearts and diamonds."""
     return card >> 4
 
 
 @inlined
 def height(state: State, column: int) -> int:
+    """How many cards a column holds."""
     return int(state[HEIGHTS + column])
 
 
 @inlined
 def card_at(state: State, column: int, index: int) -> int:
-    """Index 0 is the column's deepest card."""
+    """A card of a column; index 0 is the deepest."""
     return int(state[TABLEAU + column * COLUMN_SLOTS + index])
 
 
 @inlined
 def column_top(state: State, column: int) -> int:
+    """A column's top card, or `NO_CARD`."""
     size = height(state, column)
     return card_at(state, column, size - 1) if size else NO_CARD
 
 
 @inlined
 def waste_top(state: State) -> int:
+    """The waste's top card, or `NO_CARD`."""
     size = int(state[WASTE_SIZE])
     return int(state[TALON + size - 1]) if size else NO_CARD
 
@@ -131,6 +136,7 @@ def low_home(state: State, suit: int) -> int:
 
 @inlined
 def empty_columns(state: State) -> int:
+    """How many columns are empty."""
     count = 0
     for column in range(state[COLUMNS]):
         count += height(state, column) == 0
@@ -148,11 +154,13 @@ def first_empty(state: State) -> int:
 
 @inlined
 def is_won(state: State) -> bool:
-    return int(state[HOME_COUNT]) == 8 * int(state[RANKS])
+    """Whether every card is home."""
+    return int(state[HOME_COUNT]) == FOUNDATION_COUNT * int(state[RANKS])
 
 
 @inlined
 def copy_state(source: State, target: State) -> None:
+    """Overwrite `target` with `source`."""
     for offset in range(STATE_SIZE):
         target[offset] = source[offset]
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from ft_gym._errors import InputError, choose, quote
+from ft_gym.rules.cards import FOUNDATION_COUNT
 
 MAX_RANKS = 13
 MAX_COLUMNS = 13
@@ -18,7 +19,18 @@ _LIMITS = {"ranks": (2, MAX_RANKS), "columns": (2, MAX_COLUMNS), "depth": (1, MA
 
 @dataclass(frozen=True)
 class Variant:
-    """The shape of a game: two decks of `ranks` ranks, dealt into `columns` piles of `depth`."""
+    """The shape of a game. The defaults are those of Forty Thieves.
+
+    Args:
+        ranks: How many ranks each of the two decks has, from the Ace up: 2 to 13.
+        columns: How many columns there are: 2 to 13.
+        depth: How many cards are dealt to each column: 1 to 8.
+        build: Columns build down in `suit` or in `alternating` colours.
+        capacity: The run capacity that a game has unless it is given another.
+
+    Raises:
+        InputError: If a value is out of range, or no card would be left for the stock.
+    """
 
     ranks: int = 13
     columns: int = 10
@@ -48,9 +60,14 @@ class Variant:
         return self._name or text
 
     @property
+    def shape(self) -> tuple[int, int, int, str]:
+        """The ranks, columns, depth and build rule: all but the default capacity."""
+        return self.ranks, self.columns, self.depth, self.build
+
+    @property
     def cards(self) -> int:
         """How many cards are in the game."""
-        return 8 * self.ranks
+        return FOUNDATION_COUNT * self.ranks
 
     @property
     def stock(self) -> int:
@@ -94,7 +111,13 @@ def parse_variant(text: object) -> Variant:
 
 @dataclass(frozen=True)
 class Rules:
-    """Everything that decides which moves are legal and which happen by themselves."""
+    """Everything that decides which moves are legal and which happen by themselves.
+
+    Attributes:
+        variant: The shape of the game.
+        capacity: How long a run may move at once: one of `CAPACITIES`.
+        auto_home: Which cards go home by themselves: one of `AUTO_HOMES`.
+    """
 
     variant: Variant
     capacity: str
@@ -104,7 +127,11 @@ class Rules:
 def make_rules(
     variant: object = DEFAULT_VARIANT, capacity: object = None, auto_home: object = None
 ) -> Rules:
-    """Check a user's settings; `None` takes the default."""
+    """Check a user's settings and bundle them. `None` stands for the default of each.
+
+    Raises:
+        InputError: If one of them is unknown.
+    """
     shape = parse_variant(DEFAULT_VARIANT if variant is None else variant)
     return Rules(
         shape,

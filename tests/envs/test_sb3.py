@@ -25,8 +25,14 @@ def test_its_checker_passes_without_a_warning(observation):
         check_env(gymnasium.make("ft_gym:FortyThieves-v0", observation=observation))
 
 
-def test_it_equals_dummy_vec_env_step_for_step():
-    arguments = {"reward": "shaped", "max_episode_steps": 55}
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"reward": "shaped", "max_episode_steps": 55},
+        {"mask_in_observation": True, "uniform_info": True, "skip_forced": True, "mask": "useful"},
+    ],
+)
+def test_it_equals_dummy_vec_env_step_for_step(arguments):
     pair = (
         SB3VecEnv(4, "mini", **arguments),
         DummyVecEnv([lambda: gymnasium.make(ID, **arguments)] * 4),

@@ -9,6 +9,7 @@ import warnings
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env
 
@@ -222,7 +223,9 @@ def test_a_bad_reset_is_refused_and_leaves_the_game_as_it_was(options, message):
         (lambda: make(max_episode_steps=7), 7),
         (lambda: make(max_episode_steps=1200), 1200),
         (lambda: FortyThievesEnv(max_episode_steps=7), 7),
-        (lambda: gymnasium.wrappers.TimeLimit(make(max_episode_steps=-1), 1100), 1100),
+        (lambda: gymnasium.make(make(max_episode_steps=7).spec), 7),
+        (lambda: gymnasium.make(make(max_episode_steps=7).spec, max_episode_steps=9), 9),
+        (lambda: gymnasium.make(EnvSpec.from_json(make(max_episode_steps=7).spec.to_json())), 7),
     ],
 )
 def test_the_deal_number_is_in_the_last_info_and_no_other(build, steps):

@@ -36,6 +36,12 @@ def assert_same(ours, theirs):
     "arguments",
     [
         {"max_episode_steps": 55},
+        {
+            "mask_in_observation": ("obs", "mask"),
+            "uniform_info": True,
+            "skip_forced": True,
+            "mask": "useful",
+        },
         {"observation": "features", "mask": "useful", "reward": "shaped", "auto_home": "safe"},
         {
             "variant": ROOMY,

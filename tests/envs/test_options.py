@@ -1,0 +1,154 @@
+"""The arguments and methods that other frameworks need, and the step limit under Gymnasium."""
+
+import warnings
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from gymnasium.wrappers import TimeLimit
+
+from ft_gym import FortyThievesEnv, Game, IllegalMoveError, InputError
+from ft_gym.sb3 import SB3VecEnv
+from tests.tables import LAST_DRAW, random_actions
+
+ID = "ft_gym:FortyThievesMini-v0"
+DRAW, WASTE_HOME = 0, 1
+
+
+@pytest.mark.parametrize(
+    ("argument", "keys"),
+    [(True, ("observation", "action_mask")), (["obs", "mask"], ("obs", "mask"))],
+)
+def test_the_mask_can_be_in_the_observation(argument, keys):
+    env, game = gymnasium.make(ID, mask_in_observation=argument), Game(1, "mini")
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        check_env(env.unwrapped)
+    env.reset(options={"deal": 1})
+    game.step(DRAW)
+    expected = dict(zip(keys, (game.observation(), game.action_mask()), strict=True))
+    np.testing.assert_equal(env.step(DRAW)[0], expected)
+
+
+@pytest.mark.parametrize("keys", ["obs", ("obs",), ("obs", "obs"), (0, 1), 1, None])
+def test_bad_keys_are_refused(keys):
+    with pytest.raises(InputError, match="two different keys"):
+        FortyThievesEnv(mask_in_observation=keys)
+
+
+@pytest.mark.parametrize("mask", ["useful", "legal"])
+def test_skip_forced_plays_through_single_moves_and_pays_for_them(mask):
+    env, generator = FortyThievesEnv("mini", mask=mask, skip_forced=True), np.random.default_rng(0)
+    game, steps, paid = Game(2, "mini"), 0, 0
+    env.reset(options={"deal": 2})
+    while env.action_masks().any() and steps < 50:
+        action = random_actions(env.action_masks(), generator)
+        observation, reward, *_ = env.step(action)
+        steps, paid, detour = steps + 1, paid + reward, 0
+        game.step(action)
+        while game.action_mask(mask).sum() == 1:
+            move = game.move_of(game.action_mask(mask).argmax())
+            detour = detour + 1 if move[0].isdigit() and "f" not in move else 0
+            if detour > 32:
+                break
+            game.play(move)
+        assert np.array_equal(observation, game.observation())
+    assert paid == game.home > 0 and len(game.line) > steps
+
+
+def test_a_forced_shuttle_under_the_legal_mask_ends_the_step():
+    columns = [["5C", "6S"], ["5S", "6C"], ["6D", "4H", "6H", "5H"], ["5D", "5D", "5H", "6H"]]
+    homes = ["6C", "4C", "6S", "4S", "3H", "3H", "4D", "4D"]
+    position = LAST_DRAW | {"columns": columns, "foundations": homes, "waste": ["4H"]}
+    env = FortyThievesEnv("mini", skip_forced=True)
+    env.reset(options={"position": position})
+    _, _, terminated, _, info = env.step(DRAW)
+    assert not terminated and info["action_mask"].sum() == 1
+
+
+def test_uniform_info_has_the_same_keys_throughout_and_the_deal_only_at_the_end():
+    env = gymnasium.make(ID, uniform_info=True, max_episode_steps=3)
+    infos = [env.reset(options={"deal": 7})[1], *(env.step(DRAW)[4] for _ in range(3))]
+    assert len({tuple((key, type(value)) for key, value in info.items()) for info in infos}) == 1
+    assert [info["deal"] for info in infos] == [0, 0, 0, 7]
+    env.reset(options={"position": LAST_DRAW})
+    info = env.step(DRAW)[4]
+    assert (info["deal"], info["home"], info["is_success"]) == (0, 38, False)
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: gymnasium.make(ID, render_mode="human"),
+        lambda: gymnasium.make_vec(ID, 1, render_mode="human"),
+        lambda: SB3VecEnv(1, "mini", render_mode="human"),
+    ],
+)
+def test_human_rendering_prints_the_table_by_itself(build, capsys):
+    env = build()
+    env.reset()
+    assert "stock  32" in capsys.readouterr().out
+    env.step(np.array([DRAW]))
+    assert capsys.readouterr().out.count("stock  31") == 1
+
+
+def test_call_and_get_attr_answer_as_in_sync_vector_env():
+    pair = [gymnasium.make_vec(ID, 2, mode) for mode in ("vector_entry_point", "sync")]
+    for envs in pair:
+        envs.reset(seed=0)
+        envs.set_attr("label", ["a", "b"])
+        envs.set_attr("strict", (False, True))
+        assert envs.step([WASTE_HOME, DRAW])[4]["illegal"].tolist() == [True, False]
+        with pytest.raises(IllegalMoveError):
+            envs.step([DRAW, 41])
+        with pytest.raises(AttributeError):
+            envs.get_attr("score")
+        envs.reset(seed=0)
+    for name in ("action_masks", "position", "label", "strict", "action_space", "render_mode"):
+        np.testing.assert_equal(*(envs.get_attr(name) for envs in pair))
+    assert pair[0].call("action_of", move="w-2") == pair[1].call("action_of", move="w-2")
+    with pytest.raises(InputError, match="reward is fixed"):
+        pair[0].set_attr("reward", "win")
+
+
+def test_sb3s_set_attr_heeds_its_indices_and_strict_takes_effect():
+    envs = SB3VecEnv(3, "mini")
+    envs.reset()
+    envs.set_attr("label", "all")
+    envs.set_attr("label", "last", indices=-1)
+    envs.set_attr("strict", True, indices=[1])
+    assert envs.get_attr("label") == ["all", "all", "last"]
+    assert envs.get_attr("strict") == [False, True, False]
+    assert envs.step(np.array([41, DRAW, 41]))[3][0]["illegal"]
+    with pytest.raises(IllegalMoveError, match="in game 1"):
+        envs.step(np.array([DRAW, 41, DRAW]))
+    with pytest.raises(InputError, match="mask is fixed"):
+        envs.set_attr("mask", "useful")
+    with pytest.raises(IndexError):
+        envs.get_attr("strict", 3)
+
+
+class TwoStepsAsOne(gymnasium.Wrapper):
+    def step(self, action):
+        first = self.env.step(action)
+        return first if first[2] or first[3] else self.env.step(action)
+
+
+def test_the_limit_of_an_outer_wrapper_is_left_to_that_wrapper():
+    env = TimeLimit(TwoStepsAsOne(gymnasium.make(ID)), 4)
+    env.reset(seed=0)
+    steps = [env.step(DRAW) for _ in range(4)]
+    assert [step[3] for step in steps] == [False, False, False, True]
+    assert len(env.unwrapped.position()["waste"]) == 8
+    assert not any("deal" in step[4] for step in steps[:-1])
+
+
+@pytest.mark.parametrize("mode", ["vector_entry_point", "sync"])
+@pytest.mark.parametrize(("limit", "truncated"), [(None, True), (-1, False)])
+def test_make_vec_reads_a_limit_as_make_does(mode, limit, truncated):
+    envs = gymnasium.make_vec(gymnasium.make(ID).spec, 1, mode, max_episode_steps=limit)
+    envs.reset(seed=0)
+    steps = [envs.step([WASTE_HOME]) for _ in range(1000)]
+    assert [step[3][0] for step in steps] == [False] * 999 + [truncated]
+    assert ("deal" in steps[-1][4]) == truncated
