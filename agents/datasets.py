@@ -1,5 +1,6 @@
 """Played games as a Minari dataset, for offline RL and imitation."""
 
+import contextlib
 import os
 import re
 import tempfile
@@ -17,7 +18,8 @@ from minari.namespace import create_namespace, list_local_namespaces
 from minari.storage import get_dataset_path
 
 import ft_gym
-from agents._jobs.pool import Pool
+from agents._folders import writing
+from agents._jobs.pool import Pool, batches
 from agents.evaluation.contest import Contest
 from agents.evaluation.job import play_batches
 from ft_gym._errors import InputError, quote
@@ -27,6 +29,8 @@ from ft_gym.rules.variants import DEFAULT_VARIANT, ENVIRONMENT_IDS, Rules
 
 DATASET_FORMAT = 1
 
+_EPISODES_AT_ONCE = 64
+_HDF5_OVERHEAD = 64 << 10  # more than the bytes of HDF5's indexes, for an episode or a new file
 _DATASET_ID = re.compile(r"(?:(?P<namespace>[-\w]{3,}(?:/[-\w]+)*)/)?[-\w]+-v\d+")
 _COLUMN = re.compile(r"(?<![x\d])\d+")
 
@@ -113,10 +117,35 @@ def _metadata(dataset_id: str, contest: Contest) -> dict[str, Any]:
     }
 
 
+def _most_bytes(episode: EpisodeBuffer) -> int:
+    """HDF5 pads each array to whole chunks, which can double it."""
+    arrays = episode.observations, episode.infos["action_mask"], episode.actions, episode.rewards
+    return _HDF5_OVERHEAD + 2 * sum(array.nbytes for array in arrays)
+
+
+def _check_room(folder: Path, size: int) -> None:
+    """Raise `OSError` unless the data can grow by `size` bytes. HDF5 crashes on a full disk."""
+    written = sum(file.stat().st_size for file in folder.rglob("*.hdf5"))
+    with tempfile.TemporaryFile(dir=folder) as trial:
+        trial.seek(written)  # so that a limit on the size of one file shows too
+        trial.write(bytes(size))
+
+
 def export_dataset(
     dataset_id: str, contest: Contest, contents: Contents, pool: Pool, journal: Path | None = None
 ) -> dict[str, Any]:
-    """Write one agent's games where Minari looks for datasets: all of them, or nothing."""
+    """Write one agent's games where Minari looks for datasets: all of them, or nothing.
+
+    Args:
+        dataset_id: Minari's name for the dataset, such as `ft-gym/planner-v0`.
+        contest: One entrant and its deals.
+        contents: What to record.
+        pool: Where the games are played.
+        journal: A file that keeps the games, so that a stopped export resumes.
+
+    Returns:
+        The row that `ft-gym export --json` prints.
+    """
     if not (parts := _DATASET_ID.fullmatch(dataset_id)):
         raise InputError(f"A dataset's id looks like ft-gym/planner-v0, not {quote(dataset_id)}.")
     folder = get_dataset_path(dataset_id)
@@ -124,19 +153,29 @@ def export_dataset(
         raise InputError(f"The dataset {folder} exists; raise the version at the end of its id.")
     env, cards = _environment(contest.rules, contents), contest.rules.variant.cards
     wins = 0
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=get_dataset_path()) as scratch:
+    games = play_batches(contest, pool, journal, all_lines=True)
+    with (
+        tempfile.TemporaryDirectory(prefix=".partial-", dir=get_dataset_path()) as scratch,
+        contextlib.closing(games),
+    ):
         draft = Path(scratch, "dataset").resolve()  # Minari cannot write to a relative path
-        draft.mkdir()
-        spaces = env.observation_space, env.action_space
-        storage = MinariStorage.new(draft / "data", *spaces, env.spec, "hdf5")
-        storage.update_metadata(_metadata(dataset_id, contest))
-        for _, deals, played in play_batches(contest, pool, journal, all_lines=True):
+        with writing(folder):
+            draft.mkdir()
+            _check_room(draft, _HDF5_OVERHEAD)
+            spaces = env.observation_space, env.action_space
+            storage = MinariStorage.new(draft / "data", *spaces, env.spec, "hdf5")
+            storage.update_metadata(_metadata(dataset_id, contest))
+        for _, deals, played in games:
             wins += played["home"].count(cards)
-            storage.update_episodes(
+            recorded = (
                 record_episode(env, deal, line.split())
                 for deal, home, line in zip(deals, played["home"], played["lines"], strict=True)
                 if line and (home == cards or not contents.wins_only)
             )
+            for some in batches(recorded, _EPISODES_AT_ONCE):
+                with writing(folder):
+                    _check_room(draft, sum(map(_most_bytes, some)))
+                    storage.update_episodes(some)
         episodes, steps = int(storage.total_episodes), int(storage.total_steps)
         if not episodes:
             raise InputError(

@@ -28,7 +28,7 @@ class Timing(NamedTuple):
     deals: int
     on: str
     seconds: float
-    megabytes: float  # the peak of the largest process, not counting Ray's own
+    megabytes: float | None  # the peak of the largest process but Ray's own; Windows gives none
     ratio: float | None = None
     same_results: bool | None = None
 
@@ -36,6 +36,16 @@ class Timing(NamedTuple):
 class _Finished(NamedTuple):
     timing: Timing
     rows: list[dict[str, Any]]
+
+
+def _wait(process: subprocess.Popen[bytes]) -> float | None:
+    """Wait for a process to end, and return its peak memory in megabytes if the system tells."""
+    if sys.platform == "win32":
+        process.wait()
+        return None
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    return usage.ru_maxrss * _RSS_UNIT / 2**20
 
 
 def _run(
@@ -48,12 +58,11 @@ def _run(
         command, stdout=subprocess.PIPE, env={**os.environ, **(environment or {})}
     ) as process:
         rows = [json.loads(line) for line in process.stdout or ()]
-        _, status, usage = os.wait4(process.pid, 0)
+        megabytes = _wait(process)
     seconds = time.perf_counter() - started
-    if status:
+    if process.returncode:
         raise RunError(f"`ft-gym {' '.join(command[3:])}` failed.")
     on = "Ray" if "--ray" in place else f"{place[1]} worker{'s' * (place[1] != '1')}"
-    megabytes = usage.ru_maxrss * _RSS_UNIT / 2**20
     return _Finished(Timing(" ".join(job), deals, on, seconds, megabytes), rows)
 
 

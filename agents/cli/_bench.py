@@ -14,7 +14,7 @@ from ft_gym.rules.variants import make_rules
 if TYPE_CHECKING:
     from agents._bench.environments import Speed
 
-_SUBCOMMANDS = ("solver", "hints", "training", "serve", "jobs")
+_SUBCOMMANDS = ("solver", "hints", "training", "serve", "jobs", "own_agent")
 _START_UPS = (("--help",), ("deal", "1"))
 
 command = typer.Typer(invoke_without_command=True)
@@ -67,4 +67,4 @@ def environments(
 
 
 for _name in _SUBCOMMANDS:
-    command.command(_name)(import_module(f"agents.cli._bench_{_name}").command)
+    command.command(_name.replace("_", "-"))(import_module(f"agents.cli._bench_{_name}").command)

@@ -51,7 +51,7 @@ def command(
             f"{timing.deals:,}",
             f"{timing.seconds:.1f}",
             f"{timing.ratio:.2f}" if timing.ratio else "",
-            f"{timing.megabytes:.0f}",
+            f"{timing.megabytes:.0f}" if timing.megabytes else "",
             {None: "", True: "same", False: "DIFFER"}[timing.same_results],
         )
     if not as_json:

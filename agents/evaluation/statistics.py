@@ -1,14 +1,20 @@
-"""Intervals, all at 95%, and tests, all two-sided."""
+"""Intervals, all at 95%, and tests, all two-sided.
+
+`scipy.stats` takes longer to import than a small evaluation takes to play, so it is imported only
+for the figures over seeds. Wilson's interval, which every row needs, is its formula, and the tests
+hold it against SciPy's. SciPy has neither Newcombe's interval nor Holm's correction.
+"""
 
 import math
+import warnings
 from collections.abc import Sequence
-from statistics import NormalDist, fmean, variance
+from statistics import NormalDist, fmean
 from typing import NamedTuple
 
 Interval = tuple[float, float]
 
-_UPPER_TAIL = 0.975
-_Z = NormalDist().inv_cdf(_UPPER_TAIL)
+CONFIDENCE = 0.95
+_Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 
 
 class Difference(NamedTuple):
@@ -52,6 +58,12 @@ def paired_difference(both: int, first: int, second: int, neither: int) -> Diffe
 
     The interval is Newcombe's, which joins two Wilson intervals by the agents' correlation. The
     test is McNemar's exact one: is a deal that just one of them wins a fair coin's toss?
+
+    Args:
+        both: The deals that both won.
+        first: Those that only the first won.
+        second: Those that only the second won.
+        neither: Those that both lost.
     """
     from scipy.special import bdtr
 
@@ -79,7 +91,7 @@ def paired_difference(both: int, first: int, second: int, neither: int) -> Diffe
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """The p-values, each raised to allow for having made all the tests."""
+    """Holm's correction: the p-values, each raised to allow for having made all the tests."""
     adjusted, floor = [0.0] * len(p_values), 0.0
     for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
         adjusted[index] = floor = min(max(floor, (len(p_values) - rank) * p_values[index]), 1.0)
@@ -88,25 +100,25 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 def interval_over_seeds(rates: Sequence[float]) -> Interval | None:
     """Student's interval for the mean win rate of a config; one seed gives none."""
-    from scipy.special import stdtrit
-
     if len(rates) < 2:
         return None
-    half = float(stdtrit(len(rates) - 1, _UPPER_TAIL)) * math.sqrt(variance(rates) / len(rates))
-    return max(fmean(rates) - half, 0.0), min(fmean(rates) + half, 1.0)
+    if len(set(rates)) == 1:
+        return rates[0], rates[0]
+    from scipy import stats
+
+    low, high = stats.ttest_1samp(rates, 0).confidence_interval(CONFIDENCE)
+    return max(float(low), 0.0), min(float(high), 1.0)
 
 
 def difference_over_seeds(first: Sequence[float], second: Sequence[float]) -> Difference | None:
-    """Welch's interval and test for two configs, if their seeds show any spread."""
-    from scipy.special import stdtr, stdtrit
+    """Welch's interval and test for two configs, if each has several seeds and any differ."""
+    if min(len(first), len(second)) < 2 or len(set(first)) == len(set(second)) == 1:
+        return None
+    from scipy import stats
 
-    if min(len(first), len(second)) < 2:
-        return None
-    one, other = variance(first) / len(first), variance(second) / len(second)
-    if one + other == 0:
-        return None
-    freedom = (one + other) ** 2 / (one**2 / (len(first) - 1) + other**2 / (len(second) - 1))
-    difference, error = fmean(first) - fmean(second), math.sqrt(one + other)
-    half = float(stdtrit(freedom, _UPPER_TAIL)) * error
-    p_value = 2 * float(stdtr(freedom, -abs(difference) / error))
-    return Difference(difference, (max(difference - half, -1), min(difference + half, 1)), p_value)
+    # SciPy warns of lost precision when one config's seeds all tie, though the result is exact.
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        welch = stats.ttest_ind(first, second, equal_var=False)
+    low, high = welch.confidence_interval(CONFIDENCE)
+    interval = max(float(low), -1.0), min(float(high), 1.0)
+    return Difference(fmean(first) - fmean(second), interval, float(welch.pvalue))

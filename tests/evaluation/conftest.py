@@ -1,5 +1,6 @@
-"""Users' own agents, in a module that the tests and their workers can import."""
+"""Users' own agents, in a module that the tests and their workers can import, and a full disk."""
 
+import contextlib
 import sys
 
 import pytest
@@ -43,3 +44,20 @@ def own_agents(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     yield tmp_path
     sys.modules.pop("own", None)
+
+
+@pytest.fixture
+def small_disk():
+    """Within `small_disk(size)`, a write past that many bytes of a file fails as on a full disk."""
+    resource = pytest.importorskip("resource")
+
+    @contextlib.contextmanager
+    def limited(size):
+        before = resource.getrlimit(resource.RLIMIT_FSIZE)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+        try:
+            yield
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+    return limited

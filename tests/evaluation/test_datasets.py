@@ -97,3 +97,12 @@ def test_bad_input_leaves_nothing_behind(cli, datasets, arguments, message):
     assert outcome.code == 2
     assert message in outcome.stderr
     assert not list(datasets.glob("*"))
+
+
+def test_a_full_disk_names_the_dataset_and_leaves_nothing(cli, tmp_path, monkeypatch, small_disk):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "full"))
+    with small_disk(300_000):
+        outcome = cli("export", "greedy", "big-v0", "--count", 16, "--workers", 1)
+    assert outcome.code == 1
+    assert outcome.stderr == f"Error: {tmp_path / 'full/big-v0'}: File too large.\n"
+    assert not any((tmp_path / "full").iterdir())

@@ -11,6 +11,7 @@ from agents._jobs.pool import Pool
 from agents.evaluation import deal_sets, results
 from agents.evaluation.contest import make_contest
 from agents.evaluation.entrants import Entrant
+from agents.evaluation.games_file import games_file
 from agents.evaluation.job import play_contest
 from ft_gym import Game, solve
 from ft_gym.formats.records import read_record
@@ -83,6 +84,9 @@ def test_the_share_of_winnable_deals_comes_from_the_map(cli, tmp_path, monkeypat
     set_map(monkeypatch, {won: "won", lost: "won", 29_000: "won", 1999: "unknown"})
     (row,) = cli("evaluate", "greedy", *MINI, "--deals", "1-30", "--json").rows
     assert (row["winnable"], row["winnable_share"], row["undecided"]) == (2, 0.5, 28)
+    assert row["winnable_bounds"] == [row["wins"] / 30, row["wins"] / (row["wins"] + 1)]
+    text = " ".join(cli("evaluate", "greedy", *MINI, "--deals", "1-30,1999").stdout.split())
+    assert "bounds" in text and "29 of 31 undecided, 28 of them outside the map" in text
     (row,) = cli("evaluate", "greedy", *MINI, "--deals", "test-winnable", "--json").rows
     assert (row["deals"], row["wins"]) == (2, 1)
 
@@ -158,6 +162,53 @@ def test_resuming_into_another_jobs_results_is_refused(cli, own_agents, change):
     outcome = cli(*job, *change)
     assert outcome.code == 2
     assert "different job" in outcome.stderr
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"home": [999] * 5},
+        {"home": [1]},
+        {"home": None},
+        {"lost": [[1]]},
+        {"lines": [1] * 5},
+        {"seconds": "soon"},
+    ],
+)
+def test_a_journal_line_that_no_task_could_have_written_is_named(cli, tmp_path, damage):
+    job = ["evaluate", "greedy", *MINI, "--deals", "1-5", "--journal", path := tmp_path / "journal"]
+    cli(*job)
+    header, line = games_in(path)
+    line["result"] |= damage
+    path.write_text(f"{json.dumps(header)}\n{json.dumps(line)}\n")
+    outcome = cli(*job)
+    assert outcome.code == 2 and "Line 2 of" in outcome.stderr
+
+
+def test_a_second_evaluation_may_not_write_the_same_games_file(cli, tmp_path):
+    path = tmp_path / "games.jsonl"
+    (link := tmp_path / "link").symlink_to(path)
+    with games_file(path) as write:
+        write({"first": 1})
+        for name in (path, link):
+            outcome = cli("evaluate", "greedy", *MINI, "--deals", 1, "--games", name)
+            assert (outcome.code, outcome.stderr) == (
+                2,
+                f"Error: Another job is writing to {name}.\n",
+            )
+    assert games_in(path) == [{"first": 1}]
+    assert cli("evaluate", "greedy", *MINI, "--deals", 1, "--games", path).code == 0
+
+
+@pytest.mark.parametrize("option", ["--games", "--journal", "--report"])
+def test_a_full_disk_names_the_file(cli, tmp_path, option, small_disk):
+    job = ["evaluate", "greedy", *MINI, "--deals", "1-40"]
+    cli(*job)  # so that no kernel is left to compile and store
+    with small_disk(1000):
+        outcome = cli(*job, option, tmp_path / "out")
+    assert outcome.code == 1
+    assert outcome.stderr.startswith(f"Error: {tmp_path / 'out'}")
+    assert outcome.stderr.endswith(": File too large.\n") and outcome.stderr.count("\n") == 1
 
 
 def test_memory_barely_grows_with_the_deals(monkeypatch):

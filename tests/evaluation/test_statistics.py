@@ -8,6 +8,7 @@ from agents.evaluation.statistics import (
     interval_over_seeds,
     paired_difference,
     wilson_interval,
+    winnable_bounds,
 )
 
 
@@ -41,16 +42,28 @@ def test_holm_scales_by_rank_and_keeps_the_order():
     assert holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
 
 
-def test_figures_over_seeds_equal_scipys():
-    first, second = [0.11, 0.14, 0.12], [0.08, 0.1, 0.07, 0.11]
-    alone = stats.ttest_1samp(first, 0).confidence_interval()
-    assert interval_over_seeds(first) == pytest.approx(tuple(alone))
-    welch, ours = (
-        stats.ttest_ind(first, second, equal_var=False),
-        difference_over_seeds(first, second),
-    )
-    assert ours.p_value == pytest.approx(welch.pvalue)
-    assert ours.interval == pytest.approx(tuple(welch.confidence_interval()))
+def test_figures_over_seeds_agree_with_a_table_of_students_t():
+    """The standard errors are 0.01 / √3 and 0.01 √(2/3); t is 4.303 on 2 and 2.776 on 4 degrees."""
+    first, second = [0.11, 0.12, 0.13], [0.07, 0.08, 0.09]
+    assert interval_over_seeds(first) == pytest.approx((0.0952, 0.1448), abs=1e-4)
+    difference, interval, p_value = difference_over_seeds(first, second)
+    assert (difference, *interval) == pytest.approx((0.04, 0.0173, 0.0627), abs=1e-4)
+    assert p_value == pytest.approx(0.008, abs=1e-4)
+
+
+@pytest.mark.filterwarnings("error")
+def test_seeds_that_tie_give_figures_and_no_warning():
+    assert interval_over_seeds([0.1] * 3) == (0.1, 0.1)
+    assert difference_over_seeds([0.1] * 3, [0.1, 0.3]).p_value == pytest.approx(0.5)
+
+
+def test_the_bounds_are_the_extremes_over_every_way_to_decide_the_open_deals():
+    known, known_wins, undecided, undecided_wins = 10, 4, 7, 2
+    shares = [6 / (known + winnable) for winnable in range(undecided_wins, undecided + 1)]
+    bounds = winnable_bounds(known, known_wins, undecided, undecided_wins)
+    assert bounds == (min(shares), max(shares))
+    assert winnable_bounds(10, 4, 0, 0) == (0.4, 0.4)
+    assert winnable_bounds(0, 0, 5, 0) is None
 
 
 def test_too_few_seeds_give_no_figure():

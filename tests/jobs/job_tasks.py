@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -51,6 +53,7 @@ def die_once(folder, number):
 
 
 def hang(folder, number):
-    """Sign in, and never finish."""
+    """Start a child, as the solver does, sign in, and never finish."""
+    subprocess.Popen([sys.executable, "-c", "import time; time.sleep(90)"])
     (folder / f"{os.getpid()}.pid").touch()
     wait_for(folder / "never")

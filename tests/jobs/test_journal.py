@@ -61,6 +61,27 @@ def test_a_damaged_line_is_named(path):
         Journal(path, JOB)
 
 
+@pytest.mark.parametrize(
+    "value", ["[" * 500 + "]" * 500, "[" * 100_000, "9" * 400, "9" * 100_000], ids=len
+)
+def test_deep_nesting_and_huge_numbers_get_a_sentence(path, value):
+    whole = path.read_text()
+    path.write_text(f'{whole}{{"task":2,"result":{value}}}\n')
+    with pytest.raises(InputError, match=r"Line 4 .* damaged"):
+        Journal(path, JOB)
+    path.write_text(f'{{"journal":1,"job":{{"deals":{value}}}}}\n')
+    with pytest.raises(InputError, match="not a journal"):
+        Journal(path, JOB)
+
+
+def test_a_journal_that_an_editor_saved_still_resumes(path):
+    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n\r\n"))
+    with Journal(path, JOB) as journal:
+        journal.write(2, 4)
+    with Journal(path, JOB) as journal:
+        assert [journal.read(index) for index in range(3)] == [{"b": None}, ["a", 1], 4]
+
+
 def test_two_jobs_cannot_share_a_journal(path):
     with Journal(path, JOB), pytest.raises(InputError, match="Another job"):
         Journal(path, JOB)

@@ -49,6 +49,11 @@ def test_what_a_task_prints_stays_off_standard_output(tasks, capfd, workers):
     assert printed.err.count("chatter") == 2
 
 
+def test_a_function_that_no_worker_could_import_travels_by_value(pool):
+    offset = 10
+    assert list(pool.map(lambda task: task() + offset, [lambda: 1, lambda: 2])) == [11, 12]
+
+
 def test_a_workers_error_is_raised_as_itself(pool, tasks):
     with pytest.raises(InputError) as raised:
         list(pool.map(tasks.refuse, range(6)))
@@ -87,7 +92,7 @@ def test_no_worker_outlives_its_job(tasks, tmp_path, stop):
             assert job.poll() is None
             time.sleep(0.02)
         job.send_signal(stop)
-        # The workers share this pipe, so it closes only when they have gone too.
+        # The workers and their children share this pipe, so it closes only when all have gone.
         job.communicate(timeout=60)
     if stop == signal.SIGINT:
         assert not any(psutil.pid_exists(int(path.stem)) for path in tmp_path.glob("*.pid"))

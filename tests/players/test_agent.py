@@ -134,3 +134,8 @@ def test_shipped_agents_are_found_by_their_folders(tmp_path):
         ("planner", ["planner", "planner-maria"]),
         ("taught", ["taught"]),
     ]
+
+
+def test_the_benchmark_finds_the_same_games_in_every_way(cli):
+    rows = cli("bench", "own-agent", "--deals", 2, "--rounds", 1, "--unbatched", "--json").rows
+    assert [row["same_games"] for row in rows] == [True] * 6

@@ -9,8 +9,10 @@ from scipy import stats
 
 import agents
 from agents.players.registry import AgentSpec
+from agents.reports import charts
 from agents.reports.files import write_report
 from agents.reports.terminal import print_report
+from agents.runs.folder import SHIPPED, Run
 from ft_gym import Game
 
 MARKUP = '</script><img src=x onerror="window.hacked=1">[bold]$x^$|'
@@ -71,6 +73,15 @@ def test_names_stay_text_in_the_terminal_the_chart_and_markdown(report, folder, 
     assert any(text.endswith(MARKUP[-30:]) for text in chart.itertext())
     table = [line for line in (folder / "summary.md").read_text("utf-8").split("\n") if "|" in line]
     assert len({len(re.findall(r"(?<!\\)\|", line)) for line in table}) == 1
+
+
+def test_the_page_explains_its_terms_and_names_a_curve_as_its_agent(folder, tmp_path):
+    page = " ".join((folder / "report.html").read_text(encoding="utf-8").split())
+    for explanation in ("Home: the mean number of cards", "Won alone: the deals", "3-7x2</code>"):
+        assert explanation in page
+    results = agents.evaluate({"my planner": "planner"}, 1, variant="mini")
+    assert results.configs[0].config == Run.open(SHIPPED / "planner-mini").config.name
+    assert ">my planner<" in charts.learning_curves(results._report.groups)
 
 
 def test_a_new_report_leaves_no_stale_file(folder, tmp_path):
