@@ -62,6 +62,10 @@ def _settled(state: State, *moves: int) -> _Played:
     return _Played(tuple(made), state)
 
 
+def _lowered(move: object) -> str | None:
+    return move.lower() if isinstance(move, str) else None
+
+
 class Game:
     """One game of Forty Thieves or a variant, with unlimited undo and redo.
 
@@ -215,6 +219,11 @@ class Game:
         """The moves so far, automatic ones included, which replay under `auto_home="off"`."""
         return [move_name(move) for played in self._played for move in played.moves]
 
+    @property
+    def chosen(self) -> list[int]:
+        """The indices in `line` of the moves that were chosen, as opposed to automatic."""
+        return list(itertools.accumulate(len(played.moves) for played in self._played[:-1]))
+
     def longest_run(self, *, into_empty: bool = False) -> int:
         """How many cards may move at once now.
 
@@ -264,7 +273,7 @@ class Game:
         """
         moves = line.replace(",", " ").split() if isinstance(line, str) else list(line)
         opening = self.line if len(self._played) == 1 else []
-        if not opening or [str(move).lower() for move in moves[: len(opening)]] != opening:
+        if not opening or [_lowered(move) for move in moves[: len(opening)]] != opening:
             self._follow(moves, [])
             return
         try:

@@ -177,3 +177,9 @@ def test_any_value_anywhere_gives_a_game_or_an_input_error(key, value):
         assert "\n" not in str(error)
     else:
         assert game.legal_moves()
+
+
+def test_chosen_tells_a_players_moves_from_the_automatic_ones():
+    game = Game(1, auto_home="aces-twos")
+    game.play_line("7-3 d")
+    assert [game.line[index] for index in game.chosen] == ["7-3", "d"] != game.line

@@ -1,6 +1,5 @@
 """How a game stands: all that a front end needs to draw it without knowing the rules."""
 
-from itertools import accumulate
 from typing import Any
 
 from agents.hints import Adviser
@@ -52,7 +51,7 @@ def standing(game: Game, move: str | None, adviser: Adviser) -> dict[str, Any]:
         "legal_moves": legal_moves,
         "refused": refused,
         "line": game.line,
-        "chosen": list(accumulate(len(step.moves) for step in game._steps[:-1])),
+        "chosen": game.chosen,
         "longest_run": {
             "onto_card": game.longest_run(),
             "into_empty": game.longest_run(into_empty=True),
