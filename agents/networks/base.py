@@ -106,6 +106,17 @@ class Network(nn.Module):
         shape = (len(observations), int(self.action_space.n))
         return self(observations, observations.new_ones(shape, dtype=torch.bool))[1]
 
+    @torch.no_grad()
+    def best_actions(self, observations: Array, masks: Array) -> Tensor:
+        """The allowed action with the highest logit in each position, `[B]`; -1 if it has none.
+
+        This is how a trained network plays. The arguments are those of `choices`.
+        """
+        choices = self.choices(observations, masks)
+        lowest = torch.finfo(choices.logits.dtype).min
+        logits = torch.where(choices.allowed, choices.logits.clamp(min=lowest), -torch.inf)
+        return choices.at(logits.argmax(1))
+
     def as_observations(self, observations: Array) -> Tensor:
         """Observations as `forward` takes them: in the space's dtype, on the network's device."""
         dtype = getattr(torch, np.dtype(self.observation_space.dtype).name)
@@ -125,11 +136,6 @@ class Network(nn.Module):
 
         A network may then keep what it derives from them. By default this does nothing.
         """
-
-    def for_play(self) -> "Network":
-        """Make this network ready to play and never again to train, and return it."""
-        self.eval().requires_grad_(False).freeze()
-        return self
 
     def get_weights(self) -> dict[str, NDArray[Any]]:
         """A copy of the `state_dict`, as the arrays that a weights file holds."""

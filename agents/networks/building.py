@@ -1,10 +1,6 @@
 """Builds a network from its class or its name, and checks that it keeps to the contract."""
 
-import importlib
 import inspect
-import operator
-import os
-import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,6 +10,7 @@ from torch import Tensor
 
 from agents.networks.base import Array, Network
 from agents.networks.move_network import MoveNetwork
+from agents.runs.parts import find, name_of
 from ft_gym._errors import InputError, quote
 from ft_gym.rules.variants import Variant, parse_variant
 
@@ -25,25 +22,7 @@ def network_name(network: type[Network]) -> str:
     """The `module:attribute` under which weights record a network's class."""
     if network is MoveNetwork:  # its public name, which outlasts any move of its file
         return DEFAULT_NETWORK
-    return f"{network.__module__}:{network.__qualname__}"
-
-
-def _import(name: str) -> object:
-    module, _, attribute = name.partition(":")
-    words = [*module.split("."), *attribute.split(".")]
-    # Importing a package's `__main__` runs it as a program.
-    if not all(map(str.isidentifier, words)) or "__main__" in module.split(".")[1:]:
-        raise InputError(f"A network is named as module:attribute, not {quote(name)}.")
-    if os.getcwd() not in sys.path:
-        sys.path.append(os.getcwd())
-    try:
-        imported = importlib.import_module(module)
-    except ModuleNotFoundError as error:
-        raise InputError(f"Cannot load the network {name}: {error}.") from error
-    try:
-        return operator.attrgetter(attribute)(imported)
-    except AttributeError:
-        raise InputError(f"Cannot load the network {name}: {module} has no {attribute}.") from None
+    return name_of(network)
 
 
 def network_class(network: str | type[Network]) -> type[Network]:
@@ -56,7 +35,7 @@ def network_class(network: str | type[Network]) -> type[Network]:
     Raises:
         InputError: The name cannot be imported, or it is not a subclass of `Network`.
     """
-    found = _import(network) if isinstance(network, str) else network
+    found = find(network, "network") if isinstance(network, str) else network
     if not (isinstance(found, type) and issubclass(found, Network)):
         name = network if isinstance(network, str) else quote(network)
         raise InputError(f"The network {name} is not a subclass of agents.networks.Network.")

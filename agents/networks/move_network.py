@@ -1,90 +1,57 @@
-"""The network under PPO, DQN and distillation: a score for each allowed move, and a value.
+"""The network that PPO, DQN and distillation train by default: a logit for each move, and a value.
 
-A position has few allowed moves, so only those are scored: each from the vectors of its source and
-target piles, its kind, and a summary of the whole table.
+`MoveNetwork.score_moves` and `Trunk.embed` are the whole network, in plain torch. On the CPU,
+`agents.networks.compiled` computes the same for the few moves that are allowed.
 """
 
-import numpy as np
+import copy
+import operator
+from typing import Any
+
 import torch
 from gymnasium.spaces import Box, Discrete
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from agents.networks.base import MASKED, Array, Choices, Network
+from agents.networks.compiled.move_list import MoveShape
+from agents.networks.compiled.moves import PARAMETERS, CompiledMoves, Packed, pack
+from agents.networks.move_kinds import KINDS, SOURCE, action_table, targets_and_kinds
 from agents.networks.spaces import game_of
 from agents.networks.trunk import Trunk
-from ft_gym._jit import inlined, kernel
-from ft_gym.mdp.actions import action_count, action_of
-from ft_gym.mdp.features import FIELDS, LENGTH, RANK, Codes
+from ft_gym._errors import InputError
+from ft_gym.mdp.features import FIELDS, LENGTH, RANK
 from ft_gym.mdp.observations import observation_space
-from ft_gym.rules.moves import DRAW, HOME, WASTE, make_move
-from ft_gym.rules.state import HEIGHTS, empty_state
-from ft_gym.rules.variants import Variant, make_rules
+from ft_gym.rules.variants import Variant
 
-Integers = NDArray[np.int64]
-
-_DRAWS, _WASTE_HOME, _WASTE_OUT, _COLUMN_HOME, _SHIFTS = 0, 1, 2, 4, 6
-_KINDS = _SHIFTS + 4
-_ANY_EMPTY = -1
-_SAMPLE, _SLOT, _ACTION, _SOURCE, _TARGET, _KIND = range(6)
-
-
-def _action_table(variant: Variant) -> Integers:
-    """For each action: its source and target among the trunk's piles, its kind and its cards."""
-    waste, table = variant.columns, variant.columns + 1
-    state, rows = empty_state(make_rules(variant)), np.zeros((action_count(variant), 4), np.int64)
-    assert not state[HEIGHTS]  # so `action_of` reads each run as going to an empty column
-    rows[action_of(state, DRAW)] = table, waste, _DRAWS, 1
-    rows[action_of(state, make_move(WASTE, HOME, 1))] = waste, table, _WASTE_HOME, 1
-    for column in range(variant.columns):
-        rows[action_of(state, make_move(WASTE, column, 1))] = waste, column, _WASTE_OUT, 1
-        rows[action_of(state, make_move(column, HOME, 1))] = column, table, _COLUMN_HOME, 1
-        for other in set(range(variant.columns)) - {column}:
-            rows[action_of(state, make_move(column, other, 1))] = column, other, _SHIFTS, 1
-        for count in range(2, variant.ranks + 1):
-            rows[action_of(state, make_move(column, 0, count))] = column, _ANY_EMPTY, _SHIFTS, count
-    return rows
-
-
-@inlined
-def _refine(codes: Codes, stride: int, columns: int, entry: Integers) -> tuple[int, int]:
-    """An action's target and its full kind: whether it fills a column, and splits a run."""
-    source, target, kind, count = entry[0], entry[1], entry[2], entry[3]
-    if target == _ANY_EMPTY:
-        target = 0
-        while target < columns - 1 and codes[target * stride + RANK]:
-            target += 1
-    if kind == _WASTE_OUT:
-        return target, kind + int(codes[target * stride + RANK] == 0)
-    if kind < _COLUMN_HOME:
-        return target, kind
-    run, rank = np.int64(codes[source * stride + LENGTH]), np.int64(codes[source * stride + RANK])
-    if kind == _COLUMN_HOME:
-        return target, kind + int(run > 1)
-    base = np.int64(codes[target * stride + RANK])
-    if base == 0:
-        return target, kind + 2 + int(count < run)
-    return target, kind + int(base - np.int64(codes[target * stride + LENGTH]) != rank)
-
-
-@kernel
-def _list_choices(
-    codes: Codes, masks: NDArray[np.bool_], table: Integers, shape: tuple[int, int], out: Integers
-) -> None:
-    """Describe each allowed action in a column of `out`. `shape` is the columns and their depth."""
-    found = 0
-    for sample in range(len(masks)):
-        mask, first = masks[sample], found
-        for action in range(len(mask)):
-            if mask[action]:
-                target, kind = _refine(codes[sample], FIELDS * shape[1], shape[0], table[action])
-                out[_SAMPLE, found], out[_SLOT, found] = sample, found - first
-                out[_ACTION, found], out[_KIND, found] = action, kind
-                out[_SOURCE, found], out[_TARGET, found] = table[action, 0], target
-                found += 1
+_KIND_SPREAD = 0.3
+# Logits closer than this share of their size are compared again in double precision, rounded to
+# the step. Stored agents' games depend on that step.
+_CLOSE_CALL, _LOGIT_STEP = 1e-4, 1e-6
+_compiled_parameters = operator.attrgetter(*PARAMETERS)
 
 
 class MoveNetwork(Network):
+    """Scores a move from its source pile, its target pile, its kind and a summary of the table.
+
+    It reads the `features` observation. All columns share their weights, and so do all suits and
+    all moves, so no weight depends on the variant. The logit of an action that its mask does not
+    allow is `MASKED`.
+
+    Args:
+        observation_space: The space of a `features` observation.
+        action_space: The space of the actions.
+        width: The channels of each hidden vector: a multiple of 32, up to 512.
+        variant: The variant. The spaces tell it, but for a few variants of one's own.
+        stock: `"hidden"` or `"open"`. The spaces tell that too.
+        compiled: Whether to use the compiled kernels where they can run. Turn them off for
+            `torch.func`, for second derivatives, or to put hooks on the layers.
+
+    Raises:
+        InputError: The spaces are not those of `features`, or the width is not allowed.
+    """
+
+    actions: Tensor
+
     def __init__(
         self,
         observation_space: Box,
@@ -93,66 +60,132 @@ class MoveNetwork(Network):
         *,
         variant: str | Variant | None = None,
         stock: str | None = None,
+        compiled: bool = True,
     ) -> None:
         super().__init__(observation_space, action_space)
-        variant, open_stock = game_of(observation_space, action_space, variant, stock)
-        self.trunk = Trunk(variant, open_stock, width)
+        game, open_stock = game_of(observation_space, action_space, variant, stock)
+        self.trunk = Trunk(game, open_stock, width, compiled)
         self.summary = nn.Linear(self.trunk.context_size, width)
         self.heads = nn.Linear(width, 2 * width)  # half for the moves, half for the value
         self.value = nn.Linear(width, 1)
-        self.pair = nn.Linear(2 * width, width, bias=False)
-        self.kinds = nn.Parameter(torch.randn(_KINDS, width) * 0.3)
+        self.pair = nn.Linear(2 * width, width, bias=False)  # of a source and a target
+        self.kinds = nn.Parameter(torch.randn(KINDS, width) * _KIND_SPREAD)
         self.mix = nn.Linear(width, width // 2)
         self.score = nn.Linear(width // 2, 1, bias=False)
-        self._actions, self._shape = _action_table(variant), (variant.columns, variant.depth)
+
+        table = action_table(game)
+        self.register_buffer("actions", torch.tensor(table), persistent=False)
+        self._shape = MoveShape(table, game.columns, game.depth, self.trunk.pile_count)
+        self._frozen: dict[str, Any] | None = None  # what has been derived from frozen weights
+        self.register_load_state_dict_post_hook(_thaw)
 
     @classmethod
     def for_game(cls, variant: Variant, open_stock: bool, width: int) -> "MoveNetwork":
-        spaces = observation_space(variant, True, open_stock), Discrete(action_count(variant))
+        """The network for a variant's `features`."""
+        spaces = observation_space(variant, True, open_stock), Discrete(len(action_table(variant)))
         return cls(*spaces, width, variant=variant, stock="open" if open_stock else "hidden")
 
-    def _listed(self, codes: Tensor, masks: Array) -> Tensor:
-        allowed = (masks.cpu().numpy() if isinstance(masks, Tensor) else masks) != 0
-        allowed = allowed.reshape(len(codes), len(self._actions))
-        out = np.empty((_KIND + 1, np.count_nonzero(allowed)), np.int64)
-        tokens = codes.cpu().numpy()
-        _list_choices(tokens, allowed, self._actions, self._shape, out)
-        return torch.as_tensor(out, device=codes.device)
+    def score_moves(
+        self, observations: Tensor, context: Tensor, piles: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Everything after the trunk, in plain torch.
 
-    def _heads(self, context: Tensor) -> tuple[Tensor, Tensor]:
-        for_moves, for_value = self.heads(self.summary(context).relu_()).chunk(2, 1)
-        return for_moves, self.value(for_value.relu()).squeeze(1)
+        Args:
+            observations: `[B, size]`.
+            context: The trunk's contexts, `[B, context_size]`.
+            piles: The trunk's piles, `[B, piles, width]`.
 
-    def values(self, observations: Array) -> Tensor:
-        return self._heads(self.trunk(self.trunk.check(self.as_observations(observations)))[0])[1]
+        Returns:
+            The logits of all the actions, allowed or not, `[B, actions]`, and the values, `[B]`.
+        """
+        columns, depth = self._shape.columns, self._shape.depth
+        top_runs = observations.unflatten(1, (-1, FIELDS))[:, : columns * depth : depth].long()
+        targets, kinds = targets_and_kinds(self.actions, top_runs[..., RANK], top_runs[..., LENGTH])
 
-    def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
-        logits, actions, values = self.choices(observations, masks)
-        count = len(self._actions)
-        dense = logits.new_full((len(logits), count + 1), MASKED)
-        return dense.scatter(1, actions % (count + 1), logits)[:, :count], values
+        for_moves, for_value = self.heads(self.summary(context).relu()).chunk(2, 1)
+        # Each pile passes each half of `pair` once, however many moves it takes part in.
+        as_source, as_target = (piles @ half.T for half in self.pair.weight.chunk(2, 1))
+        hidden = (  # [B, actions, width]
+            (as_source + for_moves[:, None]).index_select(1, self.actions[:, SOURCE])
+            + as_target.gather(1, targets[:, :, None].expand(-1, -1, self.trunk.width))
+            + nn.functional.embedding(kinds, self.kinds)
+        )
+        logits = self.score(self.mix(hidden.relu()).relu())
+        return logits.squeeze(2), self.value(for_value.relu()).squeeze(1)
+
+    def forward(self, observations: Array, masks: Array) -> tuple[Tensor, Tensor]:
+        """The logits, `[B, actions]`, and the values, `[B]`. It takes NumPy arrays too."""
+        if self.trunk.uses_kernels():
+            logits, actions, values = self.choices(observations, masks)
+            # Empty slots, whose action is -1, land in a spare first column.
+            dense = logits.new_full((len(logits), 1 + len(self.actions)), MASKED)
+            return dense.scatter(1, actions + 1, logits)[:, 1:].contiguous(), values
+        if not (isinstance(observations, Tensor) and isinstance(masks, Tensor)):
+            observations, masks = self.as_observations(observations), self.as_masks(masks)
+        logits, values = self.score_moves(observations, *self.trunk(observations))
+        return torch.where(masks.bool(), logits, MASKED), values
 
     def choices(self, observations: Array, masks: Array) -> Choices:
-        codes = self.trunk.check(self.as_observations(observations))
-        samples, slots, actions, sources, targets, kinds = self._listed(codes, masks)
-        ends = torch.stack([sources, targets], 1) + (samples * len(self.trunk.layout))[:, None]
-        context, piles = self.trunk(codes, ends.flatten())
-        summary, values = self._heads(context)
-        hidden = self.pair(piles.view(-1, self.pair.in_features))
-        hidden += summary.index_select(0, samples)
-        hidden += self.kinds.index_select(0, kinds)
-        hidden.relu_()
-        logits = self.score(self.mix(hidden).relu_()).squeeze(1)
-        shape = (len(codes), int(slots.max()) + 1 if len(slots) else 1)
-        return Choices(
-            logits.new_full(shape, MASKED).index_put((samples, slots), logits),
-            actions.new_full(shape, -1).index_put((samples, slots), actions),
-            values,
-        )
+        """As `Network.choices`. On the CPU it scores only the allowed moves."""
+        if not self.trunk.uses_kernels():
+            return super().choices(observations, masks)
+        codes = self.trunk.checked(torch.as_tensor(observations, device="cpu"))
+        allowed = torch.as_tensor(masks, device="cpu").numpy().astype(bool, copy=False)
+        if allowed.shape != (len(codes), len(self._shape.actions)):
+            raise InputError(
+                f"The masks must have the shape {[len(codes), len(self._shape.actions)]}, "
+                f"not {list(allowed.shape)}."
+            )
+        parameters = _compiled_parameters(self)
+        given = self._shape, self._packed(parameters), codes.numpy(), allowed
+        return Choices(*CompiledMoves.apply(given, *self.trunk(codes), *parameters))
+
+    def values(self, observations: Array) -> Tensor:
+        """The values alone, `[B]`."""
+        context, _ = self.trunk(torch.as_tensor(observations, device=self.kinds.device))
+        _, for_value = self.heads(self.summary(context).relu()).chunk(2, 1)
+        return self.value(for_value.relu()).squeeze(1)
+
+    @torch.no_grad()
+    def best_actions(self, observations: Array, masks: Array) -> Tensor:
+        """As `Network.best_actions`, but on the CPU close calls are decided in double precision.
+
+        So a tie goes to the lowest action, and never to a rounding error.
+        """
+        if not self.kinds.is_cpu:  # other devices may lack double precision
+            return super().best_actions(observations, masks)
+        choices = self.choices(observations, masks)
+        highest, slots = choices.logits.max(1)
+        best = choices.at(slots)
+        close = choices.logits >= (highest - _CLOSE_CALL * (1 + highest.abs()))[:, None]
+        rows = ((close.sum(1) > 1) & (best >= 0)).nonzero().squeeze(1)
+        if len(rows):
+            codes, allowed = self.as_observations(observations)[rows], self.as_masks(masks)[rows]
+            embedded = (part.double() for part in self.trunk(codes))
+            logits, _ = self._in_double().score_moves(codes, *embedded)
+            best[rows] = torch.where(allowed, logits / _LOGIT_STEP, -torch.inf).round().argmax(1)
+        return best
 
     def freeze(self, frozen: bool = True) -> None:
-        self.trunk.freeze(frozen)
+        """As `Network.freeze`. Calls without gradients then reuse the kernels' copy of the weights.
 
-    def for_play(self) -> Network:
-        self.double()
-        return super().for_play()
+        `load_state_dict` and `set_weights` end the freeze.
+        """
+        self.trunk.freeze(frozen)
+        self._frozen = {} if frozen else None
+
+    def _packed(self, parameters: tuple[Tensor, ...]) -> Packed:
+        kept = {} if self._frozen is None or torch.is_grad_enabled() else self._frozen
+        if "packed" not in kept:
+            kept["packed"] = pack(parameters)
+        return kept["packed"]
+
+    def _in_double(self) -> "MoveNetwork":
+        kept = {} if self._frozen is None else self._frozen
+        if "double" not in kept:
+            kept["double"] = copy.deepcopy(self).double()
+        return kept["double"]
+
+
+def _thaw(network: MoveNetwork, _: Any) -> None:
+    network.freeze(False)

@@ -1,151 +1,160 @@
-"""The pile vectors of `ft_gym.nn.embedding`, as a torch layer.
+"""The first layer of the built-in networks: from `features` to a vector for each pile.
 
-On a CPU the compiled kernels do both passes, several times faster than torch's own embeddings. On
-any other device, plain torch operations compute the same thing.
+`Trunk.embed` is the layer in plain torch, and `ft_gym.nn.embedding` describes it step by step.
 """
 
-import functools
-import operator
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+import numbers
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from agents.networks.trunk_kernels import Shape, backward_pass, forward_pass
-from ft_gym._errors import InputError
+from agents.networks.compiled.trunk import CompiledTrunk, trunk_shape
+from ft_gym._errors import InputError, quote
 from ft_gym.mdp.features import FIELDS, LEVELS, feature_size
-from ft_gym.nn import embedding as piles
-from ft_gym.nn.simd import VECTOR_WIDTH, Floats
+from ft_gym.nn.embedding import (
+    CHANNEL_BLOCK,
+    CLASS_FAMILIES,
+    CLASS_ROWS,
+    POOLING,
+    TOKEN_CLASSES,
+    TOKEN_COUNT,
+    class_count,
+    pile_layout,
+)
 from ft_gym.rules.variants import Variant
-from ft_gym.search.evaluator import POOLING
 
+MAX_WIDTH = 512
 _INITIAL_SPREAD = 0.02
-_SMALLEST_PART = 64
-_Result = TypeVar("_Result")
-_helpers = functools.cache(ThreadPoolExecutor)
-
-
-def _in_parts(samples: int, work: Callable[[slice], _Result]) -> list[_Result]:
-    """Share a batch among as many threads as torch has, this one among them."""
-    count = max(min(torch.get_num_threads(), samples // _SMALLEST_PART), 1)
-    parts = [
-        slice(samples * index // count, samples * (index + 1) // count) for index in range(count)
-    ]
-    others = [_helpers().submit(work, part) for part in parts[1:]]
-    return [work(parts[0]), *(other.result() for other in others)]
-
-
-class _CompiledTrunk(torch.autograd.Function):
-    @staticmethod
-    def forward(
-        saved: Any, table: Tensor, codes: Tensor, picks: Tensor, trunk: "Trunk"
-    ) -> tuple[Tensor, Tensor]:
-        shape = Shape(trunk.layout, trunk.columns, trunk.width)
-        vectors = torch.empty(len(codes), len(shape.layout) * shape.width)
-        context = torch.empty(len(codes), trunk.context_size)
-        rows, tokens, outputs = table.detach().numpy().ravel(), codes.numpy(), vectors.numpy()
-        _in_parts(
-            len(codes),
-            lambda part: forward_pass(
-                shape, tokens[part], rows, outputs[part], context.numpy()[part]
-            ),
-        )
-        saved.save_for_backward(table, codes, picks, vectors)
-        saved.shape = shape
-        return context, vectors.view(-1, shape.width).index_select(0, picks)
-
-    @staticmethod
-    def backward(saved: Any, *slopes: Tensor) -> tuple[Tensor, None, None, None]:
-        table, codes, picks, vectors = (tensor.detach().numpy() for tensor in saved.saved_tensors)
-        of_contexts, of_picks = (slope.contiguous().numpy() for slope in slopes)
-        count = len(saved.shape.layout)
-
-        def gradient_of(part: slice) -> Floats:
-            own = slice(*np.searchsorted(picks, [part.start * count, part.stop * count]))
-            gradient = torch.zeros(table.size).numpy()  # torch aligns it to a cache line
-            backward_pass(
-                saved.shape,
-                (codes[part], table.ravel(), picks[own] - part.start * count, vectors[part]),
-                (of_contexts[part], of_picks[own]),
-                np.empty(vectors.shape[1], np.float32),
-                gradient,
-            )
-            return gradient
-
-        total = functools.reduce(operator.iadd, _in_parts(len(codes), gradient_of))
-        return torch.from_numpy(total).view(table.shape), None, None, None
-
-
-def plain_trunk(
-    table: Tensor, codes: Tensor, picks: Tensor, trunk: "Trunk"
-) -> tuple[Tensor, Tensor]:
-    """What the compiled kernels compute, on any device."""
-    layout = trunk.layout
-    counts = layout[:, piles.TOKEN_COUNT].tolist()
-    classes = np.concatenate(
-        [row[piles.TOKEN_CLASSES :][: row[piles.TOKEN_COUNT]] for row in layout]
-    )
-    first_rows = classes[:, None] * piles.CLASS_ROWS + np.arange(FIELDS) * LEVELS
-    tokens = codes.view(len(codes), -1, FIELDS).long()
-    rows = tokens + torch.as_tensor(first_rows, device=codes.device)
-    values = nn.functional.embedding_bag(rows.view(-1, FIELDS), table, mode="sum")
-    values = values.view(*tokens.shape[:2], -1) * (tokens[:, :, :1] > 0)
-    summed_first = torch.arange(table.shape[1], device=codes.device) & VECTOR_WIDTH > 0
-    values = torch.where(summed_first, values, values.relu())
-    vectors = torch.stack([pile.sum(1) for pile in values.split(counts, 1)], 1).relu()
-    pooled = vectors[:, : trunk.columns].sum(1) * POOLING
-    context = torch.cat([pooled, vectors[:, trunk.columns :].flatten(1)], 1)
-    return context, vectors.flatten(0, 1).index_select(0, picks)
 
 
 class Trunk(nn.Module):
-    """Turns `features` into a vector for each column, the waste, the table and an open stock.
+    """Turns `features` into a vector for each pile, and a context that describes the whole table.
 
-    No weight depends on the variant, so a network can be carried from one to another.
+    The piles are the columns, the waste, the table as a whole, and an open stock. No weight depends
+    on the variant, so a network can be carried from one to another.
+
+    Args:
+        variant: The variant whose observations it reads.
+        open_stock: Whether those show the order of the stock.
+        width: The channels of a pile's vector: a multiple of 32, up to 512.
+        compiled: Whether to use the compiled kernels where they can run, which is in float32 on
+            the CPU, outside `torch.export`, `torch.compile` and tracing.
+
+    Attributes:
+        pile_count: How many piles there are.
+        context_size: The length of a context.
     """
 
-    def __init__(self, variant: Variant, open_stock: bool, width: int) -> None:
+    families: Tensor
+    first_rows: Tensor
+    rectified: Tensor
+    membership: Tensor
+
+    def __init__(
+        self, variant: Variant, open_stock: bool, width: int, compiled: bool = True
+    ) -> None:
         super().__init__()
-        self.columns, self.width = variant.columns, width
-        self.context_size = (3 + open_stock) * width
-        self.layout = piles.pile_layout(variant, open_stock)
-        self._size = feature_size(variant, open_stock)
-        self._families = list(piles.CLASS_FAMILIES[: piles.class_count(open_stock)])
-        shape = (piles.CLASS_ROWS, width)
-        self.own = nn.Parameter(torch.zeros(len(self._families), *shape))
-        self.shared = nn.Parameter(torch.randn(1 + max(self._families), *shape) * _INITIAL_SPREAD)
-        self._frozen: Tensor | None = None
+        widths = range(CHANNEL_BLOCK, MAX_WIDTH + 1, CHANNEL_BLOCK)
+        if not isinstance(width, numbers.Integral) or int(width) not in widths:
+            raise InputError(
+                f"The network's width must be a multiple of {CHANNEL_BLOCK}, "
+                f"up to {MAX_WIDTH}, not {quote(width)}."
+            )
+        layout = pile_layout(variant, open_stock)
+        self.columns, self.width, self.compiled = variant.columns, int(width), compiled
+        self.pile_count = len(layout)
+        self.context_size = (self.pile_count - self.columns + 1) * self.width
+        self._observation_size = feature_size(variant, open_stock)
+
+        families = CLASS_FAMILIES[: class_count(open_stock)]
+        self.own = nn.Parameter(torch.zeros(len(families), CLASS_ROWS, width))
+        self.shared = nn.Parameter(
+            torch.randn(1 + max(families), CLASS_ROWS, width) * _INITIAL_SPREAD
+        )
+
+        # The class and the pile of each token.
+        classes = np.concatenate([row[TOKEN_CLASSES:][: row[TOKEN_COUNT]] for row in layout])
+        piles = np.repeat(np.arange(len(layout)), layout[:, TOKEN_COUNT])
+        rectified = np.arange(width) // CHANNEL_BLOCK % 2 == 0
+        constants = {
+            "families": np.array(families),
+            "first_rows": classes[:, None] * CLASS_ROWS + np.arange(FIELDS) * LEVELS,
+            "rectified": rectified,
+            "membership": np.float32(np.arange(len(layout))[:, None] == piles),
+        }
+        for name, array in constants.items():
+            self.register_buffer(name, torch.tensor(array), persistent=False)
+        self._shape = trunk_shape(classes, piles, self.columns, self.width)
+        self._frozen_table: Tensor | None = None
+        self.register_load_state_dict_post_hook(_thaw)
 
     def table(self) -> Tensor:
-        """Each class's own rows plus its family's, which learn from more examples."""
-        if self._frozen is not None and not torch.is_grad_enabled():
-            return self._frozen
-        families = torch.tensor(self._families, device=self.own.device)
-        return (self.own + self.shared.index_select(0, families)).view(-1, self.width).float()
+        """The embedding table, `[rows, width]`.
 
-    def freeze(self, frozen: bool) -> None:
-        """Spare the summing of the table while the weights stay as they are."""
-        self._frozen = None
-        if frozen:
-            self._frozen = self.table().detach()
-
-    def check(self, codes: Tensor) -> Tensor:
-        """Observations as bytes that the kernels can trust."""
-        codes = codes.to(torch.uint8).contiguous()
-        highest = codes.numpy().max() if codes.device.type == "cpu" else codes.max()
-        if codes.shape[1:] != (self._size,) or highest >= LEVELS:
-            raise InputError("The network needs the `features` observation of its own variant.")
-        return codes
-
-    def forward(self, codes: Tensor, picks: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        """Each sample's context (its columns pooled, then its other piles), and the picked piles.
-
-        `codes` have passed `check`. A pick is `sample * len(layout) + pile`; samples are in order.
+        A class's rows are its own plus its family's, which learn from more examples.
         """
-        picks = codes.new_zeros(0, dtype=torch.int64) if picks is None else picks
-        compute = _CompiledTrunk.apply if codes.device.type == "cpu" else plain_trunk
-        context, picked = compute(self.table(), codes, picks, self)
-        return context.to(self.own.dtype), picked.to(self.own.dtype)
+        return (self.own + self.shared.index_select(0, self.families)).view(-1, self.width)
+
+    def embed(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        """`forward` in plain torch, on any device."""
+        codes = observations.unflatten(1, (-1, FIELDS)).long()  # [B, tokens, FIELDS]
+        table, rows = self.table(), codes + self.first_rows
+        tokens = nn.functional.embedding(rows[:, :, 0], table)  # [B, tokens, width]
+        for field in range(1, FIELDS):
+            tokens = tokens + nn.functional.embedding(rows[:, :, field], table)
+        tokens = torch.where(self.rectified, tokens.relu(), tokens)
+        present = codes[:, :, :1] > 0
+        piles = (self.membership @ (tokens * present)).relu()  # sums the tokens of each pile
+        pooled = piles[:, : self.columns].sum(1) * POOLING
+        return torch.cat([pooled, piles[:, self.columns :].flatten(1)], 1), piles
+
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        """Embed a batch of `features` observations, `[B, size]`, of any dtype.
+
+        Returns:
+            The contexts, `[B, context_size]`, and the piles, `[B, pile_count, width]`.
+
+        Raises:
+            InputError: The observations are not `features` of this trunk's variant. The plain path
+                checks only their shape, since a look at the codes would wait for the device.
+        """
+        if not self.uses_kernels():
+            return self.embed(self._of_right_shape(observations))
+        frozen = self._frozen_table is not None and not torch.is_grad_enabled()
+        table = self._frozen_table if frozen else self.table()
+        context, piles = CompiledTrunk.apply(table, self.checked(observations), self._shape)
+        return context, piles.view(len(piles), self.pile_count, self.width)
+
+    def uses_kernels(self) -> bool:
+        """Whether a call made now would run the compiled kernels, and not plain torch."""
+        recording = torch.compiler.is_compiling() or torch.jit.is_tracing()
+        return self.compiled and not recording and self.own.is_cpu and self.own.dtype == torch.float
+
+    def checked(self, observations: Tensor) -> Tensor:
+        """Observations on the CPU as contiguous bytes, with codes that the kernels can trust."""
+        if observations.dtype != torch.uint8:  # so that no wrong code wraps round to a right one
+            fitting = (observations >= 0) & (observations < LEVELS)
+            observations = torch.where(fitting, observations, LEVELS).to(torch.uint8)
+        if self._of_right_shape(observations).numpy().max(initial=0) >= LEVELS:
+            raise InputError(
+                f"The network needs the `features` observation, whose codes are 0 to {LEVELS - 1}."
+            )
+        return observations.contiguous()
+
+    def _of_right_shape(self, observations: Tensor) -> Tensor:
+        if not torch.jit.is_tracing() and observations.shape[1:] != (self._observation_size,):
+            raise InputError(
+                "The network needs a batch of the `features` observation of its own variant, "
+                f"of shape [B, {self._observation_size}], not {list(observations.shape)}."
+            )
+        return observations
+
+    def freeze(self, frozen: bool = True) -> None:
+        """Sum the table once for all calls without gradients, until `freeze(False)`."""
+        self._frozen_table = self.table().detach() if frozen and self.uses_kernels() else None
+
+
+def _thaw(trunk: Trunk, _: Any) -> None:
+    trunk.freeze(False)

@@ -1,5 +1,7 @@
 """The planner's value network, as it is trained. `ft_gym.search.evaluator` runs it in play."""
 
+from collections.abc import Mapping
+
 import torch
 from torch import Tensor, nn
 
@@ -10,7 +12,16 @@ from ft_gym.search.evaluator import FIRST_LAYER, SECOND_LAYER
 
 
 class ValueNetwork(nn.Module):
-    """A correction to the hand evaluator's value. It starts at zero, so play starts out sound."""
+    """Learns a correction to the hand-written evaluator's value, and the odds of winning.
+
+    The correction starts at zero, so an untrained planner already plays as `lookahead` does. This
+    is not a `Network`, because it scores no moves: the search does that.
+
+    Args:
+        variant: The variant whose `features` it reads.
+        open_stock: Whether those show the order of the stock.
+        width: The channels of a pile's vector: a multiple of 32, up to 512.
+    """
 
     def __init__(self, variant: Variant, open_stock: bool, width: int) -> None:
         super().__init__()
@@ -23,25 +34,32 @@ class ValueNetwork(nn.Module):
         for parameter in (*self.out.parameters(), *self.odds_out.parameters()):
             nn.init.zeros_(parameter)
 
-    def forward(self, codes: Tensor, priors: Tensor) -> tuple[Tensor, Tensor]:
-        """The value, given the hand evaluator's, and the log odds of winning.
+    def forward(self, observations: Tensor, priors: Tensor) -> tuple[Tensor, Tensor]:
+        """Evaluate a batch of positions.
 
-        Wins are too noisy a target to shape the features, so the odds pass no gradient back.
+        Args:
+            observations: Their `features`, `[B, size]`.
+            priors: The hand-written evaluator's values for them, `[B]`.
+
+        Returns:
+            The values and the log odds of winning, each `[B]`. Wins are too noisy a target to
+            shape the shared layers, so the odds pass no gradient back to those.
         """
-        first = self.first(self.trunk(self.trunk.check(codes))[0]).relu()
+        context, _ = self.trunk(observations)
+        first = self.first(context).relu()
         values = priors[:, None] + self.out(self.second(first).relu())
         hidden = self.odds_hidden(torch.cat([first, values], 1).detach()).relu()
         return values.squeeze(1), (values.detach() + self.odds_out(hidden)).squeeze(1)
 
     def get_weights(self) -> dict[str, Floats]:
-        """The weights as `make_evaluator` takes them."""
+        """A copy of the weights as `make_evaluator` takes them, with the trunk's table summed."""
         tensors = {"table": self.trunk.table()} | {
             name: tensor for name, tensor in self.state_dict().items() if "trunk" not in name
         }
         return {name: tensor.detach().cpu().numpy().copy() for name, tensor in tensors.items()}
 
-    def set_weights(self, weights: dict[str, Floats]) -> None:
-        """Take on exported weights."""
+    def set_weights(self, weights: Mapping[str, Floats]) -> None:
+        """Take on the result of `get_weights`."""
         tensors = {name: torch.tensor(array) for name, array in weights.items()}
         own = tensors.pop("table").view_as(self.trunk.own)
         self.load_state_dict(

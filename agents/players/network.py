@@ -1,31 +1,28 @@
-"""Plays a trained move network, one best move at a time, with no search."""
+"""Plays a trained `Network`, one best move at a time, with no search."""
+
+from typing import Any
 
 import numpy as np
 import torch
+from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
-from agents.networks.move_network import MoveNetwork
+from agents.networks import Network, build_network, check_network
 from agents.players.protocol import Lines, Turns
-from agents.runs.weights import Weights
+from agents.runs.weights import Label, Weights
 from ft_gym._errors import InputError
 from ft_gym._jit import kernel
+from ft_gym.envs.batch import Batch
 from ft_gym.mdp.actions import action_count, move_of
-from ft_gym.mdp.features import feature_size
 from ft_gym.mdp.masks import Mask, Trail, fill_mask
-from ft_gym.mdp.observations import observe_all
-from ft_gym.mdp.places import new_notes
 from ft_gym.rules.moves import MAX_MOVES, NO_MOVE, OVER_CAPACITY, Moves, automatic_move, broken_rule
 from ft_gym.rules.state import AUTO_HOME, CAPACITY, State, empty_state
 from ft_gym.search.lines import MOVE_ROOM, spell_move
 
-# Scores are computed in double precision and rounded to this, so that a tie breaks the same way
-# whatever else is in the batch.
-_SCORE_STEP = 1e-6
-
 
 @kernel
-def _obvious_moves(states: State, trails: Trail, moves: Moves, masks: Mask, lines: Lines) -> None:
-    """Write each move that needs no network, and the mask of each game that does."""
+def _forced_moves(states: State, trails: Trail, moves: Moves, masks: Mask, lines: Lines) -> None:
+    """Write the move of each game that has no choice, and the useful mask of each that has."""
     for game in range(len(states)):
         move = automatic_move(states[game])
         if move == NO_MOVE and fill_mask(states[game], trails[game], True, moves, masks[game]) == 1:
@@ -44,47 +41,81 @@ def _spell_actions(actions: NDArray[np.int64], states: State, lines: Lines) -> N
             line[spell_move(state, int(line[0]), line, 0)] = NO_MOVE
 
 
-def load_network(weights: Weights, source: str) -> MoveNetwork:
-    label = weights.label
+def _observer(label: Label) -> Batch:
+    return Batch(1, label.rules.variant, stock=label.stock, observation=label.observer)
+
+
+def load_network(weights: Weights, source: str) -> Network:
+    """The network that some weights belong to, on the CPU and in evaluation mode.
+
+    It leaves torch's random state as it was.
+
+    Args:
+        weights: The weights, whose label names the network's class, its args and its observation.
+        source: What to call the weights in an error.
+
+    Raises:
+        InputError: The label names no subclass of `Network`, or the weights do not fit it.
+    """
+    label, variant = weights.label, weights.label.rules.variant
+    spaces = _observer(label).space, Discrete(action_count(variant))
     with torch.random.fork_rng(devices=[]):
-        network = MoveNetwork.for_game(label.rules.variant, label.stock == "open", label.width)
+        network = build_network(
+            label.network_class, *spaces, label.network_args, variant=variant, stock=label.stock
+        )
     try:
         network.set_weights(weights.arrays)
     except RuntimeError:
-        raise InputError(f"The weights of {source} do not fit their network.") from None
+        raise InputError(
+            f"The weights of {source} do not fit their network, {label.network_class}."
+        ) from None
     return network.eval()
 
 
 class NetworkPlayer:
-    """Thinks under the house rules that it was trained with, and spells its moves in the game's.
+    """Plays the allowed action to which a network gives the highest logit.
 
-    It always keeps to the useful moves, since a policy that rolls no dice could otherwise circle.
+    It shows the network the house rules that it was trained with, and then spells each move under
+    the game's own. It always keeps to the useful moves, since it could otherwise go round in
+    circles.
+
+    Args:
+        weights: The weights of a `Network`.
+        source: What to call them in an error.
+
+    Attributes:
+        sees_stock: Whether the network is shown the order of the stock.
     """
 
     def __init__(self, weights: Weights, source: str) -> None:
         self.sees_stock = weights.label.stock == "open"
         self._trained = empty_state(weights.label.rules)
-        self._network = load_network(weights, source).for_play()
+        self._observer = _observer(weights.label)
+        self._network = load_network(weights, source)
+        self._network.freeze()
+        self._checked = False
 
-    def act(
-        self, observations: NDArray[np.generic], masks: NDArray[np.generic]
-    ) -> NDArray[np.int64]:
-        """The allowed action with the highest logit in each of a batch of positions."""
-        with torch.inference_mode():
-            choices = self._network.choices(observations, masks)
-            return choices.at((choices.logits / _SCORE_STEP).round().argmax(1)).numpy()
+    def act(self, observations: NDArray[Any], masks: NDArray[Any]) -> NDArray[np.int64]:
+        """The action for each of a batch of observations and masks; -1 where none is allowed.
+
+        Raises:
+            InputError: On the first batch, the network fails `check_network`.
+        """
+        if not self._checked:  # a user's class may have been edited since it was trained
+            check_network(self._network, observations, masks)
+            self._checked = True
+        return self._network.best_actions(observations, masks).numpy()
 
     def choose(self, turns: Turns) -> Lines:
-        variant, imagined = turns.rules.variant, turns.states.copy()
-        imagined[:, CAPACITY] = self._trained[CAPACITY]
-        imagined[:, AUTO_HOME] |= self._trained[AUTO_HOME]
-        lines = np.zeros((len(imagined), MOVE_ROOM), np.int16)
-        masks = np.zeros((len(imagined), action_count(variant)), np.int8)
-        _obvious_moves(imagined, turns.trails, np.empty(MAX_MOVES, np.int16), masks, lines)
-        actions = np.full(len(imagined), -1)
+        """The next move in each game, as the one or more moves that the game's rules need."""
+        states = turns.states.copy()
+        states[:, CAPACITY] = self._trained[CAPACITY]
+        states[:, AUTO_HOME] |= self._trained[AUTO_HOME]
+        lines = np.zeros((len(states), MOVE_ROOM), np.int16)
+        masks = np.zeros((len(states), action_count(turns.rules.variant)), np.int8)
+        _forced_moves(states, turns.trails, np.empty(MAX_MOVES, np.int16), masks, lines)
+        actions = np.full(len(states), -1)
         if len(games := np.flatnonzero((lines[:, 0] == NO_MOVE) & masks.any(1))):
-            codes = np.empty((len(games), feature_size(variant, self.sees_stock)), np.uint8)
-            observe_all(imagined[games], True, self.sees_stock, new_notes(), codes)
-            actions[games] = self.act(codes, masks[games])
+            actions[games] = self.act(self._observer.observe(states[games]), masks[games])
         _spell_actions(actions, turns.states, lines)
         return lines

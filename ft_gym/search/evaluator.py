@@ -1,8 +1,9 @@
 """Evaluators of how well a game will end if a card is drawn now, on the scale of log odds.
 
-The hand evaluator rescales the hand-written score. A learned evaluator adds a network's correction
-to it: the columns' vectors are pooled, joined with the other piles', and passed through two layers.
-Its value gives some credit for a narrow loss, so a second head turns it into the odds of a win.
+The hand-written evaluator rescales `heuristic.score`. A learned evaluator adds a correction to it,
+from the network that `agents.networks.ValueNetwork` trains: the context of `nn.embedding` passes
+two hidden layers. That value gives some credit for a narrow loss, so a second head turns it into
+the odds of a win.
 """
 
 from collections.abc import Mapping
@@ -14,28 +15,56 @@ from ft_gym._errors import InputError
 from ft_gym._jit import inlined, kernel
 from ft_gym.mdp.features import Codes, feature_size, write_features
 from ft_gym.mdp.places import Notes, new_notes
-from ft_gym.nn.embedding import CLASS_ROWS, Layout, class_count, pile_layout
-from ft_gym.nn.simd import VECTOR_WIDTH, Floats, add_scaled, aligned, gate, load, store, zeros
-from ft_gym.nn.token_cache import TokenCache, embed_cached, new_token_cache
+from ft_gym.nn.embedding import (
+    CHANNEL_BLOCK,
+    CLASS_ROWS,
+    Layout,
+    TokenCache,
+    class_count,
+    embed_piles,
+    new_token_cache,
+    pile_layout,
+    pool_columns,
+)
+from ft_gym.nn.linear import linear
+from ft_gym.nn.simd import VECTOR_WIDTH, Floats, aligned
 from ft_gym.rules.state import COLUMNS, STOCK_SIZE, State
 from ft_gym.rules.variants import Variant
 from ft_gym.search.heuristic import score
 
-POINT = 0.04  # log odds for each point of the hand-written score
-PAR = 4.0  # points for each card dealt to the columns, at even odds
-POOLING = 0.25  # keeps the sum of the columns on the scale of one pile
+POINT = 0.04
+"""The log odds that one point of the hand-written score is worth."""
+PAR = 4.0
+"""The score that means even odds, for each card that is dealt to the columns."""
 FIRST_LAYER, SECOND_LAYER = 64, 32
+"""The sizes of the value network's hidden layers."""
+
+# The odds' head reads the first layer and the value. Zeros, which `linear` skips, pad those.
+_ODDS_INPUTS = FIRST_LAYER + VECTOR_WIDTH
 _ODDS_WEIGHTS = (FIRST_LAYER + 2) * SECOND_LAYER + SECOND_LAYER + 1
 
 
 class Evaluator(NamedTuple):
-    """Weights and working memory, for one thread. A `width` of zero is the hand evaluator."""
+    """An evaluator's weights and working memory, for one thread. `make_evaluator` builds it.
+
+    Attributes:
+        width: The network's width, or zero for the hand-written evaluator.
+        open_stock: Whether the network sees the order of the stock.
+        par: The score that means even odds in this variant.
+        table: The embedding table, flat.
+        dense: The other layers in order, each as its bias and then a row for each input.
+        layout: Which tokens make up each pile.
+        notes: Working memory for the features.
+        codes: The features of the position that was evaluated last.
+        work: Its piles' vectors, and then its activations.
+        cache: The vectors of recent tokens.
+    """
 
     width: int
     open_stock: bool
     par: float
     table: Floats
-    dense: Floats  # for each layer, its bias and then its weights, an input to a row
+    dense: Floats
     layout: Layout
     notes: Notes
     codes: Codes
@@ -61,11 +90,21 @@ def weight_shapes(width: int, open_stock: bool) -> dict[str, tuple[int, ...]]:
 
 
 def par_score(variant: Variant) -> float:
+    """The hand-written score that means even odds in a variant."""
     return PAR * variant.columns * variant.depth
 
 
 def make_evaluator(variant: Variant, weights: Mapping[str, Floats] | None = None) -> Evaluator:
-    """The hand evaluator, or a learned one. The weights' shapes say whether it sees the stock."""
+    """Build the hand-written evaluator, or a learned one.
+
+    Args:
+        variant: The variant whose positions it will evaluate.
+        weights: A value network's weights, shaped as `weight_shapes` says. Their shapes tell the
+            width, and whether the network sees the stock. `None` gives the hand-written evaluator.
+
+    Raises:
+        InputError: The weights have other names or shapes.
+    """
     width, open_stock = 0, False
     table = dense = np.zeros(0, np.float32)
     if weights is not None:
@@ -73,7 +112,8 @@ def make_evaluator(variant: Variant, weights: Mapping[str, Floats] | None = None
         width = table.shape[-1] if table.ndim else 0
         open_stock = table.shape[:1] == (class_count(True) * CLASS_ROWS,)
         shapes = weight_shapes(width, open_stock)
-        if {name: array.shape for name, array in weights.items()} != shapes or width % VECTOR_WIDTH:
+        given = {name: array.shape for name, array in weights.items()}
+        if given != shapes or width % CHANNEL_BLOCK:
             raise InputError("These weights are not those of a value network.")
         dense = np.concatenate([weights[name].T.ravel() for name in list(shapes)[1:]])
     layout = pile_layout(variant, open_stock)
@@ -86,13 +126,13 @@ def make_evaluator(variant: Variant, weights: Mapping[str, Floats] | None = None
         layout,
         new_notes(),
         np.zeros(feature_size(variant, open_stock), np.uint8),
-        aligned(np.zeros(len(layout) * width + FIRST_LAYER + 1 + SECOND_LAYER)),
+        aligned(np.zeros(len(layout) * width + _ODDS_INPUTS + SECOND_LAYER)),
         new_token_cache(width),
     )
 
 
 def for_another_thread(evaluator: Evaluator) -> Evaluator:
-    """The same weights with working memory of their own."""
+    """An evaluator that shares the weights of this one, and has working memory of its own."""
     return evaluator._replace(
         notes=new_notes(),
         codes=evaluator.codes.copy(),
@@ -102,47 +142,44 @@ def for_another_thread(evaluator: Evaluator) -> Evaluator:
 
 
 @inlined
-def _layer(weights: Floats, inputs: Floats, outputs: Floats) -> int:
-    """Apply a dense layer and a ReLU; return how many of `weights` it used."""
-    size = len(outputs)
-    for lane in range(0, size, VECTOR_WIDTH):
-        total = load(weights, lane)
-        for index in range(len(inputs)):
-            total = add_scaled(total, load(weights, (index + 1) * size + lane), inputs[index])
-        store(outputs, lane, gate(total, total))
-    return (len(inputs) + 1) * size
+def _layer(weights: Floats, inputs: Floats, outputs: Floats) -> None:
+    """Apply a fully connected layer and a ReLU. `weights` begins with the bias."""
+    linear(inputs, weights[len(outputs) :], weights, outputs, True)
 
 
 @inlined
-def _head(weights: Floats, inputs: Floats, hidden: Floats) -> float:
-    """Apply a hidden layer and then a single output."""
-    used = _layer(weights, inputs, hidden)
-    total = float(weights[used])
+def _output(weights: Floats, hidden: Floats) -> float:
+    """Apply a layer with a single output. `weights` begins with the bias."""
+    total = float(weights[0])
     for index in range(len(hidden)):
-        total += float(weights[used + 1 + index] * hidden[index])
+        total += float(weights[1 + index] * hidden[index])
     return total
 
 
 @kernel
 def _correction(evaluator: Evaluator, state: State) -> float:
+    """The network's output. It leaves the first layer's activations in `work`."""
     width, work, columns = evaluator.width, evaluator.work, int(state[COLUMNS])
     write_features(state, evaluator.open_stock, evaluator.notes, evaluator.codes)
-    embed_cached(evaluator.codes, evaluator.layout, evaluator.table, width, evaluator.cache, work)
-    # Pooling into the last column's place puts it beside the other piles.
-    for lane in range(0, width, VECTOR_WIDTH):
-        pooled = zeros()
-        for column in range(columns):
-            pooled = add_scaled(pooled, load(work, column * width + lane), np.float32(POOLING))
-        store(work, (columns - 1) * width + lane, pooled)
+    embed_piles(evaluator.codes, evaluator.layout, evaluator.table, width, evaluator.cache, work)
+    # Pooling into the last column's place puts the result beside the other piles.
     end = len(evaluator.layout) * width
-    first = work[end : end + FIRST_LAYER]
-    used = _layer(evaluator.dense, work[(columns - 1) * width : end], first)
-    return _head(evaluator.dense[used:], first, work[len(work) - SECOND_LAYER :])
+    context = work[(columns - 1) * width : end]
+    pool_columns(work, columns, width, context)
+    first, second = work[end : end + FIRST_LAYER], work[end + _ODDS_INPUTS :]
+    _layer(evaluator.dense, context, first)
+    weights = evaluator.dense[(len(context) + 1) * FIRST_LAYER :]
+    _layer(weights, first, second)
+    return _output(weights[(FIRST_LAYER + 1) * SECOND_LAYER :], second)
 
 
 @kernel
 def evaluate_position(evaluator: Evaluator, state: State) -> float:
-    """The evaluator's value. Networks know nothing of positions with no card left to draw."""
+    """The value of a position, in log odds. Higher is better.
+
+    A position with no card left to draw gets the hand-written evaluator's value, since no network
+    is trained on those.
+    """
     value = POINT * (evaluator.par - score(state))
     return value + _correction(evaluator, state) if evaluator.width and state[STOCK_SIZE] else value
 
@@ -150,12 +187,11 @@ def evaluate_position(evaluator: Evaluator, state: State) -> float:
 @kernel
 def win_odds(evaluator: Evaluator, state: State) -> float:
     """A learned evaluator's log odds of winning, for a position with a card left to draw."""
-    value, hidden = evaluate_position(evaluator, state), len(evaluator.work) - SECOND_LAYER
-    evaluator.work[hidden - 1] = (
-        value  # beside the first layer, which `evaluate_position` has just left there
-    )
-    inputs, weights = (
-        evaluator.work[hidden - 1 - FIRST_LAYER : hidden],
-        evaluator.dense[-_ODDS_WEIGHTS:],
-    )
-    return value + _head(weights, inputs, evaluator.work[hidden:])
+    value = evaluate_position(evaluator, state)
+    start = len(evaluator.layout) * evaluator.width
+    inputs = evaluator.work[start : start + _ODDS_INPUTS]
+    hidden = evaluator.work[start + _ODDS_INPUTS :]
+    inputs[FIRST_LAYER] = value
+    weights = evaluator.dense[-_ODDS_WEIGHTS:]
+    _layer(weights, inputs, hidden)
+    return value + _output(weights[(FIRST_LAYER + 2) * SECOND_LAYER :], hidden)

@@ -25,41 +25,49 @@ from ft_gym.rules.state import (
     rank_of,
 )
 
+# Points for each card in the waste and in a column, and off for each of the first empty columns.
 WASTE_CARD, COLUMN_CARD, FIRST_EMPTY_COLUMNS = 5, 1, 2
+# Points for a card that does not build on the one beneath it; more if it covers any lower rank.
 OUT_OF_SEQUENCE, OVER_A_LOWER_RANK = 2, 4
+
+_COUNTED_EMPTY_COLUMNS = 2
+_KING_AT_BASE, _BASE_SPREAD = 7, 4
+# What `promise` adds for uncovering a card that can go home, and takes off for a needless split.
 _FREES_A_CARD, _IDLE_SPLIT = 3, 3
 
 
 @inlined
-def _footing(state: State, card: int) -> int:
+def _base_cost(state: State, card: int) -> int:
     """The cost of a column that starts with `card`: 7 for a King, up to 10 for an Ace."""
-    return 7 + 4 * (int(state[RANKS]) - rank_of(card)) // int(state[RANKS])
+    ranks = int(state[RANKS])
+    return _KING_AT_BASE + _BASE_SPREAD * (ranks - rank_of(card)) // ranks
 
 
 @inlined
-def _misfit(state: State, column: int, index: int, lowest: int) -> int:
+def _placement_cost(state: State, column: int, index: int, lowest: int) -> int:
     """The cost of where a card lies, given the lowest rank beneath it."""
     card = card_at(state, column, index)
     if index == 0:
-        return _footing(state, card)
+        return _base_cost(state, card)
     cost = OVER_A_LOWER_RANK if lowest < rank_of(card) else OUT_OF_SEQUENCE
     return 0 if builds_on(state, card, card_at(state, column, index - 1)) else cost
 
 
 @kernel
 def score(state: State) -> int:
+    """The points for every card that is in the waste or a column, less some for empty columns."""
     total = WASTE_CARD * int(state[WASTE_SIZE])
     for column in range(state[COLUMNS]):
         lowest = int(state[RANKS])
         for index in range(height(state, column)):
-            total += COLUMN_CARD + _misfit(state, column, index, lowest)
+            total += COLUMN_CARD + _placement_cost(state, column, index, lowest)
             lowest = min(lowest, rank_of(card_at(state, column, index)))
-    return total - FIRST_EMPTY_COLUMNS * min(empty_columns(state), 2)
+    return total - FIRST_EMPTY_COLUMNS * min(empty_columns(state), _COUNTED_EMPTY_COLUMNS)
 
 
 @kernel
 def promise(state: State, move: int) -> int:
-    """A guess, without making it, at how far a legal move other than a draw lowers the score."""
+    """Estimate how far a legal move lowers the score, without making it. It must not be a draw."""
     source, target = source_of(move), target_of(move)
     if source == WASTE:
         left = int(state[WASTE_SIZE]) - 1
@@ -68,7 +76,7 @@ def promise(state: State, move: int) -> int:
         left, lowest = height(state, source) - count_of(move), int(state[RANKS])
         for index in range(left):
             lowest = min(lowest, rank_of(card_at(state, source, index)))
-        gain = _misfit(state, source, left, lowest)
+        gain = _placement_cost(state, source, left, lowest)
         uncovered = card_at(state, source, left - 1) if left else NO_CARD
     if uncovered != NO_CARD and goes_home(state, uncovered):
         gain += _FREES_A_CARD * (1 + is_safe(state, uncovered))
@@ -76,4 +84,4 @@ def promise(state: State, move: int) -> int:
         gain -= _IDLE_SPLIT
     if target == HOME:
         return gain + COLUMN_CARD
-    return gain - (0 if height(state, target) else _footing(state, moved_card(state, move)))
+    return gain - (0 if height(state, target) else _base_cost(state, moved_card(state, move)))

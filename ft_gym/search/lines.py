@@ -19,14 +19,19 @@ from ft_gym.rules.moves import (
 )
 from ft_gym.rules.state import AUTO_HOME, COLUMNS, SAFE, State, height
 
-# Room that one move of the search can need: a whole run in single cards, then every card going
-# home, and the stack of pieces still to move.
 MOVE_ROOM = 256
-_WHOLE_COLUMN = 0  # as a count
+"""The most entries of a line that one move of the search can need.
+
+That is a whole run moved in single cards, then every card going home, and the stack of the pieces
+that are still to move.
+"""
+
+_WHOLE_COLUMN = 0  # as a move's count
 
 
 @inlined
 def _spell_automatic(state: State, line: Moves, length: int) -> int:
+    """Make and append the moves that happen by themselves, and return the new length."""
     while True:
         move = automatic_move(state)
         if move == NO_MOVE:
@@ -38,6 +43,7 @@ def _spell_automatic(state: State, line: Moves, length: int) -> int:
 
 @inlined
 def _spare_column(state: State, target: int) -> int:
+    """The leftmost empty column other than `target`, or -1."""
     for column in range(state[COLUMNS]):
         if column != target and height(state, column) == 0:
             return column
@@ -46,10 +52,19 @@ def _spare_column(state: State, target: int) -> int:
 
 @kernel
 def spell_move(state: State, move: int, line: Moves, length: int) -> int:
-    """Make a move of the search in a game's state, append what it takes, and return the length.
+    """Make one move of the search, as the moves that the game's own rules need for it.
 
-    A run over the capacity parks its upper half in an empty column. The safe cards that the search
-    sent home follow. `NO_MOVE` spells only those, as at a root. `line` needs `MOVE_ROOM` to spare.
+    A run that is over the capacity parks its upper half in an empty column. Then come the safe
+    cards, which the search sends home at once.
+
+    Args:
+        state: The game's state, in which the moves are made.
+        move: The search's move. With `NO_MOVE`, only the safe cards go home, as at a root.
+        line: The moves are appended here. It needs `MOVE_ROOM` entries to spare.
+        length: How many moves `line` holds already.
+
+    Returns:
+        The new length of the line.
     """
     top = bottom = len(line)  # pieces wait at the far end of `line`
     if move != NO_MOVE:

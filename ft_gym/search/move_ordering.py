@@ -1,8 +1,10 @@
 """The order in which the search tries moves.
 
-An evaluator says what a position is worth if a card is drawn now. Halfway through digging out the
-waste that is little, and most moves only rearrange the top runs. So the search is drawn toward a
-short waste and empty columns, and pushed away from the kinds of position that it has seen most.
+A move's priority is its position's `outlook`, less that position's `crowding`, plus the move's own
+`appeal`. The evaluator's value alone would be a poor guide. It says what a position is worth if a
+card is drawn now, which is little halfway through digging out the waste, and most moves only
+rearrange the top runs. So the search is drawn toward a short waste and empty columns, and pushed
+away from the kinds of position that it has seen most.
 """
 
 import numpy as np
@@ -15,8 +17,9 @@ from ft_gym.search.evaluator import POINT, Evaluator
 from ft_gym.search.heuristic import promise, score
 
 HASH_MULTIPLIER = np.uint64(0x100000001B3)
+"""The 64-bit FNV prime, by which a hash takes in one card after another."""
 
-_HAND_SHARE = 0.5  # of a position's outlook, the rest being the evaluator's value
+_HEURISTIC_SHARE = 0.5  # of a position's outlook, the rest being the evaluator's value
 _USEFUL_EMPTY_COLUMNS = 3
 # The rest are in log odds.
 _WASTE_CARD, _EMPTY_COLUMN = 0.08, 0.1
@@ -40,21 +43,26 @@ def buried_hash(state: State) -> np.uint64:
 def outlook(evaluator: Evaluator, state: State, value: float) -> float:
     """How worthwhile it is to search on from a position that the evaluator gave `value`."""
     if evaluator.width:
-        value += _HAND_SHARE * (POINT * (evaluator.par - score(state)) - value)
+        value += _HEURISTIC_SHARE * (POINT * (evaluator.par - score(state)) - value)
     value += _EMPTY_COLUMN * min(empty_columns(state), _USEFUL_EMPTY_COLUMNS)
     return value - _WASTE_CARD * int(state[WASTE_SIZE])
 
 
 @inlined
 def crowding(same_waste: int, same_buried: int) -> float:
-    """The cost of so many positions with one size of waste, and with the same buried cards too."""
+    """The penalty, in log odds, for a position of a kind that the search has seen often.
+
+    Args:
+        same_waste: How many positions so far, this one included, have its size of waste.
+        same_buried: How many of those also have its `buried_hash`.
+    """
     cost = _SAME_WASTE * np.log2(np.float32(same_waste))
     return float(cost + _SAME_BURIED * np.log2(np.float32(same_buried)))
 
 
 @inlined
 def appeal(state: State, move: int) -> float:
-    """What a move adds to its position's outlook."""
+    """What a move adds to the outlook of the position that it is made in, in log odds."""
     source = source_of(move)
     total = _PROMISE * promise(state, move)
     total += _GOING_HOME * (target_of(move) == HOME)

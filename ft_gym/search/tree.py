@@ -1,9 +1,13 @@
 """Best-first search of the moves between two draws, in which nothing is hidden.
 
-A move waits in the queue at the priority that `steering.py` gives it, and is made and judged only
-when it comes up, so most moves cost almost nothing. The search sends safe cards home at once and
-moves runs as far as single cards could; `lines.spell_move` turns its moves into a game's own.
-It drops positions by hash and moves when its queue is full, so it finds wins but proves nothing.
+Make a tree with `new_tree`, give it a position with `add_root`, and `grow` it. `line_to` then gives
+the moves to its best node, `tree.counts[BEST]`.
+
+A move waits in the queue at the priority that `move_ordering` gives it. It is made and evaluated
+only when it comes up, so most moves cost almost nothing. The search sends safe cards home at once,
+and moves a run whole wherever single cards could take it; `lines.spell_move` turns such moves into
+a game's own. It drops a position whose hash it has seen, and a move when its queue is full, so it
+finds wins but never proves a loss.
 """
 
 from typing import NamedTuple
@@ -49,31 +53,54 @@ from ft_gym.search.evaluator import Evaluator, evaluate_position
 from ft_gym.search.move_ordering import appeal, buried_hash, crowding, outlook
 
 NO_NODE = -1
+"""In place of a node: a root's parent, or the winner of a search that has found no win."""
 MAX_NODES = 1 << 24
-NODES, QUEUED, BEST, WINNER = range(4)  # the entries of `Tree.counts`
+"""The most nodes that a tree can hold."""
+NODES, QUEUED, BEST, WINNER = range(4)
+"""The entries of `Tree.counts`: how many nodes and queued moves, the best node, and a won node."""
 
 _WASTE_SIZES = TALON_SLOTS + 1
 _MOVES_PER_NODE = 12
-NODE_BYTES = STATE_SIZE + 22 + 4 * (8 + 4) + _MOVES_PER_NODE * 8  # at most
+_FIELD_BYTES = 22  # a node's value, parent, move, slot, outlook and kind
+_HASH_BYTES = 4 * (8 + 4)  # up to four entries of `seen`, and of `crowds`
+NODE_BYTES = STATE_SIZE + _FIELD_BYTES + _HASH_BYTES + _MOVES_PER_NODE * 8
+"""The most memory that a tree takes for each node."""
+
 # A queue entry is its priority, then its node counted down (the older wins a tie), then its move.
 _MOVE_BITS, _NODE_BITS, _PRIORITY_STEPS = 12, 24, 1024
 
 
 class Tree(NamedTuple):
-    """The positions found so far, a node each, and the moves still to try."""
+    """The positions found so far, a node each, and the moves still to try.
+
+    Attributes:
+        states: Each node's position.
+        values: Each node's value, by the evaluator.
+        parents: Each node's parent; `NO_NODE` for a root.
+        moves: The move that led to each node.
+        slots: Where each node's hash is in `seen`.
+        seen: A hash table of the nodes' positions.
+        queue: The moves still to try, as a binary heap with the highest priority first.
+        counts: The numbers at `NODES`, `QUEUED`, `BEST` and `WINNER`.
+        options: Working memory for listing a position's moves.
+        outlooks: Each node's `move_ordering.outlook`.
+        crowds: How many nodes have each size of waste, and then how many are of each kind. A kind
+            is a hash of the size of the waste and the buried cards.
+        kinds: Where each node's kind is in `crowds`.
+    """
 
     states: State
     values: NDArray[np.float32]
-    parents: NDArray[np.int32]  # `NO_NODE` for a root
-    moves: Moves  # the move that led here
-    slots: NDArray[np.int32]  # where the node's hash is in `seen`
+    parents: NDArray[np.int32]
+    moves: Moves
+    slots: NDArray[np.int32]
     seen: NDArray[np.uint64]
-    queue: NDArray[np.int64]  # a binary heap, highest first
+    queue: NDArray[np.int64]
     counts: NDArray[np.int64]
     options: Moves
     outlooks: NDArray[np.float32]
-    crowds: NDArray[np.int32]  # the nodes with each size of waste, and then of each hashed kind
-    kinds: NDArray[np.int32]  # where the node's kind is in `crowds`
+    crowds: NDArray[np.int32]
+    kinds: NDArray[np.int32]
 
 
 def new_tree(nodes: int) -> Tree:
@@ -96,6 +123,7 @@ def new_tree(nodes: int) -> Tree:
 
 @kernel
 def clear(tree: Tree) -> None:
+    """Empty a tree, in a time that depends on its nodes and not on its room."""
     for node in range(tree.counts[NODES]):
         tree.seen[tree.slots[node]] = tree.crowds[tree.kinds[node]] = 0
     for size in range(_WASTE_SIZES):
@@ -134,6 +162,7 @@ def _pop(tree: Tree) -> int:
 
 @inlined
 def _worth_trying(state: State, move: int, leftmost: int) -> bool:
+    """Whether a legal move is worth queueing. `leftmost` is the leftmost empty column."""
     source, target = source_of(move), target_of(move)
     if move == DRAW:
         return False
@@ -149,7 +178,7 @@ def _worth_trying(state: State, move: int, leftmost: int) -> bool:
 
 @inlined
 def _join_crowd(tree: Tree, node: int) -> float:
-    """Count a node among its like, and return what their number costs it."""
+    """Count a node in `crowds`, and return its `crowding` penalty."""
     state = tree.states[node]
     size = int(state[WASTE_SIZE])
     key = np.int64(mix(buried_hash(state) + np.uint64(size)) >> np.uint64(32))
@@ -213,8 +242,18 @@ def add_root(tree: Tree, evaluator: Evaluator, state: State) -> int:
 
 @kernel
 def grow(tree: Tree, evaluator: Evaluator, nodes: int, margin: float) -> int:
-    """Search until the tree has `nodes` nodes or a win, or no move comes within `margin` of the
-    best node's outlook. It can be called again to go on. Returns the won node, or `NO_NODE`.
+    """Search on until there is a win, the budget is spent, or no move is promising enough.
+
+    It can be called again, with a larger budget, to go on.
+
+    Args:
+        tree: A tree with at least one root.
+        evaluator: The evaluator that its roots were added with.
+        nodes: The budget: the most nodes that the tree may have in all.
+        margin: How far below the best node's outlook, in log odds, a move may be and still be made.
+
+    Returns:
+        The won node, or `NO_NODE`.
     """
     counts, nodes = tree.counts, min(nodes, len(tree.values))
     while counts[QUEUED] and counts[NODES] < nodes and counts[WINNER] == NO_NODE:

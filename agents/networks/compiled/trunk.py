@@ -1,0 +1,194 @@
+"""The trunk's forward and backward passes over a batch.
+
+Both go through a chunk of positions one class of token at a time. The rows of the embedding table
+that one class uses fit in the processor's fastest cache, and the whole table does not.
+"""
+
+import functools
+import operator
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from agents.networks.compiled.chunks import LARGEST_CHUNK, in_threads, split_batch
+from ft_gym._jit import inlined, kernel
+from ft_gym.mdp.features import FIELDS, Codes
+from ft_gym.nn.embedding import POOLING, pool_columns, rectifies_tokens, table_row, token_vector
+from ft_gym.nn.simd import (
+    VECTOR_WIDTH,
+    Floats,
+    add,
+    add_scaled,
+    aligned_empty,
+    gate,
+    keep,
+    load,
+    nonzero_bits,
+    relu,
+    store,
+)
+
+Integers = NDArray[np.int64]
+# For each position, token and vector of channels: a bit for each channel that its ReLU let through.
+Gates = NDArray[np.uint32]
+
+
+class TrunkShape(NamedTuple):
+    """What the kernels need to know of a trunk.
+
+    Attributes:
+        tokens: The tokens' numbers, sorted by class. That keeps each pile's tokens in order.
+        starts: Where each class begins in `tokens`, and then where the last one ends.
+        piles: The pile of each token, by the token's number.
+        columns: How many of the piles are columns.
+        width: The channels of a vector.
+    """
+
+    tokens: Integers
+    starts: Integers
+    piles: Integers
+    columns: int
+    width: int
+
+
+def trunk_shape(classes: Integers, piles: Integers, columns: int, width: int) -> TrunkShape:
+    """The `TrunkShape` of tokens that have these classes and belong to these piles."""
+    starts = np.cumsum([0, *np.bincount(classes)])
+    return TrunkShape(np.argsort(classes, kind="stable"), starts, piles, columns, width)
+
+
+@kernel
+def _sum_tokens(
+    shape: TrunkShape, codes: Codes, table: Floats, piles: Floats, gates: Gates
+) -> None:
+    """Add each token's vector to its pile's, and note its gates."""
+    width = shape.width
+    for token_class in range(len(shape.starts) - 1):
+        tokens = shape.tokens[shape.starts[token_class] : shape.starts[token_class + 1]]
+        for sample in range(len(codes)):
+            own, sums = codes[sample], piles[sample]
+            for token in tokens:
+                if not own[np.uint64(token * FIELDS)]:
+                    continue
+                start, bits = shape.piles[np.uint64(token)] * width, gates[sample, np.uint64(token)]
+                for block in range(len(bits)):
+                    channel = block * VECTOR_WIDTH
+                    vector = token_vector(own, token, token_class, table, width, channel)
+                    store(sums, start + channel, add(load(sums, start + channel), vector))
+                    if rectifies_tokens(channel):
+                        bits[block] = nonzero_bits(vector)
+
+
+@kernel
+def _finish_piles(shape: TrunkShape, piles: Floats, contexts: Floats) -> None:
+    """Apply the piles' ReLU in place, and write the contexts."""
+    skipped = (shape.columns - 1) * shape.width
+    for sample in range(len(piles)):
+        vectors, context = piles[sample], contexts[sample]
+        for at in range(0, len(vectors), VECTOR_WIDTH):
+            store(vectors, at, relu(load(vectors, at)))
+        pool_columns(vectors, shape.columns, shape.width, context)
+        for at in range(shape.width, len(context), VECTOR_WIDTH):
+            store(context, at, load(vectors, skipped + at))
+
+
+@kernel
+def _finish_piles_backward(
+    shape: TrunkShape, piles: Floats, of_contexts: Floats, of_piles: Floats, of_sums: Floats
+) -> None:
+    """Write the gradient of the piles' sums, from those of the contexts and of the piles."""
+    width = shape.width
+    for sample in range(len(piles)):
+        for pile in range(piles.shape[1] // width):
+            source = max(pile - shape.columns + 1, 0) * width
+            weight = np.float32(POOLING if pile < shape.columns else 1)
+            for channel in range(0, width, VECTOR_WIDTH):
+                at = pile * width + channel
+                from_context = load(of_contexts[sample], source + channel)
+                total = add_scaled(load(of_piles[sample], at), from_context, weight)
+                store(of_sums[sample], at, gate(total, load(piles[sample], at)))
+
+
+@inlined
+def _add_to_rows(
+    codes: Codes, token: int, token_class: int, width: int, gradient: Floats, block: Floats
+) -> None:
+    for field in range(FIELDS):
+        at = table_row(codes, token, token_class, field) * width
+        store(block, at, add(load(block, at), gradient))
+
+
+@kernel
+def _sum_tokens_backward(
+    shape: TrunkShape, codes: Codes, gates: Gates, of_sums: Floats, of_table: Floats
+) -> None:
+    """Add the gradient of each pile's sum to the rows of the table that its tokens used."""
+    width = shape.width
+    for token_class in range(len(shape.starts) - 1):
+        tokens = shape.tokens[shape.starts[token_class] : shape.starts[token_class + 1]]
+        for sample in range(len(codes)):
+            own, sums = codes[sample], of_sums[sample]
+            for token in tokens:
+                if not own[np.uint64(token * FIELDS)]:
+                    continue
+                start, bits = shape.piles[np.uint64(token)] * width, gates[sample, np.uint64(token)]
+                for block in range(len(bits)):
+                    channel = block * VECTOR_WIDTH
+                    gradient = load(sums, start + channel)
+                    if rectifies_tokens(channel):
+                        gradient = keep(gradient, np.int64(bits[block]))
+                    _add_to_rows(own, token, token_class, width, gradient, of_table[channel:])
+
+
+class CompiledTrunk(torch.autograd.Function):
+    """`apply(table, codes, shape)` gives the contexts `[B, C]` and the piles `[B, P * width]`.
+
+    The table must be float32 on the CPU, and the codes contiguous bytes below `LEVELS`.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, table: Tensor, codes: Tensor, shape: TrunkShape) -> tuple[Tensor, Tensor]:
+        """Embed a batch."""
+        size, count = len(codes), int(shape.piles[-1]) + 1
+        piles = table.new_empty(size, count * shape.width)
+        contexts = table.new_empty(size, (count - shape.columns + 1) * shape.width)
+        gates = np.empty((size, len(shape.tokens), shape.width // VECTOR_WIDTH), np.uint32)
+        rows, tokens = table.detach().numpy().ravel(), codes.numpy()
+        all_piles, all_contexts = piles.numpy(), contexts.numpy()
+
+        def embed(chunks: list[slice]) -> None:
+            for chunk in chunks:
+                all_piles[chunk] = 0
+                _sum_tokens(shape, tokens[chunk], rows, all_piles[chunk], gates[chunk])
+                _finish_piles(shape, all_piles[chunk], all_contexts[chunk])
+
+        in_threads(embed, split_batch(size))
+        ctx.save_for_backward(codes, piles)
+        ctx.shape, ctx.gates, ctx.table_shape = shape, gates, table.shape
+        return contexts, piles
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
+        """The gradient of the table."""
+        codes, piles = (tensor.detach().numpy() for tensor in ctx.saved_tensors)
+        of_contexts, of_piles = (gradient.contiguous().numpy() for gradient in gradients)
+        shape, gates = ctx.shape, ctx.gates
+
+        def table_gradient(chunks: list[slice]) -> Floats:
+            of_table = aligned_empty(ctx.table_shape.numel())
+            of_table[:] = 0
+            room = aligned_empty(min(len(codes), LARGEST_CHUNK), piles.shape[1])
+            for chunk in chunks:
+                of_sums = room[: chunk.stop - chunk.start]
+                _finish_piles_backward(
+                    shape, piles[chunk], of_contexts[chunk], of_piles[chunk], of_sums
+                )
+                _sum_tokens_backward(shape, codes[chunk], gates[chunk], of_sums, of_table)
+            return of_table
+
+        total = functools.reduce(operator.iadd, in_threads(table_gradient, split_batch(len(codes))))
+        return torch.from_numpy(total).view(ctx.table_shape), None, None
