@@ -11,6 +11,14 @@ LARGEST = "ranks=13,columns=13,depth=7,build=alternating"
 SMALLEST = "ranks=2,columns=2,depth=1,build=suit"
 CAPACITIES = ("single", "linear", "doubling", "free")
 AUTO_HOMES = ("off", "safe", "aces-twos")
+# Ways in which people's editors save a text.
+SAVED_AS = {
+    "plain": str.encode,
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "windows": lambda text: text.replace("\n", "\r\n").encode(),
+    "padded": lambda text: ("\n\n" + text.replace("\n", "  \n\n") + "\n").encode(),
+}
 
 
 def table(*columns, waste="", home="", **keys):

@@ -23,7 +23,7 @@ CONTEXT = {"ignore_unknown_options": True}
 
 def command(
     number: Annotated[
-        str, typer.Argument(help="A deal number from 1 to 10^20 - 1, as in PySolFC.")
+        str, typer.Argument(help="A deal number from 1 to 10^20 - 1, as in PySolFC, or its #ms24.")
     ],
     variant: VariantOption = None,
     capacity: CapacityOption = None,

@@ -1,1 +1,4 @@
-"""Pictures of a position, as text, an image or an animation. None shows the stock's order."""
+"""Pictures of a position or a game. None shows the order of the stock.
+
+Start with `text.draw_text`, `image.draw_image` and `animation.draw_gif`.
+"""

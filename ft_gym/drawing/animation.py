@@ -26,7 +26,12 @@ def _palette(table: Image.Image) -> Image.Image:
 
 
 def draw_gif(game: PlayedGame, seconds_per_move: float) -> bytes:
-    """A looping GIF. Frames are encoded one by one, each holding only the pixels that changed."""
+    """A game as the bytes of a looping GIF. Each frame holds only the pixels that changed.
+
+    Args:
+        game: A `Game`, which is shown from its start to its present position.
+        seconds_per_move: How long each position is shown. The first and last are shown longer.
+    """
     story = list(scenes(game))
     palette = _palette(draw_image(*story[0]))
     chunks: list[bytes] = []

@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw
 from ft_gym.drawing import sprites
 from ft_gym.drawing.sprites import CARD_HEIGHT, CARD_WIDTH, SHADOW_MARGIN
 from ft_gym.drawing.text import foundation_tops
+from ft_gym.rules.cards import COPIES, FOUNDATION_COUNT
 from ft_gym.rules.moves import HOME, NO_MOVE, WASTE, count_of, target_of
 from ft_gym.rules.state import (
     COLUMNS,
@@ -19,8 +20,10 @@ from ft_gym.rules.state import (
     waste_cards,
 )
 
+# Lengths are in pixels.
 _PITCH = CARD_WIDTH + 12
-_MARGIN, _RAIL = 30, 7
+_MARGIN, _RAIL, _SIDES = 30, 7, 48
+_CARDS_PER_LAYER = 24  # of the stock, for each card back that is drawn
 _HOME_Y, _COLUMNS_Y, _TALON_Y, _HEIGHT = 24, 164, 560, 704
 _COLUMN_ROOM = _TALON_Y - _COLUMNS_Y - CARD_HEIGHT - 12
 _FAN_DOWN, _FAN_ACROSS, _TIGHTEST_FAN = 25, 21, 4
@@ -45,12 +48,12 @@ def _waste_offsets(cards: int, room: int) -> list[int]:
     return list(accumulate([0] + [_TIGHTEST_FAN] * (gaps - wide) + [_FAN_ACROSS] * wide))[:cards]
 
 
-class _Table:
+class _Picture:
     """The picture of one position, whose size depends only on the number of columns."""
 
     def __init__(self, state: State, move: int) -> None:
         self._state, self._move = state, move
-        self._width = max(int(state[COLUMNS]), 8) * _PITCH + 48
+        self._width = max(int(state[COLUMNS]), FOUNDATION_COUNT) * _PITCH + _SIDES
         self.image = _felt(self._width).copy()
         self._pen = ImageDraw.Draw(self.image)
 
@@ -80,7 +83,7 @@ class _Table:
             if top:
                 self._put_card(sprites.card_face(top), x, _HOME_Y, top != earlier[pile])
             else:
-                self._put(sprites.empty_place(pile // 2), x, _HOME_Y)
+                self._put(sprites.empty_place(pile // COPIES), x, _HOME_Y)
 
     def lay_columns(self) -> None:
         columns = int(self._state[COLUMNS])
@@ -98,7 +101,7 @@ class _Table:
         left = _MARGIN + _PITCH
         for x in (_MARGIN, left):
             self._put(sprites.empty_place(), x, _TALON_Y)
-        for layer in range(-(-stock // 24)):
+        for layer in range(-(-stock // _CARDS_PER_LAYER)):
             self._put_card(sprites.card_back(), _MARGIN - 2 * layer, _TALON_Y - 2 * layer)
         offsets = _waste_offsets(len(waste), self._width - _MARGIN - CARD_WIDTH - left)
         for index, (card, offset) in enumerate(zip(waste, offsets, strict=True)):
@@ -110,17 +113,24 @@ class _Table:
         self._write(f"stock {state[STOCK_SIZE]}", _MARGIN + CARD_WIDTH // 2, y)
         self._write(f"waste {len(waste_cards(state))}", _MARGIN + _PITCH + CARD_WIDTH // 2, y)
         self._write(caption, self._width // 2, y)
-        home = f"{state[HOME_COUNT]} of {8 * int(state[RANKS])} home"
+        home = f"{state[HOME_COUNT]} of {FOUNDATION_COUNT * int(state[RANKS])} home"
         self._write(home, self._width - _MARGIN, y, "rm")
 
 
 def draw_image(
     state: State, caption: str = "", move: int = NO_MOVE, before: State | None = None
 ) -> Image.Image:
-    """An RGB picture. The cards that `move` has just brought from `before` get a golden rim."""
-    table = _Table(state, move)
-    table.lay_foundations(before)
-    table.lay_columns()
-    table.lay_talon()
-    table.label(caption)
-    return table.image
+    """An RGB picture of a position.
+
+    Args:
+        state: The position.
+        caption: A line of text to write at the foot.
+        move: The move that led to it, whose cards get a golden rim.
+        before: The position before that move, which tells which foundation a card went to.
+    """
+    picture = _Picture(state, move)
+    picture.lay_foundations(before)
+    picture.lay_columns()
+    picture.lay_talon()
+    picture.label(caption)
+    return picture.image

@@ -8,7 +8,7 @@ from ft_gym.rules.state import State
 
 
 class PlayedGame(Protocol):
-    """What drawing needs of a `Game`, which itself imports this package to draw its table."""
+    """What drawing needs of a `Game`, which cannot be imported here, since it draws itself."""
 
     @property
     def deal(self) -> int | None: ...

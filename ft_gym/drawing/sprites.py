@@ -187,6 +187,7 @@ def card_face(card: int) -> Image.Image:
 
 @functools.cache
 def card_back() -> Image.Image:
+    """The back of a card, with a lattice of diamonds."""
     back = _Canvas()
     back.panel(0, _PAPER, _EDGE)
     back.panel(4, _BLUE, _BLUE)

@@ -3,7 +3,7 @@
 import textwrap
 from itertools import zip_longest
 
-from ft_gym.rules.cards import SUIT_STEP, card_name
+from ft_gym.rules.cards import COPIES, SUIT_STEP, card_name
 from ft_gym.rules.state import (
     COLUMNS,
     FOUNDATIONS,
@@ -21,7 +21,7 @@ _NO_CARD = "--"
 def foundation_tops(state: State) -> list[int]:
     """The top card of each of the eight foundations, or zero."""
     ranks = state[FOUNDATIONS:HEIGHTS].tolist()
-    return [rank and pile // 2 * SUIT_STEP + rank for pile, rank in enumerate(ranks)]
+    return [rank and pile // COPIES * SUIT_STEP + rank for pile, rank in enumerate(ranks)]
 
 
 def draw_text(state: State) -> str:

@@ -71,7 +71,15 @@ def _in_file(path: FilePath, error: InputError) -> InputError:
 
 
 def parse_position(text: str, **rule_overrides: Any) -> Game:
-    """Read a position in any of the three formats. The keywords are `Game.from_position`'s."""
+    """Read a position in any of the three formats, which are told apart by content.
+
+    Args:
+        text: JSON, a text layout, or Solvitaire's JSON.
+        **rule_overrides: A `variant`, `capacity` or `auto_home` to replace the position's own.
+
+    Raises:
+        InputError: If the text is in none of the formats, or the cards could not lie that way.
+    """
     text = _CODE_FENCE.sub("", text)
     if not _JSON_START.search(text):
         return Game.from_position(read_layout(text), **rule_overrides)
@@ -84,7 +92,7 @@ def parse_position(text: str, **rule_overrides: Any) -> Game:
 
 
 def load_position(path: FilePath, **rule_overrides: Any) -> Game:
-    """Read a file as `parse_position` does. `-` is standard input."""
+    """Read a file as `parse_position` reads a text. The path `-` is standard input."""
     text = read_text(path)
     try:
         return parse_position(text, **rule_overrides)
@@ -93,7 +101,12 @@ def load_position(path: FilePath, **rule_overrides: Any) -> Game:
 
 
 def format_position(game: Game, style: str = "text") -> str:
-    """A game's position in one of `POSITION_FORMATS`, with no line end after it."""
+    """A game's position as text, with no line end after it.
+
+    Args:
+        game: The game.
+        style: One of `POSITION_FORMATS`.
+    """
     style, position = choose("format", style, POSITION_FORMATS), game.position()
     if style == "text":
         return write_layout(position)
@@ -105,7 +118,7 @@ def format_position(game: Game, style: str = "text") -> str:
 def _records(text: str) -> list[tuple[int, Any]]:
     records = [
         (line, record)
-        for line, value in _json_values(text)
+        for line, value in _json_values(_CODE_FENCE.sub("", text))
         for record in (value if isinstance(value, list) else [value])
     ]
     if not records:
@@ -121,7 +134,11 @@ def _replayed(line: int, record: object) -> Game:
 
 
 def load_games(path: FilePath) -> list[Game]:
-    """Replay each game of a JSON Lines file. A game keeps every state, about 150 kB in all."""
+    """Replay each game of a JSON Lines file. Each keeps all its states, about 150 kB.
+
+    Raises:
+        InputError: If a game is malformed or has an illegal move. The message names its line.
+    """
     text = read_text(path, MAX_GAMES_FILE_BYTES)
     try:
         return [_replayed(*record) for record in _records(text)]
@@ -130,11 +147,23 @@ def load_games(path: FilePath) -> list[Game]:
 
 
 def _is_of_deal(record: object, deal: int) -> bool:
-    return isinstance(record, Mapping) and str(record.get("deal")) == str(deal)
+    try:
+        return isinstance(record, Mapping) and parse_deal(record.get("deal")) == deal
+    except InputError:
+        return False
 
 
 def load_game(path: FilePath, number: int = 1, deal: int | str | None = None) -> Game:
-    """Replay only the `number`th game of a file, or of its games on `deal`, counting from 1."""
+    """Replay one game of a JSON Lines file.
+
+    Args:
+        path: The file, or `-` for standard input.
+        number: Which game to take, counting from 1.
+        deal: If it is given, only the games on this deal are counted.
+
+    Raises:
+        InputError: If there is no such game, or it is malformed or has an illegal move.
+    """
     text = read_text(path, MAX_GAMES_FILE_BYTES)
     wanted = None if deal is None else parse_deal(deal)
     try:

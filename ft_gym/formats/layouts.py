@@ -27,7 +27,9 @@ _LABELS = {name.replace("_", "-"): name for name in (*_SETTINGS, *_PILES, "colum
 _NO_CARDS = {"-", "--", "\u2013", "\u2014", "_", "empty", "none"}
 _UNKNOWN = {"?", "unknown"}
 
-_COMMENT = re.compile(r"(^|(?<!:)\s)(#|//).*")
+# These patterns see lines whose spaces are single, which keeps their time linear.
+_DEAL_SIGN = re.compile(r"^(deal ?[:=]) ?#", re.IGNORECASE)  # which starts no comment
+_COMMENT = re.compile(r"(^| )(#|//).*")
 _COLUMN = re.compile(r"(?:column|col|pile|c)?\s*(\d{1,3})\s*[:.)=](.*)", re.IGNORECASE)
 _LABELLED = re.compile(r"([a-z][a-z_ -]*?)\s*[:=](.*)", re.IGNORECASE)
 _SEPARATORS = re.compile(r"""[\s,;|()\[\]"'\u2018\u2019\u201c\u201d]+""")
@@ -106,10 +108,14 @@ class _Reader:
 
 
 def read_layout(text: str) -> dict[str, Any]:
-    """The position object that a layout spells. Errors name the line."""
+    """The position object that a layout spells, still to be checked.
+
+    Raises:
+        InputError: If a line cannot be read. The message names it.
+    """
     reader = _Reader()
     for number, raw in enumerate(text.split("\n"), 1):
-        if line := _COMMENT.sub("", raw).strip():
+        if line := _COMMENT.sub("", _DEAL_SIGN.sub(r"\1", " ".join(raw.split()))):
             try:
                 reader.read(line)
             except InputError as error:

@@ -15,7 +15,15 @@ MAX_GAME_MOVES = 10_000
 def game_record(
     rules: Rules, deal: int, agent: str, home: int, moves: Sequence[str]
 ) -> dict[str, Any]:
-    """The record of a game whose `moves` spell out every automatic move."""
+    """The record of a played game, as a JSON object.
+
+    Args:
+        rules: The rules that it was played under.
+        deal: Its deal number.
+        agent: The name of whoever played it.
+        home: How many cards were home at its end.
+        moves: Its moves in notation, automatic ones included.
+    """
     return {
         "format": GAME_FORMAT,
         "variant": rules.variant.name,
@@ -30,7 +38,11 @@ def game_record(
 
 
 def read_record(record: object) -> Game:
-    """Replay a record and return the game at its end; `undo` walks back through it."""
+    """Replay a record, and return the game at its end; `undo` walks back through it.
+
+    Raises:
+        InputError: If the record is malformed or has an illegal move.
+    """
     if not isinstance(record, Mapping):
         raise InputError(f"A game is an object with a deal and moves, not {quote(record)}.")
     if record.get("format") not in (None, GAME_FORMAT, str(GAME_FORMAT)):

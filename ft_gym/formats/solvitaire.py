@@ -1,26 +1,41 @@
 """Positions in the JSON of Solvitaire, the general patience solver.
 
 Every pile there ends with its top card, so the stock is reversed, and `foundations` lists every
-card that is home. The file names no rules.
+card that is home. Its schema lets a rank be a number from 1 to 13, and its printer writes an empty
+pile as `""` and a list for each foundation. The file names no rules.
 """
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 from ft_gym._errors import InputError, quote, unknown
-from ft_gym.rules.cards import SUIT_STEP, card_name, parse_card
+from ft_gym.rules.cards import RANKS, SUIT_STEP, card_name, parse_card
 
 TABLEAU_KEY = "tableau piles"
 _KEYS = (TABLEAU_KEY, "stock", "waste", "foundations")
+_NUMBERED_RANK = re.compile(r"(1[0-3]|[1-9])([CDHS])", re.IGNORECASE)
+
+
+def _our_card(card: object) -> object:
+    match = _NUMBERED_RANK.fullmatch(card) if isinstance(card, str) else None
+    return RANKS[int(match[1]) - 1] + match[2] if match else card
+
+
+def _our_pile(pile: object) -> object:
+    """A pile in our spelling. Anything that is no pile is left for the position's check to name."""
+    if pile == "":
+        return []
+    return list(map(_our_card, pile)) if isinstance(pile, list) else pile
 
 
 def _foundation_tops(home: object) -> list[str]:
     """The top of each pile, given every card at home, in one list or in a list for each pile."""
     if not isinstance(home, list):
         raise InputError(f"The foundations must be a list of cards, not {quote(home)}.")
-    piles = (entry if isinstance(entry, list) else [entry] for entry in home)
-    counts = Counter(parse_card(card) for pile in piles for card in pile)
+    piles = (entry if isinstance(entry, list) else [entry] for entry in home if entry != "")
+    counts = Counter(parse_card(_our_card(card)) for pile in piles for card in pile)
     tops = []
     for card, copies in sorted(counts.items()):
         if card % SUIT_STEP > 1 and counts[card - 1] < copies:
@@ -37,10 +52,10 @@ def from_solvitaire(deal: Mapping[str, Any]) -> dict[str, Any]:
     for key in deal:
         if key not in _KEYS:
             raise unknown("key in a Solvitaire deal:", key, _KEYS)
-    stock = deal.get("stock")
+    columns, stock = deal[TABLEAU_KEY], _our_pile(deal.get("stock"))
     return {
-        "columns": deal[TABLEAU_KEY],
-        "waste": deal.get("waste"),
+        "columns": list(map(_our_pile, columns)) if isinstance(columns, list) else columns,
+        "waste": _our_pile(deal.get("waste")),
         "foundations": _foundation_tops(deal.get("foundations") or []),
         "stock": stock[::-1] if isinstance(stock, list) else stock,
     }

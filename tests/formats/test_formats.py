@@ -1,4 +1,4 @@
-"""Files of positions, games and deals, clean and as people really write them."""
+"""Files of positions and games, clean and as people really write them."""
 
 import json
 
@@ -14,28 +14,11 @@ from ft_gym.formats.files import (
     load_position,
     parse_position,
 )
-from tests.tables import LAST_DRAW
+from tests.tables import LAST_DRAW, SAVED_AS
 
 PILES = ("columns", "waste", "foundations", "stock")
-SAVED_AS = {
-    "plain": str.encode,
-    "bom": lambda text: text.encode("utf-8-sig"),
-    "utf-16": lambda text: text.encode("utf-16"),
-    "windows": lambda text: text.replace("\n", "\r\n").encode(),
-    "padded": lambda text: ("\n\n" + text.replace("\n", "  \n\n") + "\n").encode(),
-}
 COLUMNS = [["5C", "6S"], [], ["6H", "2D", "AC"], ["4D"]]
 GAME = {"format": 1, "deal": 1, "moves": ["d", "7-3", "7-f"]}
-
-
-@pytest.fixture
-def write(tmp_path):
-    def save(data):
-        path = tmp_path / "input.txt"
-        path.write_bytes(data.encode() if isinstance(data, str) else data)
-        return path
-
-    return save
 
 
 def piles(game):
@@ -180,43 +163,64 @@ def test_a_bad_games_file(write, text, message):
         load_games(write(text))
 
 
-@pytest.mark.parametrize("saved", SAVED_AS)
-@pytest.mark.parametrize(
-    "text",
-    [
-        "7\n8\n20001\n",
-        "deal\n7\n\n8\n20001",
-        "#7\n# 8\n#20001",
-        "# 3 hard deals\n7  # the first\n8\n# and\n20001",
-        "Hard deals of 2026\n\nDeal 7\nDeal #8\ngame 20001",
-        '"deal",\n"7",\n8.0,\n,\n\'20001,',
-        "agent;deal;won\nppo;7;0\nppo;8;1\ndqn;20001;0",
-        "7-8\n20001",
-    ],
-)
-def test_a_file_of_deals_reads_like_a_clean_one(write, capsys, text, saved):
-    assert load_deals(str(write(SAVED_AS[saved](text)))) == [7, 8, 20_001]
-    assert capsys.readouterr().err == ""
+def test_what_solvitaire_prints_is_read():
+    """Its printer gives a list for each foundation, and `""` for any pile that is empty."""
+    clubs, spades = (["A" + suit, *(f"{rank}{suit}" for rank in range(2, 7))] for suit in "CS")
+    printed = {
+        "tableau piles": [
+            ["6H", "5H", "4H"],
+            "",
+            ["6D", "5D", "4D", "3D"],
+            ["AH", "AH", "2D", "AD"],
+        ],
+        "foundations": [clubs, "", spades, "", clubs, "", spades, ""],
+        "stock": ["6H", "5H", "4H", "3H", "3H", "2H", "2H", "6D", "5D", "4D", "3D", "2D", "AD"],
+        "waste": "",
+    }
+    game = parse_position(json.dumps(printed), variant="mini")
+    assert piles(game) == {
+        "columns": [pile or [] for pile in printed["tableau piles"]],
+        "waste": [],
+        "foundations": ["6C", "6C", "6S", "6S"],
+        "stock": printed["stock"][::-1],
+    }
+    drawn = printed | {"stock": "", "waste": printed["stock"]}
+    assert piles(parse_position(json.dumps(drawn), variant="mini"))["stock"] == []
 
 
-@pytest.mark.parametrize(
-    "line", ["1,250", "1.250", "1 250", "1.2E+15", "12x", "seven", "0", "-3", "#N/A"]
-)
-def test_a_doubtful_line_of_deals_is_never_guessed(write, line):
-    with pytest.raises(InputError, match="line 2"):
-        load_deals(write(f"7\n{line}\n"))
+def test_solvitaires_ranks_may_be_numbers():
+    game = Game(1)
+    game.play_line("d 7-3 7-f")
+    text = format_position(game, "solvitaire")
+    for letter, number in zip("AJQK", (1, 11, 12, 13), strict=True):
+        text = text.replace(f'"{letter}', f'"{number}')
+    assert piles(parse_position(text)) == piles(game)
+    with pytest.raises(InputError, match="'0d' is not a card"):
+        parse_position(text.replace('"3d"', '"0d"'))
 
 
-def test_duplicates_count_once_and_are_reported(write, capsys):
-    for deals in ("3,1-4", write("3\n1\n2\n3\n4")):
-        assert load_deals(deals) == [3, 1, 2, 4]
-        printed = capsys.readouterr()
-        assert "1 duplicate deal left out, starting with 3" in printed.err and not printed.out
+@pytest.mark.parametrize("line", ["deal: #ms24", "Deal =   #24  # from PySolFC", "deal: ms24"])
+def test_a_layouts_deal_may_be_written_as_pysolfc_shows_it(line):
+    assert parse_position(f"{line}\n5C\n-\n6H\n4D", variant="mini").deal == 24
 
 
-def test_a_sets_name_beats_a_file_of_that_name(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for name in ("test", "mine"):
-        (tmp_path / name).write_text("5\n")
-    assert len(load_deals("test")) == 2000
-    assert load_deals("./test") == load_deals("mine") == [5]
+DEEP = "[" * 1300 + "]" * 1300
+
+
+@pytest.mark.parametrize("load", [load_position, lambda path: load_game(path, deal=1), load_games])
+@pytest.mark.parametrize("key", ["format", "variant", "capacity", "deal", "columns", "position"])
+def test_a_deeply_nested_value_gets_a_short_sentence(write, load, key):
+    moves = "" if load is load_position else f', "moves": [{DEEP}]'
+    with pytest.raises(InputError) as caught:
+        load(write(f'{{"{key}": {DEEP}{moves}}}'))
+    assert len(str(caught.value).partition("input.txt")[2]) < 250
+
+
+@pytest.mark.timeout(60)  # these take a few milliseconds, and hours where the time is quadratic
+@pytest.mark.parametrize("load", [load_position, load_games, load_deals])
+@pytest.mark.parametrize("start", ["a", "0: AS", "[", "1", "deal,note\n#"])
+@pytest.mark.parametrize("filler", [" ", "\t", "9"])
+def test_a_very_long_run_gets_a_short_sentence(write, load, start, filler):
+    with pytest.raises(InputError) as caught:
+        load(write(start + filler * 1_000_000 + "x"))
+    assert len(str(caught.value).partition("input.txt")[2]) < 250

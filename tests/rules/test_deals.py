@@ -18,6 +18,25 @@ def test_deal_1_is_pysolfcs():
     assert position["stock"][:3] + position["stock"][-1:] == ["3S", "9C", "7D", "AC"]
 
 
+# From PySolFC 3.6.1: the first and last column, and the first and last card of the stock.
+@pytest.mark.parametrize(
+    ("variant", "deal", "cards"),
+    [
+        ("josephine", 31_999, "3D 5S 2H 8D AC JC TD 9S 9H 8C"),
+        ("forty-thieves", 32_000, "KH 3C 7C 7H 6C 4C 2H JH 5H 5D"),
+        ("forty-thieves", 2**32, "QC QH 9D AH KS 9C 3C AS KS 7C"),
+        ("forty-thieves", 70715444535048862677, "4D 8D KH QH 5C 9H JD JS 7S 4C"),
+        ("streets", 20260726, "JC 3D 5S 3D 4D 4S 6D 4C AC KD"),
+        ("maria", 31_999, "3D AC QS 2C 9C KH 4S 6S KC 8C"),
+        ("limited", 2**63 - 1, "7H 8S 3S QD 6C KD KH 6H"),
+    ],
+)
+def test_each_shuffle_and_variant_is_pysolfcs(variant, deal, cards):
+    position = Game(deal, variant).position()
+    columns, stock = position["columns"], position["stock"]
+    assert [*columns[0], *columns[-1], stock[0], stock[-1]] == cards.split()
+
+
 @pytest.mark.parametrize("name", ["pysol-deals.jsonl", "mini-verdicts.jsonl"])
 def test_every_reference_deal(reference, name):
     for row in reference(name):
@@ -51,6 +70,13 @@ def test_numbers_come_as_integers_or_text():
     assert {Game(number).deal for number in (7, 7.0, "7", " #7 ", np.int64(7))} == {7}
 
 
+def test_pysolfcs_ms_numbers_are_the_same_deals_only_below_32000():
+    assert {Game(name).deal for name in ("#ms24", "ms24", "MS24", "#ms00024")} == {24}
+    assert parse_deals("ms1-ms3, #ms31999") == [1, 2, 3, 31_999]
+    with pytest.raises(InputError, match="ms32000 is another shuffle than deal 32000"):
+        Game("#ms32000")
+
+
 def test_a_number_that_a_double_would_round_is_written_as_text():
     assert Game(2**53).position()["deal"] == 2**53
     assert Game(2**53 + 1).position()["deal"] == str(2**53 + 1)
@@ -60,6 +86,7 @@ def test_named_sets_ranges_and_lists():
     assert parse_deals("test") == list(range(1, 2001))
     assert parse_deals("test-10k") == list(range(1, 10_001))
     assert parse_deals("validation") == list(range(20_001, 22_001))
+    assert parse_deals("validation-10k") == list(range(20_001, 30_001))
     assert parse_deals("1-3, 250") == [1, 2, 3, 250]
     assert parse_deals([5, "6"]) == [5, 6]
 

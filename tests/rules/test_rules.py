@@ -40,6 +40,43 @@ def test_every_reference_win_replays(reference):
         assert game.won and game.over and game.home == 104
 
 
+# From PySolFC 3.6.1: the moves that it allows after a line.
+@pytest.mark.parametrize(
+    ("variant", "deal", "line", "legal"),
+    [
+        (
+            "forty-thieves",
+            10,
+            "d 1-f 2-f 9-5 2-1 9-5 9-f 9-0",
+            "0-9 1-9 2-9 3-5 3-9 4-9 5-9 6-9 7-9 7-f 8-9 d w-9",
+        ),
+        (
+            "josephine",
+            2**63 - 1,
+            "d 1-f 9-f 9-2 1-2 1-5 1-f 4-6",
+            "0-1 2-1 2-1x2 2-1x3 3-1 4-1 4-9 5-1 5-1x2 6-1 6-1x2 7-1 8-1 9-1 d w-1",
+        ),
+        (
+            "streets",
+            32_000,
+            "d 4-f 7-f 3-f 3-5 3-f 3-5",
+            "0-3 1-3 2-3 4-3 5-3 6-3 7-3 7-9 8-3 9-1 9-3 d w-3",
+        ),
+        (
+            "maria",
+            2,
+            "d 0-2 1-5 4-7 3-0 3-f 3-7 3-7",
+            "0-3 1-3 2-3 4-3 5-3 6-3 7-3 8-3 d w-3 w-5 w-7",
+        ),
+        ("limited", 32_000, "d", "1-2 10-f 7-0 9-5 9-f d"),
+    ],
+)
+def test_each_variants_moves_are_pysolfcs(variant, deal, line, legal):
+    game = Game(deal, variant, capacity="free" if variant == "josephine" else "single")
+    game.play_line(line)
+    assert game.legal_moves() == legal.split()
+
+
 def test_the_opening_of_deal_1_is_pysolfcs():
     game = Game(1, capacity="single")
     for move, legal in [("d", ["7-3", "d"]), ("7-3", ["7-5", "7-f", "d"]), ("7-f", ["5-f", "d"])]:
