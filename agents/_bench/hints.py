@@ -1,9 +1,10 @@
 """Measures hints: how quick they are, how true their chances are, and that they never circle."""
 
-import io
+import random
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -13,17 +14,39 @@ from ft_gym.game import Game
 from ft_gym.rules.moves import is_progress
 from ft_gym.rules.notation import parse_move
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 GROUPS = 10
+UNDERRATED = 0.05  # how far below a fresh hint the hint after a stray must be, to count as worse
 
 
 class CircleError(AssertionError):
     """Hints led back to a position."""
 
 
-def follow_hints(adviser: Adviser, game: Game, by_move: bool) -> Iterator[tuple[Hint, float]]:
-    """Play `game` to its end, by whole plans or a move at a time; yield each hint and its time."""
-    recent: list[str] = []
-    seen = set()
+class Asked(NamedTuple):
+    """One hint, how long it took, and the recent moves that were sent with it."""
+
+    advice: Hint
+    seconds: float
+    recent: list[str]
+
+
+def _makes_progress(moves: Sequence[str]) -> bool:
+    return any(is_progress(parse_move(move)) for move in moves)
+
+
+def follow_hints(
+    adviser: Adviser, game: Game, by_move: bool, recent: Sequence[str] = ()
+) -> Iterator[Asked]:
+    """Play `game` to its end, by whole plans or a move at a time, and yield each hint before it is
+    followed. `recent` holds the moves since the last progress at the start.
+
+    Raises:
+        CircleError: If the hints lead to a position that they have already passed.
+    """
+    recent, seen = list(recent), set()
     while True:
         position = game.position(stock=False)
         key = (str(sorted(position["columns"])), str(position["waste"]), game.home)
@@ -34,14 +57,50 @@ def follow_hints(adviser: Adviser, game: Game, by_move: bool) -> Iterator[tuple[
         seen.add(key)
         started = time.perf_counter()
         advice = adviser.hint(position, recent)
-        yield advice, time.perf_counter() - started
+        yield Asked(advice, time.perf_counter() - started, recent)
         if advice.move is None:
             return
         if by_move:
-            progress = any(is_progress(parse_move(move)) for move in game.play(advice.move))
-            recent = [] if progress else [*recent, advice.move]
+            recent = [] if _makes_progress(game.play(advice.move)) else [*recent, advice.move]
         else:
             game.play_line(advice.plan)
+            recent = []
+
+
+def _rated_below(advice: Hint, chance: float | None, margin: float = 0.0) -> bool:
+    return chance is not None and (advice.win_probability or 0.0) < chance - margin
+
+
+def _stray(adviser: Adviser, game: Game, asked: Asked, rng: random.Random) -> Counter[str]:
+    """Make a column-to-column move that is not the hint, and follow hints from there to progress.
+
+    The first of them is compared with a fresh hint, which is one that is told of no recent moves.
+    """
+    moves = [move for move in game.legal_moves() if move != asked.advice.move]
+    moves = [move for move in moves if not _makes_progress(game.copy().play(move))]
+    if not moves:
+        return Counter()
+    game.play(move := rng.choice(moves))
+    fresh = adviser.hint(game).win_probability
+    following = follow_hints(adviser, game, True, [*asked.recent, move])
+    first = next(following).advice
+    next((later for later in following if not later.recent), None)
+    return Counter(
+        strays=1,
+        strays_underrated=int(_rated_below(first, fresh, UNDERRATED)),
+        strays_taken_back=int(first.takes_back),
+    )
+
+
+def _strays(
+    adviser: Adviser, turns: list[tuple[Game, Asked]], most: int, rng: random.Random
+) -> Counter[str]:
+    """Stray from up to `most` of a game's positions, chosen at random."""
+    counts: Counter[str] = Counter()
+    for game, asked in rng.sample(turns, len(turns)):
+        if counts["strays"] < most:
+            counts += _stray(adviser, game, asked, rng)
+    return counts
 
 
 def _groups(chances: Sequence[float], won: Sequence[bool]) -> list[dict[str, float]]:
@@ -52,19 +111,37 @@ def _groups(chances: Sequence[float], won: Sequence[bool]) -> list[dict[str, flo
     ]
 
 
-def measure(agent: str, games: Sequence[Game], by_move: bool) -> dict[str, Any]:
-    """Follow an agent's hints through `games`. A circle raises `CircleError`."""
+def measure(agent: str, games: Sequence[Game], by_move: bool, strays: int = 0) -> dict[str, Any]:
+    """Follow an agent's hints through some games, and sum them up as a row of `--json`.
+
+    Args:
+        agent: A fair agent.
+        games: New games, which are played to their ends.
+        by_move: Ask after each move, and not after each plan.
+        strays: How many stray moves to try in each game, each on a copy of it.
+
+    Raises:
+        CircleError: If the hints go round in a circle, after a stray or without one.
+    """
     adviser, chances, won = Adviser(agent), [], []
     seconds: list[float] = []
+    counts: Counter[str] = Counter()
     for _ in follow_hints(adviser, games[0].copy(), by_move):  # warms the kernels
         pass
     for game in games:
-        hints, times = zip(*follow_hints(adviser, game, by_move), strict=True)
-        said = [hint.win_probability for hint in hints[:-1] if hint.win_probability is not None]
-        seconds += times
+        turns = [(game.copy(), asked) for asked in follow_hints(adviser, game, by_move)]
+        seconds += [asked.seconds for _, asked in turns]
+        hints = [asked.advice for _, asked in turns[:-1]]
+        said = [hint.win_probability for hint in hints if hint.win_probability is not None]
         chances += said
         won += [game.won] * len(said)
+        counts["below_an_alternative"] += sum(
+            any(_rated_below(hint, other.win_probability) for other in hint.alternatives)
+            for hint in hints
+        )
+        counts += _strays(adviser, turns[:-1], strays, random.Random(game.deal))
     wins = sum(game.won for game in games)
+    tallies = ("below_an_alternative", "strays", "strays_underrated", "strays_taken_back")
     row: dict[str, Any] = {
         "agent": agent,
         "asked": "after each move" if by_move else "after each plan",
@@ -74,6 +151,7 @@ def measure(agent: str, games: Sequence[Game], by_move: bool) -> dict[str, Any]:
         "hints": len(seconds),
         "median_ms": 1000 * float(np.median(seconds)),
         "p95_ms": 1000 * float(np.percentile(seconds, 95)),
+        **{key: counts[key] for key in tallies},
     }
     if len(chances) >= GROUPS:
         groups = _groups(chances, won)
@@ -83,20 +161,16 @@ def measure(agent: str, games: Sequence[Game], by_move: bool) -> dict[str, Any]:
 
 
 def calibration_plot(row: dict[str, Any]) -> str:
-    """The stated chances against the real rates, as SVG."""
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
+    """The stated chances of a row from `measure` against the real rates, as SVG."""
+    from agents.reports.svg import COLOURS, render_svg  # Matplotlib is slow to import
 
-    figure = Figure(figsize=(4.6, 4.4), layout="constrained")
-    axes = figure.subplots()
-    axes.plot([0, 100], [0, 100], color="0.7", linestyle="--", label="perfect")
-    said, won = ([100 * group[key] for group in row["groups"]] for key in ("said", "won"))
-    axes.plot(said, won, marker="o", label=f"{GROUPS} equal groups of hints")
-    axes.set(xlabel="chance that the hint gave (%)", ylabel="games then won (%)")
-    axes.set_title(f"{row['hints']:,} hints in {row['deals']:,} games")
-    axes.legend(frameon=False)
-    axes.spines[["top", "right"]].set_visible(False)
-    text = io.StringIO()
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "ft-gym"}):
-        figure.savefig(text, format="svg", metadata={"Date": None})
-    return text.getvalue()
+    def draw(figure: "Figure") -> None:
+        axes = figure.subplots()
+        axes.plot([0, 100], [0, 100], color="0.7", linestyle="--", label="perfect")
+        said, won = ([100 * group[key] for group in row["groups"]] for key in ("said", "won"))
+        axes.plot(said, won, color=COLOURS[0], marker="o", label=f"{GROUPS} equal groups of hints")
+        axes.set(xlabel="chance that the hint gave (%)", ylabel="games then won (%)")
+        axes.set_title(f"{row['hints']:,} hints in {row['deals']:,} games")
+        axes.legend()
+
+    return render_svg(draw, height=4.4, width=4.6)

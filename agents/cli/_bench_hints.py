@@ -11,9 +11,9 @@ from agents.cli._common import (
     CapacityOption,
     JsonOption,
     VariantOption,
+    check_output,
     print_json,
 )
-from ft_gym import InputError
 
 
 def _in_words(row: dict[str, Any]) -> str:
@@ -24,7 +24,14 @@ def _in_words(row: dict[str, Any]) -> str:
         f"{row['median_ms']:.1f} ms and 95% within {row['p95_ms']:.1f} ms"
     )
     if "groups" in row:
-        text += f"; chances off by {100 * row['calibration_error']:.1f} points"
+        text += (
+            f"; chances off by {100 * row['calibration_error']:.1f} points; "
+            f"{row['below_an_alternative']} rated below an alternative"
+        )
+    if row["strays"]:
+        text += f"; of {row['strays']:,} strays, {row['strays_taken_back']:,} taken back"
+    if row["strays"] and "groups" in row:
+        text += f" and {row['strays_underrated']} rated 5 points below a fresh hint"
     return text
 
 
@@ -34,6 +41,9 @@ def command(
     ] = None,
     deals: Annotated[str, typer.Option(help="The deals to play.")] = "test",
     by_move: Annotated[bool, typer.Option(help="Ask after each move, with `recent`.")] = False,
+    strays: Annotated[
+        int, typer.Option(min=0, help="Stray moves to try in each game, each followed by hints.")
+    ] = 0,
     plot: Annotated[Path | None, typer.Option(help="Draw the calibration, as SVG.")] = None,
     variant: VariantOption = None,
     capacity: CapacityOption = None,
@@ -48,15 +58,15 @@ def command(
     from ft_gym.rules.variants import make_rules
 
     rules, numbers = make_rules(variant, capacity, auto_home), load_deals(deals)
-    if plot and not plot.parent.is_dir():
-        raise InputError(f"There is no folder {plot.parent} for the plot.")
+    if plot:
+        check_output(plot)
     for agent in agents or ["planner"]:
         games = [
             Game(deal, rules.variant, capacity=rules.capacity, auto_home=rules.auto_home)
             for deal in numbers
         ]
         try:
-            row = measure(agent, games, by_move)
+            row = measure(agent, games, by_move, strays)
         except CircleError as error:
             raise RunError(f"The hints of {agent} went round in a circle. {error}") from None
         if as_json:

@@ -17,22 +17,18 @@ if TYPE_CHECKING:
     from agents.hints import Hint
 
 
-def _odds(chance: float | None) -> str:
-    if chance is None or chance in (0, 1):
-        return "" if chance is None else f"{chance:.0%}"
-    return "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"
-
-
 def _describe(advice: "Hint") -> list[str]:
+    from agents.hints.words import percent
+
     lines = [advice.note] if advice.note else []
     if advice.status != "playing":
         return [*lines, f"{advice.status.capitalize()}. {advice.reason}"]
     lines += [f"Move:  {advice.move}", f"Plan:  {' '.join(advice.plan)}", f"Why:   {advice.reason}"]
     if advice.win_probability is not None:
-        lines.append(f"Chance of winning: {_odds(advice.win_probability)}")
+        lines.append(f"Chance of winning: {percent(advice.win_probability)}")
     for other in advice.alternatives:
-        odds = _odds(other.win_probability)
-        lines.append(f"Or:    {other.move}{odds and f' ({odds})'}  {other.reason}")
+        chance = "" if other.win_probability is None else f" ({percent(other.win_probability)})"
+        lines.append(f"Or:    {other.move}{chance}  {other.reason}")
     return lines
 
 
@@ -55,11 +51,9 @@ def command(
     game = load_position(file, variant=variant, capacity=capacity, auto_home=auto_home)
 
     from agents.hints import Adviser
-    from ft_gym.rules.positions import write_position
 
     # The position as it was written: a plan spells out any automatic moves still to be made.
-    position = write_position(game.rules, game.start.state, stock=False)
-    advice = Adviser(agent).hint(position, recent)
+    advice = Adviser(agent).hint(game.start, recent)
     if as_json:
         print_json(advice.to_json())
     else:

@@ -1,43 +1,37 @@
-"""Asks a player for its plans in one position, best first."""
+"""Asks a player for its plans in one position. A plan is a line that ends in progress."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TypeGuard
 
 import numpy as np
-from numpy.typing import NDArray
 
+from agents._errors import OwnCodeError
 from agents.hints.circles import without_loops
-from agents.players.planning import chance, think
 from agents.players.playing import MAX_TURNS, follow
-from agents.players.protocol import Player, PlayerError, Turns
-from agents.players.searching import LINE_SIZE, SearchingPlayer, write_line
+from agents.players.protocol import Plan, PlanningPlayer, Player, PlayerError, Turns
 from ft_gym._errors import InputError
-from ft_gym._jit import kernel
 from ft_gym.formats.records import MAX_GAME_MOVES
 from ft_gym.mdp.masks import LONGEST_DETOUR, TRAIL_SIZE
 from ft_gym.rules.moves import DRAW, is_progress
 from ft_gym.rules.notation import move_name, refusal
 from ft_gym.rules.state import STOCK_SIZE, State, is_won
 from ft_gym.rules.variants import Rules
-from ft_gym.search.evaluator import win_odds
-from ft_gym.search.tree import NODES, Tree
 
-_MOST_PLANS = 6
-# The odds are learned from games that never look past the draw. Doing so is worth this much more,
-# in log odds, as fitted to the fast preset's games on validation deals.
-_FORESIGHT = 0.25
-_CERTAINTIES = {"won": 1.0, "lost": 0.0}
+MAX_ALTERNATIVES = 3
 
 
-class Plan(NamedTuple):
-    """A line that ends in progress, or no moves at all."""
-
-    moves: list[int]
-    chance: float | None = None
+def shows_plans(player: Player) -> TypeGuard[PlanningPlayer]:
+    """Whether a player can show the plans that it weighed, and not only its move."""
+    return hasattr(player, "plans")
 
 
-def finished(state: State, line: Sequence[int]) -> list[int]:
-    """A legal line as a plan: up to its first draw or last progress, automatic moves and all."""
+def states_chances(player: Player) -> TypeGuard[PlanningPlayer]:
+    """Whether a player's plans come with their chances of winning."""
+    return shows_plans(player) and player.learned
+
+
+def as_plan(state: State, line: Sequence[int]) -> list[int]:
+    """Cut a legal line at its first draw or last progress, and spell out its automatic moves."""
     draws = DRAW in line
     line = without_loops(state, line[: line.index(DRAW) + 1] if draws else line)
     draws = line[-1:] == [DRAW]
@@ -51,8 +45,8 @@ def finished(state: State, line: Sequence[int]) -> list[int]:
     return moves
 
 
-def _stepped(player: Player, rules: Rules, start: State, visited: Sequence[int]) -> list[int]:
-    """The moves that a player makes, turn after turn, until it draws or gives up."""
+def _play_a_turn(player: Player, rules: Rules, start: State, visited: Sequence[int]) -> list[int]:
+    """The moves that a player makes, one choice after another, until it draws or gives up."""
     state, log = start.copy(), np.zeros(1 + MAX_GAME_MOVES, np.int16)
     trail, latest = np.zeros(TRAIL_SIZE, np.uint64), visited[-LONGEST_DETOUR:]
     trail[: 1 + len(latest)] = len(latest), *latest
@@ -60,7 +54,7 @@ def _stepped(player: Player, rules: Rules, start: State, visited: Sequence[int])
         try:
             line = player.choose(Turns(rules, state[None].copy(), trail[None].copy(), 0))[0]
         except PlayerError as error:
-            raise InputError(f"The agent {error}") from error.__cause__
+            raise OwnCodeError(f"The agent {error}", error.__cause__) from error.__cause__
         if line[0] == DRAW and state[STOCK_SIZE]:
             return [*log[1 : 1 + log[0]].tolist(), DRAW]
         if move := follow(state, trail, line, log):
@@ -71,53 +65,17 @@ def _stepped(player: Player, rules: Rules, start: State, visited: Sequence[int])
     return log[1 : 1 + log[0]].tolist()
 
 
-@kernel
-def _best_by_opening(tree: Tree, openings: NDArray[np.int64], best: NDArray[np.int64]) -> None:
-    """For each child of the root, and for the root alone, the best node that starts that way."""
-    for node in range(len(best)):
-        parent = tree.parents[node]
-        opening = openings[node] = node if parent <= 0 else openings[parent]
-        best[node] = -1
-        if best[opening] < 0 or tree.values[node] > tree.values[best[opening]]:
-            best[opening] = node
-
-
-def _searched(player: SearchingPlayer, rules: Rules, state: State) -> list[Plan]:
-    workspace, line = player.workspace, np.empty(LINE_SIZE, np.int16)
-    chosen = think(
-        workspace.tree,
-        workspace.replies,
-        workspace.evaluator,
-        state,
-        player.effort,
-        workspace.spare,
-    )
-    values, best = workspace.tree.values, np.empty(workspace.tree.counts[NODES], np.int64)
-    _best_by_opening(workspace.tree, np.empty_like(best), best)
-    rivals = sorted(set(best.tolist()) - {-1, chosen}, key=lambda node: (-values[node], node))
-    plans, edge = [], _FORESIGHT * (player.effort.candidates > 1)
-    for node in [chosen, *rivals][:_MOST_PLANS]:
-        moves = line[: write_line(workspace, node, state.copy(), line)].tolist()
-        judged = player.learned and state[STOCK_SIZE]
-        odds = (
-            chance(win_odds(workspace.evaluator, workspace.tree.states[node]) + edge)
-            if judged
-            else None
-        )
-        plans.append(Plan(finished(state, moves), odds))
-    verdict, moves = (
-        ("won", []) if is_won(workspace.tree.states[chosen]) else player.solved(rules, state)
-    )
-    if verdict != "unknown":
-        # The solver has judged the position, so the network's guesses about it are set aside.
-        first = Plan(finished(state, moves) if moves else plans[0].moves, _CERTAINTIES[verdict])
-        rest = plans[0 if moves else 1 :]
-        plans = [first, *(Plan(plan.moves, 0.0 if verdict == "lost" else None) for plan in rest)]
-    return plans if player.learned else [Plan(plan.moves) for plan in plans]
-
-
 def plans_of(player: Player, rules: Rules, state: State, visited: Sequence[int] = ()) -> list[Plan]:
-    """The player's own plan, and then any others that it weighed."""
-    if isinstance(player, SearchingPlayer):
-        return _searched(player, rules, state)
-    return [Plan(finished(state, _stepped(player, rules, state, visited)))]
+    """A player's plans, best first. One that makes no progress has no moves.
+
+    Args:
+        player: Any fair player.
+        rules: The game's rules.
+        state: A position whose stock is sorted.
+        visited: The hashes of the positions that a player that does not search is to avoid.
+    """
+    if shows_plans(player):
+        plans = player.plans(rules, state, 1 + MAX_ALTERNATIVES)
+    else:
+        plans = [Plan(_play_a_turn(player, rules, state, visited))]
+    return [Plan(as_plan(state, moves), chance) for moves, chance in plans]
