@@ -9,6 +9,12 @@ from ft_gym.rules.variants import make_rules
 
 
 def _sentences(row: dict[str, Any]) -> str:
+    if row["kind"] == "stop":
+        return (
+            f"SIGTERM while {row['clients']} clients ask for hints, slow positions and a solve\n"
+            f"  Stopped in {row['seconds']:.1f} s, with {row['server_errors']} answers of 5xx and "
+            f"{row['tracebacks']} tracebacks. The solve was answered with {row['solve_status']}."
+        )
     hints = (
         f"{row['hints']:,} hints, {row['errors']} errors; median {row['median_ms']:.1f} ms, "
         f"95% within {row['p95_ms']:.1f} ms, 99% within {row['p99_ms']:.1f} ms."
@@ -21,6 +27,15 @@ def _sentences(row: dict[str, Any]) -> str:
             f"{row['clients']} clients for {row['seconds']:.0f} s: "
             f"{row['hints_per_second']:,.0f} hints a second\n  {hints}\n"
             f"  The server's memory as it went, in MB: {memory}"
+        )
+    if row["kind"] == "stress":
+        return (
+            f"One client while {row['silent_clients']} are silent, {row['slow_clients']} ask about "
+            f"a slow position and {row['leaving_clients']} do so and hang up\n  {hints}\n"
+            f"  Without them: median {row['usual_median_ms']:.1f} ms, "
+            f"95% within {row['usual_p95_ms']:.1f} ms.\n"
+            f"  The slow position took {row['slow_ms']:.0f} ms alone. /healthz answered in "
+            f"{row['health_ms']:.0f} ms, and the server logged {row['logged_bytes']} bytes."
         )
     speed = f", 95% within {row['refusal_p95_ms']:.1f} ms" if row["refused"] else ""
     return (
@@ -40,7 +55,7 @@ def command(
     capacity: CapacityOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Start a server on loopback, and measure its hints: alone, under load and among solves."""
+    """Start a server on loopback, and measure its hints: alone, under load and under stress."""
     from agents._bench.serve import measure
     from ft_gym import Game
 

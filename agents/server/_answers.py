@@ -28,9 +28,10 @@ class VariantRow(BaseModel):
     depth: int
     build: str
     capacity: str
+    agents: list[str] = Field(description="Those that can play it, at its own capacity.")
 
 
-class SolverLimits(BaseModel):
+class Limits(BaseModel):
     body_bytes: int
     moves: int
     recent: int
@@ -42,7 +43,7 @@ class About(BaseModel):
     agent: str = Field(description="Who answers when a request names no agent.")
     agents: list[str] = Field(description="The agents that a request may name.")
     variants: list[VariantRow]
-    limits: SolverLimits
+    limits: Limits
 
 
 class VisiblePosition(BaseModel):
@@ -87,6 +88,9 @@ class Moves(BaseModel):
     ranks: int = Field(description="The top rank; the game has eight cards of each rank.")
     home: int = Field(description="How many cards are on the foundations.")
     stock_size: int
+    agents: list[str] = Field(
+        description="The agents that can play by this game's rules, with none standing in."
+    )
 
 
 class Choice(BaseModel):
@@ -96,13 +100,49 @@ class Choice(BaseModel):
     )
     reason: str = Field(description="In plain words. Columns count from 0.")
     win_probability: float | None = Field(description="Null unless the agent is calibrated.")
+    steps: list[str] = Field(description="A sentence for each move of `plan`.")
+    takes_back: bool = Field(description="Whether `move` returns to a recent position.")
+
+
+class HopedCard(BaseModel):
+    card: str
+    probability: float = Field(description="The chance that it is the next card drawn.")
 
 
 class Hint(Choice):
     status: Status
-    alternatives: list[Choice]
+    alternatives: list[Choice] = Field(description="Best first; none is rated above the hint.")
     agent: str = Field(description="The agent that answered.")
     note: str | None = Field(description="Anything unusual, such as another agent standing in.")
+    lost: bool = Field(description="Whether the game is proved lost, though moves may remain.")
+    held_back: str | None = Field(description="The tempting move that `reason` advises against.")
+    hoped_for: list[HopedCard] = Field(
+        description="The cards that could go home or onto a card if the plan's draw turns them up."
+    )
+
+
+class Point(BaseModel):
+    moves: int = Field(description="The length of the game's line, automatic moves included.")
+    win_probability: float
+
+
+class Drop(BaseModel):
+    moves: int = Field(description="The length of the game's line before the move.")
+    move: str
+    before: float
+    after: float
+    cause: Literal["move", "luck"] = Field(description="The player's choice, or the card drawn.")
+    reason: str = Field(description="In plain words. Columns count from 0.")
+    card: str | None = Field(description="For `luck`, the card that was drawn.")
+    better_move: str | None = Field(description="For `move`, the hint in that position.")
+    better_plan: list[str] = Field(description="The plan that `better_move` starts.")
+
+
+class Chances(BaseModel):
+    agent: str = Field(description="The agent that rated the game.")
+    points: list[Point] = Field(description="In the order of play; a long game is thinned.")
+    drops: list[Drop] = Field(description="The largest first. One draw can be both kinds.")
+    note: str | None = Field(description="Why there are no points, if no agent states chances.")
 
 
 class Verdict(BaseModel):
@@ -110,6 +150,8 @@ class Verdict(BaseModel):
     moves: list[str] = Field(description="A winning line from here; empty unless `won`.")
     seconds: float
     positions: int
+    method: str | None = Field(None, description="What decided it.")
+    note: str | None = Field(None, description="Anything unusual, such as a search cut short.")
 
 
 class Review(BaseModel):
@@ -127,3 +169,4 @@ class Review(BaseModel):
     seconds: float
     positions: int
     format: int
+    note: str | None = Field(None, description="Anything unusual, such as a search cut short.")

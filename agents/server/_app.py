@@ -11,7 +11,7 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 import ft_gym
-from agents.server._guards import BodyLimit, SecurityHeaders
+from agents.server._guards import BodyLimit, DropAbandoned, SecurityHeaders
 from agents.server._refusals import install_refusals
 from agents.server._routes import router
 from agents.server._service import Service
@@ -40,7 +40,17 @@ def _add_pages(app: FastAPI) -> None:
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
-    """The ASGI application, with its agent loaded and its kernels warm."""
+    """Make the ASGI application, with its agent loaded and its kernels warm.
+
+    Args:
+        settings: The operator's choices; the defaults if left out.
+
+    Returns:
+        An application for any ASGI server.
+
+    Raises:
+        InputError: If the agent cannot be loaded, or sees the order of the stock.
+    """
     service = Service(settings or Settings())
     service.warm_up()
 
@@ -62,6 +72,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.include_router(router)
     _add_pages(app)
     install_refusals(app)
+    app.add_middleware(DropAbandoned)  # the last one added is the first to see a request
     app.add_middleware(BodyLimit)
     app.add_middleware(SecurityHeaders)
     if service.settings.origins:

@@ -33,6 +33,9 @@ SOLVE = _body(
     deal=("A full deal", {"deal": 2, "seconds": 3}),
     position=("A position, with its stock", {"position": Game(1, "mini").position()}),
 )
+CHANCES = _body(
+    game=("A game of draws alone", {"deal": 2, "moves": ["d"] * 20}),
+)
 REVIEW = _body(
     game=("A game of nothing but draws", {"deal": 2, "variant": "mini", "moves": ["d"] * 32}),
 )

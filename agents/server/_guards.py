@@ -1,4 +1,6 @@
-"""What is done to every request and answer: the limit on bodies, and the security headers."""
+"""What is done to every request and answer: headers, the limit on bodies, and hang-ups."""
+
+import asyncio
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -56,3 +58,39 @@ class BodyLimit:
             return unread.pop() if unread else await receive()
 
         return await self._app(scope, receive_again, send)
+
+
+class DropAbandoned:
+    """Cancels the work on a POST whose client has hung up. It expects the body in one message."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or scope["method"] != "POST":
+            return await self._app(scope, receive, send)
+        body = await receive()
+        hang_up = asyncio.ensure_future(receive())
+        unread = [body]
+
+        async def receive_again() -> Message:
+            return unread.pop() if unread else await asyncio.shield(hang_up)
+
+        async def send_to_the_end(message: Message) -> None:
+            hang_up.remove_done_callback(drop)  # a finished answer also reads as a hang-up
+            await send(message)
+
+        def drop(_: object) -> None:
+            abandoned.reschedule(0)
+
+        try:
+            async with asyncio.timeout(None) as abandoned:
+                hang_up.add_done_callback(drop)
+                await self._app(scope, receive_again, send_to_the_end)
+        except TimeoutError:
+            if not abandoned.expired():
+                raise
+        finally:
+            hang_up.remove_done_callback(drop)
+            hang_up.cancel()
+        return None

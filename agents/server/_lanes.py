@@ -2,19 +2,18 @@
 
 import asyncio
 import math
-import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 _Result = TypeVar("_Result")
 
 
 class BusyError(Exception):
-    """A lane is full. There should be room in `retry_after` seconds."""
+    """The server cannot take a request now. The client may try again in `retry_after` seconds."""
 
-    def __init__(self, work: str, retry_after: int) -> None:
-        super().__init__(f"The server has no room for more {work}; try again in {retry_after} s.")
+    def __init__(self, cause: str, retry_after: int) -> None:
+        super().__init__(f"The server {cause}; try again in {retry_after} s.")
         self.retry_after = retry_after
 
 
@@ -23,17 +22,40 @@ class Lane:
 
     def __init__(self, work: str, threads: int, waiting: int, retry_after: float = 1) -> None:
         self._work, self._retry_after = work, math.ceil(retry_after)
-        self._pool = ThreadPoolExecutor(threads, thread_name_prefix=work)
-        self._room = threading.Semaphore(threads + waiting)
+        self._pool, self._room = ThreadPoolExecutor(threads, work), threads + waiting
+        self._awaited: set[asyncio.Future[Any]] = set()
+        self._closed = False
 
-    def submit(self, task: Callable[[], _Result]) -> "asyncio.Future[_Result]":
-        """Start `task`, or raise `BusyError` at once."""
-        if not self._room.acquire(blocking=False):
-            raise BusyError(self._work, self._retry_after)
-        future = self._pool.submit(task)
-        # The place is held until the thread is free, even if the caller has stopped waiting.
-        future.add_done_callback(lambda _: self._room.release())
-        return asyncio.wrap_future(future)
+    @property
+    def full(self) -> bool:
+        """Whether another task would be refused."""
+        return len(self._awaited) >= self._room
+
+    async def run(self, task: Callable[[], _Result]) -> _Result:
+        """Run `task` on one of the threads, or raise `BusyError` at once.
+
+        If the caller is cancelled, a task that has not started is dropped. One that has started
+        gives up its place, so the next task waits for its thread and is not refused.
+        """
+        if self._closed:
+            raise BusyError("is stopping", self._retry_after)
+        if self.full:
+            raise BusyError(f"has no room for more {self._work}", self._retry_after)
+        answer = asyncio.wrap_future(self._pool.submit(task))
+        self._awaited.add(answer)
+        try:
+            return await answer
+        except asyncio.CancelledError:
+            caller = asyncio.current_task()
+            if self._closed and caller and not caller.cancelling():
+                raise BusyError("is stopping", self._retry_after) from None
+            raise
+        finally:
+            self._awaited.discard(answer)
 
     def close(self) -> None:
+        """Refuse every task from now on, and those that are still waiting or running."""
+        self._closed = True
+        for answer in self._awaited:
+            answer.cancel()
         self._pool.shutdown(wait=False, cancel_futures=True)

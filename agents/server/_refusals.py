@@ -6,12 +6,21 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
 
 from agents.server._lanes import BusyError
 from ft_gym._errors import InputError, quote
 
+# What stopped Python's JSON reader, short of a syntax error. The first kind that fits is meant.
+_UNREADABLE = (
+    (RecursionError, "The body is nested too deeply to be read."),
+    (UnicodeError, "The body is not UTF-8 text."),
+    (ValueError, "The body holds a number with too many digits to be read."),
+)
+
 
 def refusal(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    """The answer that refuses a request."""
     # ASCII, because a quoted value may hold lone surrogates, which UTF-8 cannot carry.
     return Response(json.dumps({"detail": detail}), status, headers, "application/json")
 
@@ -37,6 +46,13 @@ def _sentence(fault: Mapping[str, Any]) -> str:
 
 
 def install_refusals(app: FastAPI) -> None:
+    """Make the application turn each kind of error into its refusal."""
+
+    @app.exception_handler(400)
+    async def unreadable(_: Request, error: HTTPException) -> Response:
+        causes = (words for kind, words in _UNREADABLE if isinstance(error.__cause__, kind))
+        return refusal(400, next(causes, "The body cannot be read."))
+
     @app.exception_handler(RequestValidationError)
     async def malformed(_: Request, error: RequestValidationError) -> Response:
         return refusal(422, _sentence(error.errors()[0]))

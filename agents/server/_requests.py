@@ -11,11 +11,15 @@ from ft_gym import Game, InputError
 from ft_gym.rules.deals import deal_label, parse_deal
 from ft_gym.rules.moves import is_progress
 from ft_gym.rules.notation import parse_move
-from ft_gym.rules.positions import read_position, write_position
+from ft_gym.rules.positions import Position as CheckedPosition
+from ft_gym.rules.positions import read_position
 from ft_gym.rules.variants import AUTO_HOMES, CAPACITIES, DEFAULT_VARIANT, VARIANTS
 
 _DEAL_SCHEMA = {
-    "anyOf": [{"type": "integer", "minimum": 1}, {"type": "string", "pattern": "^[0-9]{1,20}$"}]
+    "anyOf": [
+        {"type": "integer", "minimum": 1},
+        {"type": "string", "pattern": "^#?(ms)?[0-9]{1,20}$"},
+    ]
 }
 Deal = Annotated[
     int | str,
@@ -104,19 +108,19 @@ class HintRequest(GameRequest):
         None,
         max_length=MAX_RECENT,
         description="Your column-to-column moves since a card was last drawn, left the waste or "
-        "went home, so that hints never lead back. Taken from `moves` by default.",
+        "went home, so that hints never go in circles. Taken from `moves` by default.",
     )
     agent: AgentName | None = Field(None, description="A built-in agent; the server's by default.")
 
-    def question(self) -> tuple[dict[str, Any], list[str]]:
-        """What a player can see, and the moves since the last progress."""
+    def question(self) -> tuple[CheckedPosition, list[str]]:
+        """The position to advise on, and the moves since the last progress."""
         if self.position is not None and self.deal is None and not self.moves:
             # A `Game` would first make the automatic moves, which the caller has yet to see.
             given = read_position(self.position.model_dump(exclude_none=True), **self._rules())
-            return write_position(given.rules, given.state, stock=False), self.recent or []
+            return given, self.recent or []
         game = self.game()
         recent = _since_progress(game.line) if self.recent is None else self.recent
-        return game.position(stock=False), recent
+        return CheckedPosition(game.rules, game.state, game.stock_known, None), recent
 
 
 def _since_progress(line: list[str]) -> list[str]:

@@ -14,6 +14,7 @@ from agents.server._requests import (
     CAPACITY_HELP,
     VARIANT_HELP,
     Capacity,
+    GameRequest,
     HintRequest,
     MovesRequest,
     SolveRequest,
@@ -21,7 +22,7 @@ from agents.server._requests import (
 from agents.server._service import Json, Service, game_review, verdict
 from agents.server._settings import MAX_BODY_BYTES, MAX_MOVES
 from ft_gym import Game
-from ft_gym.rules.variants import DEFAULT_VARIANT, VARIANTS
+from ft_gym.rules.variants import DEFAULT_VARIANT, VARIANTS, make_rules
 
 
 def _refusals(meanings: dict[int, str]) -> dict[int | str, dict[str, Any]]:
@@ -35,9 +36,10 @@ _POST = _refusals(
         400: "A body that cannot be read.",
         413: "A body over the limit.",
         **_BAD_INPUT,
-        429: "No room for this kind of work. Retry-After says how many seconds to wait.",
+        429: "No room for this work, or the server is stopping. Retry-After gives the seconds.",
     }
 )
+_VARIANT_KEYS = ("name", "ranks", "columns", "depth", "build", "capacity")
 
 router = APIRouter()
 
@@ -47,6 +49,7 @@ def _service(request: Request) -> Service:
 
 
 def today() -> datetime.date:
+    """The date in UTC."""
     return datetime.datetime.now(datetime.UTC).date()
 
 
@@ -78,7 +81,7 @@ async def solve(asked: Annotated[SolveRequest, examples.SOLVE], request: Request
 
     Solves never queue: when every solver is busy the answer is 429. Hanging up stops the search.
     """
-    return await _service(request).search(verdict, asked, request.receive)
+    return await _service(request).search(verdict, asked)
 
 
 @router.post("/v1/review", response_model=answers.Review, responses=_POST, summary="Review a game")
@@ -87,7 +90,18 @@ async def review(asked: Annotated[SolveRequest, examples.REVIEW], request: Reque
 
     The budget is for the whole review, which takes a solver as a solve does.
     """
-    return await _service(request).search(game_review, asked, request.receive)
+    return await _service(request).search(game_review, asked)
+
+
+@router.post(
+    "/v1/chances", response_model=answers.Chances, responses=_POST, summary="Chart a game's chances"
+)
+async def chances(asked: Annotated[GameRequest, examples.CHANCES], request: Request) -> Json:
+    """The chance of winning over the game so far, and whether each large drop was a move or luck.
+
+    Each position is rated as a hint rates it, without the order of the stock. It takes no solver.
+    """
+    return await _service(request).chances(asked)
 
 
 @router.get(
@@ -115,13 +129,14 @@ async def daily(
 @router.get("/v1/about", response_model=answers.About, summary="List agents, variants and limits")
 async def about(request: Request) -> Json:
     """What this server offers."""
-    settings = _service(request).settings
+    settings, advisers = _service(request).settings, _service(request).advisers
     return {
         "version": ft_gym.__version__,
-        "agent": settings.agent,
+        "agent": advisers.own.name,
         "agents": FAIR_AGENTS,
         "variants": [
-            answers.VariantRow.model_validate(variant, from_attributes=True)
+            {key: getattr(variant, key) for key in _VARIANT_KEYS}
+            | {"agents": advisers.able_to_play(make_rules(variant))}
             for variant in VARIANTS.values()
         ],
         "limits": {

@@ -2,12 +2,15 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 from ft_gym._errors import InputError, quote
 
 MAX_BODY_BYTES = 64 * 1024
 MAX_MOVES = 4000
-MAX_WAITING = 256
+MAX_WAITING, MAX_WAITING_SLOW = 256, 32  # requests in the queue of one kind of work
+MAX_CONNECTIONS = 1000
+PATIENCE_SECONDS = 10.0  # for a client to send a whole request, or to take in a part of an answer
 DEFAULT_SECONDS = 3.0
 SOLVER_MEMORY = 256 * 2**20
 
@@ -18,9 +21,19 @@ _ORIGIN = re.compile(r"\*|[a-z][a-z0-9+.-]*://[^/\s*?#]+")
 
 @dataclass(frozen=True)
 class Settings:
-    """The options of `ft-gym serve`, apart from its address."""
+    """The options of `ft-gym serve`, apart from its address.
 
-    agent: str = "planner"
+    Attributes:
+        agent: Who gives hints: a fair agent, as `agents.load` takes or returns it.
+        origins: The sites whose pages may call the API, or `*` for all.
+        solvers: How many solves and reviews run at once.
+        max_seconds: The most that one solve or review may take.
+
+    Raises:
+        InputError: If an origin is malformed or a number is out of range.
+    """
+
+    agent: Any = "planner"
     origins: tuple[str, ...] = ()
     solvers: int = 1
     max_seconds: float = 10.0

@@ -1,27 +1,23 @@
+import dataclasses
 import json
-import random
-import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import agents
 from agents._bench.hints import CircleError, follow_hints
+from agents._bench.stress import slow_position
 from agents.hints import Adviser, Hint
 from agents.hints.circles import without_loops
 from agents.players.registry import FAIR_AGENTS
 from ft_gym import Game, InputError
-from ft_gym.rules.cards import card_words, parse_card
 from ft_gym.rules.notation import move_name, parse_move
 from ft_gym.rules.variants import CAPACITIES, VARIANTS
+from tests.hints.claims import check_claims, is_progress
 from tests.tiny import layout, midgame
 
 SMALL = "ranks=4,columns=4,depth=5,build=suit"
 OTHERS_HOME = "6C 6C 6S 6S 6D 6D"
-
-
-def is_progress(move):
-    return move == "d" or "w" in move or "f" in move
 
 
 def progress_is_possible(game):
@@ -39,36 +35,17 @@ def progress_is_possible(game):
     return False
 
 
-def check_reason(advice, game):
-    """Each claim of the reason, against the plan's replay."""
-    before, game = game.position(), game.copy()
-    home = game.home
-    game.play_line([move for move in advice.plan if move != "d"])
-    after, text = game.position(), advice.reason.lower()
-    assert ("draws" in text) == (advice.plan[-1] == "d")
-    assert ("wins" in text) == game.won
-    for numbers in re.findall(r"empties columns? ((?:\d+(?:, | and )?)+)", text):
-        for column in map(int, re.findall(r"\d+", numbers)):
-            assert before["columns"][column] and not after["columns"][column]
-    for count in re.findall(r"sends (\d+|the)", text):
-        assert game.home - home == (1 if count == "the" else int(count))
-    for count in re.findall(r"takes (\d+|the)", text):
-        assert len(before["waste"]) - len(after["waste"]) == (1 if count == "the" else int(count))
-    for words in re.findall(r"frees the (\w+ of \w+)", text):
-        assert any(
-            new and len(new) < len(old) and card_words(parse_card(new[-1])).lower() == words
-            for old, new in zip(before["columns"], after["columns"], strict=True)
-        )
-
-
 def play_checked(agent, game, by_move):
-    for advice, _ in follow_hints(Adviser(agent), game, by_move):
+    for advice, _, _ in follow_hints(Adviser(agent), game, by_move):
         if advice.status == "playing":
             for option in (advice, *advice.alternatives):
                 assert option.plan[0] == option.move and is_progress(option.plan[-1])
-                check_reason(option, game)
+                check_claims(option, game)
+            chances = [option.win_probability or 0 for option in (advice, *advice.alternatives)]
+            assert chances == sorted(chances, reverse=True)
     assert (advice.move, advice.plan) == (None, [])
     assert advice.status == ("won" if game.won else "stuck")
+    assert advice.lost != game.won
     assert not progress_is_possible(game)
 
 
@@ -94,7 +71,7 @@ def test_no_circles_in_many_small_games(agent, by_move):
         variant = SMALL if deal % 2 else SMALL.replace("suit", "alternating")
         mode = ("off", "safe", "aces-twos")[deal % 3]
         game = Game(deal, variant, capacity=CAPACITIES[deal // 2 % 4], auto_home=mode)
-        *_, (last, _) = follow_hints(adviser, game, by_move)
+        *_, (last, _, _) = follow_hints(adviser, game, by_move)
         assert last.status == ("won" if game.won else "stuck")
         assert not progress_is_possible(game)
 
@@ -107,31 +84,6 @@ def test_the_circle_check_notices_a_circle():
     game = Game.from_position(layout(["6H 5H", "2C 6H", "3C", "4S"]))
     with pytest.raises(CircleError):
         list(follow_hints(Ditherer(), game, by_move=True))
-
-
-@pytest.mark.parametrize("agent", ["greedy", "lookahead", "planner"])
-def test_a_caller_who_strays_is_not_led_back(agent):
-    chooser, strays = random.Random(0), 0
-    for deal in range(1, 25):
-        game, recent, visited = midgame(deal, 6, "mini", capacity="single"), [], []
-        for _ in range(3):
-            if shifts := [move for move in game.legal_moves() if not is_progress(move)]:
-                visited.append(sorted(game.position()["columns"]))
-                recent += game.play(chooser.choice(shifts))
-        for move in agents.hint(game, agent, recent).plan:
-            if is_progress(move):
-                break
-            game.play(move)
-            assert sorted(game.position()["columns"]) not in visited
-        strays += bool(recent)
-    assert strays > 5
-
-
-def test_a_caller_is_led_back_rather_than_wrongly_told_that_it_is_over():
-    # The 5 took the only empty column, and nothing else can move until it goes back.
-    position = layout(["6H", "5H", "AH 2H", "AH 2H"], "6H 5H 4H 4H 3H 3H", OTHERS_HOME)
-    advice = agents.hint(position, "lookahead", ["0-1"])
-    assert (advice.status, advice.move) == ("playing", "1-0")
 
 
 def test_loops_are_cut_even_when_they_rename_columns():
@@ -158,9 +110,9 @@ def test_only_the_planner_states_a_chance():
     position = midgame(20010, 12).position()
     assert 0 < agents.hint(position).win_probability < 1
     assert agents.hint(position, "lookahead")["win_probability"] is None
-    fallback = agents.hint(Game(1, "streets"))
+    fallback = agents.hint(Game(1, SMALL))
     assert (fallback.agent, fallback.win_probability) == ("lookahead", None)
-    assert "no weights for streets" in fallback.note
+    assert "has not learned this game" in fallback.note
 
 
 def test_the_end_is_certain_once_nothing_is_hidden():
@@ -171,9 +123,43 @@ def test_the_end_is_certain_once_nothing_is_hidden():
 
 
 def test_a_plan_spells_out_the_automatic_moves_still_to_be_made():
-    advice = agents.hint(layout(["6H AS", "2S", "5C", "3D"], auto_home="aces-twos"))
+    advice = agents.hint(layout(["6H AS", "2S", "5C", "3D"], rest="waste", auto_home="aces-twos"))
     assert advice.plan == ["0-f", "1-f"]
-    assert advice.reason == "Empties column 1, sends 2 cards home and frees the 6 of hearts."
+    assert advice.reason == (
+        "The plan empties column 1, sends 2 cards home and frees the 6 of hearts in column 0."
+    )
+
+
+def test_the_opening_of_deal_3_is_rated_above_its_alternatives():
+    advice = agents.hint(Game(3, auto_home="aces-twos"))
+    assert advice.win_probability >= advice.alternatives[0].win_probability > 0
+
+
+def test_a_stock_larger_than_the_deals_is_refused_but_still_opens():
+    game = Game(14)
+    while game.home < 20:
+        game.play_line(agents.hint(game).plan)
+    forgetful = game.position(stock=False)
+    assert forgetful.pop("foundations")
+    with pytest.raises(InputError, match=r"in the waste, but only 64 .* under 'foundations'"):
+        agents.hint(forgetful)
+    with pytest.raises(InputError, match="leaves 104 cards in the stock, but only 64"):
+        agents.hint({"columns": [[]] * 10})
+    assert Game.from_position(forgetful).legal_moves()
+
+
+def test_the_search_for_progress_is_bounded_and_says_so():
+    advice = agents.hint(slow_position(), "greedy")
+    assert (advice.status, advice.lost) == ("stuck", False)
+    assert advice.reason == "No progress was found in 50,000 positions."
+
+
+def test_json_is_a_copy_of_every_field():
+    advice = agents.hint(Game(14))
+    assert advice.alternatives and advice.hoped_for
+    assert advice.to_json() == dataclasses.asdict(advice)
+    advice.to_json()["plan"].clear()
+    assert advice.plan
 
 
 @pytest.mark.parametrize(
@@ -204,7 +190,19 @@ def test_the_command(cli):
 def test_the_benchmark_reports_calibration(cli, tmp_path):
     plot = tmp_path / "calibration.svg"
     (row,) = cli(
-        "bench", "hints", "--variant", "mini", "--deals", "1-30", "--plot", plot, "--json"
+        "bench",
+        "hints",
+        "--variant",
+        "mini",
+        "--deals",
+        "1-30",
+        "--plot",
+        plot,
+        "--strays",
+        2,
+        "--json",
     ).rows
     assert len(row["groups"]) == 10 and row["calibration_error"] < 0.25
+    assert row["below_an_alternative"] == row["strays_underrated"] == 0
+    assert row["strays"] > row["strays_taken_back"] > 0
     assert "<svg" in plot.read_text()

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-import agents
+import agents.hints
 from agents.server import _routes
 from ft_gym import Game
 from tests.server.games import nearly_won_game, request_for, thrown_game, won_game
@@ -144,6 +144,22 @@ def test_a_review_finds_the_slip_and_a_line_that_wins_instead(api):
     assert game.won
 
 
+def test_the_chances_are_those_that_python_gives_whoever_gives_the_hints(serve):
+    game = thrown_game()
+    found = post(serve(agent="greedy"), "chances", **request_for(game))
+    assert found == agents.hints.chances(game).to_json()
+    assert found["points"] and found["drops"]
+
+
+def test_only_agents_that_can_play_a_game_are_offered(api):
+    everyone = api.get("/v1/about").json()
+    assert post(api, "moves", deal=1)["agents"] == everyone["agents"]
+    assert everyone["variants"][0]["agents"] == everyone["agents"]
+    own_variant = post(api, "moves", deal=1, variant="ranks=5,columns=4,depth=3")
+    assert own_variant["agents"] == ["random", "greedy", "lookahead"]
+    assert "ppo" not in post(api, "moves", deal=1, capacity="free")["agents"]
+
+
 def test_about_and_health(api):
     about = api.get("/v1/about").json()
     assert about["agent"] == "planner"
@@ -152,7 +168,7 @@ def test_about_and_health(api):
     assert api.get("/healthz").json()["status"] == "ok"
 
 
-@pytest.mark.parametrize("route", ["hint", "moves", "solve", "review"])
+@pytest.mark.parametrize("route", ["hint", "moves", "solve", "review", "chances"])
 def test_every_documented_example_runs(serve, route):
     client = serve(max_seconds=0.05)
     operation = client.get("/openapi.json").json()["paths"][f"/v1/{route}"]["post"]

@@ -40,6 +40,7 @@ main(["serve", "--port", "0", "--json"])
                     game.play_line(plan)
                 played = {"deal": 2, "moves": game.line}
                 client.post("/v1/moves", json=played).raise_for_status()
+                client.post("/v1/chances", json=played).raise_for_status()
                 client.post("/v1/review", json={**played, "seconds": 0.3}).raise_for_status()
                 client.post("/v1/solve", json={"deal": 1, "seconds": 1}).raise_for_status()
         finally:
@@ -76,9 +77,11 @@ def test_bad_options_are_refused(cli, options, words):
 
 def test_the_benchmark_measures_its_own_server(cli):
     options = ["--agent", "greedy", "--games", 1, "--clients", 4, "--seconds", 0.6, "--json"]
-    alone, load, overload = cli("bench", "serve", *options).rows
+    alone, load, overload, stress, stop = cli("bench", "serve", *options).rows
     assert alone["hints"] >= 64
     assert load["hints"] >= load["clients"] == 4
     assert all(size > 20 for size in load["memory_mb"])
     assert overload["solved"] >= 1
     assert alone["errors"] == load["errors"] == overload["errors"] == 0
+    assert stress["errors"] == stress["logged_bytes"] == 0
+    assert stop["server_errors"] == stop["tracebacks"] == 0 < stop["answers"]

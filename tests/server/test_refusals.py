@@ -17,7 +17,7 @@ def detail(answer, status=422):
     return answer.json()["detail"]
 
 
-@pytest.mark.parametrize("route", ["hint", "moves", "solve", "review"])
+@pytest.mark.parametrize("route", ["hint", "moves", "solve", "review", "chances"])
 @pytest.mark.parametrize(
     ("body", "words"),
     [
@@ -53,6 +53,8 @@ def test_a_bad_game_is_named(api, route, body, words):
         ("solve", {"deal": 1, "seconds": float("nan")}, "'seconds'"),
         ("moves", {"deal": 1, "move": "sideways"}, "is not a move"),
         ("moves", {"position": POSITION, "move": "d"}, "stock"),
+        ("hint", {"position": {"columns": [[]] * 10}}, "only 64 are dealt to the stock"),
+        ("chances", {"position": {"columns": [[]] * 10}}, "only 64 are dealt to the stock"),
         ("hint", {"deal": 1, "recent": ["sideways"]}, "is not a move"),
         ("hint", {"deal": 1, "variant": "\ud800"}, "variant"),
         ("hint", {"deal": 1, "\ud800": 1}, ""),
@@ -82,7 +84,31 @@ def test_a_bad_address_is_named(api, path, words):
 def test_a_body_that_is_not_json(api):
     assert "not valid JSON" in detail(api.post("/v1/hint", content="{deal: 1}", headers=JSON))
     assert "Content-Type" in detail(api.post("/v1/hint", data={"deal": "1"}))
-    assert detail(api.post("/v1/hint", content="[" * 50_000, headers=JSON), 400)
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "words"),
+    [
+        ("[" * 50_000, 400, "nested too deeply"),
+        ('{"deal": ' + "9" * 50_000 + "}", 400, "too many digits"),
+        (b'{"variant": "\xff"}', 400, "not UTF-8"),
+        ('{"deal": ' + "9" * 4000 + "}", 422, "whole number"),
+        ('{"deal": 1, "seconds": ' + "9" * 4000 + "}", 422, "'seconds'"),
+        ('{"deal": 1, "positions": ' + "9" * 4000 + "}", 422, "'positions'"),
+        ('{"position": {"columns": [], "format": ' + "9" * 4000 + "}}", 422, "format"),
+    ],
+    ids=range(7),
+)
+def test_absurd_bodies_get_a_short_sentence(api, body, status, words):
+    sentence = detail(api.post("/v1/solve", content=body, headers=JSON), status)
+    assert words in sentence and len(sentence) < 200
+
+
+@pytest.mark.parametrize("field", ["deal", "variant", "moves"])
+def test_no_depth_of_nesting_is_a_server_error(api, field):
+    for depth in range(900, 1000, 5):  # around Python's limit on recursion
+        body = f'{{"{field}": {"[" * depth}{"]" * depth}}}'
+        assert api.post("/v1/hint", content=body, headers=JSON).status_code in (400, 422)
 
 
 def test_the_limit_on_bodies_holds_whether_or_not_the_length_is_declared(api):

@@ -11,6 +11,7 @@ OPERATIONS = [
     ("POST", "/v1/moves"),
     ("POST", "/v1/solve"),
     ("POST", "/v1/review"),
+    ("POST", "/v1/chances"),
     ("GET", "/v1/deals/{number}"),
     ("GET", "/v1/daily"),
     ("GET", "/v1/about"),

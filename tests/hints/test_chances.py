@@ -1,0 +1,66 @@
+"""The chance of winning over a game, and who is to blame for its drops."""
+
+import pytest
+
+import agents
+from agents._bench.hints import follow_hints
+from agents.hints import Adviser, chances, drops
+from ft_gym import Game
+
+OPENING = "8-9 2-9 7-4 d d d d d w-f 2-f 2-1 8-2 8-f 0-f d d"
+
+
+def test_a_bad_move_is_the_players_and_a_bad_card_is_luck():
+    game = Game(14)
+    game.play_line(OPENING)
+    advice, moves = agents.hint(game), len(game.line)
+    game.play("d")  # buries an Ace that would have taken three more cards home
+    found = chances(game)
+    assert [point.moves for point in found.points] == list(range(moves + 2))
+    assert found.points[moves].win_probability == advice.win_probability
+    mistake = found.drops[0]
+    assert (mistake.moves, mistake.move, mistake.cause) == (moves, "d", "move")
+    assert (mistake.better_move, mistake.better_plan) == (advice.move, advice.plan)
+    assert mistake.before == advice.win_probability > mistake.after + 0.2
+    unlucky = [drop for drop in found.drops if drop.cause == "luck"]
+    assert (6, "9C", None) in [(drop.moves, drop.card, drop.better_move) for drop in unlucky]
+
+
+def test_whoever_follows_the_hints_is_not_blamed_and_the_end_is_certain():
+    for game in (Game(deal, "mini", auto_home="safe") for deal in range(20001, 20007)):
+        list(follow_hints(Adviser(), game, by_move=True))
+        found = chances(game)
+        assert found.points[-1].moves == len(game.line)
+        assert found.points[-1].win_probability == game.won
+        assert {drop.cause for drop in found.drops} <= {"luck"}
+        falls = [drop.before - drop.after for drop in found.drops]
+        assert falls == sorted(falls, reverse=True)
+
+
+def test_the_cards_not_yet_drawn_change_nothing():
+    position = Game(20001, "mini").position()
+    stock = position["stock"]
+    games = [
+        Game.from_position({**position, "stock": stock[:9] + rest})
+        for rest in (stock[9:], stock[:8:-1])
+    ]
+    for game in games:
+        game.play_line(["d"] * 9)
+    assert chances(games[0]) == chances(games[1])
+
+
+def test_a_thinned_game_still_pins_its_drop_on_one_move(monkeypatch):
+    game = Game(14)
+    game.play_line(f"{OPENING} d")
+    whole = chances(game)
+    monkeypatch.setattr(drops, "MAX_POINTS", 4)
+    thinned = chances(game)
+    assert len(thinned.points) < len(whole.points)
+    assert thinned.drops[0] == whole.drops[0]
+
+
+@pytest.mark.parametrize(("variant", "agent"), [("mini", "greedy"), ("ranks=7", "planner")])
+def test_with_no_calibrated_agent_there_is_a_note_and_no_points(variant, agent):
+    found = chances(Game(1, variant), agent)
+    assert (found.points, found.drops) == ([], [])
+    assert "no chance of winning" in found.note
