@@ -12,13 +12,15 @@ from numpy.typing import ArrayLike, NDArray
 from agents.players.playing import follow
 from agents.players.protocol import PlayerError, Turns
 from agents.players.registry import AgentSpec, load_player, resolve, stand_in_note
-from agents.players.turns import Turn, TurnBatch, gather
+from agents.players.turns import Turn, gather
 from agents.runs.weights import Weights
 from ft_gym._errors import InputError, quote
 from ft_gym.formats.records import MAX_GAME_MOVES
+from ft_gym.functional import make_observation
+from ft_gym.functional.states import arrays_of
 from ft_gym.game import Game
 from ft_gym.mdp.actions import DRAW_ACTION, action_count
-from ft_gym.mdp.masks import TRAIL_SIZE, Trail, extend_trail
+from ft_gym.mdp.masks import TRAIL_SIZE
 from ft_gym.rules.moves import NO_MOVE, Moves, apply_move, automatic_move
 from ft_gym.rules.notation import move_name, parse_move, refusal
 from ft_gym.rules.state import State, hide_stock
@@ -65,10 +67,13 @@ class Agent:
     def env_kwargs(self) -> dict[str, Any]:
         """The arguments of the environment that this agent was made for, for `gymnasium.make`."""
         rules, stock = self._rules, "open" if self.sees_stock else "hidden"
-        kwargs = {"variant": rules.variant.name, "auto_home": rules.auto_home, "stock": stock}
+        kwargs: dict[str, Any] = {
+            "variant": rules.variant.name,
+            "auto_home": rules.auto_home,
+            "stock": stock,
+        }
         if self._weights is not None:
             kwargs = self._weights.label.env_kwargs
-            del kwargs["skip_forced"]
         # Without the useful mask, an agent that rolls no dice could go round in circles.
         return kwargs | {"capacity": rules.capacity, "mask": "useful-1"}
 
@@ -90,9 +95,8 @@ class Agent:
 
     @functools.cached_property
     def _observation_shape(self) -> tuple[int, ...]:
-        from ft_gym.mdp.observations import observation_space
-
-        return observation_space(self._rules.variant, True, self.sees_stock).shape
+        label = self._move_network_weights().label
+        return make_observation(label.observer, label.rules.variant, label.stock).space.shape
 
     def act(self, observation: ArrayLike, action_mask: ArrayLike) -> Any:
         """The allowed action with the highest logit, as evaluation would choose it.
@@ -109,10 +113,10 @@ class Agent:
         Raises:
             InputError: The agent has no move network, or a shape is not that environment's.
         """
-        self._move_network_weights()
+        shape = self._observation_shape
         observations, masks = np.asarray(observation), np.asarray(action_mask) != 0
         batch, count = masks.shape[:-1][:1], action_count(self._rules.variant)
-        wanted = (*batch, *self._observation_shape), (*batch, count)
+        wanted = (*batch, *shape), (*batch, count)
         if (observations.shape, masks.shape) != wanted:
             raise InputError(
                 f"{self.name} needs an observation of shape {wanted[0]} and a mask of shape "
@@ -146,23 +150,23 @@ class Agent:
         """
         if not isinstance(game, Game):
             raise InputError(f"move takes a Game, not {quote(game)}.")
-        games = Turns(game.rules, game.state[None], _trail_of(game)[None], seed)
         if game.over:
             return None
-        (move,) = self.act_batch(TurnBatch(games, game.stock_known))
+        states, trails, _ = arrays_of(game.to_states())
+        (move,) = self._moves(Turns(game.rules, states, trails, seed), game.stock_known)
         if move and (reason := refusal(game.state, parse_move(move))):
             raise InputError(f"The agent {self.name} played {move}, which is illegal: {reason}.")
         return move
 
     def act_batch(self, turns: Sequence[Turn]) -> list[str | None]:
         """The `move` for each turn, so that an agent of your own can hand turns on to this one."""
-        if not len(turns):
-            return []
-        batch = gather(turns)
-        if self.sees_stock and not batch.sees_stock:
+        return self._moves(*gather(turns)) if len(turns) else []
+
+    def _moves(self, games: Turns, stock_shown: bool) -> list[str | None]:
+        if self.sees_stock and not stock_shown:
             raise InputError(f"{self.name} needs the order of the stock, which this game hides.")
-        games, states = batch.games, batch.games.states.copy()
-        if batch.sees_stock and not self.sees_stock:
+        states = games.states.copy()
+        if stock_shown and not self.sees_stock:
             for state in states:
                 hide_stock(state)
         moves = self._plans.next_moves(states)
@@ -176,15 +180,6 @@ class Agent:
             for index in np.flatnonzero(lines[:, 1:2].any(1)):
                 self._plans.add(states[rows[index]], lines[index])
         return [move_name(move) if move != NO_MOVE else None for move in moves.tolist()]
-
-
-def _trail_of(game: Game) -> Trail:
-    trail, before = np.zeros(TRAIL_SIZE, np.uint64), None
-    for move, state in game.history():
-        if before is not None:
-            extend_trail(before, trail, move)
-        before = state
-    return trail
 
 
 class _Plans:

@@ -117,7 +117,7 @@ class CustomPlayer:
 
     def choose(self, turns: Turns) -> Lines:
         """One move for each game. A wrong answer or an exception raises `PlayerError`."""
-        batch = TurnBatch(turns, self.sees_stock)
+        playable, batch = turns, TurnBatch(turns, self.sees_stock)
         rows = np.flatnonzero(batch.masks().any(1))
         if len(rows) < len(batch):
             playable = replace(turns, states=turns.states[rows], trails=turns.trails[rows])
@@ -125,7 +125,7 @@ class CustomPlayer:
         lines = np.zeros((len(turns.states), 1), np.int16)
         if len(rows):
             try:
-                lines[rows, 0] = _read_answers(self._answers(batch), batch.games)
+                lines[rows, 0] = _read_answers(self._answers(batch), playable)
             except PlayerError as error:
                 raise PlayerError(int(rows[error.row]), str(error)) from error.__cause__
         return lines

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, overload
 
 import numpy as np
@@ -9,25 +10,14 @@ from numpy.typing import NDArray
 
 from agents.players.protocol import Turns
 from agents.players.simple import noise
-from ft_gym._errors import choose
-from ft_gym._jit import kernel
+from ft_gym.functional import States, make_observation, mask
 from ft_gym.game import Game
-from ft_gym.mdp.actions import action_count
-from ft_gym.mdp.masks import MASKS, Mask, Trail, fill_mask, list_useful_moves
-from ft_gym.mdp.observations import OBSERVATIONS, observation_space, observe_all
-from ft_gym.mdp.places import new_notes
-from ft_gym.rules.moves import MAX_MOVES, Moves
+from ft_gym.mdp.masks import list_useful_moves
+from ft_gym.rules.moves import MAX_MOVES
 from ft_gym.rules.notation import move_name
 from ft_gym.rules.positions import Position
-from ft_gym.rules.state import State
 
-_space = functools.cache(observation_space)
-
-
-@kernel
-def _fill_masks(states: State, trails: Trail, useful: bool, moves: Moves, masks: Mask) -> None:
-    for game in range(len(states)):
-        fill_mask(states[game], trails[game], useful, moves, masks[game])
+_observer = functools.lru_cache(maxsize=16)(make_observation)
 
 
 class Turn:
@@ -43,21 +33,23 @@ class Turn:
     @functools.cached_property
     def game(self) -> Game:
         """A copy of the game to look at and to try moves on."""
-        games = self._batch.games
-        state = games.states[self._row].copy()
-        return Game.starting_at(Position(games.rules, state, self._batch.sees_stock, None))
+        batch, row = self._batch, self._row
+        start = Position(
+            batch._games.rules, batch._games.states[row].copy(), batch.sees_stock, None
+        )
+        return Game.starting_at(start, batch._games.trails[row].copy())
 
     @functools.cached_property
     def moves(self) -> list[str]:
         """The useful moves: an agent that keeps to them never goes round in circles."""
-        games, moves = self._batch.games, np.empty(MAX_MOVES, np.int16)
+        games, moves = self._batch._games, np.empty(MAX_MOVES, np.int16)
         count = list_useful_moves(games.states[self._row], games.trails[self._row], moves)
         return sorted(map(move_name, moves[:count].tolist()))
 
     @functools.cached_property
     def rng(self) -> np.random.Generator:
         """Randomness that depends only on the evaluation's seed and on the position."""
-        games = self._batch.games
+        games = self._batch._games
         return np.random.default_rng(noise(games.states[self._row], games.seed))
 
     def observation(self, kind: Any = "state") -> NDArray[Any]:
@@ -84,16 +76,18 @@ class TurnBatch(Sequence[Turn]):
     batch, whether the batch or one of its turns is asked for it.
 
     Attributes:
+        states: The positions, for `ft_gym.functional`. With `resample`, a search can start here.
         sees_stock: Whether the positions hold the true order of their stocks.
     """
 
     def __init__(self, games: Turns, sees_stock: bool) -> None:
-        self.games, self.sees_stock = games, sees_stock
+        self._games, self.sees_stock = games, sees_stock
+        self.states = States.unchecked(games.rules, games.states, games.trails, sees_stock)
         self._observations: dict[Any, NDArray[Any]] = {}
         self._masks: dict[str, NDArray[np.bool_]] = {}
 
     def __len__(self) -> int:
-        return len(self.games.states)
+        return len(self._games.states)
 
     def __iter__(self) -> Iterator[Turn]:
         return (Turn(self, row) for row in range(len(self)))
@@ -116,27 +110,22 @@ class TurnBatch(Sequence[Turn]):
 
     def _observed(self, kind: Any) -> NDArray[Any]:
         if kind not in self._observations:
-            features = choose("observation", kind, OBSERVATIONS) != "state"
-            shape = _space(self.games.rules.variant, features, self.sees_stock).shape
-            out = np.empty((len(self), *shape), np.uint8)
-            observe_all(self.games.states, features, self.sees_stock, new_notes(), out)
-            self._observations[kind] = out
+            stock = "open" if self.sees_stock else "hidden"
+            observer = _observer(kind, self._games.rules.variant, stock)
+            self._observations[kind] = observer.unchecked(self._games.states)
         return self._observations[kind]
 
     def _masked(self, kind: str) -> NDArray[np.bool_]:
         if kind not in self._masks:
-            games, useful = self.games, choose("mask", kind, MASKS) != "legal"
-            masks = np.empty((len(self), action_count(games.rules.variant)), np.int8)
-            _fill_masks(games.states, games.trails, useful, np.empty(MAX_MOVES, np.int16), masks)
-            self._masks[kind] = masks.view(np.bool_)
+            self._masks[kind] = mask(self.states, kind)
         return self._masks[kind]
 
 
-def gather(turns: Sequence[Turn]) -> TurnBatch:
-    """One batch of some turns, which must be of games under the same rules."""
+def gather(turns: Sequence[Turn]) -> tuple[Turns, bool]:
+    """Some turns of one evaluation as a player takes them, and whether they show their stocks."""
     if isinstance(turns, TurnBatch):
-        return turns
+        return turns._games, turns.sees_stock
+    states = np.array([turn._batch._games.states[turn._row] for turn in turns])
+    trails = np.array([turn._batch._games.trails[turn._row] for turn in turns])
     first = turns[0]._batch
-    states = np.array([turn._batch.games.states[turn._row] for turn in turns])
-    trails = np.array([turn._batch.games.trails[turn._row] for turn in turns])
-    return TurnBatch(Turns(first.games.rules, states, trails, first.games.seed), first.sees_stock)
+    return replace(first._games, states=states, trails=trails), first.sees_stock

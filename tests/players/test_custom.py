@@ -31,6 +31,7 @@ def test_a_turn_matches_the_environment_and_hides_the_deal(play):
     def agent(turn):
         assert np.array_equal(turn.observation("features"), latest[-1])
         assert np.array_equal(turn.mask(), env.unwrapped.action_masks())
+        assert np.array_equal(turn.game.action_mask("useful"), turn.mask())
         assert turn.game.deal is None and "stock" not in turn.game.position()
         action = turn.rng.choice(np.flatnonzero(turn.mask()))
         latest.append(env.step(action)[0])
@@ -79,6 +80,10 @@ def test_a_failure_names_the_deal_and_the_move(play, agent, message):
         play(agent)
 
 
+def tops(states):
+    return states.tops
+
+
 def batched(function):
     return types.SimpleNamespace(act_batch=function)
 
@@ -86,6 +91,8 @@ def batched(function):
 def test_a_batch_shows_what_its_turns_show_and_only_games_that_can_go_on():
     def act_batch(turns):
         observations, masks = turns.observations("features"), turns.masks("legal")
+        assert not turns.states.stock_known.any()
+        assert np.array_equal(turns.observations(tops), turns.states.tops)
         observations[:] = 0  # ours to spoil
         assert np.array_equal(turns.observations("features")[-1], turns[-1].observation("features"))
         assert turns[0].observation("features").any()
