@@ -8,7 +8,7 @@ from typing import Any
 
 import ft_gym
 from agents._jobs.journal import digest
-from agents.evaluation.deal_sets import Deals, Note, evaluation_deals
+from agents.evaluation.deal_sets import Deals, evaluation_deals
 from agents.evaluation.entrants import Entrant, enter
 from agents.players.registry import (
     BUILT_IN,
@@ -20,6 +20,7 @@ from agents.players.registry import (
 )
 from agents.players.solving import SolverPlayer
 from ft_gym._errors import InputError, quote
+from ft_gym.formats.deal_files import Note
 from ft_gym.rules.variants import Rules, Variant, make_rules
 
 MAX_ENTRANTS = 100

@@ -1,10 +1,10 @@
 """The sets of deals that agents are evaluated on."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from ft_gym._errors import InputError
-from ft_gym.formats.deal_files import load_deals
+from ft_gym.formats.deal_files import Note, load_deals
 from ft_gym.rules.deals import DEAL_SETS, parse_deals
 from ft_gym.rules.variants import Rules
 from ft_gym.solver.maps import known_verdicts
@@ -12,7 +12,6 @@ from ft_gym.solver.maps import known_verdicts
 WINNABLE_SET = "test-winnable"
 
 Deals = str | os.PathLike[str] | int | Iterable[int | str]
-Note = Callable[[str], object]
 
 
 def evaluation_deals(deals: Deals, rules: Rules, note: Note | None = None) -> list[int]:
@@ -27,7 +26,7 @@ def evaluation_deals(deals: Deals, rules: Rules, note: Note | None = None) -> li
     if not isinstance(deals, str | os.PathLike):
         return list(dict.fromkeys(parse_deals(deals)))
     if not isinstance(deals, str) or deals.strip().lower() != WINNABLE_SET:
-        return load_deals(deals)
+        return load_deals(deals, note) if note else load_deals(deals)
     verdicts = known_verdicts(rules)
     if winnable := [deal for deal in DEAL_SETS["test"] if verdicts.get(deal) == "won"]:
         return winnable

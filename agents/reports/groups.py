@@ -39,9 +39,11 @@ class Group:
 
     @property
     def rates(self) -> list[float]:
+        """The win rate of each seed."""
         return [row["win_rate"] for row in self.seeds.values()]
 
     def summary(self) -> Row:
+        """The config's row, as `--json` prints it."""
         rows = list(self.seeds.values())
         return {
             "config": self.label,

@@ -62,6 +62,12 @@ def test_it_prints_nothing_and_leaves_the_caller_as_it_was(capfd, tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["games", "journal"]
 
 
+def test_a_remark_on_the_deals_is_a_warning(capfd):
+    with pytest.warns(UserWarning, match="duplicate"):
+        assert agents.evaluate("greedy", "3,1,3").deals == [3, 1]
+    assert capfd.readouterr() == ("", "")
+
+
 def test_a_script_with_no_main_guard_shares_its_functions_with_workers(tmp_path):
     (script := tmp_path / "script.py").write_text(
         "import os, agents\n"
