@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from agents._jobs.loopback import LoopbackCluster
-    from agents.algorithms.learner import Learner
+    from agents.algorithms import Learner
     from agents.hints import Alternative, Hint, hint
     from agents.players.agent import Agent, load
     from agents.players.turns import Turn, TurnBatch
     from agents.reports.compare import evaluate
     from agents.reports.results import Result, Results
     from agents.runs import Run
+    from agents.training import train
 
 __all__ = [
     "Agent",
@@ -33,13 +34,14 @@ __all__ = [
     "evaluate",
     "hint",
     "load",
+    "train",
 ]
 
 _HOMES = {
     "Agent": "players.agent",
     "Alternative": "hints",
     "Hint": "hints",
-    "Learner": "algorithms.learner",
+    "Learner": "algorithms",
     "LoopbackCluster": "_jobs.loopback",
     "Result": "reports.results",
     "Results": "reports.results",
@@ -49,6 +51,7 @@ _HOMES = {
     "evaluate": "reports.compare",
     "hint": "hints",
     "load": "players.agent",
+    "train": "training",
 }
 
 

@@ -28,6 +28,11 @@ def tiny_config(algorithm="ppo", *overrides):
     return make_config(values, overrides)
 
 
+def tiny_learner(algorithm="ppo", *overrides):
+    config = tiny_config(algorithm, *overrides)
+    return config.learner(config)
+
+
 def layout(columns, waste="", foundations="", variant="mini", rest="stock", **rules):
     """A position from piles of text. The other cards are unseen, or `rest="waste"` buries them."""
     position = {

@@ -1,164 +1,195 @@
-"""stable-baselines3's DQN, masked throughout, with double Q-learning, duelling and n steps."""
+"""Masked deep Q-learning, with double Q-learning, a duelling head and n-step returns."""
 
-import copy
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
-from stable_baselines3 import DQN
-from stable_baselines3.common.policies import BasePolicy
-from stable_baselines3.common.type_aliases import Schedule
-from stable_baselines3.dqn.policies import DQNPolicy
-from torch import Tensor
+from pydantic import Field
 
-from agents.algorithms.baselines import BaselinesLearner, TrainingEnv, WholeRunSchedule
-from agents.algorithms.buffers import Replay, Transitions
-from agents.algorithms.learner import new_network, pick_device
-from agents.networks import MASKED, Choices, MoveNetwork
-from agents.runs.config import DQN as Settings
-from agents.runs.config import Config
+from agents.algorithms.common.learner import Learner
+from agents.algorithms.common.team import team_size
+from agents.runs.sections import BatchSize, BufferSize, Fraction, GameCount, NonNegative, Positive
+from agents.runs.weights import Arrays
 
-_STEPS_IN_A_PIECE = 32  # of all the games
+if TYPE_CHECKING:
+    from torch import Tensor
 
+    from agents.algorithms.common.buffers import Transitions
+    from agents.networks import Choices
+    from agents.runs.config import Config
 
-def q_values(choices: Choices) -> Tensor:
-    """The duelling head: the value, plus each move's score above the mean of the allowed ones."""
-    allowed = choices.actions >= 0
-    mean = (choices.logits * allowed).sum(1) / allowed.sum(1).clamp(min=1)
-    return torch.where(allowed, choices.logits + (choices.values - mean)[:, None], MASKED)
+_STEPS_IN_AN_ADVANCE = 32  # of each game
 
 
-class _QPolicy(DQNPolicy):
-    def __init__(
-        self, observation_space: Any, action_space: Any, rate: Schedule, network: Any
-    ) -> None:
-        BasePolicy.__init__(self, observation_space, action_space)
-        self.q_net, self.q_net_target = network, copy.deepcopy(network)
-        self.optimizer = torch.optim.Adam(network.parameters(), rate(1), eps=1e-5, fused=True)
+def q_values(choices: "Choices") -> "Tensor":
+    """The duelling head: the value, plus each logit's excess over the mean of the allowed ones.
 
-    def set_training_mode(self, mode: bool) -> None:
-        self.training = mode
+    Returns:
+        `[B, K]`, with the logit `MASKED` left in each slot that holds no allowed action.
+    """
+    logits, allowed = choices.logits, choices.allowed
+    mean = (logits * allowed).sum(1) / allowed.sum(1).clamp(min=1)
+    return (logits + (choices.values - mean)[:, None]).where(allowed, logits)
 
 
-class MaskedDQN(WholeRunSchedule, DQN):
-    """DQN on a `TrainingEnv`. No illegal action is ever taken, or enters a target."""
+class DQN(Learner):
+    """stable-baselines3's `DQN`, with our own exploration and update. A step is one decision.
 
-    def __init__(
-        self, env: TrainingEnv, network: MoveNetwork, settings: Settings, **rest: Any
-    ) -> None:
-        super().__init__(
-            _QPolicy, env, policy_kwargs={"network": network}, _init_setup_model=False, **rest
+    The network's logits are the advantages. No illegal action is ever taken, or enters a target.
+    It plays with the action of the highest Q. With `threads` above 1 on a CPU, that many processes
+    share the games, the replay buffer and each minibatch, and average their gradients.
+
+    Papers:
+        - Mnih et al. (2015), Human-level control through deep reinforcement learning, Nature 518.
+        - van Hasselt et al. (2015), Deep Reinforcement Learning with Double Q-learning,
+          arXiv:1509.06461.
+        - Wang et al. (2015), Dueling Network Architectures for Deep Reinforcement Learning,
+          arXiv:1511.06581.
+        - Bellemare et al. (2015), Increasing the Action Gap: New Operators for Reinforcement
+          Learning, arXiv:1512.04860.
+    """
+
+    class Settings(Learner.Settings):
+        """The config's `[dqn]`.
+
+        Attributes:
+            num_envs: How many games are played side by side.
+            buffer_size: The transitions in the replay buffer.
+            learning_starts: The steps of random play before learning; at most half of the run.
+            batch_size: The transitions in a minibatch.
+            gradient_steps: How many are taken after each step of all the games.
+            learning_rate: Adam's, at the start. It falls linearly over the run.
+            gamma: The discount.
+            n_steps: How many rewards a target sums before it bootstraps.
+            target_update_interval: The steps between copies to the target network.
+            exploration_initial_eps: The first ε of ε-greedy exploration.
+            exploration_final_eps: The last ε.
+            temperature: That of the Boltzmann exploration among the other moves; 0 is greedy.
+            action_gap: The coefficient of advantage learning; 0 turns that off.
+            exploration_fraction: The share of the run over which ε falls.
+            max_grad_norm: Gradients are clipped to this norm.
+        """
+
+        num_envs: GameCount = Field(default=512, alias="games")
+        buffer_size: BufferSize = 100_000
+        learning_starts: int = Field(default=20_000, ge=0)
+        batch_size: BatchSize = 512
+        gradient_steps: int = Field(default=1, ge=1, le=1000)
+        learning_rate: Positive = 0.001
+        gamma: Fraction = 0.997
+        n_steps: int = Field(default=4, ge=1, le=64)
+        target_update_interval: int = Field(default=8_000, ge=1, alias="target_update")
+        exploration_initial_eps: Fraction = Field(default=0.05, alias="first_epsilon")
+        exploration_final_eps: Fraction = Field(default=0.002, alias="last_epsilon")
+        temperature: NonNegative = 0.02
+        action_gap: float = Field(default=0.5, ge=0, lt=1, alias="gap")
+        exploration_fraction: float = Field(default=0.1, gt=0, le=1)
+        max_grad_norm: Positive = 10.0
+
+    section = "dqn"
+    settings: Settings
+
+    @classmethod
+    def processes(cls, config: "Config") -> int:
+        return team_size(config.threads, config.settings.num_envs, config.settings.batch_size)
+
+    def setup(self) -> None:
+        from agents.algorithms.common.baselines import MaskedDQN
+        from agents.algorithms.common.buffers import ReplayBuffer
+
+        settings, members = self.settings, self.team.size
+        self.network = self.make_network()
+        self.env = self.make_env(settings.num_envs // members)
+        self.replay = ReplayBuffer(
+            self.env.batch, settings.buffer_size // members, settings.n_steps, settings.gamma
         )
-        self._games, self._settings = env, settings
-        self.replay = Replay(env.batch, self.buffer_size, settings.n_steps, self.gamma)
-        self.replay_buffer = self.replay  # type: ignore[assignment]
-        self._setup_model()
+        self._plan_warm_up()
+        self.model = MaskedDQN(
+            self,
+            self.env,
+            self.replay,
+            self.act,
+            self.update,
+            learning_rate=lambda remaining: settings.learning_rate * remaining,
+            learning_starts=min(settings.learning_starts, self.config.steps // 2) // members,
+            gradient_steps=settings.gradient_steps,
+            target_update_interval=max(settings.target_update_interval, settings.num_envs)
+            // members,
+            exploration_fraction=settings.exploration_fraction,
+            exploration_initial_eps=settings.exploration_initial_eps,
+            exploration_final_eps=settings.exploration_final_eps,
+        )
+        self.target_network: Any = self.model.q_net_target
+        self.optimizer = self.model.policy.optimizer
 
-    def predict(  # type: ignore[override]
-        self, observation: np.ndarray, *, action_masks: np.ndarray, deterministic: bool = False
-    ) -> tuple[np.ndarray, None]:
-        """Epsilon-greedy actions for a batch, with a coin of its own for each game."""
-        if not action_masks.any(1).all():
-            raise ValueError("A mask allows no action: that game is over.")
+    def _plan_warm_up(self) -> None:
+        """The buffer starts empty, also on a resume. Filling it may take half of what is left."""
+        settings, left = self.settings, self.config.steps - self.steps
+        pending = settings.n_steps * settings.num_envs  # played, but with returns still unknown
+        wanted = min(settings.learning_starts, settings.buffer_size // 2, left // 2 - pending)
+        self._least_transitions = max(wanted // self.team.size, 1)
+
+    def act(self, observations: np.ndarray, masks: np.ndarray, epsilon: float) -> np.ndarray:
+        """An allowed action for each game. Each game flips its own coin for ε."""
+        import torch
+
         with torch.no_grad():
-            choices = self.q_net.choices(observation, action_masks)
-        scores = choices.logits
-        if not deterministic and self._settings.temperature:
+            choices = self.network.choices(observations, masks)
+        logits = choices.logits
+        if self.settings.temperature:
             # Epsilon alone would hardly ever try the second best of two close moves.
-            noise = np.random.gumbel(scale=self._settings.temperature, size=tuple(scores.shape))
-            scores = scores + torch.as_tensor(noise, dtype=scores.dtype).to(self.device)
-        actions = choices.at(scores.argmax(1)).cpu().numpy()
-        if not deterministic:
-            exploring = np.random.random(len(actions)) < self.exploration_rate
-            actions[exploring] = _random_actions(action_masks[exploring])
-        return actions, None
+            noise = self.rng.gumbel(scale=self.settings.temperature, size=tuple(logits.shape))
+            logits = logits + logits.new_tensor(noise)
+        actions = choices.at(logits.argmax(1)).cpu().numpy()
+        exploring = self.rng.random(len(actions)) < epsilon
+        allowed = masks[exploring]
+        actions[exploring] = np.where(allowed, self.rng.random(allowed.shape), -1).argmax(1)
+        return actions
 
-    def _sample_action(self, learning_starts: int, *_: Any) -> tuple[np.ndarray, np.ndarray]:
-        self.replay.note_positions()
-        masks = self._games.action_masks()
-        if self.num_timesteps < learning_starts:
-            actions = _random_actions(masks)
-        else:
-            actions = self.predict(np.asarray(self._last_obs), action_masks=masks)[0]
-        return actions, actions
+    def targets(self, batch: "Transitions") -> "Tensor":
+        """The n-step double Q target of each transition, `[B]`."""
+        import torch
 
-    def _store_transition(
-        self, _: Any, actions: Any, observations: Any, rewards: Any, dones: Any, infos: Any
-    ) -> None:
-        self.replay.note_results(actions, rewards, dones, infos)
-        self._last_obs = observations
+        with torch.no_grad():
+            # The online network picks among the next allowed moves, and the target network values.
+            online = self.network.choices(batch.next_observations, batch.next_masks)
+            target = self.target_network.choices(batch.next_observations, batch.next_masks)
+            values = q_values(target).gather(1, online.logits.argmax(1, keepdim=True)).squeeze(1)
+            targets = values.new_tensor(batch.rewards) + values.new_tensor(batch.discounts) * values
+            if self.settings.action_gap:
+                # Advantage learning: marking worse moves down widens gaps that noise would swamp.
+                now = self.target_network.choices(batch.observations, batch.masks)
+                taken = now.logits.gather(1, now.slots_of(now.actions.new_tensor(batch.actions)))
+                targets -= self.settings.action_gap * (now.logits.amax(1) - taken.squeeze(1))
+        return targets
 
-    def _on_step(self) -> None:
-        # Counting from the steps keeps the target's rhythm across a resume.
-        self._n_calls = self.num_timesteps // self.n_envs - 1
-        super()._on_step()
+    def update(self) -> dict[str, float]:
+        """Take one gradient step on a minibatch, once the replay buffer is full enough."""
+        if len(self.replay) < self._least_transitions:
+            return {}
+        batch = self.replay.sample(self.settings.batch_size // self.team.size)
+        targets = self.targets(batch)
+        choices = self.network.train().choices(batch.observations, batch.masks)
+        slots = choices.slots_of(choices.actions.new_tensor(batch.actions))
+        taken = q_values(choices).gather(1, slots).squeeze(1)
+        # Huber's loss would discount the rare large errors, and those are the wins.
+        loss = (taken - targets).square().mean() / 2
+        self.optimizer.zero_grad()
+        loss.backward()
+        self.team.average_gradients(self.network.parameters(), self.settings.max_grad_norm)
+        self.optimizer.step()
+        self.network.eval()
+        return {"train/loss": loss.item(), "train/mean_q": taken.mean().item()}
 
-    @torch.no_grad()
-    def targets(self, batch: Transitions) -> Tensor:
-        """Double Q: the online network picks among the next allowed moves, the target values."""
-        later, rewards, discounts = (
-            torch.as_tensor(array).to(self.device)
-            for array in (batch.next_observations, batch.rewards, batch.discounts)
-        )
-        picks = self.q_net.choices(later, batch.next_masks).logits.argmax(1, keepdim=True)
-        values = (
-            q_values(self.q_net_target.choices(later, batch.next_masks)).gather(1, picks).squeeze(1)
-        )
-        return rewards + discounts * values - self._regrets(batch)
+    def advance(self) -> dict[str, float]:
+        """Step all the games a few times, and learn after each time."""
+        most = self.settings.num_envs * _STEPS_IN_AN_ADVANCE
+        metrics = self.model.advance(min(most, self.config.steps - self.steps))
+        self.team.average_buffers(self.model.policy)
+        return metrics
 
-    def _regrets(self, batch: Transitions) -> Tensor | float:
-        """Advantage learning: marking worse moves down widens gaps that noise would swamp."""
-        if not self._settings.gap:
-            return 0.0
-        now = self.q_net_target.choices(batch.observations, batch.masks)
-        taken = now.logits.gather(1, now.slots_of(torch.as_tensor(batch.actions).to(self.device)))
-        return self._settings.gap * (now.logits.amax(1) - taken.squeeze(1))
+    def checkpointed(self) -> dict[str, Any]:
+        return {"module": self.model.policy, "optimizer": self.optimizer, "games": self.env}
 
-    def train(self, gradient_steps: int, batch_size: int = 100) -> None:
-        # A checkpoint leaves the buffer out, so a resumed run refills it before it learns again.
-        if len(self.replay) < max(min(self.learning_starts, self.buffer_size // 2), 1):
-            return
-        self._update_learning_rate(self.policy.optimizer)
-        for _ in range(gradient_steps):
-            batch = self.replay.sample(batch_size)
-            choices = self.q_net.choices(batch.observations, batch.masks)
-            slots = choices.slots_of(torch.as_tensor(batch.actions).to(self.device))
-            taken = q_values(choices).gather(1, slots).squeeze(1)
-            # Huber's loss would discount the rare large errors, and those are the wins.
-            loss = torch.nn.functional.mse_loss(taken, self.targets(batch)) / 2
-            self.policy.optimizer.zero_grad()
-            loss.backward()
-            torch.nn.utils.clip_grad_norm_(self.q_net.parameters(), self.max_grad_norm)
-            self.policy.optimizer.step()
-            self.logger.record("train/loss", loss.item())
-            self.logger.record("train/mean_q", taken.mean().item())
-
-
-def _random_actions(masks: np.ndarray) -> np.ndarray:
-    return np.where(masks, np.random.random(masks.shape), -1).argmax(1)
-
-
-def make_learner(config: Config) -> BaselinesLearner:
-    settings, device = config.dqn, pick_device(config.device)
-    network = new_network(MoveNetwork.for_game, config, device)
-    model = MaskedDQN(
-        TrainingEnv(config, settings.games),
-        network,
-        settings,
-        learning_rate=lambda remaining: settings.learning_rate * remaining,
-        buffer_size=settings.buffer_size,
-        learning_starts=settings.learning_starts,
-        batch_size=settings.batch_size,
-        gamma=settings.gamma,
-        train_freq=1,
-        gradient_steps=settings.gradient_steps,
-        target_update_interval=max(settings.target_update, settings.games),
-        exploration_fraction=settings.exploration_fraction,
-        exploration_initial_eps=settings.first_epsilon,
-        exploration_final_eps=settings.last_epsilon,
-        max_grad_norm=settings.max_grad_norm,
-        seed=config.seed,
-        device=device,
-    )
-    networks: list[Any] = [network, model.q_net_target]
-    return BaselinesLearner(config, model, networks, settings.games * _STEPS_IN_A_PIECE)
+    def load_state_dict(self, state: Arrays) -> None:
+        super().load_state_dict(state)
+        self._plan_warm_up()

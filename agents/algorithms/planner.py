@@ -1,104 +1,139 @@
-"""The planner's training: it plays, learns what its choices led to, and plays again."""
+"""The planner's training: its search plays, and its value network learns what that led to."""
 
 import copy
-import functools
-import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
-from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
+from pydantic import Field
 
-from agents._jobs.pool import Pool, batches
-from agents.algorithms.learner import (
-    Window,
-    descend,
-    new_network,
-    pick_device,
-    reseed,
-    restore_into,
-    snapshot_of,
-    training_deals,
-)
-from agents.algorithms.self_play import Lesson, play_games
-from agents.networks.value_network import ValueNetwork
-from agents.players.planning import SearchBudget
-from agents.runs.config import Config
+from agents.algorithms.common.rounds import RoundLearner
+from agents.runs.sections import BatchSize, BufferSize, Fraction, GameCount, NonNegative, Positive
 from agents.runs.weights import Arrays
+from ft_gym._errors import InputError
 
-_GAMES_IN_A_TASK = 32
-_MARGIN, _ENDGAME = 4.0, 2000
-_LEAST_RATE = 0.03  # of the first
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from agents.runs.config import Config
+
+_MARGIN = 4.0  # how far below the best position, in log odds, the search still tries a move
+_ENDGAME_POSITIONS = 2000  # the search's budget once the stock is out
 
 
-class PlannerLearner:
-    """A step is one position that the search chose to draw from."""
+class Planner(RoundLearner):
+    """TD(λ) on the positions that a search chooses to draw from. A step is one such position.
 
-    def __init__(self, config: Config, pool: Pool) -> None:
-        self._config, self._pool, self._device = config, pool, pick_device(config.device)
-        self._network = new_network(ValueNetwork, config, self._device)
-        # Search seeks out an evaluator's errors, so it plays with a running average of the weights.
-        self._average = copy.deepcopy(self._network)
-        self._both = torch.nn.ModuleList([self._network, self._average])
-        self._optimizer = torch.optim.AdamW(
-            self._network.parameters(), weight_decay=config.planner.weight_decay, fused=True
+    It plays with the search, guided by a running average of the value network's weights: a search
+    seeks out an evaluator's errors, and the average has fewer. Each `first_` setting moves to its
+    `last_` over the run.
+
+    Papers:
+        - Sutton (1988), Learning to predict by the methods of temporal differences, Machine
+          Learning 3.
+        - Baxter et al. (1999), TDLeaf(λ): Combining Temporal Difference Learning with Game-Tree
+          Search, arXiv:cs/9901001.
+        - Polyak and Juditsky (1992), Acceleration of Stochastic Approximation by Averaging, SIAM
+          Journal on Control and Optimization 30.
+    """
+
+    class Settings(RoundLearner.Settings):
+        """The config's `[planner]`.
+
+        Attributes:
+            games: The games in a round.
+            first_positions: The search's budget for a turn, at the start.
+            last_positions: That at the end, and in validations.
+            first_lambda: The λ of TD(λ), at the start.
+            last_lambda: That at the end.
+            first_consolation: The most that a loss is worth at the start, a win being 1.
+            last_consolation: That at the end.
+            buffer_size: The examples in the replay buffer.
+            replay_ratio: How often an example is learned from, on average.
+            batch_size: The examples in a minibatch.
+            learning_rate: AdamW's, at the start. It falls linearly over the run.
+            weight_decay: AdamW's.
+            ema_decay: The share of the running average that each gradient step keeps.
+        """
+
+        games: GameCount = 128
+        first_positions: int = Field(default=80, ge=1, le=1_000_000)
+        last_positions: int = Field(default=250, ge=1, le=1_000_000)
+        first_lambda: Fraction = Field(default=0.65, alias="first_trace")
+        last_lambda: Fraction = Field(default=0.5, alias="last_trace")
+        first_consolation: Fraction = 0.6
+        last_consolation: Fraction = 0.3
+        buffer_size: BufferSize = 100_000
+        replay_ratio: Positive = Field(default=2.5, alias="reuse")
+        batch_size: BatchSize = 512
+        learning_rate: Positive = 0.0008
+        weight_decay: NonNegative = 0.05
+        ema_decay: float = Field(default=0.985, ge=0, lt=1, alias="averaging")
+
+    section = "planner"
+    player = "search"
+    final_learning_rate = 0.03
+    settings: Settings
+
+    @classmethod
+    def check(cls, config: "Config") -> None:
+        super().check(config)
+        ours = config.env.observation.startswith("features-")
+        if config.network.network_class or config.network.args or not ours:
+            raise InputError(
+                "The planner's search runs its own compiled network on the features observation, "
+                "so it takes no network.class, network.args or other env.observation."
+            )
+
+    def setup(self) -> None:
+        import torch
+
+        from agents.networks import ValueNetwork
+
+        super().setup()
+        env, width = self.config.env, self.config.network.width
+        self.network = ValueNetwork(env.rules.variant, env.stock == "open", width).to(self.device)
+        self.average = copy.deepcopy(self.network)
+        self.optimizer = torch.optim.AdamW(
+            self.network.parameters(), weight_decay=self.settings.weight_decay, fused=True
         )
-        self._window = Window(config.planner.buffer_size)
-        self.steps = 0
+        self.validation_budget = str(self.settings.last_positions)
 
-    def _lesson(self, done: float) -> Lesson:
-        settings = self._config.planner
-        growth = (settings.last_positions / settings.first_positions) ** done
-        return Lesson(
-            SearchBudget(round(settings.first_positions * growth), _MARGIN, _ENDGAME),
-            settings.first_trace + (settings.last_trace - settings.first_trace) * done,
-            settings.first_consolation
-            + (settings.last_consolation - settings.first_consolation) * done,
+    def _between(self, first: float, last: float) -> float:
+        return first + (last - first) * self.progress
+
+    def example_maker(self) -> Callable[[Sequence[int]], Arrays]:
+        from agents.algorithms.common.self_play import RoundSettings, play_games
+        from agents.players.planning import SearchBudget
+
+        settings = self.settings
+        growth = (settings.last_positions / settings.first_positions) ** self.progress
+        now = RoundSettings(
+            SearchBudget(round(settings.first_positions * growth), _MARGIN, _ENDGAME_POSITIONS),
+            self._between(settings.first_lambda, settings.last_lambda),
+            self._between(settings.first_consolation, settings.last_consolation),
         )
+        return partial(play_games, self.config.env.rules, self.get_weights(), now)
 
-    def advance(self) -> dict[str, float]:
-        config, settings = self._config, self._config.planner
-        generator, done = reseed(config, self.steps), self.steps / config.steps
-        play = functools.partial(play_games, config.env.rules, self.export(), self._lesson(done))
-        tasks = batches(training_deals(config, generator, settings.games), _GAMES_IN_A_TASK)
-        started = time.process_time()
-        played = list(self._pool.map(play, list(tasks)))
-        elsewhere = sum(part.seconds for part in played) - (time.process_time() - started)
-        for part in played:
-            self._window.add(part.examples._asdict())
-        count = sum(len(part.examples.targets) for part in played)
-        self.steps += count
-        rate = settings.learning_rate * max(1 - done, _LEAST_RATE)
-        updates = int(np.ceil(settings.reuse * count / settings.batch_size))
-        losses = [self._update(generator, rate) for _ in range(updates)]
-        return {
-            "train/loss": float(np.mean(losses)),
-            "train/learning_rate": rate,
-            "games/win_rate": sum(part.wins for part in played) / settings.games,
-            "time/worker_seconds": max(elsewhere, 0),
-        }
+    def describe(self, examples: list[Arrays]) -> dict[str, float]:
+        return {"games/win_rate": float(np.concatenate([part["won"] for part in examples]).mean())}
 
-    def _update(self, generator: np.random.Generator, rate: float) -> float:
-        settings = self._config.planner
-        batch = self._window.sample(generator, settings.batch_size, self._device)
-        values, odds = self._network(batch["codes"], batch["priors"])
-        loss = cross_entropy(values, batch["targets"]) + cross_entropy(odds, batch["won"])
-        value = descend(self._optimizer, loss, rate)
-        with torch.no_grad():
-            pairs = zip(self._average.parameters(), self._network.parameters(), strict=True)
-            for average, current in pairs:
-                average.lerp_(current, 1 - settings.averaging)
-        return value
+    def loss(self, batch: dict[str, "Tensor"]) -> "Tensor":
+        """The value learns the TD(λ) return, and the odds that hints show learn who won."""
+        from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-    def export(self) -> Arrays:
-        return self._average.get_weights()
+        values, odds = self.network(batch["codes"], batch["priors"])
+        return cross_entropy(values, batch["targets"]) + cross_entropy(odds, batch["won"])
 
-    def adopt(self, weights: Arrays) -> None:
-        self._network.set_weights(weights)
-        self._average.set_weights(weights)
+    def update(self) -> float:
+        loss = super().update()
+        for average, now in zip(self.average.parameters(), self.network.parameters(), strict=True):
+            average.detach().lerp_(now.detach(), 1 - self.settings.ema_decay)
+        return loss
 
-    def snapshot(self) -> Arrays:
-        return snapshot_of(self._both, self._optimizer)
+    def get_weights(self) -> Arrays:
+        return self.average.get_weights()
 
-    def restore(self, steps: int, snapshot: Arrays) -> None:
-        self.steps = steps
-        restore_into(self._both, self._optimizer, snapshot)
+    def checkpointed(self) -> dict[str, Any]:
+        return {"module.0": self.network, "module.1": self.average, "optimizer": self.optimizer}

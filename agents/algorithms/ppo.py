@@ -1,35 +1,94 @@
-"""sb3-contrib's MaskablePPO, with our network as its policy."""
+"""Proximal policy optimisation, with invalid actions masked."""
 
-from sb3_contrib import MaskablePPO
+from typing import TYPE_CHECKING, Any
 
-from agents.algorithms.baselines import BaselinesLearner, TrainingEnv, WholeRunSchedule
-from agents.algorithms.learner import new_network, pick_device
-from agents.networks import MoveNetwork, NetworkPolicy
-from agents.runs.config import Config
+from pydantic import Field
+
+from agents.algorithms.common.learner import Learner
+from agents.algorithms.common.team import team_size
+from agents.runs.sections import BatchSize, Fraction, GameCount, NonNegative, Positive
+
+if TYPE_CHECKING:
+    from agents.runs.config import Config
 
 
-class _PPO(WholeRunSchedule, MaskablePPO):
-    pass
+class PPO(Learner):
+    """sb3-contrib's `MaskablePPO`, with the config's network as its policy. A step is one decision.
 
+    It plays with the network's most likely action. With `threads` above 1 on a CPU, that many
+    processes share the games and each minibatch, and average their gradients.
 
-def make_learner(config: Config) -> BaselinesLearner:
-    settings, device = config.ppo, pick_device(config.device)
-    network = new_network(MoveNetwork.for_game, config, device)
-    model = _PPO(
-        NetworkPolicy,
-        TrainingEnv(config, settings.games),
-        learning_rate=lambda remaining: settings.learning_rate * remaining,
-        n_steps=settings.rollout,
-        batch_size=settings.batch_size,
-        n_epochs=settings.epochs,
-        gamma=settings.gamma,
-        gae_lambda=settings.gae_lambda,
-        clip_range=settings.clip_range,
-        ent_coef=settings.entropy,
-        vf_coef=settings.value_weight,
-        max_grad_norm=settings.max_grad_norm,
-        policy_kwargs={"network": network},
-        seed=config.seed,
-        device=device,
-    )
-    return BaselinesLearner(config, model, [network], settings.games * settings.rollout)
+    Papers:
+        - Schulman et al. (2017), Proximal Policy Optimization Algorithms, arXiv:1707.06347.
+        - Schulman et al. (2015), High-Dimensional Continuous Control Using Generalized Advantage
+          Estimation, arXiv:1506.02438.
+        - Huang and Ontañón (2020), A Closer Look at Invalid Action Masking in Policy Gradient
+          Algorithms, arXiv:2006.14171.
+    """
+
+    class Settings(Learner.Settings):
+        """The config's `[ppo]`.
+
+        Attributes:
+            num_envs: How many games are played side by side.
+            n_steps: The steps of each game in a rollout.
+            batch_size: The samples in a minibatch.
+            n_epochs: How often each rollout is learned from.
+            learning_rate: Adam's, at the start. It falls linearly over the run.
+            gamma: The discount.
+            gae_lambda: The λ of generalised advantage estimation.
+            clip_range: How far the probability ratio may move from 1 before it is clipped.
+            ent_coef: The weight of the entropy bonus in the loss.
+            vf_coef: The weight of the value loss.
+            max_grad_norm: Gradients are clipped to this norm.
+        """
+
+        num_envs: GameCount = Field(default=512, alias="games")
+        n_steps: int = Field(default=32, ge=2, le=1024, alias="rollout")
+        batch_size: BatchSize = 1024
+        n_epochs: int = Field(default=1, ge=1, le=100, alias="epochs")
+        learning_rate: Positive = 0.0015
+        gamma: Fraction = 0.997
+        gae_lambda: Fraction = 0.8
+        clip_range: Positive = 0.2
+        ent_coef: NonNegative = Field(default=0.005, alias="entropy")
+        vf_coef: NonNegative = Field(default=0.5, alias="value_weight")
+        max_grad_norm: Positive = 1.0
+
+    section = "ppo"
+    settings: Settings
+
+    @classmethod
+    def processes(cls, config: "Config") -> int:
+        return team_size(config.threads, config.settings.num_envs, config.settings.batch_size)
+
+    def setup(self) -> None:
+        from agents.algorithms.common.baselines import TeamPPO
+
+        settings, members = self.settings, self.team.size
+        self.network = self.make_network()
+        self.env = self.make_env(settings.num_envs // members)
+        self.model = TeamPPO(
+            self,
+            self.env,
+            n_steps=settings.n_steps,
+            batch_size=settings.batch_size // members,
+            n_epochs=settings.n_epochs,
+            learning_rate=lambda remaining: settings.learning_rate * remaining,
+            gamma=settings.gamma,
+            gae_lambda=settings.gae_lambda,
+            clip_range=settings.clip_range,
+            ent_coef=settings.ent_coef,
+            vf_coef=settings.vf_coef,
+            max_grad_norm=settings.max_grad_norm,
+        )
+
+    def advance(self) -> dict[str, float]:
+        """Collect one rollout, and learn from it."""
+        metrics = self.model.advance(self.settings.num_envs * self.settings.n_steps)
+        self.team.average_buffers(self.network)
+        return metrics
+
+    def checkpointed(self) -> dict[str, Any]:
+        policy = self.model.policy
+        return {"module": policy, "optimizer": policy.optimizer, "games": self.env}

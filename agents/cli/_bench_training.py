@@ -1,11 +1,43 @@
 """`ft-gym bench training`."""
 
+import tempfile
 import time
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from agents.cli._common import JsonOption, print_json
+
+if TYPE_CHECKING:
+    from agents.runs import Config
+
+_WARM_UP_UPDATES = 3  # these load the kernels, and take DQN past its random play
+
+
+def _speed_at_the_start(config: "Config", seconds: float) -> dict[str, Any]:
+    from agents.algorithms import Learner
+    from agents.training.replicas import start_learner
+    from agents.training.starting import prepare_new
+
+    with start_learner(config) as replicas:
+        prepare_new(replicas)
+        for _ in range(_WARM_UP_UPDATES):
+            replicas.call(Learner.iterate)
+        learner = replicas.learner
+        first, started = learner.steps, time.perf_counter()
+        while learner.steps == first or time.perf_counter() - started < seconds:
+            replicas.call(Learner.iterate)
+        return {"steps_per_second": (learner.steps - first) / (time.perf_counter() - started)}
+
+
+def _speed_of_a_run(config: "Config") -> dict[str, Any]:
+    """By the run's own clock, which starts once its processes have loaded their libraries."""
+    from agents.training import train
+
+    with tempfile.TemporaryDirectory(prefix="ft-gym-") as scratch:
+        info = train(config, runs=scratch).info
+    clock = {key: info[key] for key in ("steps", "seconds", "cpu_seconds")}
+    return {"steps_per_second": info["steps"] / max(info["seconds"], 0.1), **clock}
 
 
 def command(
@@ -13,24 +45,37 @@ def command(
     settings: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Replace a value.")
     ] = None,
-    seconds: Annotated[float, typer.Option(min=0, max=3600, help="How long to time.")] = 20,
+    seconds: Annotated[
+        float | None,
+        typer.Option(min=0, max=3600, help="Time only the start of a run, for this long."),
+    ] = None,
+    steps: Annotated[int, typer.Option(min=1, help="The length of each whole run.")] = 1_250_000,
     as_json: JsonOption = False,
 ) -> None:
-    """Measure training steps a second at the start of a run, playing and learning together."""
-    from agents.runs.config import load_config
+    """Measure training steps a second over a whole short run, on one core and on `threads`.
+
+    The short run validates and saves as often, for its length, as the config's own run does.
+    """
+    from agents.runs import load_config
 
     checked = load_config(config, settings or [])
-
-    from agents.training.loop import learner_for
-
-    with learner_for(checked, None, None) as learner:
-        for _ in range(3):  # loads the kernels, and takes DQN past its warm-up
-            learner.advance()
-        first, started = learner.steps, time.perf_counter()
-        while learner.steps == first or time.perf_counter() - started < seconds:
-            learner.advance()
-        speed = (learner.steps - first) / (time.perf_counter() - started)
-    if as_json:
-        print_json({"config": config, "threads": checked.threads, "steps_per_second": speed})
+    if seconds is not None:
+        rows = [{"threads": checked.threads, **_speed_at_the_start(checked, seconds)}]
     else:
-        print(f"{config}: {speed:,.0f} steps a second with threads = {checked.threads}")
+        steps = min(steps, checked.steps)
+        times = max(round(checked.validation.times * steps / checked.steps), 1)
+        short = load_config(checked, {"steps": steps, "validation.times": times})
+        _speed_at_the_start(load_config(short, {"threads": 1}), 0)  # so neither run loads kernels
+        rows = [
+            {"threads": threads, **_speed_of_a_run(load_config(short, {"threads": threads}))}
+            for threads in sorted({1, checked.threads})
+        ]
+        for row in rows:
+            row["speedup"] = row["steps_per_second"] / rows[0]["steps_per_second"]
+    for row in rows:
+        if as_json:
+            print_json({"config": config, **row})
+        else:
+            ratio = f", {row['speedup']:.2f} times one core" if row is not rows[0] else ""
+            speed = f"{row['steps_per_second']:,.0f} steps a second"
+            print(f"{config}: {speed} with threads = {row['threads']}{ratio}")

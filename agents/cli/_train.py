@@ -1,9 +1,10 @@
 """`ft-gym train`."""
 
 import os
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,7 +13,7 @@ from agents.cli._common import CapacityOption, JsonOption, VariantOption, consol
 from ft_gym import InputError
 
 if TYPE_CHECKING:
-    from agents.runs.config import Config
+    from agents.runs import Run
 
 CONTEXT = {"ignore_unknown_options": True}
 
@@ -32,20 +33,22 @@ def _split(words: Sequence[str]) -> tuple[str | None, list[str]]:
     return (names[0] if names else None), settings
 
 
-def _compare(folders: list[Path], config: "Config", workers: int | None, as_json: bool) -> None:
-    from agents.reports.compare import compare_run
-
-    compare_run(
-        folders[0],
-        config.compare.agents,
-        config.env.rules,
-        config.compare.deals,
-        config.compare.solver_deals,
-        config.compare.solver_seconds,
-        workers,
-        as_json,
-        other_seeds=folders[1:],
-    )
+def _next_steps(runs: Sequence["Run"], compared: bool) -> str:
+    """Commands to try on the runs that have just ended."""
+    config, folders = runs[0].config, [shlex.quote(str(run.folder)) for run in runs]
+    first = folders[0]
+    steps = {
+        "watch it play": f"ft-gym watch {first} --deal 7",
+        "see its curves": f"tensorboard --logdir {shlex.quote(str(runs[0].folder.parent))}",
+        "compare it": f"ft-gym evaluate {' '.join(folders)} lookahead",
+        "play with its hints": f"ft-gym serve --agent {first}",
+        "train it further": f"ft-gym train --resume {first} --steps {2 * runs[0].info['steps']}",
+    }
+    if compared:
+        del steps["compare it"]
+    if config.env.stock == "open":  # an agent that sees the stock may give no hints
+        del steps["play with its hints"]
+    return "\n".join(["Next, you can:", *(f"  {what:<20} {how}" for what, how in steps.items())])
 
 
 def command(
@@ -54,7 +57,7 @@ def command(
         typer.Argument(
             metavar="[CONFIG] [KEY=VALUE]...",
             help="A TOML file, or a name from configs/ (ppo by default), and any values to replace "
-            "in it, as in ppo.games=256 or --ppo.games 256.",
+            "in it, as in ppo.num_envs=256 or --ppo.num_envs 256.",
         ),
     ] = None,
     settings: Annotated[
@@ -89,34 +92,22 @@ def command(
     overrides += [f"{key}={value}" for key, value in named.items() if value is not None]
     if seeds and (resume or seed):
         raise InputError("--seeds starts new runs, so it goes with neither --resume nor --seed.")
+    options: dict[str, Any] = {"runs": runs, "compare": compare, "workers": workers, "ray": ray}
+    options |= {"verbose": True, "as_json": as_json}
+    # A mistake in a config is reported before the kernels are loaded.
     config = load_config(source, overrides) if source or not resume else None
+    if seeds:
+        from agents.experiments import train_seeds
 
-    from agents._jobs.pool import Pool
-    from agents.players.registry import load_player, resolve
-    from agents.runs.folder import Run
-
-    run = Run.open(resume) if resume else None
-
-    from agents.training import loop
-
-    config = loop.resumed_config(run, config, overrides) if run else config
-    assert config is not None
-    if compare:  # better now than after an hour of training
-        Pool(workers).close()
-        for agent in set(config.compare.agents) - {"solver"}:
-            load_player(resolve(agent), config.env.rules)
-    if run:
-        folders = [loop.resume(run, config, workers, ray)]
-    elif seeds:
-        from agents.experiments.seeds import parse_seeds, train_seeds
-
-        folders = train_seeds(config, parse_seeds(seeds), runs, workers, ray)
+        trained = train_seeds(config, seeds, **options)
     else:
-        folders = [loop.train(config, runs, workers=workers, ray=ray)]
-    if compare:
-        _compare(folders, config, workers, as_json)
-    for folder in folders:
+        from agents.training import train
+
+        trained = [train(config, () if config else overrides, resume=resume, **options)]
+    for run in trained:
         if as_json:
-            print_json({"run": str(folder)})
+            print_json({"run": str(run.folder)})
         else:
-            console().print(f"Run: {folder}", soft_wrap=True)
+            console().print(f"Run: {run.folder}", soft_wrap=True)
+    if not as_json:
+        console(stderr=True).print(_next_steps(trained, compare), soft_wrap=True)

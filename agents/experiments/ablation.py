@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from agents.evaluation.contest import MAX_ENTRANTS
 from agents.experiments.seeds import with_seeds
-from agents.runs.config import Config, make_config
+from agents.runs.config import Config, load_config
 from ft_gym._errors import InputError, quote
 
 
@@ -14,7 +14,7 @@ def _changed(base: Config, change: str) -> Config:
         settings = shlex.split(change)
     except ValueError:
         raise InputError(f"The change {quote(change)} has an unclosed quote.") from None
-    config = make_config(base.model_dump(), settings)
+    config = load_config(base, settings)
     if config.seed != base.seed:
         raise InputError("Every row is trained under the same seeds; give them with --seeds.")
     if config.env.rules.variant != base.env.rules.variant:

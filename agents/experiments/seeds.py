@@ -1,9 +1,10 @@
 """Many runs at once: a config under several seeds, or any list of configs."""
 
 import functools
+import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from agents._folders import prepare_folder
@@ -11,7 +12,11 @@ from agents._jobs.journal import digest, open_journal
 from agents._jobs.pool import Pool, cores
 from agents._jobs.progress import progress
 from agents.experiments.travel import Parcel, train_and_pack, unpack_run
-from agents.runs.config import Config, make_config
+from agents.runs.config import Config, ConfigSource, load_config, seed_suffix
+from agents.runs.folder import Run
+from agents.runs.parts import is_part_name
+from agents.runs.values import Overrides
+from agents.training.api import check_comparison, check_config, compare_runs, train
 from ft_gym._errors import InputError, quote
 
 MAX_SEEDS = 50
@@ -32,31 +37,42 @@ def parse_seeds(text: str) -> list[int]:
     return list(seeds)
 
 
-def seed_suffix(seed: int) -> str:
-    """What a run's name gains from its seed."""
-    return f"-seed{seed}"
-
-
-def with_seeds(config: Config, seeds: Sequence[int]) -> list[Config]:
-    """The config under each seed."""
-    values = config.model_dump()
-    return [
-        make_config(values | {"seed": seed, "name": config.name + seed_suffix(seed)})
-        for seed in seeds
-    ]
+def with_seeds(config: Config, seeds: Iterable[int]) -> list[Config]:
+    """The config under each seed, named `NAME-seedN`."""
+    seeded = (load_config(config, {"seed": seed}) for seed in seeds)
+    return [load_config(one, {"name": config.name + seed_suffix(one.seed)}) for one in seeded]
 
 
 def training_pool(config: Config, workers: int | None, ray: str | None) -> Pool:
-    """By default, as many runs at once as this machine has room for their threads."""
+    """By default, as many runs at once as this machine has room for their threads.
+
+    On Ray, a run that would train on a GPU reserves one.
+    """
     if workers is None and ray is None:
         workers = max(cores() // config.threads, 1)
-    return Pool(workers, ray)
+    if config.device == "auto":
+        return Pool(workers, ray, gpus="auto")
+    return Pool(workers, ray, gpus=1 if config.device.startswith("cuda") else 0)
+
+
+def check_parts(configs: Iterable[Config]) -> None:
+    """Try the user's parts here, once in each of their combinations, before any run starts."""
+    tried = []
+    for config in configs:
+        parts = (
+            config.algorithm,
+            config.network.network_class,
+            config.env.observation,
+            config.env.reward,
+        )
+        setting = (config.algorithm, config.network, config.env)
+        if any(map(is_part_name, parts)) and setting not in tried:
+            check_config(config)
+            tried.append(setting)
 
 
 def _train_here(runs: Path, config: Config) -> str:
-    from agents.training.loop import train
-
-    return str(train(config, runs, quiet=True, workers=1))
+    return str(train(config, runs=runs, workers=1).folder)
 
 
 def _train_all(configs: Sequence[Config], runs: Path, pool: Pool) -> Iterator[Path]:
@@ -68,12 +84,17 @@ def _train_all(configs: Sequence[Config], runs: Path, pool: Pool) -> Iterator[Pa
 
 
 def train_runs(
-    configs: Sequence[Config], runs: Path, pool: Pool, journal: Path | None = None
+    configs: Sequence[Config],
+    runs: Path,
+    pool: Pool,
+    journal: Path | None = None,
+    verbose: bool = True,
 ) -> list[Path]:
     """Train each config into a new folder under `runs`, unless `journal` names a finished one."""
+    check_parts(configs)
     prepare_folder(runs)
     job = {"command": "train", "configs": digest(config.to_toml() for config in configs)}
-    with open_journal(journal, job) as record, progress(len(configs)) as advance:
+    with open_journal(journal, job) as record, progress(len(configs), verbose) as advance:
         folders = {
             index: Path(record.read(index))
             for index in range(len(configs))
@@ -85,15 +106,48 @@ def train_runs(
             folders[index] = folder
             if record is not None:
                 record.write(index, str(folder))
-            print(f"Trained {folder} ({len(folders)} of {len(configs)}).", file=sys.stderr)
+            if verbose:
+                print(f"Trained {folder} ({len(folders)} of {len(configs)}).", file=sys.stderr)
             advance("training", 1)
     return [folders[index] for index in range(len(configs))]
 
 
 def train_seeds(
-    config: Config, seeds: Sequence[int], runs: Path, workers: int | None, ray: str | None
-) -> list[Path]:
-    """Train a run for each seed, into `runs/NAME-seedN`."""
-    configs = with_seeds(config, seeds)
-    with training_pool(config, workers, ray) as pool:
-        return train_runs(configs, runs, pool)
+    config: ConfigSource,
+    seeds: str | Iterable[int],
+    overrides: Overrides | None = None,
+    *,
+    runs: str | os.PathLike[str] = "runs",
+    compare: bool = False,
+    workers: int | None = None,
+    ray: str | None = None,
+    verbose: bool = False,
+    as_json: bool = False,
+) -> list[Run]:
+    """Train a config under each of several seeds, side by side, into `runs/NAME-seedN`.
+
+    Args:
+        config: As for `train`.
+        seeds: Numbers, or text such as `1-5,9`. There may be up to 50.
+        overrides: As for `train`. Your own parts travel to the workers.
+        runs: The folder in which the runs' folders are made.
+        compare: Whether to end with one comparison of all the runs, as `train` does for one.
+        workers: How many runs train at once. By default, as many as have room for their `threads`.
+        ray: The address of a Ray cluster to train on.
+        verbose: Whether to show progress and print the comparison.
+        as_json: With `verbose`, print the comparison as JSON Lines.
+
+    Returns:
+        The runs, in the order of the seeds.
+    """
+    if not isinstance(seeds, str):
+        seeds = ",".join(map(str, seeds if isinstance(seeds, Iterable) else [seeds]))
+    base = load_config(config, overrides or {})
+    configs = with_seeds(base, parse_seeds(seeds))
+    if compare:
+        check_comparison(base, workers)
+    with training_pool(base, workers, ray) as pool:
+        trained = list(map(Run.open, train_runs(configs, Path(runs), pool, verbose=verbose)))
+    if compare:
+        compare_runs(trained, workers, verbose, as_json)
+    return trained

@@ -11,15 +11,17 @@ from optuna.distributions import (
     IntDistribution,
 )
 
-from agents.runs.config import Config, flattened, make_config
+from agents.runs.config import Config, load_config, stored_key
+from agents.runs.values import flattened
 from ft_gym._errors import InputError, quote
 
 Space = dict[str, BaseDistribution]
 
-_RANGE = re.compile(r"(log:)?(.+?)\.\.(.+)")
+_RANGE = re.compile(r"(log\s*:)?(.+?)\.\.(.+)", re.IGNORECASE)
 # Searching these would tune the evaluator or the luck, and not the agent.
 _FIXED = ("seed", "name", "validation", "compare", "env.variant")
 _LEARNING_RATE_SPREAD = 5
+_LONGEST_SEARCH = 2000
 
 
 def _range(text: str, log: bool, ends: Sequence[str], whole: bool) -> BaseDistribution:
@@ -38,13 +40,15 @@ def _range(text: str, log: bool, ends: Sequence[str], whole: bool) -> BaseDistri
 
 def _dimension(config: Config, text: str) -> tuple[str, BaseDistribution]:
     key, equals, values = (part.strip() for part in text.partition("="))
-    key = key.lower().replace("-", "_")
     if not (equals and values):
         raise InputError(
             f"A search is KEY=A,B,C or KEY=LOW..HIGH or KEY=log:LOW..HIGH, not {quote(text)}."
         )
+    key = stored_key(config, key)
     if key in _FIXED or key.partition(".")[0] in _FIXED:
         raise InputError(f"{key} cannot be searched, as it changes how trials are judged.")
+    if len(values) > _LONGEST_SEARCH:
+        raise InputError(f"The search of {key} is longer than {_LONGEST_SEARCH:,} characters.")
     current = dict(flattened(config.relevant())).get(key)
     match = _RANGE.fullmatch(values)
     if match:
@@ -53,19 +57,22 @@ def _dimension(config: Config, text: str) -> tuple[str, BaseDistribution]:
     else:
         tried = list(dict.fromkeys(value.strip() for value in values.split(",")))
         distribution = CategoricalDistribution(tried)
-    changed = [make_config(config.model_dump(), [f"{key}={value}"]) for value in tried]
+    changed = [load_config(config, [f"{key}={value}"]) for value in tried]
     if len(tried) > 1 and len({one.to_toml() for one in changed}) == 1:
         raise InputError(f"{key} has no bearing on a {config.algorithm} run.")
     if match and type(current) is int and tried[1] - tried[0] > 1:
-        make_config(config.model_dump(), [f"{key}={tried[0] + 1}"])  # some must be multiples
+        load_config(config, [f"{key}={tried[0] + 1}"])  # some must be multiples
     return key, distribution
 
 
 def parse_space(config: Config, searches: Sequence[str]) -> Space:
     """Check each search against the config. With none, search around its learning rate."""
     if not searches:
-        key = f"{config.algorithm}.learning_rate"
-        rate, spread = dict(flattened(config.relevant()))[key], _LEARNING_RATE_SPREAD
+        key, spread = f"{config.learner.section}.learning_rate", _LEARNING_RATE_SPREAD
+        if not isinstance(rate := dict(flattened(config.relevant())).get(key), float):
+            raise InputError(
+                f"{config.algorithm} has no {key}, so say what to search with --search."
+            )
         searches = [f"{key}=log:{rate / spread:g}..{rate * spread:g}"]
     space = dict(_dimension(config, text) for text in searches)
     if len(space) < len(searches):

@@ -13,16 +13,21 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import optuna
+from optuna.exceptions import StorageInternalError
 from optuna.trial import FrozenTrial, TrialState
+from sqlalchemy.exc import DBAPIError
 
 from agents._errors import RunError
 from agents._folders import prepare_folder
 from agents._jobs.journal import Journal
 from agents._jobs.pool import Pool
 from agents.evaluation.statistics import wilson_interval
+from agents.experiments.seeds import check_parts
 from agents.experiments.space import Space
 from agents.experiments.travel import Parcel, trained
-from agents.runs.config import Config, flattened, make_config
+from agents.runs.config import Config, load_config
+from agents.runs.folder import writing
+from agents.runs.values import flattened
 from ft_gym._errors import InputError
 from ft_gym._files import write_atomically
 
@@ -45,9 +50,11 @@ class Sweep:
     prune: bool = True
 
     def trial_config(self, values: dict[str, Any]) -> Config:
-        return make_config(self.config.model_dump(), [f"{k}={v}" for k, v in values.items()])
+        """The config with a trial's values."""
+        return load_config(self.config, [f"{k}={v}" for k, v in values.items()])
 
     def job(self) -> Row:
+        """What `sweep.json` records, so that another sweep cannot continue this one."""
         return {
             "command": "tune",
             "format": SWEEP_FORMAT,
@@ -75,20 +82,35 @@ def _run_trial(task: _Task) -> _Outcome:
     pruner = optuna.pruners.MedianPruner(_UNPRUNED_TRIALS, n_warmup_steps=1)
     study = optuna.create_study(direction="maximize", pruner=pruner)
     study.add_trials(task.rivals)
-    trial, steps = study.ask(), task.parcel.config.steps
-    curve: list[Row] = []
+    trial = study.ask()
+    scores: list[Row] = []
 
-    def goes_on(row: Row) -> bool:
-        trial.report(row[task.metric], len(curve))
-        curve.append(row)
-        return row["steps"] >= steps or not trial.should_prune()
+    def goes_on(step: int, metrics: dict[str, float]) -> bool:
+        if (score := metrics.get(f"validation/{task.metric}")) is None:
+            return True
+        trial.report(score, len(scores))
+        scores.append({task.metric: score})
+        return not trial.should_prune()
 
     try:
-        with trained(task.parcel, goes_on):
-            finished = curve[-1]["steps"] >= steps
+        with trained(task.parcel, goes_on) as run:
+            finished = run.status == "finished"
+            return _Outcome(TrialState.COMPLETE if finished else TrialState.PRUNED, run.curve)
     except RunError as error:
-        return _Outcome(TrialState.FAIL, curve, str(error).partition(";")[0])
-    return _Outcome(TrialState.COMPLETE if finished else TrialState.PRUNED, curve)
+        return _Outcome(TrialState.FAIL, scores, str(error).partition(";")[0])
+
+
+@contextlib.contextmanager
+def _naming_failures(path: Path) -> Iterator[None]:
+    """Turn the database's failures, as on a full disk, into a sentence that names its file."""
+    try:
+        yield
+    except (StorageInternalError, DBAPIError) as error:
+        cause = error.__cause__ if isinstance(error, StorageInternalError) else error
+        raise RunError(
+            f"Cannot write {path}: {getattr(cause, 'orig', cause)}; "
+            "once that is mended, the same command carries on."
+        ) from None
 
 
 def _open_study(path: Path) -> optuna.Study:
@@ -146,8 +168,10 @@ def run_sweep(sweep: Sweep, folder: Path, trials: int, pool: Pool) -> Iterator[R
 
     Trial n is chosen when trial n - `pool.size` ends, so a sweep repeats on as many workers.
     """
+    check_parts([sweep.config])
     prepare_folder(folder)
-    with Journal(folder / JOB, sweep.job()):  # holds no results: it guards the folder
+    # The journal holds no results: it locks the folder, and refuses a different sweep.
+    with Journal(folder / JOB, sweep.job()), _naming_failures(folder / STUDY):
         study = _open_study(folder / STUDY)
         yield from map(_row, done := _judged(study))
         asked: deque[optuna.Trial] = deque()
@@ -159,11 +183,13 @@ def run_sweep(sweep: Sweep, folder: Path, trials: int, pool: Pool) -> Iterator[R
                 )
                 asked.append(trial := study.ask(sweep.space))
                 rivals = study.get_trials(states=[TrialState.COMPLETE]) if sweep.prune else []
-                yield _Task(Parcel.of(sweep.trial_config(trial.params)), sweep.metric, rivals)
+                parcel = Parcel.of(sweep.trial_config(trial.params), pool.local)
+                yield _Task(parcel, sweep.metric, rivals)
 
         for outcome in pool.map(_run_trial, tasks(), ahead=pool.size):
             _record(study, trial := asked.popleft(), sweep.metric, outcome)
             if study.get_trials(deepcopy=False, states=[TrialState.COMPLETE]):
                 best = sweep.trial_config(study.best_params)
-                write_atomically(folder / BEST_CONFIG, best.to_toml())
+                with writing():
+                    write_atomically(folder / BEST_CONFIG, best.to_toml())
             yield _row(study.trials[trial.number])

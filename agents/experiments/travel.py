@@ -2,14 +2,15 @@
 
 import contextlib
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from agents.players.registry import resolve
 from agents.runs.config import Config
-from agents.runs.folder import CONFIG, Run
+from agents.runs.folder import CONFIG, LOCK, Run, writing
 from agents.runs.weights import pack_weights
+from agents.training import Callback, train
 from ft_gym._files import write_atomically
 
 
@@ -20,7 +21,10 @@ class Parcel(NamedTuple):
     init: bytes | None
 
     @classmethod
-    def of(cls, config: Config) -> Self:
+    def of(cls, config: Config, local: bool = False) -> Self:
+        """Pack a config for a worker: one on this machine if `local`, else one of Ray's."""
+        if not local and config.device.startswith("cuda:"):  # Ray shows a task only its own GPU
+            config = config.model_copy(update={"device": "cuda"})
         start = resolve(config.init) if config.init else None
         return cls(
             config, pack_weights(start.weights[0]) if start and start.kind == "run" else None
@@ -28,31 +32,31 @@ class Parcel(NamedTuple):
 
 
 @contextlib.contextmanager
-def trained(
-    parcel: Parcel, watch: Callable[[dict[str, Any]], bool] | None = None
-) -> Iterator[Path]:
-    """Train in a temporary folder, and give the run's folder for as long as that lasts."""
-    from agents.training.loop import train
-
+def trained(parcel: Parcel, callback: Callback | None = None) -> Iterator[Run]:
+    """Train in a temporary folder, and give the run for as long as that lasts."""
     with tempfile.TemporaryDirectory(prefix="ft-gym-") as scratch:
         config = parcel.config
         if parcel.init is not None:
             Path(scratch, ".init").write_bytes(parcel.init)
             config = config.model_copy(update={"init": str(Path(scratch, ".init"))})
-        yield train(config, Path(scratch), watch=watch, quiet=True, workers=1)
+        yield train(config, runs=scratch, callback=callback, workers=1)
 
 
 def train_and_pack(parcel: Parcel) -> dict[str, bytes]:
     """The files of a new run, by their paths in its folder."""
-    with trained(parcel) as folder:
-        files = (path for path in folder.rglob("*") if path.is_file() and path.name != CONFIG)
-        return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+    with trained(parcel) as run:
+        return {
+            path.relative_to(run.folder).as_posix(): path.read_bytes()
+            for path in run.folder.rglob("*")
+            if path.is_file() and path.name not in (CONFIG, LOCK)
+        }
 
 
 def unpack_run(config: Config, files: dict[str, bytes], runs: Path) -> Path:
     """Make a new folder under `runs` for a run that was trained elsewhere."""
     folder = Run.create(config, runs).folder
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(folder / name, content)
+    with writing():
+        for name, content in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(folder / name, content)
     return folder

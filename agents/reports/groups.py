@@ -9,8 +9,8 @@ from typing import Any
 
 from agents.evaluation.results import Row
 from agents.evaluation.statistics import difference_over_seeds, interval_over_seeds
-from agents.experiments.seeds import seed_suffix
-from agents.runs.config import Config, flattened
+from agents.runs.config import Config, seed_suffix
+from agents.runs.values import flattened
 
 _INCIDENTAL = ("seed", "name", "threads", "device", "checkpoint_seconds", "compare")
 

@@ -1,196 +1,62 @@
-"""Training configs: TOML files, checked, any value of which the command line can replace."""
+"""Training configs: TOML files, checked, any value of which can be replaced."""
 
 import os
 import re
-import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import tomli_w
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import Field, PrivateAttr, ValidationError, field_validator
 
-from ft_gym._errors import InputError, choose, quote, unknown
+from agents.runs.parts import is_part_name, pack_parts, unpack_parts
+from agents.runs.plugins import algorithm_name, built_in_algorithms, find_algorithm
+from agents.runs.sections import (
+    Architecture,
+    Compare,
+    Environment,
+    Positive,
+    Section,
+    Shaping,
+    Validation,
+    own_part,
+    storable,
+)
+from agents.runs.values import Key, Overrides, entries, flattened, normal_spelling, parse_toml
+from ft_gym._errors import InputError, quote, unknown
 from ft_gym._files import read_text
-from ft_gym.rules.deals import DEAL_SETS, parse_deals
-from ft_gym.rules.variants import Rules, make_rules
 
 DEFAULT_CONFIG = "ppo"
-ALGORITHMS = ("ppo", "dqn", "planner", "distil")
 
-Fraction = Annotated[float, Field(ge=0, le=1)]
-Positive = Annotated[float, Field(gt=0)]
-Weight = Annotated[float, Field(ge=0)]
-Games = Annotated[int, Field(ge=1, le=16_384)]
-BatchSize = Annotated[int, Field(ge=2, le=65_536)]
-Capacity = Annotated[int, Field(ge=1_000, le=10_000_000)]
+_Section = TypeVar("_Section", bound=Section)
+_Tables = dict[str, dict[str, Any]]
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+class Config(Section):
+    """Every value of a run. Make one with `load_config`; docs/training.md explains the keys.
 
+    The algorithm's own table is `settings`. A built-in's also goes by its name: `config.ppo`.
+    """
 
-def _deal_text(value: object) -> str:
-    """Deals as `--deals` names them, but never from a file: a run must describe itself."""
-    text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
-    parse_deals(text)
-    return text
-
-
-def _refuse_test_deals(text: str) -> str:
-    if any(deal in DEAL_SETS["test-10k"] for deal in parse_deals(text)):
-        raise InputError("Deals 1-10000 are for testing, so no run may learn or choose on them.")
-    return text
-
-
-class Environment(_Section):
-    variant: str = "forty-thieves"
-    capacity: str | None = None
-    auto_home: str = "safe"
-    stock: str = "hidden"
-    observation: str = "features-1"
-    mask: str = "useful-1"
-    reward: str = "shaped-1"
-    skip_forced: bool = True
-    deals: str | None = None
-
-    @field_validator("stock", "observation", "mask", "reward", mode="before")
-    @classmethod
-    def _with_version(cls, value: object, context: Any) -> str:
-        from ft_gym.mdp import masks, observations, rewards
-
-        names = {
-            "stock": {name: name for name in observations.STOCKS},
-            "observation": {k: v for k, v in observations.OBSERVATIONS.items() if k != "state"},
-            "mask": masks.MASKS,
-            "reward": rewards.REWARDS,
-        }[context.field_name]
-        return names[choose(context.field_name, value, names)]
-
-    @field_validator("deals", mode="before")
-    @classmethod
-    def _training_deals(cls, value: object) -> str | None:
-        return None if value is None else _refuse_test_deals(_deal_text(value))
-
-    @model_validator(mode="after")
-    def _playable(self) -> Self:
-        make_rules(self.variant, self.capacity, self.auto_home)
-        return self
-
-    @property
-    def rules(self) -> Rules:
-        return make_rules(self.variant, self.capacity, self.auto_home)
-
-
-class Network(_Section):
-    width: int = Field(default=64, ge=32, le=512, multiple_of=32)
-
-
-class Shaping(_Section):
-    win_bonus: Weight = 0.0  # on top of the environment's reward
-    final_weight: Fraction = 1.0  # the environment's reward fades to this share of itself
-
-
-class PPO(_Section):
-    games: Games = 512
-    rollout: int = Field(default=32, ge=2, le=1024)
-    batch_size: BatchSize = 1024
-    epochs: int = Field(default=1, ge=1, le=100)
-    learning_rate: Positive = 0.0015
-    gamma: Fraction = 0.997
-    gae_lambda: Fraction = 0.8
-    clip_range: Positive = 0.2
-    entropy: Weight = 0.005
-    value_weight: Weight = 0.5
-    max_grad_norm: Positive = 1.0
-
-
-class DQN(_Section):
-    games: Games = 512
-    buffer_size: Capacity = 100_000
-    learning_starts: int = Field(default=20_000, ge=0)
-    batch_size: BatchSize = 512
-    gradient_steps: int = Field(default=1, ge=1, le=1000)
-    learning_rate: Positive = 0.001
-    gamma: Fraction = 0.997
-    n_steps: int = Field(default=4, ge=1, le=64)
-    target_update: int = Field(default=8_000, ge=1)
-    first_epsilon: Fraction = 0.05
-    last_epsilon: Fraction = 0.002
-    temperature: Weight = 0.02
-    gap: float = Field(default=0.5, ge=0, lt=1)
-    exploration_fraction: float = Field(default=0.1, gt=0, le=1)
-    max_grad_norm: Positive = 10.0
-
-
-class Planner(_Section):
-    games: Games = 128
-    first_positions: int = Field(default=80, ge=1, le=1_000_000)
-    last_positions: int = Field(default=250, ge=1, le=1_000_000)
-    first_trace: Fraction = 0.65
-    last_trace: Fraction = 0.5
-    first_consolation: Fraction = 0.6
-    last_consolation: Fraction = 0.3
-    buffer_size: Capacity = 100_000
-    reuse: Positive = 2.5
-    batch_size: BatchSize = 512
-    learning_rate: Positive = 0.0008
-    weight_decay: Weight = 0.05
-    averaging: float = Field(default=0.985, ge=0, lt=1)
-
-
-class Distil(_Section):
-    teacher: str = "planner"
-    games: Games = 64
-    buffer_size: Capacity = 400_000
-    reuse: Positive = 8.0
-    batch_size: BatchSize = 512
-    learning_rate: Positive = 0.002
-
-
-class Validation(_Section):
-    deals: str = "validation"
-    times: int = Field(default=10, ge=1, le=10_000)
-
-    @field_validator("deals", mode="before")
-    @classmethod
-    def _held_out(cls, value: object) -> str:
-        return _refuse_test_deals(_deal_text(value))
-
-
-class Compare(_Section):
-    deals: str = "test"
-    agents: list[str] = ["random", "greedy", "lookahead"]
-    solver_deals: int = Field(default=200, ge=0)
-    solver_seconds: Positive = 0.5
-
-    _checked = field_validator("deals", mode="before")(_deal_text)
-
-
-class Config(_Section):
     format: Literal[1] = 1
     name: str = "run"
-    algorithm: str = "ppo"
+    algorithm: str = DEFAULT_CONFIG
     seed: int = Field(default=0, ge=0, lt=2**32)
     steps: int = Field(default=10_000_000, ge=1, le=10**13)
     threads: int = Field(default=1, ge=1, le=256)
-    device: str = Field(default="auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
+    device: str = Field(default="auto", pattern=r"^(auto|cpu|mps|cuda(:\d{1,4})?)$")
     init: str | None = None
     checkpoint_seconds: Positive = 60.0
     env: Environment = Environment()
-    network: Network = Network()
+    network: Architecture = Architecture()
     shaping: Shaping = Shaping()
-    ppo: PPO = PPO()
-    dqn: DQN = DQN()
-    planner: Planner = Planner()
-    distil: Distil = Distil()
     validation: Validation = Validation()
     compare: Compare = Compare()
 
-    @field_validator("algorithm", mode="before")
-    @classmethod
-    def _known(cls, value: object) -> str:
-        return choose("algorithm", value, ALGORITHMS)
+    _used: _Tables = PrivateAttr({})  # the algorithm's table, with its defaults filled in
+    _spare: _Tables = PrivateAttr({})  # those given for other algorithms, which a change may pick
+
+    _named = field_validator("algorithm", mode="before")(algorithm_name)
 
     @field_validator("name", mode="before")
     @classmethod
@@ -203,66 +69,190 @@ class Config(_Section):
             )
         return name
 
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name not in built_in_algorithms():
+                return super().__getattr__(name)
+            if name in self._used:
+                return self.settings
+            return find_algorithm(name).Settings.model_validate(self._spare.get(name, {}))
+
+    def __getstate__(self) -> dict[str, Any]:
+        env, values = self.env, (value for _, value in flattened(self._used))
+        names = [self.algorithm, self.network.name, env.observation, env.reward, *values]
+        return super().__getstate__() | {"parts": pack_parts(filter(is_part_name, names))}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        unpack_parts(state["parts"])
+        super().__setstate__(state)
+
+    @property
+    def learner(self) -> Any:
+        """The algorithm's `Learner` class. This imports it, if it is the user's."""
+        return find_algorithm(self.algorithm)
+
+    @property
+    def settings(self) -> Any:
+        """The algorithm's table, as an instance of its `Settings`."""
+        learner = self.learner
+        return learner.Settings.model_validate(self._used.get(learner.section, {}))
+
+    def _values(self, tables: _Tables) -> dict[str, Any]:
+        """In the order of a config file, on which the digests in journals depend."""
+        values = {name: value for name, value in self if value is not None}
+        closing = {name: values.pop(name) for name in ("validation", "compare")}
+        return {
+            name: value.table() if isinstance(value, Section) else value
+            for name, value in (values | tables | closing).items()
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every value, in nested tables that `make_config` takes."""
+        return self._values(self._used | self._spare)
+
     def relevant(self) -> dict[str, Any]:
         """Every value that bears on this algorithm, defaults included."""
-        unused = set(ALGORITHMS) - {self.algorithm}
-        if self.algorithm not in ("ppo", "dqn"):
-            unused.add("shaping")
-        return self.model_dump(exclude=unused, exclude_none=True)
+        values = self._values(self._used)
+        if not is_part_name(self.algorithm) and not self.learner.learns_from_reward:
+            del values["shaping"]
+        return values
 
     def to_toml(self) -> str:
+        """The relevant values, as a run's `config.toml` holds them."""
         return tomli_w.dumps(self.relevant())
 
 
-def flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Each value with its dotted key."""
-    for key, value in values.items():
-        if isinstance(value, Mapping):
-            yield from flattened(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value
+ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | Config | None
 
 
-_KEYS = [key for key, _ in flattened(Config().model_dump())]
+class _Keys:
+    """The keys that a config may have, under a given algorithm."""
+
+    def __init__(self, algorithm: str, imports: bool) -> None:
+        # Without the algorithm's class, whatever table is not one of ours is taken to be its own.
+        self.learner = find_algorithm(algorithm) if imports or not is_part_name(algorithm) else None
+        if self.learner and self.learner.section in Config.model_fields:
+            raise InputError(f"The section of {algorithm} cannot be {self.learner.section!r}.")
+
+    def model(self, table: str) -> type[Section] | None:
+        """What checks the table of this name, if there is one."""
+        if table in Config.model_fields:
+            default = Config.model_fields[table].default
+            return type(default) if isinstance(default, Section) else None
+        if self.learner and table == self.learner.section:
+            return self.learner.Settings
+        return find_algorithm(table).Settings if table in built_in_algorithms() else None
+
+    def stored(self, key: Key) -> Key:
+        """A key in the spelling under which it is stored."""
+        first, second, *_ = map(normal_spelling, (*key, ""))
+        if not self.learner and second and first not in Config.model_fields:
+            return key
+        model = self.model(first)
+        if model is None and len(key) == 1 and first in Config.spellings():
+            return (Config.spellings()[first],)
+        if model is not None and second in model.spellings():
+            return (first, model.spellings()[second], *key[2:])
+        raise self._unknown(".".join(map(normal_spelling, key)))
+
+    def _known(self) -> Iterator[str]:
+        own = [self.learner.section] if self.learner else []
+        for name in dict.fromkeys([*Config.model_fields, *own, *built_in_algorithms()]):
+            model = self.model(name)
+            yield from (f"{name}.{word}" for word in model.spellings()) if model else [name]
+
+    def _unknown(self, key: str) -> InputError:
+        known, last = list(self._known()), key.rpartition(".")[2]
+        if homes := [other for other in known if other != key and other.split(".")[-1] == last]:
+            return InputError(
+                f"Unknown config key {quote(key)}; did you mean {' or '.join(homes)}?"
+            )
+        return unknown("config key", key, known)
 
 
-def _checked_key(key: str) -> str:
-    key = key.strip().lower().replace("-", "_")
-    if key in _KEYS:
-        return key
-    if homes := [known for known in _KEYS if known.endswith("." + key.rpartition(".")[2])]:
-        raise InputError(f"Unknown config key {quote(key)}; did you mean {' or '.join(homes)}?")
-    raise unknown("config key", key, _KEYS)
+def _chosen_algorithm(given: list[tuple[Key, Any]]) -> str:
+    names = [value for key, value in given if tuple(map(normal_spelling, key)) == ("algorithm",)]
+    return algorithm_name(names[-1] if names else DEFAULT_CONFIG)
 
 
-def _parse_override(text: str) -> tuple[str, Any]:
-    key, equals, value = text.partition("=")
-    if not equals:
-        raise InputError(f"A setting is KEY=VALUE, as in ppo.games=256, not {quote(text)}.")
-    key = _checked_key(key)
+def _nest(keys: _Keys, given: list[tuple[Key, Any]], tables: dict[str, Any], once: bool) -> None:
+    """Put values into nested tables. With `once`, two spellings of a key must agree."""
+    for written, value in given:
+        *path, last = keys.stored(written)
+        table = tables
+        for name in path:
+            if not isinstance(table.get(name), dict):
+                table[name] = {}
+            table = table[name]
+        if once and table.get(last, value) != value:
+            key = ".".join([*path, last])
+            raise InputError(
+                f"Config {key} is given twice: {quote(table[last])} and {quote(value)}."
+            )
+        table[last] = value
+
+
+def _checked(model: type[_Section], values: Mapping[str, Any], *table: str) -> _Section:
     try:
-        parsed = tomllib.loads(f"value = {value}")["value"]
-    except tomllib.TOMLDecodeError:
-        return key, value.strip()
-    return key, value.strip() if key in ("name", "init") and value.strip()[0].isdigit() else parsed
-
-
-def make_config(values: Mapping[str, Any], overrides: Sequence[str] = ()) -> Config:
-    """Check nested values, after replacing those that `KEY=VALUE` overrides name."""
-    nested: dict[str, Any] = {}
-    given = [(_checked_key(key), value) for key, value in flattened(values)]
-    for key, value in given + [_parse_override(text) for text in overrides]:
-        section, _, field = key.rpartition(".")
-        (nested.setdefault(section, {}) if section else nested)[field] = value
-    try:
-        return Config.model_validate(nested)
+        return model.model_validate(values)
     except ValidationError as failure:
         error = failure.errors()[0]
-        key = ".".join(map(str, error["loc"]))
-        if error["type"] == "value_error":
+        key = ".".join(map(str, [*table, *error["loc"]]))
+        if error["type"] in ("value_error", "assertion_error"):
             raise InputError(f"Config {key}: {error['ctx']['error']}") from None
+        if error["type"] == "missing":
+            raise InputError(f"Config {key} has no default, so it must be given.") from None
         wanted = error["msg"].removeprefix("Input ").removeprefix("String ")
         raise InputError(f"Config {key} {wanted}, not {quote(error['input'])}.") from None
+
+
+def _algorithm_table(keys: _Keys, name: str, values: dict[str, Any]) -> dict[str, Any]:
+    model = keys.model(name)
+    if not keys.learner or model is None:
+        return values
+    named = {key: own_part(value) if callable(value) else value for key, value in values.items()}
+    checked = _checked(model, named, name)
+    if lost := [key for key, value in checked if value is None and model.model_fields[key].default]:
+        raise InputError(f"Config {name}.{lost[0]} cannot be None, which TOML cannot store.")
+    return storable(checked.table())
+
+
+def make_config(
+    values: Mapping[str, Any], overrides: Overrides = (), imports: bool = True
+) -> Config:
+    """Check a config's values.
+
+    Args:
+        values: Nested tables, or dotted keys.
+        overrides: Values that replace those, in the same form or as `KEY=VALUE` texts.
+        imports: Whether a user's algorithm may be imported, to check its table. Reading a stored
+            run does not import it.
+
+    Raises:
+        InputError: A key is unknown, or a value is of no use.
+    """
+    given, changes = entries(values), entries(overrides)
+    algorithm = _chosen_algorithm(given + changes)
+    if any(key == ("algorithm",) and is_part_name(old) and old != algorithm for key, old in given):
+        known = (*Config.spellings(), *built_in_algorithms())  # the old one's table goes with it
+        given = [(key, value) for key, value in given if normal_spelling(key[0]) in known]
+    keys, nested = _Keys(algorithm, imports), dict[str, Any]()
+    _nest(keys, given, nested, once=True)
+    _nest(keys, changes, nested, once=False)
+    tables = {name: nested.pop(name) for name in list(nested) if name not in Config.model_fields}
+    config = _checked(Config, nested)
+    used = [keys.learner.section] if keys.learner else list(tables)
+    config._used = {name: _algorithm_table(keys, name, tables.pop(name, {})) for name in used}
+    config._spare = {name: _algorithm_table(keys, name, table) for name, table in tables.items()}
+    if keys.learner:
+        keys.learner.check(config)
+    return config
+
+
+def stored_key(config: Config, key: str) -> str:
+    """A dotted key in the spelling under which it is stored: `ppo.entropy` for `ppo.ent_coef`."""
+    return ".".join(_Keys(config.algorithm, imports=True).stored(tuple(key.split("."))))
 
 
 def _shipped_configs() -> dict[str, Path]:
@@ -274,7 +264,7 @@ def _shipped_configs() -> dict[str, Path]:
 def config_path(name: str | os.PathLike[str] | None) -> Path:
     """A config file, or one of ours by name: `mini-ppo`, or `configs/mini-ppo.toml` anywhere."""
     path, shipped = Path(name or DEFAULT_CONFIG), _shipped_configs()
-    if name and path.is_file():
+    if name and os.path.isfile(path):
         return path
     if str(path.parent) not in (".", "configs"):
         raise InputError(f"There is no config file {path}.")
@@ -283,13 +273,34 @@ def config_path(name: str | os.PathLike[str] | None) -> Path:
     return shipped[path.name.removesuffix(".toml")]
 
 
-def load_config(name: str | os.PathLike[str] | None, overrides: Sequence[str] = ()) -> Config:
-    """Read a config. Unless it says otherwise, a run is named after the file."""
-    path = config_path(name)
-    try:
-        values = tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
+def load_config(
+    source: ConfigSource = None, overrides: Overrides = (), imports: bool = True
+) -> Config:
+    """Read and check a config. Unless it says otherwise, a run is named after the file.
+
+    Args:
+        source: The name of one of our configs, a TOML file, nested values, or a `Config`.
+            By default it is `ppo`.
+        overrides: Values to replace, as in `{"ppo.ent_coef": 0.01}` or `["ppo.ent_coef=0.01"]`.
+        imports: As for `make_config`.
+
+    Raises:
+        InputError: The file cannot be read, a key is unknown, or a value is of no use.
+    """
+    if isinstance(source, Config | Mapping):
+        values = source.to_dict() if isinstance(source, Config) else source
+        return make_config(values, overrides, imports)
+    if not isinstance(source, str | os.PathLike | None):
+        raise InputError(f"A config is a name, a path, a dict or a Config, not {quote(source)}.")
+    path = config_path(source)
+    values = parse_toml(read_text(path), path)
     if not values:
         raise InputError(f"{path} is empty; a config needs at least one value.")
-    return make_config({"name": path.stem.lstrip(".") or "run", **values}, overrides)
+    if "name" not in map(normal_spelling, values):
+        values["name"] = path.stem.lstrip(".") or "run"
+    return make_config(values, overrides, imports)
+
+
+def seed_suffix(seed: int) -> str:
+    """What a run's name gains from its seed, when several seeds are trained."""
+    return f"-seed{seed}"

@@ -11,6 +11,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, Self
 
+from agents._errors import RunError
 from agents.runs.config import Config, load_config
 from agents.runs.parts import find, is_part_name, name_of
 from agents.runs.weights import Weights, read_bytes, unpack_weights
@@ -36,6 +37,15 @@ def _versions() -> dict[str, str]:
     return versions
 
 
+@contextlib.contextmanager
+def writing() -> Iterator[None]:
+    """Turn a failure of `write_atomically`, as on a full disk, into a sentence naming the file."""
+    try:
+        yield
+    except OSError as error:
+        raise RunError(f"Cannot write {error.filename}: {error.strerror}.") from None
+
+
 @dataclass
 class Run:
     """A training run, as its folder records it. It can be given wherever an agent or a path can.
@@ -55,7 +65,7 @@ class Run:
 
     @property
     def status(self) -> str:
-        """`running`, `finished`, `stopped` by a callback, `interrupted`, or `diverged`."""
+        """`running`, `finished`, `stopped` by a callback, `interrupted`, `diverged` or `failed`."""
         return self.info.get("status", "running")
 
     @classmethod
@@ -70,9 +80,10 @@ class Run:
                     break
         except OSError as error:
             raise InputError(f"Cannot make a run folder in {runs}: {error.strerror}.") from None
-        write_atomically(folder / CONFIG, config.to_toml())
         run = cls(folder, config, {"format": RUN_FORMAT})
-        run.update(algorithm=config.algorithm, seed=config.seed, steps=0, versions=_versions())
+        with writing():
+            write_atomically(folder / CONFIG, config.to_toml())
+            run.update(algorithm=config.algorithm, seed=config.seed, steps=0, versions=_versions())
         return run
 
     @classmethod
@@ -94,7 +105,14 @@ class Run:
             raise InputError(
                 f"{folder} has format {quote(version)}, and this release reads format {RUN_FORMAT}."
             )
-        return cls(folder, load_config(folder / CONFIG), info)
+        return cls(folder, load_config(folder / CONFIG, imports=False), info)
+
+    def set_config(self, config: Config) -> None:
+        """Record the config that a resumed run goes on under."""
+        if config.relevant() != self.config.relevant():
+            with writing():
+                write_atomically(self.folder / CONFIG, config.to_toml())
+        self.config = config
 
     def update(self, **values: Any) -> None:
         """Add to `info`, and write `run.json` again."""
@@ -161,5 +179,5 @@ def read_weights(path: Path, observation: Any = None) -> Weights:
     elif is_part_name(label.observation) and (path.parent / CONFIG).is_file():
         env = Run.open(path.parent).config.env
         if env.observation == label.observation:
-            label = label.observing_with(env.observation, getattr(env, "observation_args", None))
+            label = label.observing_with(env.observation, env.observation_args)
     return Weights(label, arrays)

@@ -20,6 +20,7 @@ Arrays = dict[str, NDArray[Any]]
 
 WEIGHTS_FORMAT = 1
 MAX_WEIGHTS_BYTES = 256 << 20
+MAX_CHECKPOINT_BYTES = 4096 << 20
 DEFAULT_NETWORK = "agents.networks:MoveNetwork"
 
 _KEY = "ft-gym"

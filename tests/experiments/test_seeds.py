@@ -7,9 +7,8 @@ import pytest
 
 from agents.experiments.seeds import parse_seeds, train_seeds
 from agents.reports.compare import compare_run
-from agents.runs.config import load_config
 from agents.runs.folder import BEST, Run
-from agents.training.loop import train
+from agents.training import train
 from ft_gym import InputError
 
 QUICK = ("--deals", "1-20", "--workers", 1)
@@ -17,7 +16,8 @@ QUICK = ("--deals", "1-20", "--workers", 1)
 
 @pytest.fixture(scope="module")
 def seeds(tiny, tmp_path_factory):
-    return train_seeds(load_config(tiny), [1, 2, 3], tmp_path_factory.mktemp("runs"), 2, None)
+    runs = tmp_path_factory.mktemp("runs")
+    return [run.folder for run in train_seeds(tiny, [1, 2, 3], runs=runs, workers=2)]
 
 
 def test_seeds_are_ranges_and_lists():
@@ -32,7 +32,7 @@ def test_other_seeds_are_refused(text):
 
 def test_a_seed_on_a_worker_is_the_run_that_it_would_be_alone(seeds, tiny, tmp_path):
     assert [folder.name for folder in seeds] == ["tiny-seed1", "tiny-seed2", "tiny-seed3"]
-    alone = train(load_config(tiny, ["seed=2"]), tmp_path, quiet=True)
+    alone = train(tiny, ["seed=2"], runs=tmp_path).folder
     weights = [(folder / BEST).read_bytes() for folder in seeds]
     assert weights[1] == (alone / BEST).read_bytes()
     assert len(set(weights)) == 3
@@ -40,8 +40,8 @@ def test_a_seed_on_a_worker_is_the_run_that_it_would_be_alone(seeds, tiny, tmp_p
 
 def test_a_report_groups_seeds_and_counts_a_repeated_one_once(cli, seeds, tiny, tmp_path):
     again = shutil.copytree(seeds[0], tmp_path / "again")
-    other = train(load_config(tiny, ["ppo.entropy=0.5"]), tmp_path, quiet=True)
-    cut = train(load_config(tiny), tmp_path, quiet=True, watch=lambda row: False)
+    other = train(tiny, ["ppo.entropy=0.5"], runs=tmp_path).folder
+    cut = train(tiny, runs=tmp_path, callback=lambda step, metrics: step < 512).folder
     runs = [*seeds, again, other, cut]
     rows = cli("report", *runs, *QUICK, "--out", tmp_path / "out", "--json").rows
     assert [row["agent"] for row in rows[:7]] == [*map(str, runs), "lookahead"]
@@ -75,7 +75,7 @@ def test_the_end_of_a_run_compares_it_and_reports_into_its_folder(seeds, capsys)
 
 
 def test_a_run_is_evaluated_under_its_own_rules_unless_told(cli, tiny, tmp_path):
-    run = train(load_config(tiny, ["env.capacity=free"]), tmp_path, quiet=True)
+    run = train(tiny, ["env.capacity=free"], runs=tmp_path).folder
     (row,) = cli("evaluate", run, *QUICK, "--json").rows
     assert (row["variant"], row["capacity"]) == ("mini", "free")
     assert cli("evaluate", run, *QUICK, "--variant", "streets").code == 2

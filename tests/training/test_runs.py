@@ -9,33 +9,39 @@ import time
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+import agents
 from agents._errors import RunError
-from agents.algorithms.baselines import BaselinesLearner
+from agents.algorithms.common.environment import TrainingEnv
 from agents.players.registry import resolve
 from agents.runs.folder import BEST, CHECKPOINT, LATEST, TENSORBOARD, Run
 from agents.runs.weights import unpack, unpack_weights
-from agents.training import loop, trainer
+from agents.training import trainer
 from ft_gym import InputError
 from ft_gym.rules.variants import VARIANTS
-from tests.tiny import tiny_config
+from tests.tiny import tiny_config, tiny_learner
 
 ALGORITHMS = ["ppo", "dqn", "planner", "distil"]
 
 
-def train(folder, algorithm="ppo", *overrides, **options):
-    return loop.train(tiny_config(algorithm, *overrides), folder, quiet=True, **options)
+def train(folder, algorithm="ppo", *overrides, watch=None, **options):
+    """`watch()` is called after each validation."""
+
+    def callback(step, metrics):
+        return watch() if watch and "validation/win_rate" in metrics else None
+
+    config = tiny_config(algorithm, *overrides)
+    return agents.train(config, runs=folder, callback=callback, **options).folder
 
 
 def resume(folder, *overrides):
-    run = Run.open(folder)
-    return Run.open(loop.resume(run, loop.resumed_config(run, None, overrides)))
+    return agents.train(resume=folder, overrides=overrides)
 
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def interrupt(_):
+def interrupt():
     signal.raise_signal(signal.SIGINT)
     return True
 
@@ -57,12 +63,12 @@ def test_self_play_does_not_depend_on_the_workers(tmp_path):
 def test_the_command_trains_compares_and_describes_its_run(cli, tmp_path):
     (config := tmp_path / "small.toml").write_text(tiny_config().to_toml())
     options = ["--runs", tmp_path, "--workers", 1, "--json", "--seed", 4]
-    done = cli("train", config, "ppo.epochs=2", "--ppo.entropy", "0.02", *options)
+    done = cli("train", config, "ppo.epochs=2", "--ppo.ent_coef", "0.02", *options)
     assert done.code == 0 and done.rows[-1] == {"run": str(tmp_path / "ppo")}
     compared = {row.get("agent") for row in done.rows}
     assert {str(tmp_path / "ppo"), "random", "greedy", "lookahead", "solver"} <= compared
     run = Run.open(tmp_path / "ppo")
-    assert (run.config.seed, run.config.ppo.epochs, run.config.ppo.entropy) == (4, 2, 0.02)
+    assert (run.config.seed, run.config.ppo.n_epochs, run.config.ppo.entropy) == (4, 2, 0.02)
     assert run.info["status"] == "finished" and "torch" in run.info["versions"]
     assert run.info["best"]["wins"] == max(row["wins"] for row in run.curve)
     events = EventAccumulator(str(run.folder / TENSORBOARD)).Reload()
@@ -71,12 +77,10 @@ def test_the_command_trains_compares_and_describes_its_run(cli, tmp_path):
 
 
 def test_the_best_weights_are_kept_beside_the_latest(tmp_path, monkeypatch):
-    wins, real, kept = iter([3, 9, 5, 1]), trainer.Trainer._validate, []
-    monkeypatch.setattr(
-        trainer.Trainer, "_validate", lambda self: real(self) | {"wins": next(wins)}
-    )
+    wins, real, kept = iter([3, 9, 5, 1]), trainer.validate, []
+    monkeypatch.setattr(trainer, "validate", lambda *given: real(*given) | {"wins": next(wins)})
 
-    def watch(_):
+    def watch():
         kept.append((tmp_path / "ppo" / LATEST).read_bytes())
         return True
 
@@ -103,10 +107,10 @@ def test_a_checkpoint_restores_the_optimiser_and_the_counters(tmp_path, algorith
     folder = train(tmp_path, algorithm)
     arrays, notes = unpack((folder / CHECKPOINT).read_bytes(), folder)
     assert any(name.endswith("exp_avg_sq") for name in arrays)
-    with loop.learner_for(tiny_config(algorithm), 1, None) as learner:
-        learner.restore(notes["steps"], arrays)
-        assert learner.steps == notes["steps"] >= 1024
-        again = learner.snapshot()
+    learner = tiny_learner(algorithm)
+    learner.load_state_dict(arrays)
+    again = learner.state_dict()
+    assert notes["steps"] >= 1024
     assert {k: v.tobytes() for k, v in again.items()} == {k: v.tobytes() for k, v in arrays.items()}
 
 
@@ -134,11 +138,11 @@ def test_a_full_disk_keeps_the_last_checkpoint(tmp_path, monkeypatch):
     def full(_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    def fill(_):
+    def fill():
         monkeypatch.setattr(os, "fsync", full)
         return True
 
-    with pytest.raises(RunError, match=r"No space left on device.*--resume.*step 512"):
+    with pytest.raises(RunError, match=r"write .*\.safetensors: No space left.*--resume.*step 512"):
         train(tmp_path, watch=fill)
     monkeypatch.undo()
     assert not list((tmp_path / "ppo").glob(".*.partial"))
@@ -150,14 +154,10 @@ def test_a_full_disk_keeps_the_last_checkpoint(tmp_path, monkeypatch):
 def test_a_nan_loss_stops_the_run_and_keeps_the_last_good_checkpoint(
     tmp_path, monkeypatch, algorithm
 ):
-    advance = BaselinesLearner.advance
+    def poisoned(self, progress):
+        self.reward_weight = float("nan") if progress >= 0.5 else 1.0
 
-    def poisoned(self):
-        if self.steps >= 512:
-            self._env._win_bonus = float("nan")
-        return advance(self)
-
-    monkeypatch.setattr(BaselinesLearner, "advance", poisoned)
+    monkeypatch.setattr(TrainingEnv, "fade", poisoned)
     with pytest.raises(RunError, match=r"NaN.*checkpoint from step 512"):
         train(tmp_path, algorithm)
     folder = tmp_path / algorithm

@@ -1,29 +1,40 @@
-"""DQN's replay buffer. It keeps states, not observations: about 500 bytes a transition."""
+"""Replay buffers: one of transitions for DQN, and one of examples for supervised learning."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from agents.runs.weights import Arrays
 from ft_gym.envs.batch import Batch
-from ft_gym.mdp.observations import Observation
 from ft_gym.rules.state import STATE_SIZE
 
 
 class Transitions(NamedTuple):
     """Each leads from a position to the one up to `n_steps` later, or to its game's end."""
 
-    observations: Observation
+    observations: NDArray[Any]
     masks: NDArray[np.uint8]
     actions: NDArray[np.int64]
     rewards: NDArray[np.float32]
     discounts: NDArray[np.float32]  # zero after a game's true end
-    next_observations: Observation
+    next_observations: NDArray[Any]
     next_masks: NDArray[np.uint8]
 
 
-class Replay:
-    """A ring of rows, one for each step of all the games in `batch`."""
+class ReplayBuffer:
+    """The latest transitions of the games in `batch`, sampled uniformly with n-step returns.
+
+    It keeps states and not observations, so a transition takes about 500 bytes. They lie in a ring
+    of rows, one for each step of all the games.
+
+    Args:
+        batch: The games, whose states and masks it reads and whose observation it gives.
+        size: How many transitions to keep.
+        n_steps: How many rewards each return sums.
+        gamma: The discount.
+    """
 
     def __init__(self, batch: Batch, size: int, n_steps: int, gamma: float) -> None:
         self._batch, self._n_steps, self._gamma = batch, n_steps, gamma
@@ -43,15 +54,16 @@ class Replay:
 
     @property
     def nbytes(self) -> int:
+        """The memory that it takes when it is full."""
         arrays = (self._states, self._masks, self._actions, self._rewards, self._ended)
         return sum(array.nbytes for array in arrays)
 
-    def note_positions(self) -> None:
+    def add_positions(self) -> None:
         """Call before the games step."""
         row = self._rows % self._shape[0]
         self._states[row], self._masks[row] = self._batch.states, np.packbits(self._batch.masks, 1)
 
-    def note_results(
+    def add_results(
         self, actions: np.ndarray, rewards: np.ndarray, ended: np.ndarray, infos: list[Any]
     ) -> None:
         """Call after they have stepped."""
@@ -65,6 +77,7 @@ class Replay:
         self._rows += 1
 
     def sample(self, count: int) -> Transitions:
+        """`count` transitions, drawn with NumPy's global generator."""
         ring, width = self._shape
         ages, games = np.divmod(np.random.randint(len(self), size=count), width)
         rows = (self._rows - 1 - self._n_steps - ages) % ring
@@ -94,3 +107,30 @@ class Replay:
 
     def _unpacked(self, rows: np.ndarray, games: np.ndarray) -> NDArray[np.uint8]:
         return np.unpackbits(self._masks[rows, games], 1, self._batch.action_count)
+
+
+class ExampleBuffer:
+    """The latest `size` examples, as named arrays with a row for each."""
+
+    def __init__(self, size: int) -> None:
+        self._size, self._added = size, 0
+        self._arrays: Arrays = {}
+
+    def __len__(self) -> int:
+        return min(self._added, self._size)
+
+    def add(self, examples: Mapping[str, NDArray[Any]]) -> int:
+        """Store examples over the oldest, and return how many they were."""
+        count = len(next(iter(examples.values())))
+        rows = (self._added + np.arange(count)) % self._size
+        for name, array in examples.items():
+            if name not in self._arrays:
+                self._arrays[name] = np.empty((self._size, *array.shape[1:]), array.dtype)
+            self._arrays[name][rows] = array
+        self._added += count
+        return count
+
+    def sample(self, rng: np.random.Generator, count: int) -> Arrays:
+        """`count` examples, drawn uniformly."""
+        rows = rng.integers(len(self), size=count)
+        return {name: array[rows] for name, array in self._arrays.items()}

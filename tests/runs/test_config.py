@@ -51,7 +51,7 @@ def test_an_untidy_file_reads_like_a_clean_one(tmp_path):
         ("steps=many", "steps should be a valid integer"),
         ("ppo.learning_rate=nan", "finite"),
         ("env.variant=minni", "did you mean 'mini'"),
-        ("env.observation=state", "Unknown observation"),
+        ("env.observation=pixels", "Unknown observation"),
         ("validation.deals=test", "for testing"),
         ("env.deals=9999-10010", "for testing"),
         ("name=../elsewhere", "cannot name a folder"),

@@ -1,6 +1,5 @@
 """The planner's games against the stock, turned into examples for its value network."""
 
-import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -22,11 +21,11 @@ from ft_gym.search.tree import Tree, new_tree
 _HOPELESS = 3  # a final score of this many times par earns no consolation
 
 
-class Lesson(NamedTuple):
+class RoundSettings(NamedTuple):
     """How one round is played and judged."""
 
-    effort: SearchBudget
-    trace: float  # the lambda of TD(lambda)
+    budget: SearchBudget
+    td_lambda: float
     consolation: float  # the most that a loss is worth, a win being 1
 
 
@@ -39,21 +38,14 @@ class Examples(NamedTuple):
     won: Floats
 
 
-class Played(NamedTuple):
-    examples: Examples
-    wins: int
-    seconds: float  # of CPU time
-
-
 @kernel
 def _play_game(
-    state: State, tree: Tree, evaluator: Evaluator, effort: SearchBudget, out: Examples
+    state: State, tree: Tree, evaluator: Evaluator, budget: SearchBudget, out: Examples
 ) -> None:
     """Play to the end, writing each turn's choice with its own value as the target."""
     for turn in range(len(out.targets) + 1):
-        node = think(
-            tree, tree, evaluator, state, effort, state
-        )  # one candidate needs no more memory
+        # With one candidate the search needs no second tree and no spare state.
+        node = think(tree, tree, evaluator, state, budget, state)
         copy_state(tree.states[node], state)
         if state[STOCK_SIZE]:
             write_features(state, evaluator.open_stock, evaluator.notes, out.codes[turn])
@@ -63,29 +55,33 @@ def _play_game(
 
 
 @kernel
-def _look_back(targets: Floats, result: float, trace: float) -> None:
-    """Replace each turn's own value with its TD(lambda) return."""
+def td_lambda_returns(targets: Floats, result: float, td_lambda: float) -> None:
+    """Replace each turn's own value with its TD(λ) return."""
     target = result
     for turn in range(len(targets) - 1, -1, -1):
         value = float(targets[turn])
         targets[turn] = target
-        target = trace * target + (1 - trace) * value
+        target = td_lambda * target + (1 - td_lambda) * value
 
 
 def play_games(
-    rules: Rules, weights: dict[str, Floats], lesson: Lesson, deals: Sequence[int]
-) -> Played:
-    """Play `deals`. Wins are rare at first, so a loss is graded by the score that it ends on."""
-    started, evaluator = time.process_time(), make_evaluator(rules.variant, weights)
-    tree = new_tree(max(lesson.effort.positions, lesson.effort.endgame))
+    rules: Rules, weights: dict[str, Floats], settings: RoundSettings, deals: Sequence[int]
+) -> dict[str, NDArray[Any]]:
+    """Play `deals`, and return the fields of `Examples`, with equally many rows for each game.
+
+    Wins are rare at first, so a loss is graded by the score that it ends on.
+    """
+    evaluator = make_evaluator(rules.variant, weights)
+    tree = new_tree(max(settings.budget.positions, settings.budget.endgame))
     shape = (len(deals), rules.variant.stock)
     codes = np.zeros((*shape, len(evaluator.codes)), np.uint8)
     arrays: list[NDArray[Any]] = [codes, *np.zeros((3, *shape), np.float32)]
     for game, deal in enumerate(deals):
         state, out = dealt(empty_state(rules), deal), Examples(*(array[game] for array in arrays))
-        _play_game(state, tree, evaluator, lesson.effort, out)
+        _play_game(state, tree, evaluator, settings.budget, out)
         out.won[:] = won = is_won(state)
         closeness = max(1 - score(state) / (_HOPELESS * evaluator.par), 0)
-        _look_back(out.targets, 1.0 if won else lesson.consolation * closeness, lesson.trace)
-    examples = Examples(*(array.reshape(-1, *array.shape[2:]) for array in arrays))
-    return Played(examples, int(arrays[-1][:, 0].sum()), time.process_time() - started)
+        td_lambda_returns(
+            out.targets, 1.0 if won else settings.consolation * closeness, settings.td_lambda
+        )
+    return Examples(*(array.reshape(-1, *array.shape[2:]) for array in arrays))._asdict()

@@ -1,0 +1,97 @@
+"""The environment that an algorithm trains in."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
+
+from agents.algorithms.common.team import Team
+from agents.runs.config import Config
+from agents.runs.weights import Arrays
+from ft_gym.envs.stepping import TERMINATED, TRUNCATED, WON
+from ft_gym.rules.state import HOME_COUNT
+from ft_gym.sb3 import SB3VecEnv
+
+_STORED = ("states", "ledgers", "trails", "masks")
+
+
+class TrainingEnv(SB3VecEnv):
+    """A config's games, as a stable-baselines3 `VecEnv`. `Learner.make_env` makes one.
+
+    `step(actions)` returns observations, rewards, dones and infos, and deals a new game wherever
+    one has ended. An action that the mask forbids raises `IllegalMoveError`. An info is empty,
+    unless its game was cut short by the step limit: then it has `TimeLimit.truncated`, and the
+    last position's `terminal_observation`, `terminal_state` and `action_mask`.
+
+    Attributes:
+        reward_weight: The share of the environment's reward that `[shaping]` has left.
+    """
+
+    def __init__(self, config: Config, num_envs: int, rng: np.random.Generator, team: Team) -> None:
+        super().__init__(num_envs, **config.env.arguments(), strict=True)
+        self.batch = self._batch
+        self.reward_weight = 1.0
+        self._shaping, self._team = config.shaping, team
+        self._ended = self._won = self._home = 0
+        # Game i takes the seed plus i, so nearby run seeds must not be used as they are.
+        self.seed(int(rng.integers(2**62)) + team.rank * num_envs)
+        self.reset()
+
+    def observe(self) -> NDArray[Any]:
+        """The observation of each game as it stands, `[num_envs, ...]`."""
+        return self.batch.observe()
+
+    def fade(self, progress: float) -> None:
+        """Weigh the environment's reward as `[shaping]` asks, this far through the run."""
+        self.reward_weight = 1 - (1 - self._shaping.final_weight) * progress
+
+    def step_wait(self) -> VecEnvStepReturn:
+        batch = self.batch
+        rewards, flags = batch.step(self._actions)
+        won, endings = flags & WON != 0, flags & (TERMINATED | TRUNCATED)
+        infos: list[dict[str, Any]] = [{}] * self.num_envs
+        ended = np.flatnonzero(endings)
+        if len(ended):
+            for game in ended[endings[ended] == TRUNCATED]:
+                infos[game] = {
+                    "TimeLimit.truncated": True,
+                    "terminal_observation": batch.observe(batch.states[[game]])[0],
+                    "terminal_state": batch.states[game].copy(),
+                    "action_mask": batch.masks[game].copy(),
+                }
+            self._ended += len(ended)
+            self._won += np.count_nonzero(won)
+            self._home += int(batch.states[ended, HOME_COUNT].sum())
+            batch.deal(ended)
+        rewards = self.reward_weight * rewards + self._shaping.win_bonus * won
+        return batch.observe(), rewards.astype(np.float32), endings != 0, infos
+
+    def env_method(
+        self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any
+    ) -> Any:
+        if method_name == "action_masks" and indices is None:
+            return self.action_masks()
+        return super().env_method(method_name, *arguments, indices=indices, **keywords)
+
+    def take_tally(self) -> dict[str, float]:
+        """How the whole team's games went, of those that ended since the last call."""
+        ended, won, home = np.sum(
+            self._team.gather((self._ended, self._won, self._home)), 0
+        ).tolist()
+        self._ended = self._won = self._home = 0
+        return {"games/win_rate": won / ended, "games/mean_home": home / ended} if ended else {}
+
+    def state_dict(self) -> Arrays:
+        """The whole team's games in progress, so that a team of another size can resume them."""
+        return {
+            name: np.concatenate(self._team.gather(getattr(self.batch, name))) for name in _STORED
+        }
+
+    def load_state_dict(self, state: Mapping[str, ArrayLike]) -> None:
+        """Take this member's share of the games of `state_dict`."""
+        if np.asarray(state["masks"]).any():  # else they were saved before any had been dealt
+            for name in _STORED:
+                shares = np.split(np.asarray(state[name]), self._team.size)
+                getattr(self.batch, name)[:] = shares[self._team.rank]

@@ -1,0 +1,82 @@
+"""The loop of the algorithms that learn from whole games: play a round, then fit the examples."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from agents.algorithms.common.learner import Learner
+from agents.runs.weights import Arrays
+from ft_gym.rules.deals import TRAINING_DEALS, parse_deals
+
+if TYPE_CHECKING:
+    import torch
+
+_GAMES_IN_A_TASK = 32
+
+
+class RoundLearner(Learner):
+    """Plays a round of games on the workers, and takes gradient steps on the latest examples.
+
+    A step of the run is one example. The settings must have `games`, `buffer_size`,
+    `replay_ratio`, `batch_size` and `learning_rate`. A subclass sets `optimizer` in `setup`.
+
+    Attributes:
+        final_learning_rate: The learning rate falls linearly, but not below this share of itself.
+    """
+
+    learns_from_reward = False
+    final_learning_rate: ClassVar[float] = 0.0
+    optimizer: "torch.optim.Optimizer"
+
+    def setup(self) -> None:
+        from agents.algorithms.common.buffers import ExampleBuffer
+
+        self.buffer = ExampleBuffer(self.settings.buffer_size)
+
+    def example_maker(self) -> Callable[[Sequence[int]], Arrays]:
+        """What a worker calls on some deals of this round, to play them and get their examples."""
+        raise NotImplementedError
+
+    def loss(self, batch: dict[str, "torch.Tensor"]) -> "torch.Tensor":
+        """The loss on a minibatch of those examples."""
+        raise NotImplementedError
+
+    def describe(self, examples: list[Arrays]) -> dict[str, float]:
+        """Metrics of the round that gave these examples."""
+        return {}
+
+    def _deals(self) -> list[int]:
+        count, named = self.settings.games, self.config.env.deals
+        if named is None:
+            return self.rng.integers(TRAINING_DEALS.start, TRAINING_DEALS.stop, count).tolist()
+        deals = parse_deals(named)
+        return [deals[index] for index in self.rng.integers(len(deals), size=count)]
+
+    def update(self) -> float:
+        """Take one gradient step, and return its loss."""
+        import torch
+
+        batch = self.buffer.sample(self.rng, self.settings.batch_size)
+        loss = self.loss(
+            {key: torch.as_tensor(rows).to(self.device) for key, rows in batch.items()}
+        )
+        self.optimizer.zero_grad()
+        loss.backward()
+        self.optimizer.step()
+        return loss.item()
+
+    def advance(self) -> dict[str, float]:
+        settings, deals = self.settings, self._deals()
+        tasks = [deals[at : at + _GAMES_IN_A_TASK] for at in range(0, len(deals), _GAMES_IN_A_TASK)]
+        examples = self.map(self.example_maker(), tasks)
+        count = sum(map(self.buffer.add, examples))
+        rate = settings.learning_rate * max(1 - self.progress, self.final_learning_rate)
+        for group in self.optimizer.param_groups:
+            group["lr"] = rate
+        updates = math.ceil(settings.replay_ratio * count / settings.batch_size)
+        losses = [self.update() for _ in range(updates)]
+        self.steps += max(count, 1)
+        metrics = {"train/loss": float(np.mean(losses or [0])), "train/learning_rate": rate}
+        return metrics | self.describe(examples)

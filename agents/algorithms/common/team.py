@@ -1,0 +1,129 @@
+"""Data parallelism on one machine: a copy of a learner on each core, with averaged gradients.
+
+Every member plays its own games, and takes the same optimiser step on the mean of all members'
+gradients. So their weights stay equal, and only gradients have to be exchanged.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+import numpy as np
+
+if TYPE_CHECKING:
+    import torch
+
+    from agents._jobs.pool import Pool
+
+_Value = TypeVar("_Value")
+MAX_MEMBERS = 8
+_NORM_EPSILON = 1e-6  # as in torch's own clipping
+_SMALLEST_SHARE = 16  # games, or samples of a minibatch; with fewer, a member only adds overhead
+
+
+class Link(Protocol):
+    """One end of a connection between the first member and another."""
+
+    def send(self, value: Any) -> None: ...
+
+    def receive(self) -> Any: ...
+
+
+def team_size(cores: int, *totals: int) -> int:
+    """The most members, up to `cores`, that can share each of `totals` equally."""
+    return max(
+        size
+        for size in range(1, min(cores, MAX_MEMBERS) + 1)
+        if size == 1 or all(n % size == 0 and n // size >= _SMALLEST_SHARE for n in totals)
+    )
+
+
+class Team:
+    """The processes that work on one run. By default, this one alone.
+
+    Every member must make the same calls in the same order, since each waits for the others.
+
+    Attributes:
+        rank: Which member this is. Member 0 runs the trainer.
+        size: How many members there are.
+        open_pool: Starts the workers that `Learner.map` uses, if the run may have any.
+        pool: Those workers, once they have been started.
+        worker_seconds: The CPU time that those have used.
+    """
+
+    def __init__(
+        self, rank: int = 0, size: int = 1, links: Sequence[Link] = (), board: str | None = None
+    ) -> None:
+        self.rank, self.size = rank, size
+        self.open_pool: Callable[[], Pool] | None = None
+        self.pool: Pool | None = None
+        self.worker_seconds = 0.0
+        self._links, self._board = links, board
+        self._slots: torch.Tensor | None = None
+        self._exchanges = 0
+
+    def gather(self, value: _Value) -> list[_Value]:
+        """Every member's value, in order of rank."""
+        if self.rank:
+            self._links[0].send(value)
+            return self._links[0].receive()
+        values = [value, *(link.receive() for link in self._links)]
+        for link in self._links:
+            link.send(values)
+        return values
+
+    def wait(self) -> None:
+        """Return once every member has called this."""
+        if self.size == 2:  # the later of the two need not sleep at all
+            self._links[0].send(None)
+            self._links[0].receive()
+        else:
+            self.gather(None)
+
+    def _shared_slots(self, length: int) -> "torch.Tensor":
+        """Memory for each member's gradient, twice, so that one wait for each step is enough."""
+        import torch
+
+        if self._slots is None:
+            assert self._board is not None
+            shape = (2, self.size, length)
+            if not self.rank:
+                np.zeros(shape, np.float32).tofile(self._board)
+            self.wait()
+            self._slots = torch.from_numpy(np.memmap(self._board, np.float32, "r+", shape=shape))
+        return self._slots
+
+    def average_gradients(self, parameters: Iterable["torch.Tensor"], max_norm: float) -> None:
+        """Replace each gradient with the mean over the members, clipped to a total `max_norm`."""
+        import torch
+
+        learned = [parameter for parameter in parameters if parameter.requires_grad]
+        if self.size == 1:
+            torch.nn.utils.clip_grad_norm_(learned, max_norm)
+            return
+        sizes = [parameter.numel() for parameter in learned]
+        slots = self._shared_slots(sum(sizes))[self._exchanges % 2]
+        self._exchanges += 1
+        gradients = (torch.zeros_like(p) if p.grad is None else p.grad for p in learned)
+        torch.cat([gradient.flatten() for gradient in gradients], out=slots[self.rank])
+        self.wait()
+        total = slots[0] + slots[1]
+        for slot in slots[2:]:
+            total += slot
+        norm = float(total.dot(total)) ** 0.5 / self.size
+        total *= min(max_norm / (norm + _NORM_EPSILON), 1.0) / self.size
+        for parameter, gradient in zip(learned, total.split(sizes), strict=True):
+            parameter.grad = gradient.view_as(parameter).to(parameter.dtype)
+
+    def average_buffers(self, module: "torch.nn.Module") -> None:
+        """Make what a module learns without gradients, such as BatchNorm's statistics, equal."""
+        import torch
+
+        if self.size > 1:
+            stored = module.state_dict().keys()
+            buffers = [
+                b for n, b in module.named_buffers() if n in stored and b.is_floating_point()
+            ]
+            everyone = self.gather([buffer.numpy() for buffer in buffers])
+            for buffer, *arrays in zip(buffers, *everyone, strict=True):
+                if any(not np.array_equal(array, arrays[0]) for array in arrays[1:]):
+                    buffer.copy_(torch.as_tensor(np.mean(arrays, 0)))

@@ -1,0 +1,235 @@
+"""The tables that every config has. Each algorithm declares its own table, in its own file."""
+
+import functools
+import json
+import re
+from typing import TYPE_CHECKING, Annotated, Any, Self
+
+import tomli_w
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from agents.runs.parts import find_function, is_part_name, name_of
+from agents.runs.values import normal_spelling
+from agents.runs.weights import DEFAULT_NETWORK
+from ft_gym._errors import InputError, choose, quote
+from ft_gym.rules.deals import DEAL_SETS, parse_deals
+from ft_gym.rules.variants import Rules, make_rules
+
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Positive = Annotated[float, Field(gt=0)]
+NonNegative = Annotated[float, Field(ge=0)]
+GameCount = Annotated[int, Field(ge=1, le=16_384)]
+BatchSize = Annotated[int, Field(ge=2, le=65_536)]
+BufferSize = Annotated[int, Field(ge=1_000, le=10_000_000)]
+
+# Further spellings that other libraries have made familiar, for any table that has the field.
+_SPELLINGS = {"n_envs": "num_envs", "lr": "learning_rate", "total_timesteps": "steps"}
+_OUR_NETWORK = re.compile(r"agents\.networks(\.\w+)?:MoveNetwork")
+
+
+class Section(BaseModel):
+    """A table of a config: a frozen pydantic model that refuses unknown keys.
+
+    A field's `alias` is the key under which it is stored. A config may use either name.
+    """
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, populate_by_name=True
+    )
+
+    @classmethod
+    @functools.cache
+    def spellings(cls) -> dict[str, str]:
+        """The stored key for each way to write one of this table's keys."""
+        stored = {name: field.alias or name for name, field in cls.model_fields.items()}
+        others = {other: stored[name] for other, name in _SPELLINGS.items() if name in stored}
+        written = others | stored | {key: key for key in stored.values()}
+        return {normal_spelling(word): key for word, key in written.items()}
+
+    def table(self) -> dict[str, Any]:
+        """The values as they are stored."""
+        return self.model_dump(mode="json", by_alias=True, exclude_none=True)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            for own, field in type(self).model_fields.items():
+                if name == field.alias != own:
+                    return getattr(self, own)
+            return super().__getattr__(name)
+
+
+def storable(args: dict[str, Any]) -> dict[str, Any]:
+    """A part's arguments, if both a config file and a weights file can hold them."""
+    for name, value in args.items():
+        try:
+            tomli_w.dumps(json.loads(json.dumps({name: value}, allow_nan=False)))
+        except (TypeError, ValueError):
+            raise InputError(
+                f"{quote(name)} cannot be {quote(value)}: a run stores its arguments, so they must "
+                "be finite numbers, text, true or false, or lists or tables of those."
+            ) from None
+    return args
+
+
+Arguments = Annotated[dict[str, Any], AfterValidator(storable)]
+
+
+def own_part(value: object) -> str | None:
+    """The `module:attribute` of a user's part, given as that or as an object; else `None`."""
+    if callable(value):
+        return name_of(value)
+    return str(value).strip() if is_part_name(str(value).strip()) else None
+
+
+def _deal_text(value: object) -> str:
+    """Deals as `--deals` names them, but never from a file: a run must describe itself."""
+    text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+    parse_deals(text)
+    return text
+
+
+def _refuse_test_deals(text: str) -> str:
+    if any(deal in DEAL_SETS["test-10k"] for deal in parse_deals(text)):
+        raise InputError("Deals 1-10000 are for testing, so no run may learn or choose on them.")
+    return text
+
+
+class Environment(Section):
+    """`[env]`: the arguments of the environment that a run trains in."""
+
+    variant: str = "forty-thieves"
+    capacity: str | None = None
+    auto_home: str = "safe"
+    stock: str = "hidden"
+    observation: str = "features-1"
+    mask: str = "useful-1"
+    reward: str = "shaped-1"
+    skip_forced: bool = True
+    deals: str | None = None
+    observation_args: Arguments | None = None
+    reward_args: Arguments | None = None
+
+    @field_validator("stock", "observation", "mask", "reward", mode="before")
+    @classmethod
+    def _with_version(cls, value: object, context: ValidationInfo) -> str:
+        from ft_gym.mdp import masks, observations, rewards
+
+        field = str(context.field_name)
+        if field in ("observation", "reward") and (name := own_part(value)):
+            return name
+        names = {
+            "stock": {name: name for name in observations.STOCKS},
+            "observation": observations.OBSERVATIONS,
+            "mask": masks.MASKS,
+            "reward": rewards.REWARDS,
+        }[field]
+        return names[choose(field, value, names)]
+
+    @field_validator("deals", mode="before")
+    @classmethod
+    def _training_deals(cls, value: object) -> str | None:
+        return None if value is None else _refuse_test_deals(_deal_text(value))
+
+    @model_validator(mode="after")
+    def _playable(self) -> Self:
+        make_rules(self.variant, self.capacity, self.auto_home)
+        for part in ("observation", "reward"):
+            if getattr(self, f"{part}_args") and not is_part_name(getattr(self, part)):
+                raise InputError(f"The built-in {part} takes no {part}_args.")
+        return self
+
+    @property
+    def rules(self) -> Rules:
+        """The variant and the house rules."""
+        return make_rules(self.variant, self.capacity, self.auto_home)
+
+    def arguments(self) -> dict[str, Any]:
+        """The keyword arguments of any of the environments. This imports the user's functions."""
+        return self.model_dump(exclude={"observation_args", "reward_args"}) | {
+            "observation": find_function(self.observation, "observation", self.observation_args),
+            "reward": find_function(self.reward, "reward", self.reward_args),
+        }
+
+
+class Architecture(Section):
+    """`[network]`: ours, of some `width`, or the user's `class` with its `args`."""
+
+    width: int = Field(default=64, ge=32, le=512, multiple_of=32)
+    network_class: str | None = Field(default=None, alias="class")
+    args: Arguments | None = None
+
+    @field_validator("network_class", mode="before")
+    @classmethod
+    def _named(cls, value: object) -> str | None:
+        if value is not None and (value := own_part(value) or value) and is_part_name(value):
+            return None if _OUR_NETWORK.fullmatch(str(value)) else str(value)
+        if value is not None:
+            raise InputError(f"A network is named as module:attribute, not {quote(value)}.")
+        return None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _width_among_args(cls, values: Any) -> Any:
+        """Our network's width is one value, in whichever of its two places it is given."""
+        args = isinstance(values, dict) and values.get("args")
+        if isinstance(args, dict) and "width" in args and not cls._named(values.get("class")):
+            rest = {name: value for name, value in args.items() if name != "width"}
+            return values | {"width": args["width"], "args": rest or None}
+        return values
+
+    @property
+    def name(self) -> str:
+        """The network's class, as `module:attribute`."""
+        return self.network_class or DEFAULT_NETWORK
+
+    def arguments(self) -> dict[str, Any]:
+        """The keyword arguments of the network's constructor."""
+        return ({} if self.network_class else {"width": self.width}) | (self.args or {})
+
+    def table(self) -> dict[str, Any]:
+        unused = "width" if self.network_class else None
+        return {key: value for key, value in super().table().items() if key != unused}
+
+
+class Shaping(Section):
+    """`[shaping]`: changes to the environment's reward, for algorithms that learn from it.
+
+    Attributes:
+        win_bonus: What a win earns on top of the environment's reward.
+        final_weight: The environment's reward fades linearly to this share of itself.
+    """
+
+    win_bonus: NonNegative = 0.0
+    final_weight: Fraction = 1.0
+
+
+class Validation(Section):
+    """`[validation]`: the fixed deals that a run is judged on, and how often it plays them."""
+
+    deals: str = "validation"
+    times: int = Field(default=10, ge=1, le=10_000)
+
+    @field_validator("deals", mode="before")
+    @classmethod
+    def _held_out(cls, value: object) -> str:
+        return _refuse_test_deals(_deal_text(value))
+
+
+class Compare(Section):
+    """`[compare]`: the comparison at the end of a run."""
+
+    deals: str = "test"
+    agents: list[str] = ["random", "greedy", "lookahead"]
+    solver_deals: int = Field(default=200, ge=0)
+    solver_seconds: Positive = 0.5
+
+    _checked = field_validator("deals", mode="before")(_deal_text)

@@ -1,0 +1,199 @@
+"""A run's learner, and its copies in other processes if it trains as a team."""
+
+import contextlib
+import ctypes
+import functools
+import os
+import pickle
+import platform
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import IO, Any, NamedTuple, TypeVar
+
+import cloudpickle
+
+from agents._errors import RunError
+from agents._jobs.local import ONE_THREAD
+from agents._jobs.pool import Pool
+from agents._jobs.processes import OWN_GROUP
+from agents._jobs.replies import reply, unpack
+from agents.algorithms.common.learner import Learner, pick_device
+from agents.algorithms.common.team import Team
+from agents.runs.config import Config
+from ft_gym._errors import InputError
+
+_Result = TypeVar("_Result")
+_PROGRAM = f"from {__name__} import serve; serve()"
+_GLIBC_TRIM_THRESHOLD, _GLIBC_MMAP_THRESHOLD = -1, -3  # the numbers of `mallopt`'s parameters
+
+
+class _Reply(NamedTuple):
+    """How a replica ends a call."""
+
+    packed: bytes
+    cpu_seconds: float
+
+
+class _Link:
+    """Pickles over a pair of pipes, between the trainer's process and one that it started."""
+
+    def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
+        self._incoming, self._outgoing = incoming, outgoing
+
+    def send(self, value: Any) -> None:
+        with contextlib.suppress(OSError):  # the next read reports a partner that has gone
+            pickle.dump(value, self._outgoing)
+            self._outgoing.flush()
+
+    def read(self) -> Any:
+        try:
+            return pickle.load(self._incoming)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            raise RunError(
+                "One of the run's processes died; if memory ran out, resume with threads=1."
+            ) from None
+
+    def receive(self) -> Any:
+        """The next value of an exchange within a call."""
+        message = self.read()
+        if isinstance(message, _Reply):
+            unpack(message.packed)  # raises whatever made the replica leave the call
+            raise RunError("The run's processes are out of step; train with threads=1.")
+        return message
+
+
+class Replicas:
+    """The learner in this process, and the means to call on every member of its team."""
+
+    def __init__(self, learner: Learner, links: Sequence[_Link]) -> None:
+        self.learner, self._links = learner, links
+        self._seconds = [0.0] * len(links)
+
+    @property
+    def cpu_seconds(self) -> float:
+        """The CPU time of this process, the replicas and the workers."""
+        return time.process_time() + sum(self._seconds) + self.learner.team.worker_seconds
+
+    def replies(self) -> list[Any]:
+        """Wait for the replicas' results of the last call."""
+        answers = [link.read() for link in self._links]
+        if not all(isinstance(answer, _Reply) for answer in answers):
+            raise RunError("The run's processes are out of step; train with threads=1.")
+        self._seconds = [answer.cpu_seconds for answer in answers]
+        return [unpack(answer.packed) for answer in answers]
+
+    def call(self, function: Callable[..., _Result], *arguments: Any) -> list[_Result]:
+        """`function(learner, *arguments)` on every member at once; the results, by rank."""
+        for link in self._links:
+            link.send(cloudpickle.dumps((function, arguments)))
+        return [function(self.learner, *arguments), *self.replies()]
+
+
+def _keep_freed_memory() -> None:
+    """Have glibc reuse freed tensors. Handing each back to the system costs a fifth of the time."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_GLIBC_TRIM_THRESHOLD, 256 << 20)
+        libc.mallopt(_GLIBC_MMAP_THRESHOLD, 32 << 20)
+
+
+@contextlib.contextmanager
+def _replica() -> Iterator[_Link]:
+    """A fresh interpreter, which never imports the caller's main module."""
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-c", _PROGRAM],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        **OWN_GROUP,
+    )
+    assert process.stdin is not None and process.stdout is not None
+    try:
+        yield _Link(process.stdout, process.stdin)
+    finally:
+        process.kill()
+        with contextlib.suppress(OSError), process:
+            pass
+
+
+def _join(config: Config, links: Sequence[_Link], stack: contextlib.ExitStack) -> Team:
+    """Have each replica make its learner, and return this process's place in their team."""
+    if not links:
+        return Team()
+    try:
+        packed = cloudpickle.dumps(config)
+    except InputError as error:
+        raise InputError(f"{error} With threads=1, a run needs no other process.") from error
+    folder = stack.enter_context(
+        tempfile.TemporaryDirectory(prefix="ft-gym-", ignore_cleanup_errors=True)
+    )
+    size, board = len(links) + 1, os.path.join(folder, "gradients")
+    for rank, link in enumerate(links, 1):
+        link.send((packed, rank, size, board))
+    return Team(0, size, links, board)
+
+
+@contextlib.contextmanager
+def start_learner(
+    config: Config, workers: int | None = None, ray: str | None = None
+) -> Iterator[Replicas]:
+    """A fresh learner on `config.threads` cores, for the length of a block.
+
+    Args:
+        config: The run's config.
+        workers: How many processes play the games that the learner hands to `Learner.map`.
+            By default `config.threads` do, or all of a cluster's CPUs.
+        ray: The address of a Ray cluster to play those games on.
+    """
+    with contextlib.ExitStack() as stack:
+        # The replicas start first, so that they load torch while this process does.
+        members = config.learner.processes(config) if config.device in ("auto", "cpu") else 1
+        started = stack.enter_context(contextlib.ExitStack())
+        links = [started.enter_context(_replica()) for _ in range(members - 1)]
+        import torch
+
+        if pick_device(config.device).type != "cpu":
+            started.close()
+            links = []
+        team = _join(config, links, stack)
+        count = config.threads if workers is None and ray is None else workers
+        team.open_pool = lambda: stack.enter_context(Pool(count, ray))
+        _keep_freed_memory()
+        stack.callback(torch.set_num_threads, torch.get_num_threads())
+        torch.set_num_threads(config.threads // team.size)
+        replicas = Replicas(config.learner(config, team), links)
+        replicas.replies()
+        yield replicas
+
+
+def serve() -> None:
+    """The program of a replica. It ends when the trainer's process does, however that ends."""
+    for number in (signal.SIGINT, signal.SIGTERM):  # the trainer needs it for the last checkpoint
+        signal.signal(number, signal.SIG_IGN)
+    link = _Link(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    import torch
+
+    learners: list[Learner] = []
+
+    def start(packed: bytes, rank: int, size: int, board: str) -> None:
+        config = pickle.loads(packed)
+        _keep_freed_memory()
+        torch.set_num_threads(config.threads // size)
+        learners.append(config.learner(config, Team(rank, size, [link], board)))
+
+    def call(packed: bytes) -> Any:
+        function, arguments = pickle.loads(packed)
+        return function(learners[0], *arguments)
+
+    with contextlib.suppress(RunError):
+        work = functools.partial(start, *link.read())
+        while True:
+            link.send(_Reply(reply(work), time.process_time()))
+            work = functools.partial(call, link.read())
+    os._exit(0)

@@ -1,0 +1,153 @@
+"""Makes a learner ready for a new run or a resumed one. All is checked before a file is touched."""
+
+from typing import Any
+
+import numpy as np
+
+from agents.algorithms import Learner
+from agents.players.registry import resolve
+from agents.runs.config import Config, ConfigSource, load_config
+from agents.runs.folder import CHECKPOINT, Run
+from agents.runs.parts import is_part_name
+from agents.runs.values import Overrides, flattened
+from agents.runs.weights import (
+    MAX_CHECKPOINT_BYTES,
+    MAX_WEIGHTS_BYTES,
+    Arrays,
+    Label,
+    Weights,
+    read_bytes,
+    unpack,
+)
+from agents.training.replicas import Replicas
+from agents.training.validation import play_validation
+from ft_gym._errors import InputError
+from ft_gym.rules.deals import parse_deals
+
+# What a resumed run may change: none of it bears on what has been learned so far.
+_ADJUSTABLE = ("steps", "threads", "device", "checkpoint_seconds", "compare", "name")
+_NOTES = {"steps": int, "seconds": int | float, "cpu_seconds": int | float, "curve": list}
+
+
+def _label(learner: Learner, teacher: str | None) -> Label:
+    config = learner.config
+    env, rules = config.env, config.env.rules
+    label = Label(
+        algorithm=config.algorithm,
+        variant=rules.variant.name,
+        capacity=rules.capacity,
+        auto_home=rules.auto_home,
+        teacher=teacher,
+        player=learner.player,
+        width=config.network.width,
+        network_class=config.network.name,
+        network_args=config.network.arguments(),
+        **env.model_dump(include={"stock", "observation", "mask", "skip_forced"}),
+    )
+    return label.observing_with(env.observation, env.observation_args)
+
+
+def _set_weights(learner: Learner, arrays: Arrays) -> None:
+    learner.set_weights(arrays)
+
+
+def _initialise(replicas: Replicas, init: str) -> Label:
+    """Load the weights that `init` names, and return their label."""
+    learner = replicas.learner
+    config = learner.config
+    choices = resolve(init).weights
+    if not choices:
+        raise InputError(f"{init} has no weights to start from.")
+    label, arrays = min(
+        choices, key=lambda one: one.label.rules.variant != config.env.rules.variant
+    )
+    if label.player != learner.player:
+        raise InputError(f"A {config.algorithm} run cannot start from {label.algorithm} weights.")
+    shared = {"env.stock": (label.stock, config.env.stock)}
+    if label.network_class == config.network.name and not config.network.network_class:
+        shared["network.width"] = label.width, config.network.width
+    for key, (theirs, ours) in shared.items():
+        if theirs != ours:
+            raise InputError(f"{init} has {key} {theirs}, but the config has {ours}.")
+    try:
+        replicas.call(_set_weights, arrays)
+    except (RuntimeError, KeyError):
+        raise InputError(
+            f"The weights of {init}, which are for {label.network_class}, do not fit this run's "
+            "network and its args."
+        ) from None
+    return label
+
+
+def _check_playable(learner: Learner, label: Label) -> None:
+    """Find out now, and not at the first validation, whether the user's parts can be played."""
+    name = f"The algorithm {learner.config.algorithm}"
+    if type(learner).get_weights is Learner.get_weights and not hasattr(
+        getattr(learner, "network", None), "get_weights"
+    ):
+        raise InputError(f"{name} must set self.network = self.make_network() in setup.")
+    arrays = learner.get_weights()
+    if not isinstance(arrays, dict) or not all(isinstance(a, np.ndarray) for a in arrays.values()):
+        raise InputError(f"{name} must return a dict of NumPy arrays from get_weights.")
+    if sum(array.nbytes for array in arrays.values()) > MAX_WEIGHTS_BYTES:
+        raise InputError(
+            f"The network {label.network_class} is larger than the limit of "
+            f"{MAX_WEIGHTS_BYTES >> 20} MB on a weights file."
+        )
+    deals = parse_deals(learner.config.validation.deals)[:2]
+    with learner.seeded():
+        play_validation(Weights(label, arrays), learner.validation_budget, deals)
+
+
+def prepare_new(replicas: Replicas) -> Label:
+    """Apply the config's `init`, try any parts of the user's, and return the weights' label."""
+    learner = replicas.learner
+    config = learner.config
+    start = _initialise(replicas, config.init) if config.init else None
+    label = _label(learner, learner.teacher or (start.teacher if start else None))
+    if config.network.network_class or any(
+        map(is_part_name, (config.algorithm, label.observation))
+    ):
+        _check_playable(learner, label)
+    return label
+
+
+def resumed_config(run: Run, source: ConfigSource, overrides: Overrides) -> Config:
+    """The config to carry on with: the run's own, or a given one that fits it."""
+    new = load_config(run.config if source is None else source, overrides)
+    new = load_config(new, {"name": run.config.name})
+    # Reading it again fills in any setting that the algorithm has gained since.
+    stored = dict(flattened(load_config(run.config).relevant()))
+    given = dict(flattened(new.relevant()))
+    for key in [*stored, *given]:
+        if stored.get(key) != given.get(key) and key.partition(".")[0] not in _ADJUSTABLE:
+            raise InputError(
+                f"Cannot resume {run.folder}: it was trained with {key} = {stored.get(key)!r}, "
+                f"not {given.get(key)!r}; --init starts a new run from its weights."
+            )
+    return new
+
+
+def _restore(learner: Learner, steps: int, state: Arrays) -> None:
+    learner.steps = steps
+    learner.load_state_dict(state)
+
+
+def prepare_resumed(replicas: Replicas, run: Run) -> tuple[Label, dict[str, Any] | None]:
+    """Restore the run's last checkpoint. Returns the weights' label and the checkpoint's notes."""
+    path = run.folder / CHECKPOINT
+    if not path.exists() and not run.info.get("steps"):  # killed before its first checkpoint
+        return prepare_new(replicas), None
+    state, notes = unpack(read_bytes(path, MAX_CHECKPOINT_BYTES), path)
+    try:
+        label = _label(replicas.learner, notes["label"]["teacher"])
+        # The first labels did not record `skip_forced`.
+        saved = Label.model_validate({"skip_forced": label.skip_forced} | notes["label"])
+        if saved.model_dump() != label.model_dump():
+            raise ValueError
+        if not all(isinstance(notes[key], kind) for key, kind in _NOTES.items()):
+            raise TypeError
+        replicas.call(_restore, notes["steps"], state)
+    except (KeyError, RuntimeError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is not a checkpoint of this run's config.") from error
+    return label, notes
