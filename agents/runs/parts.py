@@ -7,10 +7,9 @@ process, and in the workers that a config or a label is sent to.
 
 import contextlib
 import functools
-import importlib
+import inspect
 import itertools
 import operator
-import os
 import pickle
 import re
 import sys
@@ -20,10 +19,12 @@ from pathlib import Path
 from typing import Any
 
 from ft_gym._errors import InputError, quote
+from ft_gym.importing import import_object, object_name
 
 PART_NAME = re.compile(r"\w+(?:\.\w+){0,31}:\w+(?:\.\w+){0,31}")
 
 _MAIN = "__main__"
+_FUNCTION_PARAMETERS = {"observation": ["states"], "reward": ["before", "after"]}
 _MAIN_GUARD = re.compile(rb"^if __name__\s*==", re.MULTILINE)
 _given: dict[str, Any] = {}  # parts that an import in this process would not find
 _used: dict[str, Any] = {}  # every part that was named or found, for sending to workers
@@ -51,10 +52,7 @@ def name_of(part: Any) -> str:
     """The `module:attribute` under which `find` gives back a class or function."""
     if known := [name for name, other in _given.items() if other is part]:
         return known[0]
-    source = part.func if isinstance(part, functools.partial) else part
-    source = source if hasattr(source, "__qualname__") else type(source)
-    module = source.__module__ or _MAIN
-    attribute = re.sub(r"[^\w.]", "", source.__qualname__)
+    module, _, attribute = re.sub(r"[^\w.:]", "", object_name(part)).partition(":")
     try:
         importable = operator.attrgetter(attribute)(sys.modules[module]) is part
     except (AttributeError, KeyError):
@@ -73,29 +71,20 @@ def _import(name: str, what: str) -> Any:
     failure = f"Cannot import the {what} {name}"
     if module.endswith(f".{_MAIN}"):
         raise InputError(f"{failure}: that module is a program.")
-    if os.getcwd() not in sys.path:
-        sys.path.append(os.getcwd())
-    importlib.invalidate_caches()
     try:
         with contextlib.redirect_stdout(sys.stderr):
-            home = importlib.import_module(module)
+            return import_object(name, what)
+    except InputError:
+        if module != _MAIN and not attribute.rpartition(".")[2].isdigit():
+            raise
+        raise InputError(
+            f"{failure}: it was an object of the program that trained the run. Use the run from "
+            "that program, or train with a part from the top level of a module."
+        ) from None
     except (Exception, SystemExit) as error:
-        if isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}."):
-            raise InputError(
-                f"{failure}: there is no module {module} in this folder or on Python's path."
-            ) from None
         trace = traceback.TracebackException.from_exception(error)
-        trace.stack[:] = [frame for frame in trace.stack[1:] if "importlib" not in frame.filename]
+        trace.stack[:] = [frame for frame in trace.stack[2:] if "importlib" not in frame.filename]
         raise InputError(f"{failure}:\n{''.join(trace.format()).rstrip()}") from error
-    try:
-        return operator.attrgetter(attribute)(home)
-    except AttributeError:
-        if module == _MAIN or attribute.rpartition(".")[2].isdigit():
-            raise InputError(
-                f"{failure}: it was an object of the program that trained the run. Use the run "
-                "from that program, or train with a part from the top level of a module."
-            ) from None
-        raise InputError(f"{failure}: {module} has no {attribute}.") from None
 
 
 def find(name: str, what: str) -> Any:
@@ -120,17 +109,27 @@ def find(name: str, what: str) -> Any:
 
 
 def find_function(name: str, what: str, args: Mapping[str, Any] | None = None) -> Any:
-    """A built-in's name as it is, or the user's function with `args` as keyword arguments."""
+    """A built-in's name as it is, or the user's function with `args` as keyword arguments.
+
+    Args:
+        name: A built-in's name, or `module:attribute`.
+        what: `observation` or `reward`.
+        args: What to pass it besides the states.
+    """
     if not is_part_name(name):
         return name
-    function = find(name, what)
+    function, given = find(name, what), _FUNCTION_PARAMETERS[what]
     if not callable(function):
         raise InputError(f"The {what} {name} must be a function, not {quote(function)}.")
-    return (
-        functools.update_wrapper(functools.partial(function, **args), function)
-        if args
-        else function
-    )
+    try:
+        with contextlib.suppress(ValueError):  # compiled functions may have no signature
+            inspect.signature(function).bind(*given, **args or {})
+    except TypeError as error:
+        call = ", ".join([*given, *(f"{key}=..." for key in args or {})])
+        raise InputError(f"The {what} {name} cannot be called as ({call}): {error}.") from None
+    if args:  # the wrapper keeps the function's attributes, such as `space`
+        return functools.update_wrapper(functools.partial(function, **args), function)
+    return function
 
 
 def _by_value(part: Any) -> bytes:

@@ -178,10 +178,13 @@ class Architecture(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _width_among_args(cls, values: Any) -> Any:
-        """Our network's width is one value, in whichever of its two places it is given."""
-        args = isinstance(values, dict) and values.get("args")
-        if isinstance(args, dict) and "width" in args and not cls._named(values.get("class")):
+    def _width_of_ours(cls, values: Any) -> Any:
+        """`width` is for our network alone, which may also be given it among its `args`."""
+        if not isinstance(values, dict):
+            return values
+        if cls._named(values.get("class")):
+            return {key: value for key, value in values.items() if key != "width"}
+        if isinstance(args := values.get("args"), dict) and "width" in args:
             rest = {name: value for name, value in args.items() if name != "width"}
             return values | {"width": args["width"], "args": rest or None}
         return values
