@@ -163,7 +163,7 @@ if __name__ == "__main__":
     ("overrides", "message"),
     [
         ({"network.class": "no_such_module:Net"}, "network no_such_module:Net: there is no module"),
-        ({"network.class": OWN + "Absent"}, "has no Absent"),
+        ({"network.class": OWN + "Absent"}, "has no attribute Absent"),
         ({"network.class": OWN + "trap"}, "trap is not a subclass"),
         ({"network.class": "Mlp"}, "module:attribute"),
         ({"network.class": OWN + "FlatValues"}, r"FlatValues must return values of shape \[5\]"),
