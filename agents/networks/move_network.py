@@ -5,7 +5,6 @@
 """
 
 import copy
-import operator
 from typing import Any
 
 import torch
@@ -13,8 +12,9 @@ from gymnasium.spaces import Box, Discrete
 from torch import Tensor, nn
 
 from agents.networks.base import MASKED, Array, Choices, Network
-from agents.networks.compiled.move_list import MoveShape
-from agents.networks.compiled.moves import PARAMETERS, CompiledMoves, Packed, pack
+from agents.networks.compiled.move_list import MoveShape, list_moves
+from agents.networks.compiled.moves import CompiledMoves, Given
+from agents.networks.compiled.packing import Packed, Packing, flat_parameters
 from agents.networks.move_kinds import KINDS, SOURCE, action_table, targets_and_kinds
 from agents.networks.spaces import game_of
 from agents.networks.trunk import Trunk
@@ -27,7 +27,6 @@ _KIND_SPREAD = 0.3
 # Logits closer than this share of their size are compared again in double precision, rounded to
 # the step. Stored agents' games depend on that step.
 _CLOSE_CALL, _LOGIT_STEP = 1e-4, 1e-6
-_compiled_parameters = operator.attrgetter(*PARAMETERS)
 
 
 class MoveNetwork(Network):
@@ -75,7 +74,8 @@ class MoveNetwork(Network):
 
         table = action_table(game)
         self.register_buffer("actions", torch.tensor(table), persistent=False)
-        self._shape = MoveShape(table, game.columns, game.depth, self.trunk.pile_count)
+        self._shape = MoveShape(table, game.columns, game.depth)
+        self._packing = Packing(self)
         self._frozen: dict[str, Any] | None = None  # what has been derived from frozen weights
         self.register_load_state_dict_post_hook(_thaw)
 
@@ -136,9 +136,9 @@ class MoveNetwork(Network):
                 f"The masks must have the shape {[len(codes), len(self._shape.actions)]}, "
                 f"not {list(allowed.shape)}."
             )
-        parameters = _compiled_parameters(self)
-        given = self._shape, self._packed(parameters), codes.numpy(), allowed
-        return Choices(*CompiledMoves.apply(given, *self.trunk(codes), *parameters))
+        flat, packed = self._packed()
+        given = Given(self._packing, packed, *list_moves(self._shape, codes.numpy(), allowed))
+        return Choices(*CompiledMoves.apply(given, *self.trunk.embed_compiled(codes), flat))
 
     def values(self, observations: Array) -> Tensor:
         """The values alone, `[B]`."""
@@ -174,10 +174,11 @@ class MoveNetwork(Network):
         self.trunk.freeze(frozen)
         self._frozen = {} if frozen else None
 
-    def _packed(self, parameters: tuple[Tensor, ...]) -> Packed:
+    def _packed(self) -> tuple[Tensor, Packed]:
         kept = {} if self._frozen is None or torch.is_grad_enabled() else self._frozen
         if "packed" not in kept:
-            kept["packed"] = pack(parameters)
+            flat = flat_parameters(self)
+            kept["packed"] = flat, self._packing.pack(flat)
         return kept["packed"]
 
     def _in_double(self) -> "MoveNetwork":

@@ -120,11 +120,15 @@ class Trunk(nn.Module):
             InputError: The observations are not `features` of this trunk's variant. The plain path
                 checks only their shape, since a look at the codes would wait for the device.
         """
-        if not self.uses_kernels():
-            return self.embed(self._of_right_shape(observations))
+        if self.uses_kernels():
+            return self.embed_compiled(self.checked(observations))
+        return self.embed(self._of_right_shape(observations))
+
+    def embed_compiled(self, codes: Tensor) -> tuple[Tensor, Tensor]:
+        """`forward` in the compiled kernels, for the result of `checked`."""
         frozen = self._frozen_table is not None and not torch.is_grad_enabled()
         table = self._frozen_table if frozen else self.table()
-        context, piles = CompiledTrunk.apply(table, self.checked(observations), self._shape)
+        context, piles = CompiledTrunk.apply(table, codes, self._shape)
         return context, piles.view(len(piles), self.pile_count, self.width)
 
     def uses_kernels(self) -> bool:

@@ -1,10 +1,13 @@
 """The built-in networks' forward and backward passes, compiled for the CPU.
 
-They compute what the plain torch code in `trunk.py` and `move_network.py` computes, many times
+They compute what `Trunk.embed` and `MoveNetwork.score_moves` compute in plain torch, many times
 faster, and the tests hold the two together. Nobody needs to read them to understand the networks.
 
 - `trunk` is the first layer.
-- `moves` is the rest of the move network, for the allowed moves only.
-- `move_list` lists those moves, and `layers` has the fully connected layers that score them.
-- `chunks` cuts a batch into pieces that fit the processor's cache, and shares them among threads.
+- `moves` is the rest of the move network, for the allowed moves only. `move_list` lists those
+  moves, and `packing` lays the weights out for it.
+- `threads` shares a batch among threads.
+
+A gradient is named for what it is the gradient of: `of_piles`, `of_logits`. Each pass is one call
+of a kernel for each thread, because the Python between many calls would cost as much as they do.
 """

@@ -22,6 +22,8 @@ from ft_gym.mdp.features import FIELDS, LENGTH, RANK, Codes
 Integers = NDArray[np.int64]
 Masks = NDArray[np.bool_]
 
+ACTION = KIND + 1
+
 
 class MoveShape(NamedTuple):
     """What the kernels need to know of a variant.
@@ -30,39 +32,25 @@ class MoveShape(NamedTuple):
         actions: The result of `move_kinds.action_table`.
         columns: How many columns there are.
         depth: How many tokens a column has.
-        piles: How many piles there are.
     """
 
     actions: Integers
     columns: int
     depth: int
-    piles: int
 
 
 class MoveList(NamedTuple):
     """The allowed moves of a batch, position by position.
 
-    A pile that is the source of several moves is listed once, and so is a target.
-
     Attributes:
-        samples: The position of each move.
-        slots: Its place among that position's moves.
-        actions: Its action.
-        kinds: Its kind.
-        sources: Its entry in `source_piles`.
-        targets: Its entry in `target_piles`.
-        source_piles: The piles that are sources, each as `sample * piles + pile`.
-        target_piles: The piles that are targets, likewise.
+        starts: Where each position's moves begin in `rows`, and then where the last ones end.
+        rows: Each move's `SOURCE`, `TARGET`, `KIND` and `ACTION`.
+        ends: For `SOURCE` and `TARGET`, and each position: a bit for each pile that is one.
     """
 
-    samples: Integers
-    slots: Integers
-    actions: Integers
-    kinds: Integers
-    sources: Integers
-    targets: Integers
-    source_piles: Integers
-    target_piles: Integers
+    starts: Integers
+    rows: Integers
+    ends: Integers
 
 
 @inlined
@@ -86,47 +74,34 @@ def _target_and_kind(shape: MoveShape, codes: Codes, action: int) -> tuple[int, 
     return target, kind + int(codes[source * stride + RANK] != wanted)
 
 
-@inlined
-def _entry(listed: Integers, count: int, entries: Integers, pile: int) -> tuple[int, int]:
-    """A pile's entry in a list of `count`, to which it is added if need be, and the new count."""
-    if entries[pile] < 0:
-        entries[pile], listed[count] = count, pile
-        count += 1
-    return entries[pile], count
-
-
 @kernel
-def _fill(
-    shape: MoveShape, codes: Codes, allowed: Integers, entries: Integers, moves: MoveList
-) -> tuple[int, int]:
-    """Describe the moves at the `allowed` places of the flat masks; count sources and targets.
+def _fill(shape: MoveShape, codes: Codes, allowed: Integers, moves: MoveList) -> int:
+    """Describe the moves at the `allowed` places of the flat masks. Return the most in a row."""
+    move, most = 0, 0
+    for sample in range(len(codes)):
+        first, sources, targets = sample * len(shape.actions), 0, 0
+        moves.starts[sample] = move
+        while move < len(allowed) and allowed[move] < first + len(shape.actions):
+            row, action = moves.rows[move], allowed[move] - first
+            row[ACTION], row[SOURCE] = action, shape.actions[action, SOURCE]
+            row[TARGET], row[KIND] = _target_and_kind(shape, codes[sample], action)
+            sources, targets = sources | 1 << row[SOURCE], targets | 1 << row[TARGET]
+            move += 1
+        moves.ends[SOURCE, sample], moves.ends[TARGET, sample] = sources, targets
+        most = max(most, move - moves.starts[sample])
+    moves.starts[len(codes)] = move
+    return most
 
-    `entries` holds each pile's entry among the sources and among the targets, or -1.
+
+def list_moves(shape: MoveShape, codes: Codes, masks: Masks) -> tuple[MoveList, int]:
+    """The moves that `masks` allow, and the most that one position has.
+
+    Both arrays must have the variant's shapes.
     """
-    sources, targets, sample, slot = 0, 0, 0, 0
-    for move in range(len(allowed)):
-        while allowed[move] >= (sample + 1) * len(shape.actions):
-            sample, slot = sample + 1, 0
-        action, first = allowed[move] - sample * len(shape.actions), sample * shape.piles
-        target, moves.kinds[move] = _target_and_kind(shape, codes[sample], action)
-        source = shape.actions[action, SOURCE]
-        moves.samples[move], moves.slots[move], moves.actions[move] = sample, slot, action
-        moves.sources[move], sources = _entry(
-            moves.source_piles, sources, entries[0], first + source
-        )
-        moves.targets[move], targets = _entry(
-            moves.target_piles, targets, entries[1], first + target
-        )
-        slot += 1
-    return sources, targets
-
-
-def list_moves(shape: MoveShape, codes: Codes, masks: Masks) -> MoveList:
-    """The moves that `masks` allow. Both arrays must have the variant's shapes."""
     allowed = np.flatnonzero(masks)
-    moves = MoveList(*np.empty((len(MoveList._fields), len(allowed)), np.int64))
-    entries = np.full((2, len(codes) * shape.piles), -1, np.int64)
-    sources, targets = _fill(shape, codes, allowed, entries, moves)
-    return moves._replace(
-        source_piles=moves.source_piles[:sources], target_piles=moves.target_piles[:targets]
+    moves = MoveList(
+        np.empty(len(codes) + 1, np.int64),
+        np.empty((len(allowed), ACTION + 1), np.int64),
+        np.empty((TARGET + 1, len(codes)), np.int64),
     )
+    return moves, _fill(shape, codes, allowed, moves)

@@ -1,10 +1,11 @@
 """The move network after its trunk, forward and backward, for the allowed moves only.
 
-`_forward` follows `MoveNetwork.score_moves` line by line, and `_Backward` goes through it in
-reverse. Gradients are named for what they are the gradient of: `of_hidden`, `of_piles`.
+`_forward` follows `MoveNetwork.score_moves`, and `_backward` goes through it in reverse. Both take
+a chunk of positions through one layer at a time, so that the layer stays in the fastest cache.
 """
 
-from collections.abc import Sequence
+import functools
+import operator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,310 +13,364 @@ import torch
 from torch import Tensor
 
 from agents.networks.base import MASKED
-from agents.networks.compiled.chunks import in_threads, split_batch
-from agents.networks.compiled.layers import (
-    Layer,
-    add_input_gradient,
-    add_layer_gradient,
-    apply_layer,
-    apply_readout,
-    readout_backward,
-    relu_backward,
+from agents.networks.compiled.move_list import ACTION, Integers, MoveList
+from agents.networks.compiled.packing import (
+    AS_SOURCE,
+    AS_TARGET,
+    BIAS,
+    FOR_MOVES,
+    FOR_VALUE,
+    KINDS,
+    MIX,
+    SCORE,
+    SUMMARY,
+    TRANSPOSED,
+    VALUE,
+    WEIGHTS,
+    Packed,
+    Packing,
 )
-from agents.networks.compiled.move_list import Integers, Masks, MoveList, MoveShape, list_moves
-from ft_gym._jit import kernel
-from ft_gym.mdp.features import Codes
+from agents.networks.compiled.threads import floats, in_threads
+from agents.networks.move_kinds import KIND, SOURCE, TARGET
+from ft_gym._jit import inlined, kernel
+from ft_gym.nn.linear import add_outer_product, linear
 from ft_gym.nn.simd import (
     VECTOR_WIDTH,
     Floats,
     add,
-    aligned,
-    aligned_empty,
+    add_scaled,
     gate,
     load,
+    lowest_bit,
     relu,
     store,
+    zeros,
 )
 
-PARAMETERS = (
-    *("summary.weight", "summary.bias", "heads.weight", "heads.bias", "pair.weight", "kinds"),
-    *("mix.weight", "mix.bias", "score.weight", "value.weight", "value.bias"),
-)
-"""The parameters that `pack` and `CompiledMoves` take, in order."""
-
-
-class Packed(NamedTuple):
-    """The parameters, or their gradients, laid out for the kernels.
-
-    `heads` is split into its two halves, and so is `pair`. `mix` and `score` are padded with zeros
-    to whole vectors.
-    """
-
-    summary: Layer
-    for_moves: Layer
-    for_value: Layer
-    source: Layer
-    target: Layer
-    mix: Layer
-    kinds: Floats
-    score: Floats
-    value: Floats
-    value_bias: Floats
+_CHUNK = 32  # positions
+_END_LAYERS = AS_SOURCE, AS_TARGET  # for `SOURCE` and `TARGET`
 
 
 class _Activations(NamedTuple):
-    """What the backward pass needs to know of one chunk."""
+    """What the backward pass needs, each after its ReLU: a row for each position or each move."""
 
-    moves: MoveList
+    context: Floats
+    piles: Floats
     summary: Floats
     for_value: Floats
     hidden: Floats
     mixed: Floats
 
 
-def _zeros(*shape: int) -> Floats:
-    array = aligned_empty(*shape)
-    array.fill(0)
-    return array
+class _Work(NamedTuple):
+    """One thread's room for a chunk's short-lived vectors, or for their gradients.
+
+    Attributes:
+        ends: For `SOURCE` and `TARGET`, and each position and pile: the pile after `pair`.
+        for_moves: For each position, what its summary adds to each of its moves.
+        summary: For each position, the gradient of its summary.
+        rows: Two more vectors.
+    """
+
+    ends: Floats
+    for_moves: Floats
+    summary: Floats
+    rows: Floats
 
 
-def _layer(weight: Floats, bias: Floats | None = None) -> Layer:
-    """A layer from torch's `[outputs, inputs]`, with its outputs padded to whole vectors."""
-    count, inputs = weight.shape
-    size = count + -count % VECTOR_WIDTH
-    weights, biases = _zeros(inputs, size), _zeros(size)
-    weights[:, :count], biases[:count] = weight.T, 0 if bias is None else bias
-    return Layer(weights.reshape(-1), biases)
+def _new_work(piles: int, width: int) -> _Work:
+    room = floats(2 * _CHUNK * (piles + 1) + 2, width)
+    ends, rest = room[: 2 * _CHUNK * piles], room[2 * _CHUNK * piles :]
+    return _Work(ends.reshape(2, _CHUNK, piles, width), rest[:_CHUNK], rest[_CHUNK:-2], rest[-2:])
 
 
-def _weight(layer: Layer) -> Floats:
-    """A view of a layer's weights as torch has them, `[outputs, inputs]`."""
-    return layer.weights.reshape(-1, len(layer.bias)).T
+@inlined
+def _clear(vector: Floats) -> None:
+    for at in range(0, len(vector), VECTOR_WIDTH):
+        store(vector, at, zeros())
 
 
-def pack(parameters: Sequence[Tensor]) -> Packed:
-    """A copy of the `PARAMETERS`, laid out for the kernels."""
-    arrays = [parameter.detach().numpy() for parameter in parameters]
-    summary, summary_bias, heads, heads_bias, pair, kinds = arrays[:6]
-    mix, mix_bias, score, value, value_bias = arrays[6:]
-    width = len(summary)
-    return Packed(
-        _layer(summary, summary_bias),
-        _layer(heads[:width], heads_bias[:width]),
-        _layer(heads[width:], heads_bias[width:]),
-        _layer(pair[:, :width]),
-        _layer(pair[:, width:]),
-        _layer(mix, mix_bias),
-        aligned(kinds).reshape(kinds.shape),
-        _layer(score.T).weights,
-        aligned(value),
-        value_bias.copy(),
-    )
+@inlined
+def _add_to(total: Floats, at: int, vector: Floats) -> None:
+    store(total, at, add(load(total, at), vector))
 
 
-def _unpack(packed: Packed) -> list[Tensor]:
-    """The inverse of `pack`."""
-    half = len(packed.value) // 2
-    arrays = [
-        _weight(packed.summary),
-        packed.summary.bias,
-        np.concatenate([_weight(packed.for_moves), _weight(packed.for_value)]),
-        np.concatenate([packed.for_moves.bias, packed.for_value.bias]),
-        np.concatenate([_weight(packed.source), _weight(packed.target)], 1),
-        packed.kinds,
-        _weight(packed.mix)[:half],
-        packed.mix.bias[:half],
-        packed.score[None, :half],
-        packed.value[None],
-        packed.value_bias,
-    ]
-    return [torch.from_numpy(np.ascontiguousarray(array)) for array in arrays]
+@inlined
+def _layer(weights: Packed, layer: int, inputs: Floats, outputs: Floats, rectify: bool) -> None:
+    numbers, starts = weights
+    bias = numbers[starts[layer, BIAS] :]
+    linear(inputs, numbers[starts[layer, WEIGHTS] :], bias, outputs, rectify)
 
 
-def _zeros_like(packed: Packed) -> Packed:
-    parts: list[Any] = [
-        Layer(_zeros(len(part.weights)), _zeros(len(part.bias)))
-        if isinstance(part, Layer)
-        else _zeros(*part.shape)
-        for part in packed
-    ]
-    return Packed(*parts)
+@inlined
+def _layer_gradient(gradients: Packed, layer: int, inputs: Floats, of_outputs: Floats) -> None:
+    """Add one example to the gradient of a layer's weights and bias."""
+    numbers, starts = gradients
+    add_outer_product(inputs, of_outputs, numbers[starts[layer, WEIGHTS] :])
+    for at in range(0, len(of_outputs), VECTOR_WIDTH):
+        _add_to(numbers, starts[layer, BIAS] + at, load(of_outputs, at))
 
 
-@kernel
-def _join(moves: MoveList, parts: tuple[Floats, Floats, Floats, Floats], hidden: Floats) -> None:
-    """Write each move's hidden vector, from those of its source, target, position and kind."""
-    sources, targets, for_moves, kinds = parts
-    for move in range(len(hidden)):
-        source, target = sources[moves.sources[move]], targets[moves.targets[move]]
-        position, kind = for_moves[moves.samples[move]], kinds[moves.kinds[move]]
-        for at in range(0, hidden.shape[1], VECTOR_WIDTH):
-            ends = add(load(source, at), load(target, at))
-            store(hidden[move], at, relu(add(ends, add(load(position, at), load(kind, at)))))
+@inlined
+def _input_gradient(weights: Packed, layer: int, of_outputs: Floats, of_inputs: Floats) -> None:
+    """Add to the gradient of one example's inputs to a layer."""
+    transposed = weights.numbers[weights.starts[layer, TRANSPOSED] :]
+    linear(of_outputs, transposed, of_inputs, of_inputs, False)
 
 
-@kernel
-def _join_backward(
-    moves: MoveList, hidden: Floats, of_hidden: Floats, of_parts: tuple[Floats, ...]
+@inlined
+def _readout(weights: Packed, layer: int, inputs: Floats) -> np.float32:
+    """Apply a layer with one output. Even and odd inputs are summed apart, which is quicker."""
+    numbers, starts = weights
+    factors, even, odd = numbers[starts[layer, WEIGHTS] :], np.float32(0), np.float32(0)
+    for half in range(len(inputs) // 2):
+        even += factors[2 * half] * inputs[2 * half]
+        odd += factors[2 * half + 1] * inputs[2 * half + 1]
+    return even + odd + numbers[starts[layer, BIAS]]
+
+
+@inlined
+def _readout_backward(
+    both: tuple[Packed, Packed], layer: int, inputs: Floats, of_output: np.float32, out: Floats
 ) -> None:
-    """Add the gradient of each move's hidden vector to those of its four parts."""
-    for move in range(len(hidden)):
-        rows = moves.sources[move], moves.targets[move], moves.samples[move], moves.kinds[move]
-        for at in range(0, hidden.shape[1], VECTOR_WIDTH):
-            gradient = gate(load(of_hidden[move], at), load(hidden[move], at))
-            for part in range(len(rows)):
-                row = of_parts[part][rows[part]]
-                store(row, at, add(load(row, at), gradient))
+    """Add to a readout's gradient, and write that of its inputs as they were before their ReLU."""
+    (numbers, starts), (of_numbers, _) = both
+    factors, of_factors = numbers[starts[layer, WEIGHTS] :], of_numbers[starts[layer, WEIGHTS] :]
+    of_numbers[starts[layer, BIAS]] += of_output
+    for at in range(0, len(inputs), VECTOR_WIDTH):
+        vector = load(inputs, at)
+        store(of_factors, at, add_scaled(load(of_factors, at), vector, of_output))
+        store(out, at, add_scaled(zeros(), gate(load(factors, at), vector), of_output))
 
 
-def _apply(
-    layer: Layer, inputs: Floats, rows: Integers | None = None, rectify: bool = False
-) -> Floats:
-    rows = np.arange(len(inputs)) if rows is None else rows
-    outputs = aligned_empty(len(rows), len(layer.bias))
-    apply_layer(layer, inputs, rows, outputs, rectify)
-    return outputs
+@kernel
+def _summarise(
+    weights: Packed, start: int, stop: int, saved: _Activations, work: _Work, values: Floats
+) -> None:
+    """From a chunk's contexts to its values, and to what each position adds to its moves."""
+    for sample in range(start, stop):
+        _layer(weights, SUMMARY, saved.context[sample], saved.summary[sample], True)
+    for sample in range(start, stop):
+        _layer(weights, FOR_MOVES, saved.summary[sample], work.for_moves[sample - start], False)
+        _layer(weights, FOR_VALUE, saved.summary[sample], saved.for_value[sample], True)
+        values[sample] = _readout(weights, VALUE, saved.for_value[sample])
 
 
-def _readout(weights: Floats, inputs: Floats) -> Floats:
-    outputs = np.empty(len(inputs), np.float32)
-    apply_readout(weights, inputs, np.empty_like(weights), outputs)
-    return outputs
+@kernel
+def _project_ends(
+    weights: Packed, start: int, stop: int, moves: MoveList, piles: Floats, work: _Work
+) -> None:
+    """Pass each pile that is a source through its half of `pair`, and then each target."""
+    for end in range(len(_END_LAYERS)):
+        for sample in range(start, stop):
+            bits, projected = moves.ends[end, sample], work.ends[end, sample - start]
+            while bits:
+                pile = lowest_bit(bits)
+                bits &= bits - 1
+                _layer(weights, _END_LAYERS[end], piles[sample, pile], projected[pile], False)
 
 
+@kernel
 def _forward(
-    packed: Packed, moves: MoveList, context: Floats, piles: Floats
-) -> tuple[Floats, Floats, _Activations]:
-    """The logits of the listed moves, and the values. `piles` has a row for each pile."""
-    summary = _apply(packed.summary, context, rectify=True)
-    for_moves, for_value = _apply(packed.for_moves, summary), _apply(packed.for_value, summary)
-    sources = _apply(packed.source, piles, moves.source_piles)
-    targets = _apply(packed.target, piles, moves.target_piles)
-    hidden = aligned_empty(len(moves.samples), piles.shape[1])
-    _join(moves, (sources, targets, for_moves, packed.kinds), hidden)
-    mixed = _apply(packed.mix, hidden)
-    logits, values = _readout(packed.score, mixed), _readout(packed.value, for_value)
-    values += packed.value_bias
-    return logits, values, _Activations(moves, summary, for_value, hidden, mixed)
+    weights: Packed,
+    share: tuple[int, int],
+    moves: MoveList,
+    saved: _Activations,
+    work: _Work,
+    outputs: tuple[Floats, Integers, Floats],
+) -> None:
+    """Fill in the activations and the outputs for a share of the positions."""
+    (logits, actions, values), width = outputs, saved.piles.shape[2]
+    kinds = weights.numbers[weights.starts[KINDS, WEIGHTS] :]
+    for start in range(share[0], share[1], _CHUNK):
+        stop = min(start + _CHUNK, share[1])
+        _summarise(weights, start, stop, saved, work, values)
+        _project_ends(weights, start, stop, moves, saved.piles, work)
+        for sample in range(start, stop):
+            first, position = moves.starts[sample], work.for_moves[sample - start]
+            count = moves.starts[sample + 1] - first
+            for slot in range(count):
+                row, hidden = moves.rows[first + slot], saved.hidden[first + slot]
+                source = work.ends[SOURCE, sample - start, row[SOURCE]]
+                target = work.ends[TARGET, sample - start, row[TARGET]]
+                for at in range(0, width, VECTOR_WIDTH):
+                    rest = add(load(position, at), load(kinds, row[KIND] * width + at))
+                    store(hidden, at, relu(add(add(load(source, at), load(target, at)), rest)))
+                _layer(weights, MIX, hidden, saved.mixed[first + slot], True)
+                logits[sample, slot] = _readout(weights, SCORE, saved.mixed[first + slot])
+                actions[sample, slot] = row[ACTION]
+            for slot in range(count, logits.shape[1]):
+                logits[sample, slot], actions[sample, slot] = MASKED, -1
 
 
-class _Backward:
-    """One thread's backward pass, which adds up the parameters' gradients chunk by chunk."""
+@kernel
+def _moves_backward(
+    both: tuple[Packed, Packed],
+    chunk: tuple[int, int],
+    moves: MoveList,
+    saved: _Activations,
+    work: _Work,
+    of_logits: Floats,
+) -> None:
+    """From the gradient of a chunk's logits to those of `work.ends` and `work.for_moves`."""
+    (weights, gradients), (start, stop), width = both, chunk, saved.piles.shape[2]
+    of_mixed, of_hidden = work.rows[0, : saved.mixed.shape[1]], work.rows[1]
+    of_kinds = gradients.numbers[gradients.starts[KINDS, WEIGHTS] :]
+    for sample in range(start, stop):
+        first, of_position = moves.starts[sample], work.for_moves[sample - start]
+        _clear(of_position)
+        for end in range(len(_END_LAYERS)):
+            bits = moves.ends[end, sample]
+            while bits:
+                _clear(work.ends[end, sample - start, lowest_bit(bits)])
+                bits &= bits - 1
+        for move in range(first, moves.starts[sample + 1]):
+            row, hidden = moves.rows[move], saved.hidden[move]
+            of_logit = of_logits[sample, move - first]
+            _readout_backward(both, SCORE, saved.mixed[move], of_logit, of_mixed)
+            _layer_gradient(gradients, MIX, hidden, of_mixed)
+            _clear(of_hidden)
+            _input_gradient(weights, MIX, of_mixed, of_hidden)
+            for at in range(0, width, VECTOR_WIDTH):
+                gradient = gate(load(of_hidden, at), load(hidden, at))
+                _add_to(work.ends[SOURCE, sample - start, row[SOURCE]], at, gradient)
+                _add_to(work.ends[TARGET, sample - start, row[TARGET]], at, gradient)
+                _add_to(of_position, at, gradient)
+                _add_to(of_kinds, row[KIND] * width + at, gradient)
 
-    def __init__(self, packed: Packed, transposed: dict[str, Floats]) -> None:
-        self._packed, self._transposed, self.gradients = packed, transposed, _zeros_like(packed)
 
-    def _through(
-        self,
-        name: str,
-        inputs: Floats,
-        of_outputs: Floats,
-        of_inputs: Floats,
-        rows: Integers | None = None,
-    ) -> None:
-        """Go back through a layer: add to its gradient, and to that of its inputs."""
-        rows = np.arange(len(inputs)) if rows is None else rows
-        add_layer_gradient(getattr(self.gradients, name), inputs, rows, of_outputs)
-        add_input_gradient(self._transposed[name], of_outputs, rows, of_inputs)
+@kernel
+def _project_ends_backward(
+    both: tuple[Packed, Packed],
+    chunk: tuple[int, int],
+    moves: MoveList,
+    piles: Floats,
+    work: _Work,
+    of_piles: Floats,
+) -> None:
+    """From the gradient of `work.ends` to that of a chunk's piles."""
+    (weights, gradients), (start, stop) = both, chunk
+    for sample in range(start, stop):
+        for pile in range(piles.shape[1]):
+            _clear(of_piles[sample, pile])
+    for end in range(len(_END_LAYERS)):
+        layer = _END_LAYERS[end]
+        of_weights = gradients.numbers[gradients.starts[layer, WEIGHTS] :]
+        for sample in range(start, stop):
+            bits, of_projected = moves.ends[end, sample], work.ends[end, sample - start]
+            while bits:
+                pile = lowest_bit(bits)
+                bits &= bits - 1
+                add_outer_product(piles[sample, pile], of_projected[pile], of_weights)
+                _input_gradient(weights, layer, of_projected[pile], of_piles[sample, pile])
 
-    def add_chunk(
-        self,
-        saved: _Activations,
-        inputs: tuple[Floats, Floats],
-        of_outputs: tuple[Floats, Floats],
-        of_inputs: tuple[Floats, Floats],
-    ) -> None:
-        """Inputs are a chunk's contexts and piles, and outputs its moves' logits and its values."""
-        (context, piles), (of_logits, of_values) = inputs, of_outputs
-        (of_context, of_piles), (moves, summary, for_value, hidden, mixed) = of_inputs, saved
-        packed, gradients, width = self._packed, self.gradients, piles.shape[1]
-        of_mixed, of_hidden = _zeros(*mixed.shape), _zeros(*hidden.shape)
-        of_summary, of_for_moves, of_for_value = _zeros(3, *summary.shape)
-        of_sources = _zeros(len(moves.source_piles), width)
-        of_targets = _zeros(len(moves.target_piles), width)
-        gradients.value_bias[0] += of_values.sum()
-        readout_backward(packed.value, for_value, of_values, gradients.value, of_for_value)
-        readout_backward(packed.score, mixed, of_logits, gradients.score, of_mixed)
-        self._through("mix", hidden, of_mixed, of_hidden)
-        of_parts = of_sources, of_targets, of_for_moves, gradients.kinds
-        _join_backward(moves, hidden, of_hidden, of_parts)
-        of_context[:], of_piles[:] = 0, 0
-        self._through("target", piles, of_targets, of_piles, moves.target_piles)
-        self._through("source", piles, of_sources, of_piles, moves.source_piles)
-        self._through("for_value", summary, of_for_value, of_summary)
-        self._through("for_moves", summary, of_for_moves, of_summary)
-        relu_backward(summary.reshape(-1), of_summary.reshape(-1))
-        self._through("summary", context, of_summary, of_context)
+
+@kernel
+def _summarise_backward(
+    both: tuple[Packed, Packed],
+    chunk: tuple[int, int],
+    saved: _Activations,
+    work: _Work,
+    of_values: Floats,
+    of_context: Floats,
+) -> None:
+    """From the gradients of a chunk's values and of `work.for_moves` to that of its contexts."""
+    (weights, gradients), (start, stop), of_for_value = both, chunk, work.rows[0]
+    for sample in range(start, stop):
+        summary, of_summary = saved.summary[sample], work.summary[sample - start]
+        _clear(of_summary)
+        _readout_backward(both, VALUE, saved.for_value[sample], of_values[sample], of_for_value)
+        _layer_gradient(gradients, FOR_VALUE, summary, of_for_value)
+        _input_gradient(weights, FOR_VALUE, of_for_value, of_summary)
+    for sample in range(start, stop):
+        summary, of_summary = saved.summary[sample], work.summary[sample - start]
+        _layer_gradient(gradients, FOR_MOVES, summary, work.for_moves[sample - start])
+        _input_gradient(weights, FOR_MOVES, work.for_moves[sample - start], of_summary)
+        for at in range(0, len(summary), VECTOR_WIDTH):
+            store(of_summary, at, gate(load(of_summary, at), load(summary, at)))
+    for sample in range(start, stop):
+        _layer_gradient(gradients, SUMMARY, saved.context[sample], work.summary[sample - start])
+    for sample in range(start, stop):
+        _clear(of_context[sample])
+        _input_gradient(weights, SUMMARY, work.summary[sample - start], of_context[sample])
+
+
+@kernel
+def _backward(
+    both: tuple[Packed, Packed],
+    share: tuple[int, int],
+    moves: MoveList,
+    saved: _Activations,
+    work: _Work,
+    gradients: tuple[Floats, Floats, Floats, Floats],
+) -> None:
+    """Go back through a share of the positions. `both` are the weights and their gradients."""
+    of_logits, of_values, of_context, of_piles = gradients
+    for start in range(share[0], share[1], _CHUNK):
+        chunk = start, min(start + _CHUNK, share[1])
+        _moves_backward(both, chunk, moves, saved, work, of_logits)
+        _project_ends_backward(both, chunk, moves, saved.piles, work, of_piles)
+        _summarise_backward(both, chunk, saved, work, of_values, of_context)
+
+
+class Given(NamedTuple):
+    """The arguments of `CompiledMoves` that need no gradient.
+
+    Attributes:
+        packing: The network's `Packing`.
+        weights: Its packed weights.
+        moves: The allowed moves.
+        slots: The most moves that one position has.
+    """
+
+    packing: Packing
+    weights: Packed
+    moves: MoveList
+    slots: int
 
 
 class CompiledMoves(torch.autograd.Function):
-    """`apply((shape, packed, codes, masks), context, piles, *parameters)` gives a `Choices`' parts.
+    """`apply(given, context, piles, flat)` gives the logits, actions and values of a `Choices`.
 
-    `packed` must be `pack(parameters)`, which are passed too so that they get their gradients.
-    Everything must be contiguous and on the CPU, and have the variant's shapes.
+    The contexts and piles are the compiled trunk's. `flat` is the `flat_parameters` that the
+    weights were packed from, which are there only to be given their gradient.
     """
 
     @staticmethod
-    def forward(
-        ctx: Any, given: tuple[MoveShape, Packed, Codes, Masks], *tensors: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(ctx: Any, given: Given, *tensors: Tensor) -> tuple[Tensor, ...]:
         """Score the allowed moves of a batch."""
-        shape, packed, codes, masks = given
-        context, piles = (tensor.detach().numpy() for tensor in tensors[:2])
-        size, width = len(codes), piles.shape[2]
-        values = np.empty(size, np.float32)
+        context, piles = tensors[0].detach().numpy(), tensors[1].detach().numpy()
+        (size, count, width), listed = piles.shape, len(given.moves.rows)
+        half = width // 2 + -(width // 2) % VECTOR_WIDTH
+        by_position = floats(2, size, width)
+        saved = _Activations(
+            context, piles, *by_position, floats(listed, width), floats(listed, half)
+        )
+        shape = size, max(given.slots, 1)
+        outputs = np.empty(shape, np.float32), np.empty(shape, np.int64), np.empty(size, np.float32)
 
-        def score(chunks: list[slice]) -> list[tuple[slice, Floats, _Activations]]:
-            results = []
-            for chunk in chunks:
-                moves = list_moves(shape, codes[chunk], masks[chunk])
-                rows = piles[chunk].reshape(-1, width)
-                scores, values[chunk], saved = _forward(packed, moves, context[chunk], rows)
-                results.append((chunk, scores, saved))
-            return results
+        def score(share: tuple[int, int]) -> None:
+            _forward(given.weights, share, given.moves, saved, _new_work(count, width), outputs)
 
-        ctx.packed, ctx.threads = packed, in_threads(score, split_batch(size))
-        results = [result for thread in ctx.threads for result in thread]
-        slots = 1 + max(saved.moves.slots.max(initial=0) for _, _, saved in results)
-        logits = np.full((size, slots), MASKED, np.float32)
-        actions = np.full((size, slots), -1, np.int64)
-        for chunk, scores, saved in results:
-            places = saved.moves.samples * slots + saved.moves.slots
-            logits[chunk].reshape(-1)[places] = scores
-            actions[chunk].reshape(-1)[places] = saved.moves.actions
-        outputs = torch.from_numpy(logits), torch.from_numpy(actions), torch.from_numpy(values)
-        ctx.mark_non_differentiable(outputs[1])
-        ctx.save_for_backward(*tensors[:2])
-        return outputs
+        in_threads(size, score)
+        logits, actions, values = map(torch.from_numpy, outputs)
+        ctx.given, ctx.saved = given, saved
+        ctx.mark_non_differentiable(actions)
+        return logits, actions, values
 
     @staticmethod
     @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        """The gradients of the contexts, of the piles and of the parameters."""
-        context, piles = (tensor.detach().numpy() for tensor in ctx.saved_tensors)
-        of_logits, of_values = (gradients[index].contiguous().numpy() for index in (0, 2))
-        of_context, of_piles = aligned_empty(*context.shape), aligned_empty(*piles.shape)
-        packed, width, slots = ctx.packed, piles.shape[2], of_logits.shape[1]
-        transposed = {
-            name: aligned(_weight(part))
-            for name, part in packed._asdict().items()
-            if isinstance(part, Layer)
-        }
+    def backward(ctx: Any, *of_outputs: Tensor) -> tuple[None, Tensor, Tensor, Tensor]:
+        """The gradients of the contexts, of the piles and of the flat parameters."""
+        (packing, weights, moves, _), saved = ctx.given, ctx.saved
+        of_logits, of_values = (of_outputs[index].contiguous().numpy() for index in (0, 2))
+        of_context, of_piles = floats(*saved.context.shape), floats(*saved.piles.shape)
+        gradients = of_logits, of_values, of_context, of_piles
 
-        def parameter_gradients(results: list[tuple[slice, Floats, _Activations]]) -> list[Tensor]:
-            backward = _Backward(packed, transposed)
-            for chunk, _, saved in results:
-                places = saved.moves.samples * slots + saved.moves.slots
-                backward.add_chunk(
-                    saved,
-                    (context[chunk], piles[chunk].reshape(-1, width)),
-                    (of_logits[chunk].take(places), of_values[chunk]),
-                    (of_context[chunk], of_piles[chunk].reshape(-1, width)),
-                )
-            return _unpack(backward.gradients)
+        def weight_gradients(share: tuple[int, int]) -> Floats:
+            of_weights, work = packing.zero_gradients(), _new_work(*saved.piles.shape[1:])
+            _backward((weights, of_weights), share, moves, saved, work, gradients)
+            return of_weights.numbers
 
-        totals, *others = in_threads(parameter_gradients, ctx.threads)
-        for other in others:
-            for total, part in zip(totals, other, strict=True):
-                total += part
-        return None, torch.from_numpy(of_context), torch.from_numpy(of_piles), *totals
+        total = functools.reduce(operator.iadd, in_threads(len(of_values), weight_gradients))
+        return None, torch.from_numpy(of_context), torch.from_numpy(of_piles), packing.unpack(total)

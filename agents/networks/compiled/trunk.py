@@ -13,7 +13,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from agents.networks.compiled.chunks import LARGEST_CHUNK, in_threads, split_batch
+from agents.networks.compiled.threads import floats, in_threads
 from ft_gym._jit import inlined, kernel
 from ft_gym.mdp.features import FIELDS, Codes
 from ft_gym.nn.embedding import POOLING, pool_columns, rectifies_tokens, table_row, token_vector
@@ -22,18 +22,20 @@ from ft_gym.nn.simd import (
     Floats,
     add,
     add_scaled,
-    aligned_empty,
     gate,
     keep,
     load,
     nonzero_bits,
     relu,
     store,
+    zeros,
 )
 
 Integers = NDArray[np.int64]
 # For each position, token and vector of channels: a bit for each channel that its ReLU let through.
 Gates = NDArray[np.uint32]
+
+_CHUNK = 64  # positions
 
 
 class TrunkShape(NamedTuple):
@@ -64,8 +66,11 @@ def trunk_shape(classes: Integers, piles: Integers, columns: int, width: int) ->
 def _sum_tokens(
     shape: TrunkShape, codes: Codes, table: Floats, piles: Floats, gates: Gates
 ) -> None:
-    """Add each token's vector to its pile's, and note its gates."""
+    """Sum the tokens' vectors for each pile, and note their gates."""
     width = shape.width
+    for sample in range(len(piles)):
+        for at in range(0, piles.shape[1], VECTOR_WIDTH):
+            store(piles[sample], at, zeros())
     for token_class in range(len(shape.starts) - 1):
         tokens = shape.tokens[shape.starts[token_class] : shape.starts[token_class + 1]]
         for sample in range(len(codes)):
@@ -143,6 +148,37 @@ def _sum_tokens_backward(
                     _add_to_rows(own, token, token_class, width, gradient, of_table[channel:])
 
 
+@kernel
+def _forward(
+    shape: TrunkShape,
+    share: tuple[int, int],
+    inputs: tuple[Codes, Floats],
+    outputs: tuple[Floats, Floats, Gates],
+) -> None:
+    (codes, table), (contexts, piles, gates) = inputs, outputs
+    for start in range(share[0], share[1], _CHUNK):
+        chunk = slice(start, min(start + _CHUNK, share[1]))
+        _sum_tokens(shape, codes[chunk], table, piles[chunk], gates[chunk])
+        _finish_piles(shape, piles[chunk], contexts[chunk])
+
+
+@kernel
+def _backward(
+    shape: TrunkShape,
+    share: tuple[int, int],
+    saved: tuple[Codes, Floats, Gates],
+    of_outputs: tuple[Floats, Floats],
+    of_sums: Floats,
+    of_table: Floats,
+) -> None:
+    """Add to the table's gradient. `of_sums` is room for the piles of a chunk."""
+    (codes, piles, gates), (of_contexts, of_piles) = saved, of_outputs
+    for start in range(share[0], share[1], _CHUNK):
+        chunk = slice(start, min(start + _CHUNK, share[1]))
+        _finish_piles_backward(shape, piles[chunk], of_contexts[chunk], of_piles[chunk], of_sums)
+        _sum_tokens_backward(shape, codes[chunk], gates[chunk], of_sums, of_table)
+
+
 class CompiledTrunk(torch.autograd.Function):
     """`apply(table, codes, shape)` gives the contexts `[B, C]` and the piles `[B, P * width]`.
 
@@ -153,19 +189,12 @@ class CompiledTrunk(torch.autograd.Function):
     def forward(ctx: Any, table: Tensor, codes: Tensor, shape: TrunkShape) -> tuple[Tensor, Tensor]:
         """Embed a batch."""
         size, count = len(codes), int(shape.piles[-1]) + 1
-        piles = table.new_empty(size, count * shape.width)
         contexts = table.new_empty(size, (count - shape.columns + 1) * shape.width)
+        piles = table.new_empty(size, count * shape.width)
         gates = np.empty((size, len(shape.tokens), shape.width // VECTOR_WIDTH), np.uint32)
-        rows, tokens = table.detach().numpy().ravel(), codes.numpy()
-        all_piles, all_contexts = piles.numpy(), contexts.numpy()
-
-        def embed(chunks: list[slice]) -> None:
-            for chunk in chunks:
-                all_piles[chunk] = 0
-                _sum_tokens(shape, tokens[chunk], rows, all_piles[chunk], gates[chunk])
-                _finish_piles(shape, all_piles[chunk], all_contexts[chunk])
-
-        in_threads(embed, split_batch(size))
+        inputs = codes.numpy(), table.detach().numpy().ravel()
+        outputs = contexts.numpy(), piles.numpy(), gates
+        in_threads(size, lambda share: _forward(shape, share, inputs, outputs))
         ctx.save_for_backward(codes, piles)
         ctx.shape, ctx.gates, ctx.table_shape = shape, gates, table.shape
         return contexts, piles
@@ -176,19 +205,13 @@ class CompiledTrunk(torch.autograd.Function):
         """The gradient of the table."""
         codes, piles = (tensor.detach().numpy() for tensor in ctx.saved_tensors)
         of_contexts, of_piles = (gradient.contiguous().numpy() for gradient in gradients)
-        shape, gates = ctx.shape, ctx.gates
+        saved = codes, piles, ctx.gates
 
-        def table_gradient(chunks: list[slice]) -> Floats:
-            of_table = aligned_empty(ctx.table_shape.numel())
-            of_table[:] = 0
-            room = aligned_empty(min(len(codes), LARGEST_CHUNK), piles.shape[1])
-            for chunk in chunks:
-                of_sums = room[: chunk.stop - chunk.start]
-                _finish_piles_backward(
-                    shape, piles[chunk], of_contexts[chunk], of_piles[chunk], of_sums
-                )
-                _sum_tokens_backward(shape, codes[chunk], gates[chunk], of_sums, of_table)
+        def table_gradient(share: tuple[int, int]) -> Floats:
+            of_sums, of_table = floats(_CHUNK, piles.shape[1]), floats(ctx.table_shape.numel())
+            of_table.fill(0)
+            _backward(ctx.shape, share, saved, (of_contexts, of_piles), of_sums, of_table)
             return of_table
 
-        total = functools.reduce(operator.iadd, in_threads(table_gradient, split_batch(len(codes))))
+        total = functools.reduce(operator.iadd, in_threads(len(codes), table_gradient))
         return torch.from_numpy(total).view(ctx.table_shape), None, None
