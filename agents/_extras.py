@@ -4,7 +4,12 @@ from importlib.util import find_spec
 
 from ft_gym._errors import InputError
 
-_MODULES = {"ray": ("ray",), "tune": ("optuna",), "minari": ("minari", "h5py")}
+_MODULES = {
+    "ray": ("ray",),
+    "tune": ("optuna",),
+    "minari": ("minari", "h5py"),
+    "onnx": ("onnx", "onnxruntime", "onnxscript"),
+}
 
 
 def require_extra(extra: str, purpose: str) -> None:

@@ -31,6 +31,7 @@ _COMMANDS = (
     "tune",
     "ablate",
     "export",
+    "export-onnx",
     "bench",
 )
 _FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
@@ -46,7 +47,7 @@ def _application() -> typer.Typer:
     )
     application.callback()(lambda: None)
     for name in _COMMANDS:
-        module = _import_module(f"agents.cli._{name}")
+        module = _import_module(f"agents.cli._{name.replace('-', '_')}")
         if isinstance(module.command, typer.Typer):
             application.add_typer(module.command, name=name)
         else:

@@ -19,8 +19,8 @@ from agents.networks.move_kinds import KINDS, SOURCE, action_table, targets_and_
 from agents.networks.spaces import game_of
 from agents.networks.trunk import Trunk
 from ft_gym._errors import InputError
+from ft_gym.functional import make_observation
 from ft_gym.mdp.features import FIELDS, LENGTH, RANK
-from ft_gym.mdp.observations import observation_space
 from ft_gym.rules.variants import Variant
 
 _KIND_SPREAD = 0.3
@@ -82,7 +82,10 @@ class MoveNetwork(Network):
     @classmethod
     def for_game(cls, variant: Variant, open_stock: bool, width: int) -> "MoveNetwork":
         """The network for a variant's `features`."""
-        spaces = observation_space(variant, True, open_stock), Discrete(len(action_table(variant)))
+        spaces = (
+            make_observation("features", variant, "open" if open_stock else "hidden").space,
+            Discrete(len(action_table(variant))),
+        )
         return cls(*spaces, width, variant=variant, stock="open" if open_stock else "hidden")
 
     def score_moves(

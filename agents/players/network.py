@@ -12,7 +12,7 @@ from agents.players.protocol import Lines, Turns
 from agents.runs.weights import Label, Weights
 from ft_gym._errors import InputError
 from ft_gym._jit import kernel
-from ft_gym.envs.batch import Batch
+from ft_gym.functional import ObservationFunction, make_observation
 from ft_gym.mdp.actions import action_count, move_of
 from ft_gym.mdp.masks import Mask, Trail, fill_mask
 from ft_gym.rules.moves import MAX_MOVES, NO_MOVE, OVER_CAPACITY, Moves, automatic_move, broken_rule
@@ -41,8 +41,8 @@ def _spell_actions(actions: NDArray[np.int64], states: State, lines: Lines) -> N
             line[spell_move(state, int(line[0]), line, 0)] = NO_MOVE
 
 
-def _observer(label: Label) -> Batch:
-    return Batch(1, label.rules.variant, stock=label.stock, observation=label.observer)
+def _observer(label: Label) -> ObservationFunction:
+    return make_observation(label.observer, label.rules.variant, label.stock)
 
 
 def load_network(weights: Weights, source: str) -> Network:
@@ -116,6 +116,6 @@ class NetworkPlayer:
         _forced_moves(states, turns.trails, np.empty(MAX_MOVES, np.int16), masks, lines)
         actions = np.full(len(states), -1)
         if len(games := np.flatnonzero((lines[:, 0] == NO_MOVE) & masks.any(1))):
-            actions[games] = self.act(self._observer.observe(states[games]), masks[games])
+            actions[games] = self.act(self._observer.unchecked(states[games]), masks[games])
         _spell_actions(actions, turns.states, lines)
         return lines
