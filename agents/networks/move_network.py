@@ -19,7 +19,6 @@ from agents.networks.move_kinds import KINDS, SOURCE, action_table, targets_and_
 from agents.networks.spaces import game_of
 from agents.networks.trunk import Trunk
 from ft_gym._errors import InputError
-from ft_gym.functional import make_observation
 from ft_gym.mdp.features import FIELDS, LENGTH, RANK
 from ft_gym.rules.variants import Variant
 
@@ -78,15 +77,6 @@ class MoveNetwork(Network):
         self._packing = Packing(self)
         self._frozen: dict[str, Any] | None = None  # what has been derived from frozen weights
         self.register_load_state_dict_post_hook(_thaw)
-
-    @classmethod
-    def for_game(cls, variant: Variant, open_stock: bool, width: int) -> "MoveNetwork":
-        """The network for a variant's `features`."""
-        spaces = (
-            make_observation("features", variant, "open" if open_stock else "hidden").space,
-            Discrete(len(action_table(variant))),
-        )
-        return cls(*spaces, width, variant=variant, stock="open" if open_stock else "hidden")
 
     def score_moves(
         self, observations: Tensor, context: Tensor, piles: Tensor
