@@ -1,5 +1,8 @@
-"""How a searching player picks the position to draw from. The stock's order is never read here,
-unless the evaluator is one that sees it.
+"""How a searching player picks the position to draw from. Start with `plan_turn`.
+
+A turn is the moves between two draws. Nothing is hidden within it, so it is searched best first,
+and close calls are settled by an expectimax over the next card. The stock's order is never read
+here, unless the evaluator is one that sees it.
 """
 
 import math
@@ -25,24 +28,39 @@ from ft_gym.search.evaluator import Evaluator, win_odds
 from ft_gym.search.tree import BEST, NO_NODE, NODES, Tree, add_root, clear, grow
 
 _FIRST_LOOK = 24  # positions that every turn gets before its stakes are known
+_GROWTH = 4  # how many times larger a search may grow before its stakes are judged again
+# A turn's share of the budget is this many times p (1 - p), for a chance p of winning, so any
+# chance from 15% to 85% gets it all.
+_STAKES_SCALE = 8
 _LEAST_SHARE = 0.04
-_CLOSE_CALL = 0.5  # log odds
+_LOWEST_LOG_ODDS = -50.0  # keeps the exponential finite
+CLOSE_CALL = 0.5  # how far below the best position, in log odds, a rival is still tested
 
 
 class SearchBudget(NamedTuple):
-    """A budget in positions, so that moves repeat on any machine under any load."""
+    """A budget in positions, so that moves repeat on any machine under any load.
 
-    positions: int  # the most for one turn
-    margin: float  # how far below the best position, in log odds, a move is still tried
-    endgame: int  # for the last turn, when nothing is hidden
-    candidates: int = 1  # the most positions that are tested against every next card
-    reply: int = 0  # the most positions for each of those cards
-    draws: int = 1  # how far each test goes; cards after the first are sampled
+    Attributes:
+        positions: The most positions for one turn.
+        margin: How far below the best position, in log odds, a move is still tried.
+        endgame: The most positions for the last turn, when nothing is hidden.
+        candidates: The most positions that are tested against every card that could come next.
+        reply: The most positions for the search after each of those cards.
+        draws: How many draws each test goes on for. Cards after the first are sampled.
+    """
+
+    positions: int
+    margin: float
+    endgame: int
+    candidates: int = 1
+    reply: int = 0
+    draws: int = 1
 
 
 @inlined
-def chance(log_odds: float) -> float:
-    return 1.0 / (1.0 + math.exp(-max(log_odds, -50.0)))
+def sigmoid(log_odds: float) -> float:
+    """The probability that has these log odds."""
+    return 1.0 / (1.0 + math.exp(-max(log_odds, _LOWEST_LOG_ODDS)))
 
 
 @kernel
@@ -51,7 +69,7 @@ def _stakes(evaluator: Evaluator, state: State) -> float:
     if not evaluator.width or not state[STOCK_SIZE]:  # no odds to go by
         return 1.0
     odds = win_odds(evaluator, state)
-    return min(max(8 * chance(odds) * chance(-odds), _LEAST_SHARE), 1.0)
+    return min(max(_STAKES_SCALE * sigmoid(odds) * sigmoid(-odds), _LEAST_SHARE), 1.0)
 
 
 @kernel
@@ -61,16 +79,16 @@ def search_turn(
     """Search the moves before the next draw, and return the best node."""
     clear(tree)
     add_root(tree, evaluator, state)
-    budget = min(positions, _FIRST_LOOK)
+    allowed = min(positions, _FIRST_LOOK)
     while True:
-        grow(tree, evaluator, budget, margin)
+        grow(tree, evaluator, allowed, margin)
         best = int(tree.counts[BEST])
-        if tree.counts[NODES] < budget:
+        if tree.counts[NODES] < allowed:
             return best
         deserved = int(positions * _stakes(evaluator, tree.states[best]))
-        if deserved <= budget:
+        if deserved <= allowed:
             return best
-        budget = min(deserved, 4 * budget)
+        allowed = min(deserved, _GROWTH * allowed)
 
 
 @inlined
@@ -82,35 +100,38 @@ def _draw(state: State, card: int) -> None:
 
 
 @kernel
-def _play_on(
-    tree: Tree, evaluator: Evaluator, state: State, effort: SearchBudget, card: int
+def chance_after_card(
+    tree: Tree, evaluator: Evaluator, state: State, budget: SearchBudget, card: int
 ) -> float:
-    """The chance that `state` is left with after `card` and the sampled draws that follow it.
+    """The chance of winning after `card`, the sampled draws that follow, and the reply to each.
 
-    The samples depend only on the cards unseen, so rival positions meet the same luck.
+    It plays `state` to that position. The samples depend only on the cards unseen, so rival
+    positions meet the same luck.
     """
     stream, best = np.uint64(CARD_CODES * int(state[STOCK_SIZE]) + card), 0
-    for draw in range(effort.draws):
+    for draw in range(budget.draws):
         _draw(state, card)
-        best = search_turn(tree, evaluator, state, effort.reply, effort.margin)
+        best = search_turn(tree, evaluator, state, budget.reply, budget.margin)
         copy_state(tree.states[best], state)
         if not state[STOCK_SIZE]:
             return 1.0 * is_won(state)
         pick = np.int64(random_bits(stream, draw) % np.uint64(state[STOCK_SIZE]))
         card = stock_card(state, int(pick))
-    return chance(tree.values[best])
+    return sigmoid(tree.values[best])
 
 
 @kernel
 def _chance_after_draw(
-    tree: Tree, evaluator: Evaluator, state: State, effort: SearchBudget, spare: State
+    tree: Tree, evaluator: Evaluator, state: State, budget: SearchBudget, spare: State
 ) -> float:
     """The mean, over the unseen cards, of the best chance that a search finds after drawing it."""
     total = 0.0
     for card in range(CARD_CODES):
         if state[UNSEEN + card]:
             copy_state(state, spare)
-            total += int(state[UNSEEN + card]) * _play_on(tree, evaluator, spare, effort, card)
+            total += int(state[UNSEEN + card]) * chance_after_card(
+                tree, evaluator, spare, budget, card
+            )
     return total / int(state[STOCK_SIZE])
 
 
@@ -128,18 +149,18 @@ def _next_best(tree: Tree, after: int) -> int:
 
 @kernel
 def _look_past_draw(
-    tree: Tree, replies: Tree, evaluator: Evaluator, effort: SearchBudget, spare: State
+    tree: Tree, replies: Tree, evaluator: Evaluator, budget: SearchBudget, spare: State
 ) -> int:
     """Settle a close call among the best nodes by what each leads to after drawing."""
     best = node = int(tree.counts[BEST])
-    floor = tree.values[best] - _CLOSE_CALL
+    floor = tree.values[best] - CLOSE_CALL
     rival = _next_best(tree, best)
-    candidates = int(effort.candidates * _stakes(evaluator, tree.states[best]))
+    candidates = int(budget.candidates * _stakes(evaluator, tree.states[best]))
     if candidates < 2 or rival == NO_NODE or tree.values[rival] < floor:
         return best
     best_chance = -1.0
     for _ in range(candidates):
-        found = _chance_after_draw(replies, evaluator, tree.states[node], effort, spare)
+        found = _chance_after_draw(replies, evaluator, tree.states[node], budget, spare)
         if found > best_chance:
             best, best_chance = node, found
         node = _next_best(tree, node)
@@ -149,21 +170,24 @@ def _look_past_draw(
 
 
 @kernel
-def think(
+def plan_turn(
     tree: Tree,
     replies: Tree,
     evaluator: Evaluator,
     state: State,
-    effort: SearchBudget,
+    budget: SearchBudget,
     spare: State,
 ) -> int:
-    """The node of `tree` to play to. `replies` and `spare` are working memory."""
+    """Search one turn from `state`, and return the node of `tree` to play to.
+
+    `tree` is cleared and grown here. `replies` and `spare` are working memory.
+    """
     if not state[STOCK_SIZE]:
         clear(tree)
         add_root(tree, evaluator, state)
-        grow(tree, evaluator, effort.endgame, np.inf)
+        grow(tree, evaluator, budget.endgame, np.inf)
         return int(tree.counts[BEST])
-    best = search_turn(tree, evaluator, state, effort.positions, effort.margin)
+    best = search_turn(tree, evaluator, state, budget.positions, budget.margin)
     return (
-        _look_past_draw(tree, replies, evaluator, effort, spare) if effort.candidates > 1 else best
+        _look_past_draw(tree, replies, evaluator, budget, spare) if budget.candidates > 1 else best
     )

@@ -9,14 +9,13 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.players.planning import SearchBudget, _play_on, chance
+from agents.players.planning import CLOSE_CALL, SearchBudget, chance_after_card, sigmoid
 from ft_gym._jit import kernel
 from ft_gym.rules.cards import CARD_CODES
 from ft_gym.rules.state import STOCK_SIZE, UNSEEN, State, copy_state
 from ft_gym.search.evaluator import Evaluator, win_odds
 from ft_gym.search.tree import BEST, NO_NODE, NODES, Tree
 
-_CLOSE_CALL = 0.5  # log odds
 # Every rival is tested, so each test gets this share of a player's budget for a reply. On
 # validation deals the whole budget took twice as long and chose hardly better.
 _REPLY_SHARE = 0.25
@@ -52,39 +51,39 @@ def rival_nodes(tree: Tree, openings: int, close_calls: int) -> list[int]:
     nodes = sorted(best[best != NO_NODE].tolist(), key=lambda node: -values[node])[:openings]
     if close_calls > 1:
         # Nodes of equal value are nearly always one position with twin cards exchanged.
-        close = np.flatnonzero(values >= values[chosen] - _CLOSE_CALL)
+        close = np.flatnonzero(values >= values[chosen] - CLOSE_CALL)
         nodes += close[np.unique(-values[close], return_index=True)[1][:close_calls]].tolist()
     return list(dict.fromkeys([chosen, *nodes]))
 
 
 @kernel
 def _mean_after_draw(
-    tree: Tree, evaluator: Evaluator, state: State, effort: SearchBudget, spare: State
+    tree: Tree, evaluator: Evaluator, state: State, budget: SearchBudget, spare: State
 ) -> float:
     """The mean, over the unseen cards, of the network's chance after the best reply to each."""
     total = 0.0
     for card in range(CARD_CODES):
         if state[UNSEEN + card]:
             copy_state(state, spare)
-            _play_on(tree, evaluator, spare, effort, card)
-            total += int(state[UNSEEN + card]) * chance(win_odds(evaluator, spare))
+            chance_after_card(tree, evaluator, spare, budget, card)
+            total += int(state[UNSEEN + card]) * sigmoid(win_odds(evaluator, spare))
     return total / int(state[STOCK_SIZE])
 
 
 def win_chance(
-    tree: Tree, evaluator: Evaluator, state: State, effort: SearchBudget, spare: State
+    tree: Tree, evaluator: Evaluator, state: State, budget: SearchBudget, spare: State
 ) -> float:
     """The chance of winning by drawing from `state`, which must have a card left to draw.
 
-    It looks as far past the draw as `effort` does, but stops short of the last card, because the
+    It looks as far past the draw as `budget` does, but stops short of the last card, because the
     network knows nothing of positions with an empty stock. `tree` and `spare` are working memory.
     """
-    looks_ahead = effort.candidates > 1
-    draws = min(effort.draws, int(state[STOCK_SIZE]) - 1) if looks_ahead else 0
+    looks_ahead = budget.candidates > 1
+    draws = min(budget.draws, int(state[STOCK_SIZE]) - 1) if looks_ahead else 0
     if draws:
-        effort = effort._replace(draws=draws, reply=math.ceil(_REPLY_SHARE * effort.reply))
-        mean = _mean_after_draw(tree, evaluator, state, effort, spare)
+        budget = budget._replace(draws=draws, reply=math.ceil(_REPLY_SHARE * budget.reply))
+        mean = _mean_after_draw(tree, evaluator, state, budget, spare)
     else:
-        mean = chance(win_odds(evaluator, state))
+        mean = sigmoid(win_odds(evaluator, state))
     weight = mean * math.exp(_FORESIGHT * looks_ahead)
     return min(max(weight / (weight + 1 - mean), _LEAST_CHANCE), 1 - _LEAST_CHANCE)

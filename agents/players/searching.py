@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.players.planning import SearchBudget, think
+from agents.players.planning import SearchBudget, plan_turn
 from agents.players.protocol import Lines, Plan, Turns
 from agents.players.rating import rival_nodes, win_chance
 from ft_gym._jit import kernel
 from ft_gym.game import Game
+from ft_gym.rules.cards import COPIES
 from ft_gym.rules.moves import DRAW, NO_MOVE, Moves
 from ft_gym.rules.notation import parse_move
 from ft_gym.rules.positions import Position
@@ -51,14 +52,14 @@ def write_line(workspace: Workspace, node: int, state: State, line: Moves) -> in
 
 
 @kernel
-def _plan_all(workspace: Workspace, effort: SearchBudget, states: State, lines: Lines) -> None:
+def _plan_all(workspace: Workspace, budget: SearchBudget, states: State, lines: Lines) -> None:
     for game in range(len(states)):
-        node = think(
+        node = plan_turn(
             workspace.tree,
             workspace.replies,
             workspace.evaluator,
             states[game],
-            effort,
+            budget,
             workspace.spare,
         )
         write_line(workspace, node, states[game], lines[game])
@@ -67,23 +68,27 @@ def _plan_all(workspace: Workspace, effort: SearchBudget, states: State, lines: 
 class SearchingPlayer:
     """Plays to the best position that it finds, then draws. Threads may share one.
 
-    With `solver_positions`, the solver takes over once nothing is hidden.
+    Args:
+        evaluator: Scores positions, by the heuristic alone or with a value network.
+        budget: How much it searches for each turn.
+        solver_positions: If set, the solver takes over once nothing is hidden, with this budget.
     """
 
     def __init__(
-        self, evaluator: Evaluator, effort: SearchBudget, solver_positions: int = 0
+        self, evaluator: Evaluator, budget: SearchBudget, solver_positions: int = 0
     ) -> None:
         self.sees_stock, self.learned = evaluator.open_stock, evaluator.width > 0
-        self.effort = effort._replace(candidates=1) if evaluator.open_stock else effort
+        self.budget = budget._replace(candidates=1) if evaluator.open_stock else budget
         self._evaluator, self._solver_positions = evaluator, solver_positions
         self._workspaces = threading.local()
 
     @property
     def workspace(self) -> Workspace:
+        """The calling thread's working memory."""
         if not hasattr(self._workspaces, "workspace"):
             self._workspaces.workspace = Workspace(
-                new_tree(max(self.effort.positions, self.effort.endgame)),
-                new_tree(max(self.effort.reply, 1)),
+                new_tree(max(self.budget.positions, self.budget.endgame)),
+                new_tree(max(self.budget.reply, 1)),
                 for_another_thread(self._evaluator),
                 np.empty(STATE_SIZE, np.int8),
                 np.empty(LINE_SIZE, np.int16),
@@ -91,10 +96,11 @@ class SearchingPlayer:
         return self._workspaces.workspace
 
     def choose(self, turns: Turns) -> Lines:
+        """For each game, the moves up to and including its next draw."""
         lines, after = np.zeros((len(turns.states), LINE_SIZE), np.int16), turns.states.copy()
-        _plan_all(self.workspace, self.effort, after, lines)
-        # With two decks, no more than two unseen cards can have a forced order.
-        for game in np.flatnonzero(turns.states[:, STOCK_SIZE] <= 2):
+        _plan_all(self.workspace, self.budget, after, lines)
+        # The order of a stock is forced only if all its cards are copies of one.
+        for game in np.flatnonzero(turns.states[:, STOCK_SIZE] <= COPIES):
             if not is_won(after[game]):
                 line = self.solved(turns.rules, turns.states[game])[1][: LINE_SIZE - 1]
                 if line:
@@ -105,12 +111,12 @@ class SearchingPlayer:
         """The plans for one position, best first, of which up to `most` start differently."""
         workspace, line = self.workspace, np.empty(LINE_SIZE, np.int16)
         tree, replies, evaluator, spare, _ = workspace
-        best = think(tree, replies, evaluator, state, self.effort._replace(candidates=1), spare)
+        best = plan_turn(tree, replies, evaluator, state, self.budget._replace(candidates=1), spare)
         verdict, win = ("won", []) if is_won(tree.states[best]) else self.solved(rules, state)
         estimated = self.learned and verdict == "unknown" and state[STOCK_SIZE] > 0
         # The search starts by sending safe cards home, and then every plan starts alike.
         alike = tree.states[0, HOME_COUNT] > state[HOME_COUNT]
-        nodes = rival_nodes(tree, 1 if alike else most, self.effort.candidates * estimated)
+        nodes = rival_nodes(tree, 1 if alike else most, self.budget.candidates * estimated)
         lines = [line[: write_line(workspace, node, state.copy(), line)].tolist() for node in nodes]
         if estimated:
             chances = [self.chance_of_draw(tree.states[node]) for node in nodes]
@@ -124,7 +130,7 @@ class SearchingPlayer:
     def chance_of_draw(self, state: State) -> float:
         """A learned player's chance of winning if it draws at once. A card must be left."""
         _, replies, evaluator, spare, _ = self.workspace
-        return win_chance(replies, evaluator, state, self.effort, spare)
+        return win_chance(replies, evaluator, state, self.budget, spare)
 
     def solved(self, rules: Rules, state: State) -> tuple[str, list[int]]:
         """The solver's verdict and line, if the stock is empty or its order is forced."""

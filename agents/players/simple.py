@@ -10,6 +10,8 @@ from ft_gym.rules.moves import DRAW, MAX_MOVES, NO_MOVE, Moves, play
 from ft_gym.rules.state import STATE_SIZE, State, copy_state
 from ft_gym.search.heuristic import score
 
+_ABOVE_ANY_SCORE = 1 << 30
+
 
 @kernel
 def noise(state: State, seed: int) -> np.uint64:
@@ -27,7 +29,7 @@ def _pick_at_random(states: State, trails: Trail, seed: int, moves: Moves, lines
 
 @kernel
 def _greediest(state: State, trail: Trail, moves: Moves, after: State) -> int:
-    best, lowest = NO_MOVE, 1 << 30
+    best, lowest = NO_MOVE, _ABOVE_ANY_SCORE
     for index in range(list_useful_moves(state, trail, moves)):  # a draw is first, and wins ties
         copy_state(state, after)
         if moves[index] != DRAW:
@@ -50,6 +52,7 @@ class RandomPlayer:
     sees_stock = False
 
     def choose(self, turns: Turns) -> Lines:
+        """One move for each game, or none if it has no useful move."""
         lines = np.zeros((len(turns.states), 1), np.int16)
         _pick_at_random(
             turns.states, turns.trails, turns.seed, np.empty(MAX_MOVES, np.int16), lines
@@ -63,6 +66,7 @@ class GreedyPlayer:
     sees_stock = False
 
     def choose(self, turns: Turns) -> Lines:
+        """One move for each game, or none if it has no useful move."""
         lines = np.zeros((len(turns.states), 1), np.int16)
         moves, after = np.empty(MAX_MOVES, np.int16), np.empty(STATE_SIZE, np.int8)
         _pick_greedily(turns.states, turns.trails, moves, after, lines)

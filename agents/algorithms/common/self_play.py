@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.players.planning import SearchBudget, chance, think
+from agents.players.planning import SearchBudget, plan_turn, sigmoid
 from ft_gym._jit import kernel
 from ft_gym.mdp.features import Codes, write_features
 from ft_gym.nn.simd import Floats
@@ -45,12 +45,12 @@ def _play_game(
     """Play to the end, writing each turn's choice with its own value as the target."""
     for turn in range(len(out.targets) + 1):
         # With one candidate the search needs no second tree and no spare state.
-        node = think(tree, tree, evaluator, state, budget, state)
+        node = plan_turn(tree, tree, evaluator, state, budget, state)
         copy_state(tree.states[node], state)
         if state[STOCK_SIZE]:
             write_features(state, evaluator.open_stock, evaluator.notes, out.codes[turn])
             out.priors[turn] = POINT * (evaluator.par - score(state))
-            out.targets[turn] = chance(tree.values[node])
+            out.targets[turn] = sigmoid(tree.values[node])
             apply_move(state, DRAW)
 
 
