@@ -1,4 +1,4 @@
-"""Steps a second of our environments and their peers, and how long the command takes to start.
+"""Steps a second of the environments, the functional core and their peers; and start-up time.
 
 Every contender replays random legal actions that were chosen beforehand, so the clock sees only
 the environment, resets included. Rounds take turns, so a busy machine slows all of them alike.
@@ -17,6 +17,8 @@ import gymnasium
 import numpy as np
 
 from agents._errors import RunError
+from ft_gym import Game, functional
+from ft_gym.rules.deals import TRAINING_DEALS
 
 # Plays its recorded actions once, and returns the steps made and the processor time they took.
 Round = Callable[[], tuple[int, float]]
@@ -24,9 +26,12 @@ Round = Callable[[], tuple[int, float]]
 _SINGLE_STEPS = 5000
 _VECTOR_STEPS = 250  # long enough for most games to end and be dealt again twice
 _SEED = 0
+_OBSERVED_GAMES = 50
 
 
 class Speed(NamedTuple):
+    """One contender's median speed, with `games` games stepped together."""
+
     name: str
     games: int
     steps_per_second: float
@@ -90,6 +95,44 @@ def _vector(env_id: str, games: int, **arguments: Any) -> Round:
     return play
 
 
+def _functional(games: int, *, whole: bool, as_array: bool, **rules: Any) -> Round:
+    """Steps with, if `whole`, masks and observations, for as long as no game can have ended."""
+    first = states = functional.deal(TRAINING_DEALS[:games], **rules)
+    generator, actions = np.random.default_rng(_SEED), []
+    for _ in range(first.variant.stock):
+        actions.append(_random_allowed(functional.mask(states), generator))
+        states = functional.step(states, actions[-1])
+
+    def play() -> tuple[int, float]:
+        states, start = first, time.process_time()
+        for row in actions:
+            states = functional.step(np.asarray(states) if as_array else states, row)
+            if whole:
+                functional.mask(states)
+                functional.observe(states)
+        return games * len(actions), time.process_time() - start
+
+    return play
+
+
+def _game_observation(**rules: Any) -> Round:
+    """`features` of the positions of random games. One observation counts as a step."""
+    generator, positions = np.random.default_rng(_SEED), []
+    for deal in TRAINING_DEALS[:_OBSERVED_GAMES]:
+        game = Game(deal, **rules)
+        while len(game.line) < _SINGLE_STEPS // _OBSERVED_GAMES and not game.over:
+            game.play(generator.choice(game.legal_moves()))
+            positions.append(game.copy())
+
+    def play() -> tuple[int, float]:
+        start = time.process_time()
+        for game in positions:
+            game.observation("features")
+        return len(positions), time.process_time() - start
+
+    return play
+
+
 def _open_spiel() -> Round:
     """Klondike, with the observation and legal actions of each decision. Chance is not a step."""
     import pyspiel
@@ -122,6 +165,7 @@ def _open_spiel() -> Round:
 
 
 def has_open_spiel() -> bool:
+    """Whether OpenSpiel is installed, and so can be measured too."""
     return importlib.util.find_spec("pyspiel") is not None
 
 
@@ -136,6 +180,15 @@ def _contenders(games: int, arguments: dict[str, Any]) -> Iterator[_Contender]:
     yield _Contender("vector, as in training", games, training, peers)
     yield _Contender("single, state", 1, single(), (cart_pole, klondike))
     yield _Contender("single, features", 1, single(observation="features"), (cart_pole, klondike))
+    for name, whole, as_array in (
+        ("functional step", False, False),
+        ("functional step, mask and state", True, False),
+        ("functional step, through an array", False, True),
+    ):
+        steps = _functional(games, whole=whole, as_array=as_array, **arguments)
+        yield _Contender(name, games, steps, ("vector, state",))
+    observations = _game_observation(**arguments)
+    yield _Contender("Game.observation, features", 1, observations, ("single, state",))
     yield _Contender(cart_poles, games, _vector("CartPole-v1", games))
     yield _Contender(cart_pole, 1, _single("CartPole-v1"))
     if has_open_spiel():
@@ -143,7 +196,13 @@ def _contenders(games: int, arguments: dict[str, Any]) -> Iterator[_Contender]:
 
 
 def measure_speeds(games: int, rounds: int, **arguments: Any) -> list[Speed]:
-    """Each contender's median speed on one core. `arguments` go to our environments."""
+    """Each contender's median speed on one core.
+
+    Args:
+        games: How many games the batched contenders step together.
+        rounds: How many times each is timed.
+        **arguments: The `variant` and `capacity` of our games.
+    """
     contenders = list(_contenders(games, arguments))
     rates: dict[str, list[float]] = {contender.name: [] for contender in contenders}
     tick = time.get_clock_info("process_time").resolution

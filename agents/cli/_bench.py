@@ -22,12 +22,16 @@ command = typer.Typer(invoke_without_command=True)
 
 def _print_speeds(speeds: list["Speed"]) -> None:
     table = Table(title="Steps a second on one core", box=box.SIMPLE_HEAD)
-    table.add_column("environment")
-    for heading in ("games", "steps a second", "x CartPole", "x OpenSpiel"):
+    table.add_column("what is timed")
+    for heading in ("games", "steps a second"):
         table.add_column(heading, justify="right")
+    table.add_column("against its peers")
     for speed in speeds:
-        ratios = (f"{ratio:,.{2 if ratio < 10 else 0}f}" for ratio in speed.peers.values())
-        table.add_row(speed.name, f"{speed.games:,}", f"{speed.steps_per_second:,.0f}", *ratios)
+        ratios = (
+            f"{ratio:,.{3 if ratio < 1 else 1}f} x {peer}" for peer, ratio in speed.peers.items()
+        )
+        rate = f"{speed.steps_per_second:,.0f}"
+        table.add_row(speed.name, f"{speed.games:,}", rate, "\n".join(ratios))
     console().print(table)
 
 

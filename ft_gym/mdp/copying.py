@@ -17,7 +17,7 @@ from ft_gym._jit import inlined
 
 @inlined
 def _copy_checked(
-    source: NDArray[np.int8], start: int, count: int, target: NDArray[np.uint8], at: int
+    source: NDArray[np.int8], start: int, count: int, target: NDArray[Any], at: int
 ) -> None:
     for index in range(count):
         target[at + index] = source[start + index]

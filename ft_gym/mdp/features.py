@@ -14,18 +14,24 @@ from ft_gym.mdp.places import (
     AS_BASE,
     AS_MOVER,
     AT_HOME,
+    BEST_BASE,
+    BEST_MOVER,
     DIG,
+    HOME_GAPS,
+    IN_COLUMN,
     LEVEL,
-    NOWHERE,
+    NEXT_BASE,
+    NEXT_MOVER,
+    ORDER,
     PILE,
-    RUNS,
+    TWIN_PLACE,
     WAIT,
     Notes,
+    first_slot,
     locate,
-    place_of,
+    small,
 )
-from ft_gym.rules.cards import NO_CARD, RED, SUIT_STEP
-from ft_gym.rules.moves import HOME, STOCK, WASTE, builds_on, goes_home
+from ft_gym.rules.cards import CARD_CODES, NO_CARD, RED, SUIT_COUNT, SUIT_STEP
 from ft_gym.rules.state import (
     BUILD,
     COLUMNS,
@@ -34,18 +40,14 @@ from ft_gym.rules.state import (
     IN_SUIT,
     RANKS,
     STOCK_SIZE,
-    TALON,
     UNSEEN,
     WASTE_SIZE,
     State,
-    card_at,
     column_top,
     empty_columns,
-    height,
     high_home,
     low_home,
     rank_of,
-    stock_card,
     suit_of,
 )
 from ft_gym.rules.variants import MAX_RANKS, Variant
@@ -55,174 +57,188 @@ Codes = NDArray[np.uint8]
 FEATURES_VERSION = "features-1"
 FIELDS = 12
 LEVELS = AT_HOME + 1  # every code is below this
-WASTE_TOKENS, SUIT_TOKENS, STOCK_TOKENS = 24, 4, 6
+WASTE_TOKENS, SUIT_TOKENS, STOCK_TOKENS = 24, SUIT_COUNT, 6
 
 # The fields of a run's token. `BASES` and `MOVERS` are two each.
 RANK, LENGTH, POSITION, HOME_GAP, BASES, MOVERS = 0, 1, 2, 3, 4, 6
 TWIN, BLOCKS, WAITS, DIGS = range(8, FIELDS)
-_EVERY_SUIT = 0x0001_0001_0001_0001
+
+# Sets of cards have a bit for the slot of each card's first copy. For each card, these are the
+# cards of lower rank, those of them in its suit, and the three of those that are closest to it.
+_LOWER, _LOWER_IN_SUIT, _CLOSE_BELOW = np.array(
+    [
+        (lower * 0x0001_0001_0001_0001, lower << start, (lower & ~(lower >> 3)) << start)
+        for start in range(0, CARD_CODES, SUIT_STEP)
+        for lower in ((1 << rank) - 1 for rank in range(SUIT_STEP))
+    ]
+).T.copy()
 
 
 def feature_size(variant: Variant, open_stock: bool) -> int:
+    """How many codes a position of a variant has: `FIELDS` for each token."""
     tokens = variant.columns * variant.depth + WASTE_TOKENS + SUIT_TOKENS + 1
     return FIELDS * (tokens + STOCK_TOKENS * open_stock)
 
 
 @inlined
-def _handiest_two(
-    state: State, notes: Notes, role: int, card: int, pile: int, level: int
-) -> tuple[int, int]:
-    """The places of the copies of `card`, or in alternating colours of its opposites."""
-    if not 1 <= rank_of(card) <= state[RANKS]:
-        return NOWHERE, NOWHERE
-    if state[BUILD] != IN_SUIT:
-        card ^= RED
-    one = place_of(notes, role, 2 * card, pile, level)
-    two = place_of(notes, role, 2 * card + 1, pile, level)
-    best, next_best = min(one, two), max(one, two)
-    if state[BUILD] != IN_SUIT:
-        for copy in range(2):
-            place = place_of(notes, role, 2 * (card ^ SUIT_STEP) + copy, pile, level)
-            best, next_best = min(best, place), min(next_best, max(best, place))
-    return best, next_best
+def _card_of(slot: int) -> int:
+    """The slot of the first copy of the card in `slot`."""
+    return slot & (CARD_CODES - 1)
 
 
 @inlined
-def _home_gap(state: State, card: int) -> int:
-    """Ranks still to go home before `card`, and how far the suit's second foundation lags."""
-    rank, high, low = rank_of(card), high_home(state, suit_of(card)), low_home(state, suit_of(card))
-    twin_home = rank <= high
-    gap = rank - 1 - (low if twin_home else high)
-    lag = 0 if twin_home else 1 + (high > low) + (high > low + 2)
-    return 6 * lag + min(gap, 4) + (gap > 6)
+def _describe_run(notes: Notes, base: int, top: int, missing: int, codes: Codes, at: int) -> None:
+    """Fill the fields of the token `at` that owe nothing to what lies beneath its run.
+
+    `base` and `top` are the slots of the run's two ends. The variant lacks `missing` ranks.
+    """
+    codes[at + RANK] = rank_of(base) + missing
+    codes[at + LENGTH] = rank_of(base) - rank_of(top) + 1
+    codes[at + BASES] = notes[BEST_BASE + base]
+    codes[at + BASES + 1] = notes[NEXT_BASE + base]
+    codes[at + TWIN] = notes[TWIN_PLACE + base]
+    codes[at + MOVERS] = notes[BEST_MOVER + top]
+    codes[at + MOVERS + 1] = notes[NEXT_MOVER + top]
+    codes[at + HOME_GAP] = notes[HOME_GAPS + _card_of(top)]
+    codes[at + WAITS] = notes[WAIT + _card_of(top)]
+    codes[at + DIGS] = notes[DIG + _card_of(top)]
 
 
 @inlined
-def _describe_run(
-    state: State, notes: Notes, run: tuple[int, int], where: tuple[int, int], token: Codes
-) -> None:
-    """Fill the fields that owe nothing to what lies beneath. `run` is its deepest and top card."""
-    (base, top), (pile, level) = run, where
-    token[RANK] = rank_of(base) + MAX_RANKS - int(state[RANKS])
-    token[LENGTH] = rank_of(base) - rank_of(top) + 1
-    token[HOME_GAP] = _home_gap(state, top)
-    token[BASES], token[BASES + 1] = _handiest_two(state, notes, AS_BASE, base + 1, pile, level)
-    token[MOVERS], token[MOVERS + 1] = _handiest_two(state, notes, AS_MOVER, top - 1, pile, level)
-    is_first = (notes[PILE, 2 * base] == pile) & (notes[LEVEL, 2 * base] == level)
-    token[TWIN] = place_of(notes, AS_MOVER, 2 * base + int(is_first), pile, level)
-    token[WAITS], token[DIGS] = notes[WAIT, top], notes[DIG, top]
-
-
-@inlined
-def _blocking(card: int, beneath: int, vital: int) -> int:
-    """How badly `card` blocks the cards beneath it, of which the `vital` have no other copy."""
-    lower = (1 << rank_of(card)) - 1
-    in_suit = lower << (card - rank_of(card))
-    close = in_suit & ~(in_suit >> 3)
+def _blocking(slot: int, beneath: int, vital: int) -> int:
+    """How badly a card blocks the cards beneath it, of which the `vital` have no other copy."""
+    card = _card_of(slot)
     return (
-        int(beneath & lower * _EVERY_SUIT != 0)
-        + int(beneath & in_suit != 0)
-        + int(vital & in_suit != 0)
-        + 4 * int(beneath & close != 0)
+        int(beneath & int(_LOWER[card]) != 0)
+        + int(beneath & int(_LOWER_IN_SUIT[card]) != 0)
+        + int(vital & int(_LOWER_IN_SUIT[card]) != 0)
+        + 4 * int(beneath & int(_CLOSE_BELOW[card]) != 0)
     )
 
 
 @inlined
-def _cover(state: State, card: int, beneath: int, vital: int) -> tuple[int, int]:
-    """Add a card to the sets that `_blocking` takes."""
-    twin_home = int(rank_of(card) <= high_home(state, suit_of(card)))
-    return beneath | 1 << card, vital | beneath & 1 << card | twin_home << card
-
-
-@kernel
-def _describe_column(state: State, notes: Notes, column: int, tokens: Codes) -> None:
-    size, runs = height(state, column), int(notes[RUNS, column])
-    beneath, vital, index = 0, 0, 0
-    for level in range(runs - 1, -1, -1):
-        base = top = card_at(state, column, index)
-        token = tokens[FIELDS * level :]
-        token[BLOCKS] = _blocking(base, beneath, vital)
-        token[POSITION] = 4 * min(level, 3) + min(runs - 1 - level, 3)
-        beneath, vital = _cover(state, top, beneath, vital)
-        index += 1
-        while index < size and builds_on(state, card_at(state, column, index), top):
-            top = card_at(state, column, index)
-            beneath, vital = _cover(state, top, beneath, vital)
-            index += 1
-        _describe_run(state, notes, (base, top), (column, level), token)
-
-
-@kernel
-def _describe_waste(state: State, notes: Notes, tokens: Codes) -> None:
-    size, beneath, vital = int(state[WASTE_SIZE]), 0, 0
-    for index in range(size):
-        card, level = int(state[TALON + index]), size - 1 - index
-        if level < WASTE_TOKENS:
-            token = tokens[FIELDS * level :]
-            token[BLOCKS], token[POSITION] = _blocking(card, beneath, vital), level
-            _describe_run(state, notes, (card, card), (WASTE, level), token)
-        beneath, vital = _cover(state, card, beneath, vital)
-
-
-@kernel
-def _describe_stock(state: State, notes: Notes, tokens: Codes) -> None:
-    for draws in range(min(int(state[STOCK_SIZE]), STOCK_TOKENS)):
-        card, token = stock_card(state, draws), tokens[FIELDS * draws :]
-        token[POSITION] = draws
-        _describe_run(state, notes, (card, card), (STOCK, draws), token)
+def _cover(slot: int, home: int, beneath: int, vital: int) -> tuple[int, int]:
+    """Add a card to the sets that `_blocking` takes. `home` is the set that has a copy at home."""
+    card = 1 << _card_of(slot)
+    return beneath | card, vital | (beneath | home) & card
 
 
 @inlined
-def _describe_needed(state: State, notes: Notes, card: int, fields: Codes) -> None:
-    """Where both copies are of a card that a foundation waits for."""
-    if rank_of(card) <= state[RANKS]:
-        one = place_of(notes, AS_BASE, 2 * card, HOME, 0)
-        two = place_of(notes, AS_BASE, 2 * card + 1, HOME, 0)
-        fields[0], fields[1] = min(one, two), max(one, two)
+def _cards_home(state: State) -> int:
+    """The set of the cards that have a copy at home."""
+    home = 0
+    for suit in range(SUIT_COUNT):
+        home |= ((2 << small(high_home(state, suit))) - 1) << first_slot(SUIT_STEP * suit)
+    return home
 
 
 @kernel
-def _describe_suit(state: State, notes: Notes, suit: int, token: Codes) -> None:
-    first, high, low = SUIT_STEP * suit, high_home(state, suit), low_home(state, suit)
-    unseen, tops = 0, 0
-    for rank in range(1, SUIT_STEP):
-        unseen += int(state[UNSEEN + first + rank])
+def _describe_columns(state: State, notes: Notes, cards: int, codes: Codes) -> tuple[int, int]:
+    """Write the columns' tokens; return how many runs there are, and how many columns are one run.
+
+    Where a run or a column ends is too random for the processor to predict. So one loop goes up
+    through all the `cards`, and each rewrites its run's token as if it were the top of that.
+    """
+    home, depth = _cards_home(state), small(state[DEPTH])
+    missing = MAX_RANKS - int(state[RANKS])
+    last_column, beneath, vital, base, blocks, runs_beneath, runs, tidy = -1, 0, 0, 0, 0, 0, 0, 0
+    for index in range(cards):
+        top = small(notes[ORDER + small(cards - 1 - index)])
+        column, level = small(notes[PILE + top]), small(notes[LEVEL + top])
+        # Masks of all ones or all zeros, which choose between two values with no branch.
+        same_column = -int(column == last_column)
+        same_run = -((int(notes[AS_MOVER + top]) - IN_COLUMN) & 1)
+        beneath, vital, last_column = beneath & same_column, vital & same_column, column
+        runs_beneath = (runs_beneath + 1 + same_run) & same_column
+        base = small(base & same_run | top & ~same_run)
+        blocks = blocks & same_run | _blocking(top, beneath, vital) & ~same_run
+        at = FIELDS * (column * depth + level)
+        _describe_run(notes, base, top, missing, codes, at)
+        codes[at + BLOCKS], codes[at + POSITION] = blocks, 4 * min(level, 3) + min(runs_beneath, 3)
+        beneath, vital = _cover(top, home, beneath, vital)
+        runs, tidy = runs + 1 + same_run, tidy + (int(level == 0) & ~same_column)
+    return runs, tidy
+
+
+@kernel
+def _describe_waste(state: State, notes: Notes, first: int, tokens: Codes) -> None:
+    """Write the waste's tokens. Its top card is number `first` in the notes' `ORDER`."""
+    size, home = small(state[WASTE_SIZE]), _cards_home(state)
+    shown, missing, beneath, vital = min(size, WASTE_TOKENS), MAX_RANKS - int(state[RANKS]), 0, 0
+    for level in range(shown, size):
+        beneath, vital = _cover(small(notes[ORDER + small(first + level)]), home, beneath, vital)
+    for index in range(shown):
+        level = small(shown - 1 - index)
+        slot, at = small(notes[ORDER + small(first + level)]), FIELDS * level
+        _describe_run(notes, slot, slot, missing, tokens, at)
+        tokens[at + BLOCKS], tokens[at + POSITION] = _blocking(slot, beneath, vital), level
+        beneath, vital = _cover(slot, home, beneath, vital)
+
+
+@kernel
+def _describe_stock(state: State, notes: Notes, first: int, tokens: Codes) -> None:
+    """Write an open stock's tokens. Its next card is number `first` in the notes' `ORDER`."""
+    for draws in range(min(int(state[STOCK_SIZE]), STOCK_TOKENS)):
+        slot = small(notes[ORDER + first + draws])
+        _describe_run(notes, slot, slot, MAX_RANKS - int(state[RANKS]), tokens, FIELDS * draws)
+        tokens[FIELDS * draws + POSITION] = draws
+
+
+@inlined
+def _describe_needed(notes: Notes, card: int, codes: Codes, at: int) -> None:
+    """Where both copies are of a card, given by its first slot, that a foundation waits for."""
+    one, two = notes[AS_BASE + card], notes[AS_BASE + CARD_CODES + card]
+    codes[at], codes[at + 1] = min(one, two), max(one, two)
+
+
+@kernel
+def _describe_suits(state: State, notes: Notes, tokens: Codes) -> None:
+    tops = 0  # a byte for each suit, which counts the columns that it tops
     for column in range(state[COLUMNS]):
-        top = column_top(state, column)
-        tops += (top != NO_CARD) & (suit_of(top) == suit)
-    token[0], token[1], token[2], token[3] = 1 + low, high, min(unseen, LEVELS - 1), tops
-    _describe_needed(state, notes, first + high + 1, token[4:])
-    _describe_needed(state, notes, first + high + 2, token[6:])
-    _describe_needed(state, notes, first + low + 1, token[8:])
-    _describe_needed(state, notes, first + low + 2, token[10:])
+        top = small(column_top(state, column))
+        tops += int(top != NO_CARD) << 8 * suit_of(top)
+    for suit in range(SUIT_COUNT):
+        high, low = small(high_home(state, suit)), small(low_home(state, suit))
+        first, at, unseen = first_slot(SUIT_STEP * suit), FIELDS * suit, 0
+        for rank in range(SUIT_STEP):
+            unseen += int(state[UNSEEN + SUIT_STEP * suit + rank])
+        tokens[at], tokens[at + 1] = 1 + low, high
+        tokens[at + 2], tokens[at + 3] = min(unseen, LEVELS - 1), tops >> 8 * suit & 0xFF
+        _describe_needed(notes, first + high + 1, tokens, at + 4)
+        _describe_needed(notes, first + high + 2, tokens, at + 6)
+        _describe_needed(notes, first + low + 1, tokens, at + 8)
+        _describe_needed(notes, first + low + 2, tokens, at + 10)
+
+
+@inlined
+def _count_once(state: State, card: int, counted: int, total: int) -> tuple[int, int]:
+    """Add a card's unseen copies to a total, unless it is in the set already `counted`."""
+    return counted | 1 << card, total + int(state[UNSEEN + card]) * (~counted >> card & 1)
 
 
 @inlined
 def _welcome_draws(state: State) -> tuple[int, int]:
     """How many unseen cards could go home if drawn now, and how many others onto a card."""
     counted, home, placed = 0, 0, 0
-    for suit in range(4):
-        high, low = high_home(state, suit), low_home(state, suit)
-        home += int(state[UNSEEN + SUIT_STEP * suit + high + 1])
-        home += int(state[UNSEEN + SUIT_STEP * suit + low + 1]) * (low != high)
+    for suit in range(SUIT_COUNT):
+        for rank in (high_home(state, suit), low_home(state, suit)):
+            counted, home = _count_once(state, SUIT_STEP * suit + small(rank) + 1, counted, home)
     for column in range(state[COLUMNS]):
-        below = column_top(state, column) - 1
-        for option in range(1 if state[BUILD] == IN_SUIT else 2):
-            card = below if state[BUILD] == IN_SUIT else below ^ RED ^ SUIT_STEP * option
-            if below > 0 and not counted >> card & 1 and not goes_home(state, card):
-                counted |= 1 << card
-                placed += int(state[UNSEEN + card])
+        # Beneath an Ace or an empty column this is the code of no card, and none of it is unseen.
+        below = (column_top(state, column) - 1) & (CARD_CODES - 1)
+        if state[BUILD] == IN_SUIT:
+            counted, placed = _count_once(state, below, counted, placed)
+        else:
+            counted, placed = _count_once(state, below ^ RED, counted, placed)
+            counted, placed = _count_once(state, below ^ RED ^ SUIT_STEP, counted, placed)
     return home, placed
 
 
 @kernel
-def _describe_table(state: State, notes: Notes, token: Codes) -> None:
-    stock, waste, ranks = int(state[STOCK_SIZE]), int(state[WASTE_SIZE]), int(state[RANKS])
-    runs, tidy, kings, most = 0, 0, 0, LEVELS - 1
-    for column in range(state[COLUMNS]):
-        runs += int(notes[RUNS, column])
-        tidy += int(notes[RUNS, column] == 1)
-    for suit in range(4):
+def _describe_table(state: State, runs: int, tidy: int, token: Codes) -> None:
+    stock, waste, ranks = small(state[STOCK_SIZE]), small(state[WASTE_SIZE]), small(state[RANKS])
+    kings, most = 0, LEVELS - 1
+    for suit in range(SUIT_COUNT):
         kings += int(state[UNSEEN + SUIT_STEP * suit + ranks])
     home, placed = _welcome_draws(state)
     empties = empty_columns(state)
@@ -236,19 +252,17 @@ def _describe_table(state: State, notes: Notes, token: Codes) -> None:
 
 @kernel
 def write_features(state: State, open_stock: bool, notes: Notes, codes: Codes) -> None:
-    """Write a position's tokens into `codes`. `notes` is working memory."""
+    """Write a position's tokens into `codes`, with `notes` from `new_notes` as working memory."""
     for index in range(len(codes)):
         codes[index] = 0
-    locate(state, open_stock, notes)
-    column_fields = FIELDS * int(state[DEPTH])
-    for column in range(state[COLUMNS]):
-        _describe_column(state, notes, column, codes[column * column_fields :])
-    start = int(state[COLUMNS]) * column_fields
-    _describe_waste(state, notes, codes[start:])
+    in_columns = locate(state, open_stock, notes)
+    runs, tidy = _describe_columns(state, notes, in_columns, codes)
+    start = FIELDS * int(state[DEPTH]) * int(state[COLUMNS])
+    _describe_waste(state, notes, in_columns, codes[start:])
     start += FIELDS * WASTE_TOKENS
-    for suit in range(SUIT_TOKENS):
-        _describe_suit(state, notes, suit, codes[start + FIELDS * suit :])
+    _describe_suits(state, notes, codes[start:])
     start += FIELDS * SUIT_TOKENS
-    _describe_table(state, notes, codes[start:])
+    _describe_table(state, runs, tidy, codes[start:])
     if open_stock:
-        _describe_stock(state, notes, codes[start + FIELDS :])
+        in_view = in_columns + int(state[WASTE_SIZE])
+        _describe_stock(state, notes, in_view, codes[start + FIELDS :])

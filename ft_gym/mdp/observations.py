@@ -107,23 +107,6 @@ BUILT_IN_OBSERVATIONS = {
 OBSERVATIONS = {"features": FEATURES_VERSION} | {name: name for name in BUILT_IN_OBSERVATIONS}
 
 
-def observation_space(variant: Variant, features: bool, open_stock: bool) -> Box:
-    """The space of `features` or of `state`."""
-    return (_features_space if features else _state_space)(variant, open_stock)
-
-
-@kernel
-def observe_all(
-    states: NDArray[np.int8], features: bool, open_stock: bool, notes: Notes, out: Observation
-) -> None:
-    """Write a row of `out` for each state."""
-    for game in range(len(states)):
-        if features:
-            write_features(states[game], open_stock, notes, out[game])
-        else:
-            write_state(states[game], open_stock, out[game])
-
-
 def decode_state(
     observation: ArrayLike, variant: str | Variant = DEFAULT_VARIANT
 ) -> dict[str, Any]:

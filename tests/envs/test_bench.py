@@ -19,6 +19,8 @@ def test_each_speed_stands_beside_its_peers(cli, monkeypatch):
     ours, peer = rows["vector, state"], rows["vector CartPole-v1"]
     assert ours["peers"][peer["name"]] == ours["steps_per_second"] / peer["steps_per_second"]
     assert {"vector, features", "single, state", "CartPole-v1"} <= rows.keys()
+    assert rows["functional step"]["peers"].keys() == {"vector, state"}
+    assert rows["Game.observation, features"]["peers"].keys() == {"single, state"}
 
 
 def test_a_bad_variant_is_refused(cli):
