@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents.evaluation.contest import make_contest
-from agents.evaluation.entrants import Entrant
+from agents.evaluation.entrants import LARGEST_BATCH, Entrant
 from agents.players.agent import Agent, load
 from agents.players.turns import Turn, TurnBatch
 from ft_gym.rules.deals import TRAINING_DEALS
@@ -47,7 +47,7 @@ def _batched(act_batch: Callable[[TurnBatch], Any]) -> Any:
 
 def _play(entrant: Entrant, deals: list[int]) -> tuple[float, list[str]]:
     """The CPU time and the games, in batches as large as those of a long evaluation."""
-    size, started = entrant.largest_batch, time.process_time()
+    size, started = LARGEST_BATCH, time.process_time()
     batches = (deals[start : start + size] for start in range(0, len(deals), size))
     lines = [line for batch in batches for line in entrant.play(batch, 0, True)["lines"]]
     return time.process_time() - started, lines

@@ -14,6 +14,11 @@ from ft_gym.game import Game
 from ft_gym.rules.deals import TRAINING_DEALS
 from ft_gym.rules.variants import Rules
 
+# An entrant's deals are cut into about this many tasks, which keeps every worker busy to the end.
+_TASKS = 16
+_SMALLEST_BATCH, LARGEST_BATCH = 16, 250
+_SMALLEST_FOR_ACT_BATCH = 100  # such an agent pays for each call more than for each game
+
 
 class PlayedGames(TypedDict):
     """A batch of games, as a worker returns it and a journal holds it."""
@@ -41,7 +46,6 @@ class Entrant:
     # Whether it gives verdicts. Those say which deals are winnable where no map does, and it then
     # makes no move on a deal that it cannot win.
     gives_verdicts: ClassVar[bool] = False
-    largest_batch: ClassVar[int] = 250  # deals in one task
 
     @property
     def name(self) -> str:
@@ -52,6 +56,12 @@ class Entrant:
     def fingerprint(self) -> str:
         """Changes with anything about the agent that could change its games."""
         return self.spec.fingerprint
+
+    def batch_size(self, deals: int) -> int:
+        """How many games one task holds, if it plays that many deals in all."""
+        batched = self.spec.own and self.spec.own.batched
+        smallest = _SMALLEST_FOR_ACT_BATCH if batched else _SMALLEST_BATCH
+        return min(max(deals // _TASKS, smallest), LARGEST_BATCH)
 
     def details(self, deals: int, wins: int, proved_lost: int) -> dict[str, Any]:
         """Keys that its row has beyond those of every row."""
@@ -85,13 +95,16 @@ class SolverEntrant(Entrant):
     solver: SolverPlayer = SolverPlayer()  # noqa: RUF009 (it is frozen)
 
     gives_verdicts = True
-    largest_batch = 1  # one deal can take its whole budget
 
     @property
     def fingerprint(self) -> str:
         """Its limits, in words."""
         megabytes = self.solver.memory >> 20
         return f"{self.solver.budget}, {megabytes} MB, {self.max_deals or 'all'} deals"
+
+    def batch_size(self, deals: int) -> int:
+        """One, as a single deal can take the whole budget."""
+        return 1
 
     def details(self, deals: int, wins: int, proved_lost: int) -> dict[str, Any]:
         """How many deals it proved lost and left unknown, and at what budget."""

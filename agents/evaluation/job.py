@@ -19,10 +19,6 @@ from agents.evaluation.results import LINES_KEPT, AgentGames, Evaluation
 from ft_gym._errors import InputError
 from ft_gym.formats.records import game_record
 
-# An entrant's deals are cut into about this many tasks, which keeps every worker busy to the end.
-_TASKS_FOR_EACH = 16
-_SMALLEST_BATCH = 16
-
 
 class _Task(NamedTuple):
     entrant: int
@@ -34,7 +30,7 @@ def _tasks(contest: Contest, all_lines: bool) -> Iterator[_Task]:
     """Batches that depend only on the contest, so that a job resumes on any number of workers."""
     for index, entrant in enumerate(contest.entrants):
         count = contest.share(entrant)
-        size = min(max(count // _TASKS_FOR_EACH, _SMALLEST_BATCH), entrant.largest_batch)
+        size = entrant.batch_size(count)
         for start in range(0, count, size):
             deals = contest.deals[start : min(start + size, count)]
             yield _Task(index, deals, all_lines or start < LINES_KEPT)

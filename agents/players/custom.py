@@ -79,6 +79,11 @@ class OwnAgent:
         """Whether the agent asks to be shown the order of the stock."""
         return bool(getattr(self.agent, "sees_stock", False))
 
+    @property
+    def batched(self) -> bool:
+        """Whether the agent answers many turns at once."""
+        return hasattr(self.agent, "act_batch")
+
     def fingerprint(self) -> str:
         """A hash of the agent's code: its module's file, or the text of its function or class."""
         code = self.name.encode(errors="replace")
@@ -113,7 +118,7 @@ class CustomPlayer:
     """Asks a user's agent about each game that still has a useful move."""
 
     def __init__(self, own: OwnAgent) -> None:
-        self._agent, self.sees_stock = own.agent, own.sees_stock
+        self._agent, self._batched, self.sees_stock = own.agent, own.batched, own.sees_stock
 
     def choose(self, turns: Turns) -> Lines:
         """One move for each game. A wrong answer or an exception raises `PlayerError`."""
@@ -131,7 +136,7 @@ class CustomPlayer:
         return lines
 
     def _answers(self, batch: TurnBatch) -> list[Any]:
-        if not hasattr(self._agent, "act_batch"):
+        if not self._batched:
             return [_call(self._agent, turn, row) for row, turn in enumerate(batch)]
         where = f" in act_batch, given {len(batch):,} turns that begin with this one"
         answers = _call(self._agent.act_batch, batch, 0, where)

@@ -10,7 +10,6 @@ from scipy import stats
 from agents._jobs.pool import Pool
 from agents.evaluation import deal_sets, results
 from agents.evaluation.contest import make_contest
-from agents.evaluation.entrants import Entrant
 from agents.evaluation.games_file import games_file
 from agents.evaluation.job import play_contest
 from ft_gym import Game, solve
@@ -221,7 +220,7 @@ def test_memory_barely_grows_with_the_deals(monkeypatch):
         tracemalloc.stop()
         return most
 
-    monkeypatch.setattr(Entrant, "largest_batch", 16)
+    monkeypatch.setattr("agents.evaluation.entrants.LARGEST_BATCH", 16)
     monkeypatch.setattr(results, "LINES_KEPT", 100)
     monkeypatch.setattr("agents.evaluation.job.LINES_KEPT", 100)
     peak(10)

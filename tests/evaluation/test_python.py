@@ -62,6 +62,17 @@ def test_it_prints_nothing_and_leaves_the_caller_as_it_was(capfd, tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["games", "journal"]
 
 
+def test_a_batched_agent_gets_large_batches_even_of_few_deals():
+    class Resigner:
+        def act_batch(self, turns):
+            sizes.append(len(turns))
+            return [None] * len(turns)
+
+    sizes = []
+    agents.evaluate(Resigner, "1-130")
+    assert sizes == [100, 30]
+
+
 def test_a_remark_on_the_deals_is_a_warning(capfd):
     with pytest.warns(UserWarning, match="duplicate"):
         assert agents.evaluate("greedy", "3,1,3").deals == [3, 1]
