@@ -120,6 +120,7 @@ class DQN(Learner):
         )
         self.target_network: Any = self.model.q_net_target
         self.optimizer = self.model.policy.optimizer
+        self._parameters = list(self.network.parameters())
 
     def _plan_warm_up(self) -> None:
         """The buffer starts empty, also on a resume. Filling it may take half of what is left."""
@@ -175,7 +176,7 @@ class DQN(Learner):
         loss = (taken - targets).square().mean() / 2
         self.optimizer.zero_grad()
         loss.backward()
-        self.team.average_gradients(self.network.parameters(), self.settings.max_grad_norm)
+        self.team.average_gradients(self._parameters, self.settings.max_grad_norm)
         self.optimizer.step()
         self.network.eval()
         return {"train/loss": loss.item(), "train/mean_q": taken.mean().item()}

@@ -9,12 +9,18 @@ from agents.algorithms.common.team import team_size
 from agents.runs.sections import BatchSize, Fraction, GameCount, NonNegative, Positive
 
 if TYPE_CHECKING:
+    from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
+    from torch import Tensor
+
     from agents.runs.config import Config
+
+_ADVANTAGE_EPSILON = 1e-8
 
 
 class PPO(Learner):
     """sb3-contrib's `MaskablePPO`, with the config's network as its policy. A step is one decision.
 
+    The library collects rollouts and estimates advantages, and `loss` is here for you to change.
     It plays with the network's most likely action. With `threads` above 1 on a CPU, that many
     processes share the games and each minibatch, and average their gradients.
 
@@ -63,25 +69,56 @@ class PPO(Learner):
         return team_size(config.threads, config.settings.num_envs, config.settings.batch_size)
 
     def setup(self) -> None:
-        from agents.algorithms.common.baselines import TeamPPO
+        from agents.algorithms.common.baselines import PiecewisePPO
 
         settings, members = self.settings, self.team.size
         self.network = self.make_network()
         self.env = self.make_env(settings.num_envs // members)
-        self.model = TeamPPO(
+        self.model: Any = PiecewisePPO(
             self,
             self.env,
+            self.update,
             n_steps=settings.n_steps,
             batch_size=settings.batch_size // members,
             n_epochs=settings.n_epochs,
             learning_rate=lambda remaining: settings.learning_rate * remaining,
             gamma=settings.gamma,
             gae_lambda=settings.gae_lambda,
-            clip_range=settings.clip_range,
-            ent_coef=settings.ent_coef,
-            vf_coef=settings.vf_coef,
-            max_grad_norm=settings.max_grad_norm,
         )
+        self.optimizer = self.model.policy.optimizer
+        self._parameters = list(self.network.parameters())
+
+    def loss(self, batch: "MaskableRolloutBufferSamples") -> tuple["Tensor", dict[str, "Tensor"]]:
+        """The loss on a minibatch, which is `MaskablePPO`'s own, and metrics without gradients."""
+        settings = self.settings
+        values, log_probs, entropies = self.model.policy.evaluate_actions(
+            batch.observations, batch.actions.long(), batch.action_masks
+        )
+        advantages = batch.advantages - batch.advantages.mean()
+        advantages /= advantages.std() + _ADVANTAGE_EPSILON
+        log_ratios = log_probs - batch.old_log_prob
+        ratios = log_ratios.exp()
+        clipped = ratios.clamp(1 - settings.clip_range, 1 + settings.clip_range)
+        policy_loss = -(advantages * ratios).minimum(advantages * clipped).mean()
+        value_loss = (values.flatten() - batch.returns).square().mean()
+        entropy_loss = -entropies.mean()
+        loss = policy_loss + settings.vf_coef * value_loss + settings.ent_coef * entropy_loss
+        return loss, {
+            "train/policy_gradient_loss": policy_loss.detach(),
+            "train/value_loss": value_loss.detach(),
+            "train/entropy_loss": entropy_loss.detach(),
+            "train/approx_kl": (ratios.detach() - log_ratios.detach()).mean() - 1,
+            "train/clip_fraction": (ratios != clipped).float().mean(),
+        }
+
+    def update(self, batch: "MaskableRolloutBufferSamples") -> dict[str, "Tensor"]:
+        """Take one gradient step on a minibatch."""
+        loss, metrics = self.loss(batch)
+        self.optimizer.zero_grad()
+        loss.backward()
+        self.team.average_gradients(self._parameters, self.settings.max_grad_norm)
+        self.optimizer.step()
+        return metrics | {"train/loss": loss.detach()}
 
     def advance(self) -> dict[str, float]:
         """Collect one rollout, and learn from it."""
@@ -90,5 +127,4 @@ class PPO(Learner):
         return metrics
 
     def checkpointed(self) -> dict[str, Any]:
-        policy = self.model.policy
-        return {"module": policy, "optimizer": policy.optimizer, "games": self.env}
+        return {"module": self.model.policy, "optimizer": self.optimizer, "games": self.env}

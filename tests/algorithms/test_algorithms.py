@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from sb3_contrib import MaskablePPO
 
 import agents
 from agents.algorithms.common.buffers import ReplayBuffer
@@ -140,6 +141,20 @@ def test_a_rollout_is_learned_from_whole_and_in_step():
     assert sorted(seen) == sorted(buffer.log_probs.ravel())
     assert all(batch.action_masks.gather(1, batch.actions.long()).all() for batch in batches)
     assert [len(batch.actions) for batch in buffer.get(255)] == [255]
+
+
+def test_ppos_update_is_the_librarys():
+    settings = ("ppo", "ppo.n_epochs=3", "ppo.learning_rate=0.01", "ppo.max_grad_norm=0.05")
+    ours, theirs = tiny_learner(*settings), tiny_learner(*settings)
+    model = theirs.model
+    model.ent_coef, model.vf_coef, model.max_grad_norm = 0.005, 0.5, 0.05
+    model.train = lambda: MaskablePPO.train(model)
+    logged, expected = ours.iterate(), theirs.iterate()
+    assert expected["train/clip_fraction"] > 0
+    for name in ("policy_gradient_loss", "value_loss", "entropy_loss", "clip_fraction"):
+        assert logged[f"train/{name}"] == pytest.approx(expected[f"train/{name}"], abs=1e-4)
+    for name, array in theirs.get_weights().items():
+        np.testing.assert_allclose(ours.get_weights()[name], array, atol=1e-3)
 
 
 def test_an_illegal_action_with_a_huge_q_is_never_picked_and_changes_no_target(monkeypatch):

@@ -1,3 +1,5 @@
+import sqlite3
+
 import pytest
 
 from agents.runs.config import load_config
@@ -52,6 +54,20 @@ def test_another_sweeps_folder_is_refused(tune, tmp_path):
     assert "is damaged" in tune(tmp_path, 2).stderr
 
 
+def test_a_full_disk_names_the_study(tune, tmp_path, monkeypatch):
+    tune(tmp_path, 1)
+    connect = sqlite3.connect
+
+    def cramped(*arguments):
+        database = connect(*arguments)
+        database.execute("PRAGMA query_only = true")
+        return database
+
+    monkeypatch.setattr(sqlite3, "connect", cramped)
+    code, _, stderr = tune(tmp_path, 2)
+    assert code == 1 and stderr.startswith(f"Error: Cannot write {tmp_path / 'study.db'}: attempt")
+
+
 def test_a_trial_that_diverges_fails_alone(tune, tmp_path):
     outcome = tune(tmp_path, 4, "--search", "ppo.learning_rate=0.001,1e30")
     assert outcome.code == 0
@@ -63,6 +79,11 @@ def test_a_trial_that_diverges_fails_alone(tune, tmp_path):
     ("search", "message"),
     [
         ("ppo.gamma", "A search is"),
+        ("steps=1..1e300", "far too large"),
+        ("ppo.gamma=0..inf", "must rise"),
+        pytest.param("steps=1," + "9" * 1000, "far too large", id="huge"),
+        pytest.param("ppo.gamma=" + "1." * 5000, "longer than 2,000", id="long"),
+        pytest.param("a." * 5000 + "a=1,2", "Unknown config key", id="deep"),
         ("ppo.gama=0.9..1", "did you mean"),
         ("ppo.gamma=0.9..1.1", "less than or equal to 1"),
         ("ppo.gamma=1..0.9", "must rise"),

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -57,6 +59,13 @@ def test_an_untidy_file_reads_like_a_clean_one(tmp_path):
         ("name=../elsewhere", "cannot name a folder"),
         ("format=2", "format should be 1"),
         ("steps", "KEY=VALUE"),
+        ("ppo=1", "Unknown config key 'ppo'"),
+        ("steps.more=1", "Unknown config key"),
+        ("args.learning_rate=1", "did you mean ppo.learning_rate"),
+        ("algorithm=pop", "Unknown algorithm"),
+        pytest.param("steps=" + "9" * 5000, "far too large", id="huge"),
+        pytest.param("name=" + "[" * 5000, "nested more than 16", id="deep value"),
+        pytest.param("a." * 5000 + "a=1", "nested more than 16", id="deep key"),
     ],
 )
 def test_bad_settings(setting, message):
@@ -72,6 +81,64 @@ def test_bad_files(tmp_path):
         load_config(tmp_path / "absent.toml")
     with pytest.raises(InputError, match="did you mean 'mini-ppo'"):
         load_config("mini-po")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("steps = " + "9" * 5000, "far too large"),
+        ("validation.deals = [0x" + "f" * 5000 + "]", "far too large"),
+        ("a." * 400_000 + "a = 1", "nested more than 16"),
+        ("[" + '"\\"" . ' * 100_000 + "a]", "nested more than 16"),
+        ("network.args." + "a." * 20 + "a = 1", "nested more than 16"),
+        ("a = " + "{a = " * 3000 + "1" + "}" * 3000, "nested more than 16"),
+        ("network.args.a = " + "[" * 100 + "]" * 100, "nested more than 16"),
+        ("network.args.a = 2020-01-01", "'a' cannot be"),
+        ("[ppo]\ngames = 8\nnum_envs = 16", "ppo.games is given twice: 8 and 16"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_an_outsize_or_ambiguous_file_gets_one_short_sentence(cli, tmp_path, text, message):
+    (path := tmp_path / "odd.toml").write_text(text)
+    code, _, stderr = cli("train", path, "--runs", tmp_path / "runs")
+    assert code == 2 and message in stderr and stderr.count("\n") == 1 and len(stderr) < 400
+
+
+def test_the_usual_spellings_are_the_stored_keys():
+    usual = {"num_envs": 8, "n_steps": 4, "n_epochs": 2, "ent_coef": 0.1, "vf_coef": 1, "lr": 0.5}
+    stored = {"games": 8, "rollout": 4, "epochs": 2, "entropy": 0.1, "value_weight": 1}
+    stored["learning_rate"] = 0.5
+    config = make_config({"ppo": usual, "total_timesteps": 9})
+    assert config == make_config({"ppo": stored, "steps": 9})
+    assert stored.items() <= config.relevant()["ppo"].items()
+    assert config.ppo.games == config.settings.num_envs == 8
+    assert make_config({"ppo.games": 8}, {"ppo": {"n_envs": 16}}).ppo.num_envs == 16
+
+
+def test_a_change_of_algorithm_picks_up_its_table():
+    config = make_config({"dqn": {"n_steps": 9}})
+    assert "dqn" not in config.relevant()
+    assert load_config(config, {"algorithm": "dqn"}).settings.n_steps == 9
+
+
+def test_a_parts_arguments_keep_their_spelling_and_merge():
+    given = {"class": "mine:Net", "args": {"dModel": 8, "odd.key": [1, 2], "drop": {"p": 0.1}}}
+    config = make_config({"network": given}, ["Network.Args.drop.p=0.2"])
+    assert config.network.arguments() == given["args"] | {"drop": {"p": 0.2}}
+    assert make_config({"network.args.width": 32}) == make_config({"network.width": 32})
+
+
+def test_reading_configs_and_runs_needs_no_torch():
+    program = f"""
+import sys
+from agents.runs import Run, load_config
+from agents.runs.folder import SHIPPED
+for name in {[path.stem for path in CONFIGS]}:
+    load_config(name).to_toml()
+Run.open(SHIPPED / "dqn").config.relevant()
+print("torch" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", program]).strip() == b"False"
 
 
 def test_an_empty_file_starts_no_run(tmp_path):

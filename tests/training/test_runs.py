@@ -166,6 +166,21 @@ def test_a_nan_loss_stops_the_run_and_keeps_the_last_good_checkpoint(
     assert resume(folder).info["status"] == "finished"
 
 
+@pytest.mark.parametrize(
+    ("target", "file"),
+    [("os.fsync", "config.toml"), ("agents.training.display.RecordWriter.write", "tfevents")],
+)
+def test_a_full_disk_at_the_start_names_the_file(cli, tmp_path, monkeypatch, target, file):
+    def full(*_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    (config := tmp_path / "small.toml").write_text(tiny_config().to_toml())
+    monkeypatch.setattr(target, full)
+    code, _, stderr = cli("train", config, "--runs", tmp_path, "--no-compare")
+    assert code == 1 and stderr.startswith(f"Error: Cannot write {tmp_path / 'ppo'}")
+    assert file in stderr and "No space left" in stderr
+
+
 def test_a_resume_that_does_not_fit_leaves_the_run_untouched(cli, tmp_path):
     folder = train(tmp_path)
     (folder / CHECKPOINT).write_bytes((folder / CHECKPOINT).read_bytes()[:5000])

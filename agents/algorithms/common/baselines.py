@@ -13,6 +13,8 @@ from stable_baselines3 import DQN
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.type_aliases import Schedule
+from stable_baselines3.common.utils import explained_variance
+from stable_baselines3.common.vec_env import VecEnvWrapper
 from stable_baselines3.dqn.policies import DQNPolicy
 
 from agents.algorithms.common.buffers import ReplayBuffer
@@ -78,33 +80,69 @@ class RolloutBuffer(MaskableRolloutBuffer):
         # A last minibatch of one sample is left out, since its advantage cannot be normalised.
         for start in range(0, len(order) - 1, size):
             picked = (array.take(order[start : start + size], 0) for array in rows)
-            yield MaskableRolloutBufferSamples(*(self.to_torch(a, copy=False) for a in picked))
+            tensors = (self.to_torch(array, copy=False) for array in picked)
+            yield MaskableRolloutBufferSamples(*tensors)
 
 
-class TeamPPO(_Piecewise, MaskablePPO):
-    """`MaskablePPO` on a learner's network, with gradients averaged over the learner's team."""
+class _WholeMasks(VecEnvWrapper):
+    """An environment whose masks pass the library's `np.stack` in one piece, not row by row."""
+
+    venv: TrainingEnv
+
+    def reset(self) -> Any:
+        return self.venv.reset()
+
+    def step_wait(self) -> Any:
+        return self.venv.step_wait()
+
+    def env_method(self, method_name: str, *arguments: Any, **keywords: Any) -> list[Any]:
+        if method_name == "action_masks":
+            return [self.venv.action_masks()]
+        return self.venv.env_method(method_name, *arguments, **keywords)
+
+
+class PiecewisePPO(_Piecewise, MaskablePPO):
+    """sb3-contrib's `MaskablePPO`, with the gradient step handed to the learner.
+
+    The library collects rollouts, estimates advantages and schedules the learning rate. Its own
+    gradient step has no place for averaging over a team.
+
+    Args:
+        learner: Has the network.
+        env: The games.
+        update: Takes one gradient step on a minibatch, and returns metrics.
+    """
 
     def __init__(
-        self, learner: Learner, env: TrainingEnv, max_grad_norm: float, **rest: Any
+        self,
+        learner: Learner,
+        env: TrainingEnv,
+        update: Callable[[MaskableRolloutBufferSamples], dict[str, torch.Tensor]],
+        **rest: Any,
     ) -> None:
-        self.learner, team = learner, learner.team
+        self.learner, self._update = learner, update
         super().__init__(
             NetworkPolicy,
-            env,
+            _WholeMasks(env),
             policy_kwargs={"network": learner.network},
             rollout_buffer_class=RolloutBuffer,
-            max_grad_norm=max_grad_norm if team.size == 1 else math.inf,
             device=learner.device,
             **rest,
         )
-        if team.size > 1:  # the mean gradient is clipped, and not each member's
-            parameters = list(self.policy.parameters())
-            self.policy.optimizer.register_step_pre_hook(
-                lambda *_: team.average_gradients(parameters, max_grad_norm)
-            )
 
     def _steps_in_an_update(self) -> int:
         return self.n_envs * self.n_steps
+
+    def train(self) -> None:
+        buffer = self.rollout_buffer
+        self.policy.set_training_mode(True)
+        self._update_learning_rate(self.policy.optimizer)
+        batches = (batch for _ in range(self.n_epochs) for batch in buffer.get(self.batch_size))
+        updates = list(map(self._update, batches))
+        metrics = {key: torch.stack([one[key] for one in updates]).mean() for key in updates[0]}
+        fit = explained_variance(buffer.values.ravel(), buffer.returns.ravel())
+        for name, value in (metrics | {"train/explained_variance": fit}).items():
+            self.logger.record(name, value)
 
 
 class _QPolicy(DQNPolicy):

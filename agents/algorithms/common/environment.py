@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from agents.algorithms.common.team import Team
 from agents.runs.config import Config
@@ -67,13 +67,6 @@ class TrainingEnv(SB3VecEnv):
             batch.deal(ended)
         rewards = self.reward_weight * rewards + self._shaping.win_bonus * won
         return batch.observe(), rewards.astype(np.float32), endings != 0, infos
-
-    def env_method(
-        self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any
-    ) -> Any:
-        if method_name == "action_masks" and indices is None:
-            return self.action_masks()
-        return super().env_method(method_name, *arguments, indices=indices, **keywords)
 
     def take_tally(self) -> dict[str, float]:
         """How the whole team's games went, of those that ended since the last call."""

@@ -4,8 +4,10 @@ Every member plays its own games, and takes the same optimiser step on the mean 
 gradients. So their weights stay equal, and only gradients have to be exchanged.
 """
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -26,6 +28,14 @@ class Link(Protocol):
     def send(self, value: Any) -> None: ...
 
     def receive(self) -> Any: ...
+
+
+class _Gradients(NamedTuple):
+    # Shared memory with a slot for each member. Steps take turns with two sets of slots, so that
+    # a member can write its next gradient while another still reads the last.
+    turns: Iterator[Sequence["torch.Tensor"]]
+    mean: "torch.Tensor"
+    views: list["torch.Tensor"]  # of `mean`, in the shapes of the parameters
 
 
 def team_size(cores: int, *totals: int) -> int:
@@ -58,8 +68,7 @@ class Team:
         self.pool: Pool | None = None
         self.worker_seconds = 0.0
         self._links, self._board = links, board
-        self._slots: torch.Tensor | None = None
-        self._exchanges = 0
+        self._gradients: _Gradients | None = None
 
     def gather(self, value: _Value) -> list[_Value]:
         """Every member's value, in order of rank."""
@@ -79,40 +88,43 @@ class Team:
         else:
             self.gather(None)
 
-    def _shared_slots(self, length: int) -> "torch.Tensor":
-        """Memory for each member's gradient, twice, so that one wait for each step is enough."""
+    def _memory_for(self, parameters: list["torch.Tensor"]) -> _Gradients:
         import torch
 
-        if self._slots is None:
-            assert self._board is not None
-            shape = (2, self.size, length)
-            if not self.rank:
-                np.zeros(shape, np.float32).tofile(self._board)
-            self.wait()
-            self._slots = torch.from_numpy(np.memmap(self._board, np.float32, "r+", shape=shape))
-        return self._slots
+        assert self._board is not None
+        sizes = [parameter.numel() for parameter in parameters]
+        shape = (2, self.size, sum(sizes))
+        if not self.rank:
+            Path(self._board).write_bytes(np.zeros(shape, np.float32).tobytes())
+        self.wait()
+        shared = torch.from_numpy(np.memmap(self._board, np.float32, "r+", shape=shape))
+        mean = torch.empty(shape[-1])
+        views = [part.view(p.shape) for p, part in zip(parameters, mean.split(sizes), strict=True)]
+        return _Gradients(itertools.cycle([half.unbind() for half in shared]), mean, views)
 
     def average_gradients(self, parameters: Iterable["torch.Tensor"], max_norm: float) -> None:
-        """Replace each gradient with the mean over the members, clipped to a total `max_norm`."""
+        """Replace each gradient with the mean over the members, clipped to a total `max_norm`.
+
+        The parameters must be the same ones in every call.
+        """
         import torch
 
         learned = [parameter for parameter in parameters if parameter.requires_grad]
         if self.size == 1:
             torch.nn.utils.clip_grad_norm_(learned, max_norm)
             return
-        sizes = [parameter.numel() for parameter in learned]
-        slots = self._shared_slots(sum(sizes))[self._exchanges % 2]
-        self._exchanges += 1
+        turns, mean, views = self._gradients = self._gradients or self._memory_for(learned)
+        slots = next(turns)
         gradients = (torch.zeros_like(p) if p.grad is None else p.grad for p in learned)
         torch.cat([gradient.flatten() for gradient in gradients], out=slots[self.rank])
         self.wait()
-        total = slots[0] + slots[1]
+        torch.add(slots[0], slots[1], out=mean)
         for slot in slots[2:]:
-            total += slot
-        norm = float(total.dot(total)) ** 0.5 / self.size
-        total *= min(max_norm / (norm + _NORM_EPSILON), 1.0) / self.size
-        for parameter, gradient in zip(learned, total.split(sizes), strict=True):
-            parameter.grad = gradient.view_as(parameter).to(parameter.dtype)
+            mean += slot
+        norm = float(mean.dot(mean)) ** 0.5 / self.size
+        mean *= min(max_norm / (norm + _NORM_EPSILON), 1.0) / self.size
+        for parameter, view in zip(learned, views, strict=True):
+            parameter.grad = view.to(parameter.dtype)
 
     def average_buffers(self, module: "torch.nn.Module") -> None:
         """Make what a module learns without gradients, such as BatchNorm's statistics, equal."""

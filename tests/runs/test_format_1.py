@@ -1,0 +1,183 @@
+"""Runs, checkpoints and sweeps of format 1, written out here as release 0.1.0 wrote them."""
+
+import hashlib
+import json
+import tomllib
+
+import numpy as np
+import pytest
+import safetensors.numpy
+
+import agents
+from agents.runs import Run, load_config, read_weights
+from agents.runs.weights import unpack
+from ft_gym.envs.batch import Batch
+
+CONFIG = """\
+format = 1
+name = "old"
+algorithm = "{algorithm}"
+seed = 0
+steps = 512
+threads = 1
+device = "auto"
+checkpoint_seconds = 60.0
+
+[env]
+variant = "mini"
+auto_home = "safe"
+stock = "hidden"
+observation = "features-1"
+mask = "useful-1"
+reward = "shaped-1"
+skip_forced = true
+
+[network]
+width = 32
+
+{tables}
+[validation]
+deals = "20001-20010"
+times = 1
+
+[compare]
+deals = "test"
+agents = [
+    "random",
+]
+solver_deals = 200
+solver_seconds = 0.5
+"""
+SHAPING = "[shaping] win_bonus=0.0 final_weight=1.0 "
+TABLES = {
+    "ppo": SHAPING + "[ppo] games=8 rollout=16 batch_size=64 epochs=1 learning_rate=1e-09 "
+    "gamma=0.997 gae_lambda=0.8 clip_range=0.2 entropy=0.005 value_weight=0.5 max_grad_norm=1.0",
+    "dqn": SHAPING + "[dqn] games=8 buffer_size=1000 learning_starts=16 batch_size=16 "
+    "gradient_steps=1 learning_rate=1e-09 gamma=0.997 n_steps=4 target_update=8000 "
+    "first_epsilon=0.05 last_epsilon=0.002 temperature=0.02 gap=0.5 exploration_fraction=0.1 "
+    "max_grad_norm=10.0",
+    "planner": "[planner] games=4 first_positions=10 last_positions=10 first_trace=0.65 "
+    "last_trace=0.5 first_consolation=0.6 last_consolation=0.3 buffer_size=1000 reuse=2.5 "
+    "batch_size=64 learning_rate=1e-09 weight_decay=0.05 averaging=0.985",
+    "distil": '[distil] teacher="greedy" games=4 buffer_size=1000 reuse=1.0 batch_size=64 '
+    "learning_rate=1e-09",
+}
+TRUNK = {"trunk.own": (9, 312, 32), "trunk.shared": (4, 312, 32)}
+
+
+def layer(name, outputs, inputs):
+    return {f"{name}.weight": (outputs, inputs), f"{name}.bias": (outputs,)}
+
+
+# In the order of the optimiser's numbers.
+MOVE_NETWORK = (
+    {"kinds": (10, 32)} | TRUNK | layer("summary", 32, 96) | layer("heads", 64, 32)
+    | layer("value", 1, 32) | {"pair.weight": (32, 64)} | layer("mix", 16, 32)
+    | {"score.weight": (1, 16)}
+)  # fmt: skip
+VALUE_NETWORK = (
+    TRUNK | layer("first", 64, 96) | layer("second", 32, 64) | layer("out", 1, 32)
+    | layer("odds_hidden", 32, 65) | layer("odds_out", 1, 32)
+)  # fmt: skip
+PREFIXES = {
+    "ppo": ["module.network."],
+    "dqn": ["module.q_net.", "module.q_net_target."],
+    "planner": ["module.0.", "module.1."],
+    "distil": ["module."],
+}
+ROW = {"steps": 512, "seconds": 1.0, "cpu_seconds": 1.0, "wins": 0, "deals": 10}
+ROW |= {"win_rate": 0.0, "mean_home": 9.0}
+
+
+def config_text(algorithm):
+    lines = TABLES[algorithm].replace(" ", "\n").replace("=", " = ").replace("\n[", "\n\n[")
+    return CONFIG.format(algorithm=algorithm, tables=lines + "\n")
+
+
+def write_arrays(path, arrays, notes):
+    contents = b"".join(name.encode() + arrays[name].tobytes() for name in sorted(arrays))
+    header = {"format": 1, "sha256": hashlib.sha256(contents).hexdigest(), **notes}
+    safetensors.numpy.save_file(arrays, path, {"ft-gym": json.dumps(header)})
+
+
+def write_run(folder, algorithm):
+    """A finished run with random weights. Returns the weights that it plays with."""
+    rng, shapes = (
+        np.random.default_rng(0),
+        VALUE_NETWORK if algorithm == "planner" else MOVE_NETWORK,
+    )
+    weights = {name: rng.normal(0, 0.05, shape).astype("f4") for name, shape in shapes.items()}
+    state = {prefix + name: weights[name] for prefix in PREFIXES[algorithm] for name in weights}
+    for index, array in enumerate(weights.values()):
+        moments = {"step": np.array(1000, "f4"), "exp_avg": array, "exp_avg_sq": abs(array)}
+        state |= {f"optimizer.{index}.{name}": value for name, value in moments.items()}
+    if algorithm in ("ppo", "dqn"):
+        games = Batch(8, "mini", auto_home="safe", mask="useful")
+        games.deal(games.everyone, range(30001, 30009))
+        layouts = {"states": 464, "ledgers": 6, "trails": 33, "masks": 42}
+        state |= {f"games.{name}": getattr(games, name) for name in layouts}
+        assert all(state[f"games.{name}"].shape == (8, size) for name, size in layouts.items())
+    if algorithm == "planner":
+        own, shared = weights.pop("trunk.own"), weights.pop("trunk.shared")
+        weights["table"] = own.reshape(-1, 32)
+        state |= {f"{prefix}trunk.shared": 0 * shared for prefix in PREFIXES[algorithm]}
+    teacher = "greedy" if algorithm == "distil" else None
+    label = {"algorithm": algorithm, "variant": "mini", "capacity": "doubling", "auto_home": "safe"}
+    label |= {"stock": "hidden", "observation": "features-1", "mask": "useful-1", "width": 32}
+    notes = {"label": label | {"teacher": teacher}}
+    clock = {"steps": 512, "seconds": 1.0, "cpu_seconds": 1.0}
+    info = {"format": 1, "algorithm": algorithm, "seed": 0, "versions": {}, "status": "finished"}
+    folder.mkdir()
+    (folder / "config.toml").write_text(config_text(algorithm))
+    (folder / "run.json").write_text(json.dumps(info | clock | {"teacher": teacher, "best": ROW}))
+    (folder / "curve.jsonl").write_text(json.dumps(ROW) + "\n")
+    write_arrays(folder / "best.safetensors", weights, notes)
+    write_arrays(folder / "latest.safetensors", weights, notes)
+    write_arrays(folder / "checkpoint.safetensors", state, clock | {"curve": [ROW]} | notes)
+    return weights
+
+
+@pytest.mark.parametrize("algorithm", TABLES)
+def test_a_run_opens_plays_serves_init_and_resumes(tmp_path, algorithm):
+    weights, old = write_run(tmp_path / "old", algorithm), Run.open(tmp_path / "old")
+    # To the byte, since an ablation's journal holds a hash of its configs.
+    assert old.config.to_toml() == config_text(algorithm) and old.curve == [ROW]
+    assert agents.evaluate(old, "1-2")[0].deals == 2
+    started = agents.train(old.config, {"init": old, "steps": 128}, runs=tmp_path)
+    resumed = agents.train(resume=old, overrides={"steps": 640})
+    assert resumed.curve[0] == ROW and resumed.curve[1]["steps"] >= 640
+    for run in (started, resumed):  # at so small a learning rate, the weights stay the old ones
+        now = read_weights(run.folder / "latest.safetensors").arrays
+        assert now.keys() == weights.keys()
+        assert all(np.allclose(now[name], weights[name], atol=1e-5) for name in weights)
+    state, _ = unpack((old.folder / "checkpoint.safetensors").read_bytes(), old)
+    assert state["optimizer.0.step"] > 1000
+
+
+def test_a_sweep_goes_on_under_either_spelling_of_its_key(cli, tmp_path):
+    optuna = pytest.importorskip("optuna")
+    (path := tmp_path / "old.toml").write_text(config_text("ppo"))
+    job = {"command": "tune", "format": 1}
+    for key, value in tomllib.loads(config_text("ppo")).items():
+        job |= {f"{key}.{k}": v for k, v in value.items()} if type(value) is dict else {key: value}
+    job["search of ppo.entropy"] = "FloatDistribution(high=0.1, log=False, low=0.0, step=None)"
+    header = {"journal": 1, "job": job | {"metric": "win_rate"}}
+    (tmp_path / "sweep.json").write_text(json.dumps(header) + "\n")
+    study = optuna.create_study(
+        storage=f"sqlite:///{tmp_path}/study.db", study_name="sweep", direction="maximize"
+    )
+    result = ROW | {"wins": 10, "win_rate": 1.0, "interval": [0.72, 1.0]}
+    study.add_trial(
+        optuna.trial.create_trial(
+            params={"ppo.entropy": 0.03},
+            distributions={"ppo.entropy": optuna.distributions.FloatDistribution(0, 0.1)},
+            value=1.0,
+            intermediate_values={0: 1.0},
+            user_attrs={"result": result},
+        )
+    )
+    for trials, key in ((2, "ppo.entropy"), (3, "ppo.ent_coef")):
+        options = ["--trials", trials, "--out", tmp_path, "--workers", 1, "--json"]
+        *rows, best = cli("tune", path, "--search", f"{key}=0..0.1", *options).rows
+        assert len(rows) == trials and rows[0]["values"] == {"ppo.entropy": 0.03}
+    assert load_config(best["best"]).ppo.ent_coef == 0.03

@@ -1,0 +1,110 @@
+"""Runs that train in a process for each core."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import psutil
+import pytest
+import torch
+
+from agents._errors import RunError
+from agents.algorithms import Learner
+from agents.algorithms.common.team import team_size
+from agents.runs import Run, load_config
+from agents.runs.folder import LATEST
+from agents.runs.weights import Weights
+from agents.training.replicas import start_learner
+from agents.training.starting import prepare_new
+from agents.training.validation import play_validation, validate
+from tests.tiny import tiny_config, tiny_learner
+
+OWN_NETWORK = "network.class=tests.own_parts:Mlp"
+
+
+def test_a_team_is_as_large_as_equal_shares_allow():
+    sizes = [team_size(cores, 512, 1024) for cores in (1, 2, 3, 4, 64)]
+    assert sizes == [1, 2, 2, 4, 8]
+    assert team_size(2, 33, 1024) == team_size(2, 16, 1024) == 1
+
+
+def test_the_members_act_as_one_learner():
+    """One team serves all of these checks, since starting it takes seconds."""
+
+    def averaged(learner, max_norm):
+        parameters = list(learner.network.parameters())
+        for parameter in parameters:
+            parameter.grad = torch.full_like(parameter, 1.0 + 2 * learner.team.rank)
+        if learner.team.rank:
+            parameters[0].grad = None  # as for a layer that this member's samples did not use
+        learner.team.average_gradients(parameters, max_norm)
+        return [parameter.grad.clone() for parameter in parameters]
+
+    def fail_in_the_replica(learner):
+        1 / (1 - learner.team.rank)
+        learner.team.wait()
+
+    config = tiny_config("dqn", "threads=2", "dqn.num_envs=32", OWN_NETWORK)
+    with start_learner(config) as replicas:
+        label = prepare_new(replicas)
+        for gradients in replicas.call(averaged, np.inf):
+            assert [set(one.flatten().tolist()) for one in gradients[:2]] == [{0.5}, {2.0}]
+        for gradients in replicas.call(averaged, 3.0):
+            assert torch.nn.utils.get_total_norm(gradients) == pytest.approx(3, 1e-4)
+
+        before = replicas.learner.get_weights()
+        assert all("train/loss" in metrics for metrics in replicas.call(Learner.iterate))
+        ours, theirs = replicas.call(Learner.get_weights)
+        assert all(np.array_equal(ours[name], theirs[name]) for name in ours)
+        assert not np.array_equal(ours["layers.1.weight"], before["layers.1.weight"])
+        assert replicas.call(lambda learner: learner.steps) == [1024, 1024]
+
+        state = replicas.call(Learner.state_dict)[0]
+        assert len({game.tobytes() for game in state["games.states"]}) == 32
+        alone = tiny_learner("dqn", "dqn.num_envs=32", OWN_NETWORK)
+        alone.load_state_dict(state)
+        assert np.array_equal(alone.env.batch.states, state["games.states"])
+
+        games = play_validation(Weights(label, ours), None, range(20001, 20021))
+        assert validate(replicas, label)["mean_home"] == np.mean([home for _, home in games])
+
+        replica = psutil.Process(replicas.call(lambda _: os.getpid())[1])
+        with pytest.raises(ZeroDivisionError) as caught:
+            replicas.call(fail_in_the_replica)
+        assert "fail_in_the_replica" in caught.value.__notes__[0]
+        replica.kill()
+        with pytest.raises(RunError, match="processes died"):
+            replicas.call(Learner.iterate)
+    assert not replica.is_running()
+
+
+def test_a_script_with_no_guard_trains_on_two_cores_and_resumes_exactly(tmp_path):
+    (tmp_path / "tiny.toml").write_text(tiny_config("ppo", "threads=2").to_toml())
+    (tmp_path / "script.py").write_text(
+        """
+import agents, psutil, torch
+from agents.networks import MoveNetwork
+
+class Mine(MoveNetwork):
+    pass
+
+print("started")
+parts = {"network": {"class": Mine, "args": {"width": 32}}}
+parts["env.reward"] = lambda before, after: after.home - before.home
+threads = torch.get_num_threads()
+agents.train("tiny.toml", parts)
+alone = lambda *_: not psutil.Process().children()  # so a run with a replica stops at once
+stopped = agents.train("tiny.toml", parts, callback=alone)
+print(stopped.status, agents.train(resume=stopped).status)
+print(psutil.Process().children(), torch.get_num_threads() == threads)
+"""
+    )
+    path = {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+    printed = subprocess.check_output(
+        [sys.executable, "script.py"], cwd=tmp_path, env=os.environ | path, text=True
+    )
+    assert printed.splitlines() == ["started", "stopped finished", "[] True"]
+    whole, resumed = (tmp_path / "runs" / name for name in ("ppo", "ppo-2"))
+    assert (whole / LATEST).read_bytes() == (resumed / LATEST).read_bytes()
+    assert load_config(Run.open(whole).config).network.name == "__main__:Mine"
