@@ -30,6 +30,7 @@ class Asked(NamedTuple):
 
     advice: Hint
     seconds: float
+    cpu_seconds: float
     recent: list[str]
 
 
@@ -55,9 +56,11 @@ def follow_hints(
                 f"Deal {game.deal} came back to a position after {len(game.line)} moves."
             )
         seen.add(key)
-        started = time.perf_counter()
+        started, cpu_started = time.perf_counter(), time.process_time()
         advice = adviser.hint(position, recent)
-        yield Asked(advice, time.perf_counter() - started, recent)
+        yield Asked(
+            advice, time.perf_counter() - started, time.process_time() - cpu_started, recent
+        )
         if advice.move is None:
             return
         if by_move:
@@ -125,12 +128,14 @@ def measure(agent: str, games: Sequence[Game], by_move: bool, strays: int = 0) -
     """
     adviser, chances, won = Adviser(agent), [], []
     seconds: list[float] = []
+    cpu_seconds: list[float] = []
     counts: Counter[str] = Counter()
     for _ in follow_hints(adviser, games[0].copy(), by_move):  # warms the kernels
         pass
     for game in games:
         turns = [(game.copy(), asked) for asked in follow_hints(adviser, game, by_move)]
         seconds += [asked.seconds for _, asked in turns]
+        cpu_seconds += [asked.cpu_seconds for _, asked in turns]
         hints = [asked.advice for _, asked in turns[:-1]]
         said = [hint.win_probability for hint in hints if hint.win_probability is not None]
         chances += said
@@ -151,6 +156,8 @@ def measure(agent: str, games: Sequence[Game], by_move: bool, strays: int = 0) -
         "hints": len(seconds),
         "median_ms": 1000 * float(np.median(seconds)),
         "p95_ms": 1000 * float(np.percentile(seconds, 95)),
+        "median_cpu_ms": 1000 * float(np.median(cpu_seconds)),
+        "p95_cpu_ms": 1000 * float(np.percentile(cpu_seconds, 95)),
         **{key: counts[key] for key in tallies},
     }
     if len(chances) >= GROUPS:

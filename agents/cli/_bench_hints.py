@@ -21,7 +21,8 @@ def _in_words(row: dict[str, Any]) -> str:
     text = (
         f"{row['agent']}, asked {row['asked']}: won {row['wins']} of {row['deals']} "
         f"({low:.1%} to {high:.1%}) with no circle; {row['hints']:,} hints, half within "
-        f"{row['median_ms']:.1f} ms and 95% within {row['p95_ms']:.1f} ms"
+        f"{row['median_ms']:.1f} ms and 95% within {row['p95_ms']:.1f} ms "
+        f"({row['median_cpu_ms']:.1f} and {row['p95_cpu_ms']:.1f} ms of CPU time)"
     )
     if "groups" in row:
         text += (

@@ -82,13 +82,13 @@ class Hint:
         return self.to_json()[key]
 
 
-def _as_json(value: Any) -> Any:
-    """What `dataclasses.asdict` gives, in a fifth of the time, as it copies no strings."""
-    if isinstance(value, list):
-        return [_as_json(item) for item in value]
-    if isinstance(value, Hint | Alternative | HopedCard):
-        return {key: _as_json(item) for key, item in vars(value).items()}
-    return value
+def _as_json(part: Hint | Alternative | HopedCard) -> dict[str, Any]:
+    """What `dataclasses.asdict` gives, which would take as long as the rest of a quick hint."""
+    fields = dict(vars(part))
+    for key, value in fields.items():
+        if isinstance(value, list):
+            fields[key] = [item if isinstance(item, str) else _as_json(item) for item in value]
+    return fields
 
 
 def _moves_taken_back(state: State, move: int, earlier: Sequence[State]) -> int:

@@ -36,7 +36,7 @@ def progress_is_possible(game):
 
 
 def play_checked(agent, game, by_move):
-    for advice, _, _ in follow_hints(Adviser(agent), game, by_move):
+    for advice, *_ in follow_hints(Adviser(agent), game, by_move):
         if advice.status == "playing":
             for option in (advice, *advice.alternatives):
                 assert option.plan[0] == option.move and is_progress(option.plan[-1])
@@ -71,7 +71,7 @@ def test_no_circles_in_many_small_games(agent, by_move):
         variant = SMALL if deal % 2 else SMALL.replace("suit", "alternating")
         mode = ("off", "safe", "aces-twos")[deal % 3]
         game = Game(deal, variant, capacity=CAPACITIES[deal // 2 % 4], auto_home=mode)
-        *_, (last, _, _) = follow_hints(adviser, game, by_move)
+        *_, (last, *_) = follow_hints(adviser, game, by_move)
         assert last.status == ("won" if game.won else "stuck")
         assert not progress_is_possible(game)
 

@@ -24,7 +24,7 @@ def worded(position, line):
 def test_every_lesson_of_some_games_is_true(variant):
     held = 0
     for game in (Game(deal, variant) for deal in range(20001, 20004)):
-        for advice, _, _ in follow_hints(Adviser(), game, by_move=False):
+        for advice, *_ in follow_hints(Adviser(), game, by_move=False):
             if advice.move:
                 check_claims(advice, game, lessons=True)
                 held += bool(advice.held_back)
