@@ -19,8 +19,7 @@ class Advisers:
 
     def __init__(self, agent: Any) -> None:
         self.own = Adviser(agent)
-        self._named = {name: Adviser(name) for name in FAIR_AGENTS if name != self.own.name}
-        self._named[self.own.name] = self.own
+        self._named = {name: self.own if name == agent else Adviser(name) for name in FAIR_AGENTS}
         self.able_to_play = functools.lru_cache(_RULES_REMEMBERED)(self._able_to_play)
 
     def get(self, name: str | None) -> Adviser:
@@ -30,8 +29,8 @@ class Advisers:
         return self.own if name is None else self._named[name]
 
     def _able_to_play(self, rules: Rules) -> list[str]:
-        names = dict.fromkeys([*FAIR_AGENTS, self.own.name])
-        return [name for name in names if self._named[name].plays(rules)]
+        everyone = (*self._named.values(), self.own)
+        return list(dict.fromkeys(adviser.name for adviser in everyone if adviser.plays(rules)))
 
     def chances(self, game: Game, stop: Callable[[], bool]) -> Chances:
         """A game's chances by the operator's agent if that states any, or else by the planner."""
