@@ -1,12 +1,24 @@
 """Threads for one kind of work, so that a slow kind cannot hold up a quick one."""
 
 import asyncio
+import contextlib
 import math
+import os
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 _Result = TypeVar("_Result")
+
+_BACKGROUND_NICENESS = 10  # about a tenth of a core that other threads also want
+
+
+def _give_way() -> None:
+    """Lower the calling thread's priority. Only Linux keeps one for each thread."""
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):
+            os.nice(_BACKGROUND_NICENESS)
 
 
 class BusyError(Exception):
@@ -18,11 +30,22 @@ class BusyError(Exception):
 
 
 class Lane:
-    """Runs `threads` tasks at once, lets `waiting` more queue, and refuses the rest."""
+    """Runs `threads` tasks at once, lets `waiting` more queue, and refuses the rest.
 
-    def __init__(self, work: str, threads: int, waiting: int, retry_after: float = 1) -> None:
+    The threads of a `background` lane give way to the others when cores are short.
+    """
+
+    def __init__(
+        self,
+        work: str,
+        threads: int,
+        waiting: int,
+        retry_after: float = 1,
+        background: bool = False,
+    ) -> None:
         self._work, self._retry_after = work, math.ceil(retry_after)
-        self._pool, self._room = ThreadPoolExecutor(threads, work), threads + waiting
+        self._pool = ThreadPoolExecutor(threads, work, _give_way if background else None)
+        self._room = threads + waiting
         self._awaited: set[asyncio.Future[Any]] = set()
         self._closed = False
 

@@ -56,7 +56,7 @@ class Service:
         self._moves = Lane("moves", _MOVE_THREADS, MAX_WAITING)
         # Another agent may be slow, or have its network still to build.
         self._other_hints = Lane("hints from other agents", 1, MAX_WAITING_SLOW)
-        self._slow = Lane("slow positions", 1, MAX_WAITING_SLOW)
+        self._slow = Lane("slow positions", 1, MAX_WAITING_SLOW, background=True)
         self._chances = Lane("games to rate", 1, MAX_WAITING_SLOW)
         self._solves = Lane("solves", settings.solvers, 0, retry_after=settings.max_seconds / 3)
         self._being_solved: list[bytes] = []  # the position that each game began from
