@@ -29,7 +29,7 @@ def test_a_hint_lights_up_its_move_with_the_reason_and_the_chance(visit, api):
 
 
 def test_the_servers_prose_is_put_in_the_players_terms(visit):
-    translate = "async (text) => (await import('/static/page/words.js')).forPlayers(text)"
+    translate = "async (text) => (await import('/static/page/basics/words.js')).forPlayers(text)"
     page = visit().page
     for text, expected in [
         ("empties column 0", "Empties column 1."),

@@ -1,19 +1,19 @@
 // What the buttons and keys do, by the names that `data-command` gives.
 
-import { openDeals } from "./calendar.js";
-import { dealAsking } from "./deals.js";
-import { openDialog } from "./dialogs.js";
-import * as game from "./game.js";
-import { draw } from "./hand.js";
-import { hint } from "./hints.js";
-import { notify } from "./notices.js";
-import { review } from "./review.js";
-import { openSettings } from "./settings.js";
-import { openStatistics } from "./statistics.js";
-import { openCards } from "./tracker.js";
-import { inTurn } from "./turns.js";
-import { verdict } from "./verdict.js";
-import { pause, watch } from "./watch.js";
+import { openDeals } from "./dialogs/calendar.js";
+import { dealAsking } from "./dialogs/deals.js";
+import { openDialog } from "./basics/dialogs.js";
+import * as game from "./game/game.js";
+import { draw } from "./table/hand.js";
+import { hint } from "./advice/hints.js";
+import { notify } from "./basics/notices.js";
+import { review } from "./advice/review.js";
+import { openSettings } from "./dialogs/settings.js";
+import { openStatistics } from "./dialogs/statistics.js";
+import { openCards } from "./dialogs/tracker.js";
+import { inTurn } from "./basics/turns.js";
+import { verdict } from "./advice/verdict.js";
+import { pause, watch } from "./advice/watch.js";
 
 function finish() {
   if (game.view.finish) return game.finish();

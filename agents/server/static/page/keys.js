@@ -1,11 +1,11 @@
 // The keyboard.
 
 import { commands } from "./commands.js";
-import * as cursor from "./cursor.js";
-import * as game from "./game.js";
-import * as hand from "./hand.js";
-import { table } from "./table.js";
-import { inTurn } from "./turns.js";
+import * as cursor from "./table/cursor.js";
+import * as game from "./game/game.js";
+import * as hand from "./table/hand.js";
+import { table } from "./table/table.js";
+import { inTurn } from "./basics/turns.js";
 
 const ARROWS = { arrowleft: [-1, 0], arrowright: [1, 0], arrowup: [0, -1], arrowdown: [0, 1] };
 const LETTERS = {

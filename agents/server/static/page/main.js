@@ -1,18 +1,18 @@
 // Starts the page: the saved game, a linked deal, or a new one.
 
-import "./follow.js";
+import "./table/follow.js";
 import "./status.js";
-import "./pointer.js";
+import "./table/pointer.js";
 import "./keys.js";
 
-import { loadAbout } from "./about.js";
-import { offer, tell } from "./coach.js";
-import { dealAsking, dealNow, takeLinkedDeal } from "./deals.js";
-import * as game from "./game.js";
-import { results } from "./results.js";
-import { loadSettings } from "./settings.js";
-import { damaged } from "./storage.js";
-import { inTurn } from "./turns.js";
+import { loadAbout } from "./game/about.js";
+import { offer, tell } from "./advice/coach.js";
+import { dealAsking, dealNow, takeLinkedDeal } from "./dialogs/deals.js";
+import * as game from "./game/game.js";
+import { results } from "./game/results.js";
+import { loadSettings } from "./dialogs/settings.js";
+import { damaged } from "./basics/storage.js";
+import { inTurn } from "./basics/turns.js";
 
 const DAMAGE = {
   game: "Your saved game could not be read, so it was set aside and a new one dealt.",

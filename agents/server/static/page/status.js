@@ -1,9 +1,9 @@
 // Everything around the table that reflects the game: the scores, the buttons and the ending.
 
 import { byId } from "../dom.js";
-import * as game from "./game.js";
-import { announce, notify } from "./notices.js";
-import { cardWords, clockText, counted, dayWords, moveWords, variantTitle } from "./words.js";
+import * as game from "./game/game.js";
+import { announce, notify } from "./basics/notices.js";
+import { cardWords, clockText, counted, dayWords, moveWords, variantTitle } from "./basics/words.js";
 
 const TICK_MS = 250;
 

@@ -1,10 +1,10 @@
 // The game in progress. The server knows the rules; this knows the history, and saves it.
 // Whatever changes the game is called through `inTurn`, and changes nothing if the server fails.
 
-import { call } from "./api.js";
+import { call } from "../basics/api.js";
 import { logResult } from "./results.js";
-import { load, onChangeElsewhere, save, setAside } from "./storage.js";
-import { inTurn } from "./turns.js";
+import { load, onChangeElsewhere, save, setAside } from "../basics/storage.js";
+import { inTurn } from "../basics/turns.js";
 
 /**
  * What is saved. `line` has every move, automatic ones too, and `undone` the pieces of line that

@@ -1,12 +1,12 @@
 // Choosing a deal: at random, by number, from a link, or the day's.
 
-import { byId } from "../dom.js";
-import { call } from "./api.js";
-import { ask } from "./dialogs.js";
-import * as game from "./game.js";
-import { review } from "./review.js";
+import { byId } from "../../dom.js";
+import { call } from "../basics/api.js";
+import { ask } from "../basics/dialogs.js";
+import * as game from "../game/game.js";
+import { review } from "../advice/review.js";
 import { settings } from "./settings.js";
-import { inTurn } from "./turns.js";
+import { inTurn } from "../basics/turns.js";
 
 const RANDOM_DEALS = 999_999_999;
 

@@ -1,13 +1,13 @@
 // Lets an agent play, or plays out a line from the solver, with pause and step.
 
-import { byId, html } from "../dom.js";
-import { about } from "./about.js";
-import { call } from "./api.js";
+import { byId, html } from "../../dom.js";
+import { about } from "../game/about.js";
+import { call } from "../basics/api.js";
 import { tell } from "./coach.js";
-import * as game from "./game.js";
+import * as game from "../game/game.js";
 import { chance } from "./hints.js";
-import { inTurn } from "./turns.js";
-import { forPlayers, moveWords } from "./words.js";
+import { inTurn } from "../basics/turns.js";
+import { forPlayers, moveWords } from "../basics/words.js";
 
 const SOLVER = "solver";
 const bar = byId("watching");

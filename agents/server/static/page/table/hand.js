@@ -1,10 +1,10 @@
 // Turns what the player does with cards into moves, by looking in the server's list of legal ones.
 
-import * as game from "./game.js";
-import { announce, notify } from "./notices.js";
+import * as game from "../game/game.js";
+import { announce, notify } from "../basics/notices.js";
 import { foundationFor, isColumn, isFoundation } from "./piles.js";
 import { mark, piles, topSpot } from "./table.js";
-import { cardWords, forPlayers, moveName, parseMove, rankOf } from "./words.js";
+import { cardWords, forPlayers, moveName, parseMove, rankOf } from "../basics/words.js";
 
 /** The spot that has been picked up, or null. */
 export let selected = null;

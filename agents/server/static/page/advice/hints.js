@@ -1,11 +1,11 @@
 // A hint: the move lit up, why, and the chance of winning.
 
-import { html } from "../dom.js";
+import { html } from "../../dom.js";
 import { consult, lightUp, offer, tell } from "./coach.js";
-import * as game from "./game.js";
+import * as game from "../game/game.js";
 import { review } from "./review.js";
-import { inTurn } from "./turns.js";
-import { forPlayers, moveWords, percent } from "./words.js";
+import { inTurn } from "../basics/turns.js";
+import { forPlayers, moveWords, percent } from "../basics/words.js";
 
 export function chance(probability) {
   if (probability === null) return null;

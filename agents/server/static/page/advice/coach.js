@@ -1,12 +1,12 @@
 // The panel beside the table, where hints, verdicts and reviews appear.
 
-import { byId, html } from "../dom.js";
-import { ApiError, call } from "./api.js";
-import * as game from "./game.js";
-import { foundationFor } from "./piles.js";
-import { mark, piles, topSpot } from "./table.js";
-import { inTurn } from "./turns.js";
-import { parseMove } from "./words.js";
+import { byId, html } from "../../dom.js";
+import { ApiError, call } from "../basics/api.js";
+import * as game from "../game/game.js";
+import { foundationFor } from "../table/piles.js";
+import { mark, piles, topSpot } from "../table/table.js";
+import { inTurn } from "../basics/turns.js";
+import { parseMove } from "../basics/words.js";
 
 const panel = byId("advice");
 const welcome = [...panel.children];

@@ -1,12 +1,12 @@
 // Where both copies of each card are, and the whole waste in order.
 
-import { byId, html } from "../dom.js";
-import { openDialog } from "./dialogs.js";
-import { suitIcon } from "./faces.js";
-import * as game from "./game.js";
-import { isColumn, isFoundation } from "./piles.js";
-import { pileWords, piles } from "./table.js";
-import { RANKS, SUITS, cardWords, counted, rankMark, suitWord } from "./words.js";
+import { byId, html } from "../../dom.js";
+import { openDialog } from "../basics/dialogs.js";
+import { suitIcon } from "../table/faces.js";
+import * as game from "../game/game.js";
+import { isColumn, isFoundation } from "../table/piles.js";
+import { pileWords, piles } from "../table/table.js";
+import { RANKS, SUITS, cardWords, counted, rankMark, suitWord } from "../basics/words.js";
 
 const IN_STOCK = { kind: "stock", sign: "", words: "in the stock" };
 

@@ -1,11 +1,11 @@
 // The keyboard's place on the table. It is the focused pile, and a depth within a column.
 
-import * as game from "./game.js";
+import * as game from "../game/game.js";
 import * as hand from "./hand.js";
-import { announce } from "./notices.js";
+import { announce } from "../basics/notices.js";
 import { isColumn, isFoundation } from "./piles.js";
 import { mark, piles, slotOf, table, topSpot } from "./table.js";
-import { cardWords, parseMove } from "./words.js";
+import { cardWords, parseMove } from "../basics/words.js";
 
 let pile = "s";
 let depth = 0; // how many cards lie on the one at the cursor

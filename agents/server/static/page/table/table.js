@@ -1,11 +1,11 @@
 // Shows a position, moves the cards between positions, and says what lies under a point.
 // A spot is `{pile, index}`: a card with those on top of it, or an empty pile if index is -1.
 
-import { byId, html } from "../dom.js";
+import { byId, html } from "../../dom.js";
 import { face, suitIcon } from "./faces.js";
 import { layOut } from "./layout.js";
 import { foundationSuit, isColumn, isFoundation, pilesOf } from "./piles.js";
-import { capitalised, cardWords, counted, rankOf, suitWord } from "./words.js";
+import { capitalised, cardWords, counted, rankOf, suitWord } from "../basics/words.js";
 
 const FLIGHT_MS = 190;
 const ALOFT = 200; // added to the z-index of a card that is off the table

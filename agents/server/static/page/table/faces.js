@@ -1,7 +1,7 @@
 // Draws cards, 100 units wide and 140 tall. Each has a full face and a bold one for small screens.
 
-import { svg } from "../dom.js";
-import { rankMark, rankOf } from "./words.js";
+import { svg } from "../../dom.js";
+import { rankMark, rankOf } from "../basics/words.js";
 
 const SUIT_PATHS = {
   S: "M50 0C38 20 4 36 4 61c0 24 28 30 42 12-1 13-5 21-13 27h34c-8-6-12-14-13-27 14 18 42 12 42-12C96 36 62 20 50 0z",

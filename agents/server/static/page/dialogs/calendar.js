@@ -1,13 +1,13 @@
 // The dialog of deals, with a month of daily deals and how each went.
 
-import { byId, html } from "../dom.js";
-import { call } from "./api.js";
+import { byId, html } from "../../dom.js";
+import { call } from "../basics/api.js";
 import { dealDaily, shareLink } from "./deals.js";
-import { openDialog } from "./dialogs.js";
-import * as game from "./game.js";
-import { results } from "./results.js";
-import { inTurn } from "./turns.js";
-import { dayWords } from "./words.js";
+import { openDialog } from "../basics/dialogs.js";
+import * as game from "../game/game.js";
+import { results } from "../game/results.js";
+import { inTurn } from "../basics/turns.js";
+import { dayWords } from "../basics/words.js";
 
 const WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
 const SIGNS = { won: "✓", lost: "✕", "in progress": "…" };

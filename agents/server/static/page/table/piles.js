@@ -1,6 +1,6 @@
 // The server's position as piles to draw: "f0" to "f7", the columns "0" up, "s" and "w".
 
-import { RANKS, SUITS, rankOf } from "./words.js";
+import { RANKS, SUITS, rankOf } from "../basics/words.js";
 
 export const isFoundation = (pile) => pile[0] === "f";
 export const isColumn = (pile) => /^\d/.test(pile);

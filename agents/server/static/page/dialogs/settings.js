@@ -1,12 +1,12 @@
 // The player's choice of rules and looks.
 
-import { byId, html } from "../dom.js";
-import { about } from "./about.js";
-import { openDialog } from "./dialogs.js";
-import * as game from "./game.js";
-import { load, save } from "./storage.js";
-import { inTurn } from "./turns.js";
-import { variantTitle } from "./words.js";
+import { byId, html } from "../../dom.js";
+import { about } from "../game/about.js";
+import { openDialog } from "../basics/dialogs.js";
+import * as game from "../game/game.js";
+import { load, save } from "../basics/storage.js";
+import { inTurn } from "../basics/turns.js";
+import { variantTitle } from "../basics/words.js";
 
 const DEFAULTS = {
   variant: "forty-thieves",

@@ -1,12 +1,12 @@
 // Where a lost game slipped, by the solver's review.
 
-import { html } from "../dom.js";
-import { call } from "./api.js";
+import { html } from "../../dom.js";
+import { call } from "../basics/api.js";
 import { consult, lightUp, offer, tell } from "./coach.js";
-import * as game from "./game.js";
-import { inTurn } from "./turns.js";
+import * as game from "../game/game.js";
+import { inTurn } from "../basics/turns.js";
 import { watchLine } from "./watch.js";
-import { moveWords } from "./words.js";
+import { moveWords } from "../basics/words.js";
 
 const SECONDS = 30; // the server cuts this to its own cap
 const PEEKING = "The solver judges with the stock in view, so a slip may have been only bad luck.";

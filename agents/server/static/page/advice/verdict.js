@@ -1,10 +1,10 @@
 // "Can this still be won?", put to the solver.
 
 import { consult, lightUp, offer, tell } from "./coach.js";
-import * as game from "./game.js";
+import * as game from "../game/game.js";
 import { review } from "./review.js";
 import { watchLine } from "./watch.js";
-import { counted, moveWords } from "./words.js";
+import { counted, moveWords } from "../basics/words.js";
 
 const LONGER_SECONDS = 30; // the server cuts this to its own cap
 const PEEKING = "The solver looks at the order of the stock, which you and the hints cannot.";

@@ -1,10 +1,10 @@
 // Dragging and tapping, by mouse, finger or pen.
 
-import * as game from "./game.js";
+import * as game from "../game/game.js";
 import * as hand from "./hand.js";
 import { isColumn, isFoundation } from "./piles.js";
 import { hold, pilesUnder, release, spotAt, table, topSpot } from "./table.js";
-import { inTurn } from "./turns.js";
+import { inTurn } from "../basics/turns.js";
 
 const DRAG_PIXELS = 7;
 const DOUBLE_TAP_MS = 400;

@@ -1,6 +1,6 @@
 // What this server offers: its variants, its agents and its limits.
 
-import { call } from "./api.js";
+import { call } from "../basics/api.js";
 
 export let about = null;
 

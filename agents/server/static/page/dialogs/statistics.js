@@ -1,10 +1,10 @@
 // The dialog of statistics: each variant apart, as their odds differ so much.
 
-import { byId, html } from "../dom.js";
-import { ask, openDialog } from "./dialogs.js";
-import * as game from "./game.js";
-import { clearResults, results, summarise } from "./results.js";
-import { clockText, percent, variantTitle } from "./words.js";
+import { byId, html } from "../../dom.js";
+import { ask, openDialog } from "../basics/dialogs.js";
+import * as game from "../game/game.js";
+import { clearResults, results, summarise } from "../game/results.js";
+import { clockText, percent, variantTitle } from "../basics/words.js";
 
 const choice = byId("statistics-variant");
 

@@ -1,6 +1,6 @@
 // The log of finished and abandoned games, from which statistics and the calendar are computed.
 
-import { load, save } from "./storage.js";
+import { load, save } from "../basics/storage.js";
 
 const isResult = (result) =>
   typeof result.id === "string" &&
