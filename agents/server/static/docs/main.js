@@ -8,10 +8,13 @@ const spec = await (await fetch("openapi.json")).json();
 const { schemas } = spec.components;
 const shown = new Set();
 
+/** A body's fields. Its schema gets no section of its own, so links to it lead to the first use. */
 function bodyTable(holder, sent) {
   const name = nameOf(holder.content["application/json"].schema);
+  const table = fieldTable(fieldsOf(schemas[name]), { sent });
+  if (!shown.has(name)) table.id = name;
   shown.add(name);
-  return fieldTable(fieldsOf(schemas[name]), { sent });
+  return table;
 }
 
 function routeSection({ path, method, operation }) {

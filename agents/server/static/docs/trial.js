@@ -39,8 +39,12 @@ export function trial(path, operation) {
   const body = examples.length ? html("textarea", { "aria-label": "Body", spellcheck: "false" }) : null;
   const [command, answer] = [html("pre", { class: "curl" }), html("pre", { class: "answer" })];
   const status = html("output");
+  let sending = null; // the request whose answer is awaited
 
+  /** Show the request as it now stands, and no answer to an earlier one. */
   function showCommand() {
+    sending = null;
+    status.value = answer.textContent = "";
     const json = body?.value.replace(/\n\s*/g, " ");
     const data = body ? ` -H 'Content-Type: application/json' -d ${quoted(json)}` : "";
     command.textContent = `curl ${quoted(addressOf(path, inputs))}${data}`;
@@ -55,7 +59,10 @@ export function trial(path, operation) {
   async function submit(event) {
     event.preventDefault();
     status.value = "Sending…";
-    [status.value, answer.textContent] = await send(addressOf(path, inputs), body?.value);
+    answer.textContent = "";
+    const request = (sending = send(addressOf(path, inputs), body?.value));
+    const reply = await request;
+    if (request === sending) [status.value, answer.textContent] = reply;
   }
 
   const change = (event) => choose(event.target.selectedIndex);
