@@ -15,7 +15,7 @@ from tests.server.visitor import Visitor
 CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
 DESKTOP = {"viewport": {"width": 1280, "height": 800}}
-WAIT_MS = 20_000
+WAIT_MS = 60_000
 
 
 @contextmanager

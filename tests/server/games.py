@@ -8,6 +8,26 @@ from ft_gym import Game, solve
 
 SEARCH = {"positions": 300_000, "memory": 64 * 2**20}
 
+# Made-up answers about deal 1 after eight draws: a mistake, bad luck, and a review with no proof.
+CHANCES = {
+    "note": None,
+    "points": [
+        {"moves": moves, "win_probability": chance}
+        for moves, chance in enumerate([0.5, 0.55, 0.6, 0.45, 0.47, 0.45, 0.15, 0.2, 0.1])
+    ],
+    "drops": [
+        {"moves": 5, "before": 0.45, "after": 0.15, "cause": "luck", "better_move": None}
+        | {"reason": "The King of hearts came."},
+        {"moves": 2, "before": 0.6, "after": 0.45, "cause": "move", "better_move": "7-3"}
+        | {"reason": "Moving a card to column 3 first was better."},
+    ],
+}
+REVIEW = {"won": False, "last_win": 0, "first_loss": None, "exact": False} | {
+    "played": "d",
+    "better_move": "7-3",
+    "line": ["7-3"],
+}
+
 
 @functools.cache
 def _won(variant, auto_home):
@@ -54,6 +74,27 @@ def game_with_a_run_to_move():
                 break
             game.play(next((move for move in moves if move.startswith("w")), moves[0]))
     raise AssertionError
+
+
+def game_where(find):
+    """The first position of some simply played games in which `find` finds something, and that."""
+    for deal in count(1):
+        game = Game(deal, "mini")
+        while not game.over and len(game.line) < 60:
+            if found := find(game):
+                return game, found
+            moves = game.legal_moves()
+            game.play(next((move for move in moves if move.endswith("-f")), moves[-1]))
+    raise AssertionError
+
+
+def results(*games):
+    """The browser's storage with these results, as the first release wrote them."""
+    rows = [
+        {"id": str(at), "variant": "forty-thieves", "daily": None, "seconds": None, **game}
+        for at, game in enumerate(games)
+    ]
+    return {"results": json.dumps({"format": 1, "games": rows})}
 
 
 def request_for(game):

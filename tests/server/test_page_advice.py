@@ -2,10 +2,19 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from ft_gym import Game
-from tests.server.games import request_for, saved, thrown_game, won_game
+from tests.server.games import (
+    CHANCES,
+    REVIEW,
+    nearly_won_game,
+    request_for,
+    saved,
+    thrown_game,
+    won_game,
+)
 from tests.server.visitor import parts
 
 
@@ -20,12 +29,70 @@ def test_a_hint_lights_up_its_move_with_the_reason_and_the_chance(visit, api):
     expect(player[".hint-from"]).to_have_attribute("data-pile", source)
     expect(player[".hint-to"]).to_have_attribute("data-pile", target)
     expect(player["#advice h2"]).to_contain_text(f"to column {int(target) + 1}")
-    expect(player["#advice p"].first).to_contain_text(hint["reason"].split()[0], ignore_case=True)
+    expect(player["#advice h2"]).to_contain_text(f"from column {int(source) + 1}")
+    expect(player["#advice > p"].first).to_contain_text(hint["reason"].split("column")[0])
     expect(player[".chance"]).to_contain_text(f"{hint['win_probability']:.0%}")
     player.button("Play it")
     game.play(hint["move"])
     player.assert_shows(game)
     expect(player[".hint-from"]).to_have_count(0)
+
+
+def change_answers(player, route, **changes):
+    """The server's answers on `route`, with some of their fields replaced."""
+    player.page.route(
+        f"**/v1/{route}", lambda asked: asked.fulfill(json={**asked.fetch().json(), **changes})
+    )
+
+
+def test_a_hint_says_when_it_takes_a_move_back_and_when_the_game_is_lost(visit):
+    player = visit(stored=saved(Game(1)))
+    change_answers(player, "hint", takes_back=True, move="7-3")
+    player.press("h")
+    expect(player["#advice h2"]).to_have_text(re.compile("^Take that back: .* to column 4$"))
+    change_answers(player, "hint", lost=True, reason="No order of the stock wins.")
+    player.press("h")
+    expect(player["#advice"]).to_contain_text("This game is lostNo order of the stock wins.")
+    expect(player[".chance"]).to_have_count(0)
+
+
+def test_a_hint_gives_no_chance_once_the_solver_has_proved_the_game_lost(visit):
+    player = visit(stored=saved(Game(1)))
+    player.page.route("**/v1/solve", lambda route: route.fulfill(json={"verdict": "lost"}))
+    player.button("Can this still be won?")
+    expect(player["#advice h2"]).to_have_text("No, it cannot be won")
+    player.press("d", "h")
+    expect(player["#advice h2"]).to_have_text("This game is lost")
+    player.press("n", "Enter")
+    expect(player["#move-count"]).to_have_text("0")
+    player.press("h")
+    expect(player[".chance"]).to_be_visible()
+
+
+def test_watch_explains_each_move_by_its_own_step(visit):
+    player = visit(stored=saved(Game(2, auto_home="aces-twos")))
+    steps = ["Uncovers an Ace in column 1.", "Goes home by itself.", "Draws for a third reason."]
+    change_answers(player, "hint", move="1-0", plan=["1-0", "1-f", "d"], steps=steps)
+    player.press("w")
+    for heading, step in [("to column 1", "Uncovers an Ace in column 2."), ("Draw", steps[2])]:
+        player.button("Step")
+        expect(player["#advice h2"]).to_contain_text(heading)
+        expect(player["#advice > p"].first).to_have_text(step)
+
+
+def test_watch_offers_only_agents_that_can_play_the_game(visit, api):
+    player = visit()
+    offered = []
+    for variant in ("forty-thieves", "ranks=5,columns=5,depth=3,build=suit"):
+        player.open(f"/?deal=1&variant={variant}").press("w")
+        able = api.post("/v1/moves", json={"deal": 1, "variant": variant}).json()["agents"]
+        offered.append({name.lower() for name in player["#watch-agent option"].all_inner_texts()})
+        assert offered[-1] == set(able)
+    assert offered[1] < offered[0]
+    expect(player["#watch-agent"]).to_have_value("lookahead")
+    player.press("h")
+    expect(player[".hint-from"].first).to_be_visible()
+    assert not re.search("weights|doubling|linear|ranks=", player["#advice"].inner_text())
 
 
 def test_the_servers_prose_is_put_in_the_players_terms(visit):
@@ -65,13 +132,13 @@ def test_a_chosen_agent_steps_plays_and_pauses(visit, api):
 
 
 def test_a_game_that_only_an_agent_played_is_not_counted(visit):
-    player = visit("/?deal=3&variant=mini")
+    player = visit(stored=saved(nearly_won_game(), started=False, helped=True))
     player.press("w")
     player["#watch-speed"].select_option(label="Fast")
     player.button("Play")
-    expect(player["#ending"]).to_be_visible()
+    expect(player["#ending-title"]).to_have_text("The agent won")
     expect(player["#watch-toggle"]).to_have_text("Play")
-    assert player.figures()["Played"] == "0"
+    assert player.figures()["Played"] == player.figures(helped=True)["Played"] == "0"
 
 
 def test_the_solver_says_that_it_sees_the_stock_and_shows_its_win(visit):
@@ -103,18 +170,133 @@ def test_after_a_loss_the_review_leads_back_to_the_slip(visit, api):
     while len(game.line) > found["last_win"]:
         game.undo()
     player.assert_shows(game)
-    expect(player[".hint-from"].first).to_be_visible()
+    player.page.route("**/v1/solve", lambda route: route.abort())
+    for _ in range(2):
+        made = game.play(found["line"][len(game.line) - found["last_win"]])
+        player.by_dragging(made[0])
+        expect(player["#advice"]).to_contain_text("This move keeps the win.")
+    player.button("Can this still be won?")
+    expect(player["#advice h2"]).to_have_text("Yes, it can be won")
 
 
-def test_a_busy_or_undecided_solver_is_reported(visit):
+def test_the_solvers_line_is_kept_while_the_player_follows_it(visit):
+    game = won_game()
+    line = game.line
+    player = visit(stored=saved(Game(game.deal, "mini")))
+    solves = []
+
+    def solve(route):
+        solves.append(route)
+        route.fulfill(json={"verdict": "won", "moves": line} if len(solves) == 1 else {})
+
+    player.page.route("**/v1/solve", solve)
+    player.button("Can this still be won?")
+    player.button("Show a move")
+    player.by_dragging(line[0])
+    player.button("Play it")
+    player.press("u")
+    player.button("Can this still be won?")
+    player.button("Show a move")
+    player.button("Play it")
+    expect(player["#advice"]).to_contain_text(f"has {len(line) - 2} moves left")
+    assert (player.stored("game")["line"], len(solves)) == (line[:2], 1)
+    game = Game(game.deal, "mini")
+    game.play_line(line[:2])
+    while not (strays := set(game.legal_moves()) - {line[len(game.line)]}):
+        player.by_dragging(game.play(line[len(game.line)])[0])
+    player.by_dragging(min(strays))
+    expect(player[".hint-from"]).to_have_count(0)
+    player.button("Can this still be won?")
+    expect(player["#advice h2"]).to_have_text("Not known")
+
+
+def test_a_search_shows_progress_outlives_a_second_press_and_can_be_longer(visit):
     player = visit()
-    busy = {"status": 429, "json": {"detail": "No room; try again."}}
-    undecided = {"json": {"verdict": "unknown", "moves": [], "seconds": 3, "positions": 9}}
-    for answer, words in ((busy, "No room; try again."), (undecided, "Search longer")):
-        player.page.route("**/v1/solve", lambda route, _, answer=answer: route.fulfill(**answer))
+    solves = []
+    player.page.route("**/v1/solve", lambda route: solves.append(route))
+    for seconds, button in [(3, "Can this still be won?"), (12, "Think longer")]:
+        player.button(button)
+        expect(player[".thinking"]).to_contain_text(f"up to {seconds} seconds")
         player.button("Can this still be won?")
-        expect(player["#advice"]).to_contain_text(words)
+        expect(player[".thinking progress"]).not_to_have_attribute("value", "0")
+        (route,) = solves
+        assert route.request.post_data_json["seconds"] == seconds
+        solves.pop().fulfill(json={"verdict": "unknown", "moves": []})
+        expect(player["#advice"]).to_contain_text(f"no answer in {seconds} seconds")
+    player.button("Think longer")
+    player.button("Stop")
+    expect(player[".thinking"]).to_have_count(0)
+
+
+def test_a_busy_solver_is_reported_and_can_be_asked_again(visit):
+    player = visit(stored=saved(won_game()))
+    player.press("u")
+    busy = {"status": 429, "json": {"detail": "No room."}}
+    player.page.route("**/v1/solve", lambda route: route.fulfill(**busy), times=1)
+    player.button("Can this still be won?")
+    expect(player["#advice"]).to_contain_text("No room.")
+    player.button("Try again")
+    expect(player["#advice h2"]).to_have_text("Yes, it can be won")
     player.forgive("429")
+
+
+@pytest.mark.parametrize("solver", ["undecided", "busy"])
+def test_the_review_tells_a_mistake_from_bad_luck_with_no_proof(visit, solver):
+    game = Game(1)
+    game.play_line(["d"] * 8)
+    player = visit(stored=saved(game))
+    reviews = []
+    player.page.route("**/v1/chances", lambda route: route.fulfill(json=CHANCES))
+    player.page.route("**/v1/review", lambda route: reviews.append(route))
+    player.press("n")
+    player.button("Review it first")
+    expect(player[".graph .marker"]).to_have_count(2)  # before the solver has answered
+    expect(player[".thinking progress"]).not_to_have_attribute("value", "0")
+    if solver == "busy":
+        reviews[0].fulfill(status=429, json={"detail": "No room."})
+        expect(player["#advice h2"]).to_have_text("No answer from the solver")
+    else:
+        reviews[0].fulfill(json=REVIEW)
+        expect(player["#advice h2"]).to_have_text("Still winnable before move 1")
+        expect(player["#advice"]).not_to_contain_text("Played:")
+        expect(player.page.get_by_role("button", name="Think longer")).to_be_visible()
+    expect(player[".drops summary"]).to_have_text(
+        ["1Move 6, bad luck: 45% to 15%", "2Move 3, a mistake: 60% to 45%"]
+    )
+    expect(player[".drops .luck button"]).to_have_count(0)
+    player["details.move summary"].click()
+    player.button("Go back to this move")
+    expect(player["#move-count"]).to_have_text("2")
+    expect(player[".hint-from"]).to_have_attribute("data-pile", "7")
+    player.forgive("429")
+
+
+def test_the_review_draws_the_servers_chances(visit, api):
+    game = Game(2, auto_home="aces-twos")
+    for move in ["1-0", *"d" * 30]:
+        game.play(move)
+    chances = api.post("/v1/chances", json=request_for(game)).json()
+    player = visit(stored=saved(game))
+    player.page.route("**/v1/review", lambda route: None)
+    player.press("n")
+    player.button("Review it first")
+    corners = player[".graph .curve"].get_attribute("points").split()
+    assert len(corners) == len(chances["points"])
+    assert chances["drops"]
+    # The page does not count the cards that went home by themselves.
+    chosen = api.post("/v1/moves", json=request_for(game)).json()["chosen"]
+    numbers = [re.compile(f"Move {chosen.index(drop['moves']) + 1},") for drop in chances["drops"]]
+    expect(player[".drops summary"]).to_have_text(numbers)
+
+
+def test_the_cards_dialog_follows_a_game_that_is_being_watched(visit):
+    player = visit(stored=saved(Game(1)))
+    change_answers(player, "hint", move="d", plan=["d"])
+    player.press("w")
+    player.button("Play")
+    player.press("c")
+    drawn = player["#waste-list li"].count()
+    expect(player["#waste-list li"].nth(drawn)).to_be_visible()
 
 
 def test_both_copies_of_every_card_are_counted(visit):
@@ -142,10 +324,18 @@ def test_the_rules_open_and_keys_rest_while_they_do(visit):
 
 def test_the_api_docs_need_no_other_site_and_their_examples_run(visit):
     reader = visit("/docs")
-    expect(reader[".route"]).to_have_count(8)
+    expect(reader[".route"]).to_have_count(9)
     reader["#solve select"].select_option(index=1)
     for route in reader[".route"].all():
         route.get_by_role("button", name="Send").click()
         expect(route.locator("output")).to_have_text(re.compile("^200 "))
     expect(reader["#moves .answer"]).to_contain_text('"legal_moves": ["7-3", "d"]')
     expect(reader["#deal .curl"]).to_contain_text("/v1/deals/1?variant=forty-thieves")
+    reader["#hint select"].select_option(index=1)
+    expect(reader["#hint .answer"]).to_be_empty()
+    reader["#deal input"].first.fill("2")
+    expect(reader["#deal output"]).to_be_empty()
+    links = reader["a[href^='#']"].evaluate_all("links => links.map((link) => link.hash)")
+    ids = reader["[id]"].evaluate_all("elements => elements.map(({ id }) => `#${id}`)")
+    assert "#DealtPosition" in links
+    assert [link for link in links if ids.count(link) != 1] == []

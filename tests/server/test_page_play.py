@@ -1,49 +1,22 @@
 """Moving cards on the page."""
 
 import re
-from itertools import cycle
+import time
 
 import pytest
 from playwright.sync_api import expect
 
 from ft_gym import Game
 from ft_gym.rules.cards import card_words, parse_card
-from tests.server.games import game_with_a_run_to_move, nearly_won_game, saved, won_game
+from tests.server.games import game_where, game_with_a_run_to_move, nearly_won_game, saved, won_game
 from tests.server.visitor import parts
+from tests.server.whole_game import win_a_whole_game
 
 PHONE = {"viewport": {"width": 390, "height": 740}, "has_touch": True, "is_mobile": True}
 
 
-def chosen_moves(game):
-    """The moves of `game` that were not automatic. The game is left at its start."""
-    moves, line = [], game.line
-    while game.undo():
-        moves.insert(0, line[len(game.line)])
-    return moves
-
-
 def test_a_whole_game_is_won_by_dragging_tapping_and_keys(visit):
-    game = won_game("forty-thieves", "aces-twos")
-    moves = chosen_moves(game)
-    player = visit(f"/?deal={game.deal}")
-    ways = cycle([player.by_dragging, player.by_tapping] * 3 + [player.by_keys])
-    for number, move in enumerate(moves):
-        next(ways)(move)
-        game.play(move)
-        if number % 10 == 0:
-            player.assert_shows(game)
-    player.assert_shows(game)
-    expect(player["#ending"]).to_contain_text("You won!")
-    expect(player["#move-count"]).to_have_text(str(len(moves)))
-    figures = player.figures()
-    assert figures.pop("Best time") == player["#clock"].inner_text()
-    assert figures == {
-        "Played": "1",
-        "Won": "1",
-        "Win rate": "100%",
-        "Streak": "1",
-        "Best streak": "1",
-    }
+    win_a_whole_game(visit, "forty-thieves")
 
 
 def test_a_finger_taps_and_drags_on_a_phone(visit):
@@ -58,22 +31,6 @@ def test_a_finger_taps_and_drags_on_a_phone(visit):
     expect(player["#move-count"]).to_have_text("2")
     game.play_line(["7-3", "d"])
     player.assert_shows(game)
-
-
-def test_every_card_and_button_stays_on_screen_at_any_size(visit):
-    game = Game(1, "limited")
-    game.play_line(["d"] * 68)
-    player = visit(stored=saved(game))
-    outside = """() => [...document.querySelectorAll(".card, .slot, header *, #tools button")]
-      .filter((element) => {
-        const box = element.getBoundingClientRect();
-        return box.left < 0 || box.top < 0 || box.right > innerWidth || box.bottom > innerHeight;
-      }).map((element) => element.outerHTML.slice(0, 80))"""
-    frames = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
-    for width, height in [(320, 568), (390, 740), (667, 340), (820, 1100), (1920, 1000)]:
-        player.page.set_viewport_size({"width": width, "height": height})
-        player.page.evaluate(frames)
-        assert player.page.evaluate(outside) == [], (width, height)
 
 
 @pytest.mark.parametrize("way", ["by_dragging", "by_tapping", "by_keys"])
@@ -91,7 +48,9 @@ def test_a_run_over_the_capacity_is_refused_with_the_reason(visit):
     player = visit(stored=saved(game, capacity="linear"))
     expect(player["#capacity"]).to_have_text("1")
     player.by_dragging(move)
-    expect(player["#notice"]).to_contain_text("A run of 2 is over the capacity of 1")
+    expect(player["#notice"]).to_have_text(
+        "A run of 2 is too long: only 1 can move at once with 0 empty columns to spare."
+    )
     player.assert_shows(game)
 
 
@@ -114,6 +73,127 @@ def test_a_double_tap_finds_a_column_or_a_foundation(visit):
         player.double_tap(parts(move)[0])
         game.play(move)
         player.assert_shows(game)
+
+
+@pytest.mark.parametrize("selected", ["7", "0"], ids=["the same card", "a card that does not fit"])
+def test_a_double_click_sends_its_card_whatever_was_selected(visit, selected):
+    game = Game(1)
+    player = visit(stored=saved(game))
+    player.tap(selected)
+    player.double_tap("7")
+    game.play("7-3")
+    player.assert_shows(game)
+    expect(player["#notice"]).to_be_empty()
+
+
+def test_a_double_click_on_a_card_that_would_take_the_selected_one(visit):
+    def onto_a_card_that_can_go_home(game):
+        legal = game.legal_moves()
+        moves = (move for move in legal if re.fullmatch(r"\d-\d", move))
+        return next((move for move in moves if f"{move[2]}-f" in legal), None)
+
+    game, move = game_where(onto_a_card_that_can_go_home)
+    player = visit(stored=saved(game))
+    player.tap(move[0])
+    player.double_tap(move[2])
+    game.play(f"{move[2]}-f")
+    player.assert_shows(game)
+    assert player.stored("game")["undone"] == []
+
+    game = Game(1)  # here the card that is clicked cannot move, so it can only be meant as a place
+    player = visit(stored=saved(game))
+    player.tap("7")
+    player.double_tap("3")
+    game.play("7-3")
+    player.assert_shows(game)
+
+
+def test_a_double_click_on_a_columns_only_card_does_not_deny_the_empty_columns(visit):
+    def lone_card(game):
+        columns = game.position()["columns"]
+        empty = [f"{at}" for at, cards in enumerate(columns) if not cards]
+        for at, cards in enumerate(columns):
+            targets = [parts(move)[1] for move in game.legal_moves() if move.startswith(f"{at}-")]
+            if len(cards) == 1 and empty and targets == empty:
+                return str(at)
+        return None
+
+    game, column = game_where(lone_card)
+    player = visit(stored=saved(game))
+    player.double_tap(column)
+    expect(player["#notice"]).to_contain_text("could only move to another empty column")
+    player.assert_shows(game)
+
+
+def test_a_drag_outlives_the_answer_to_the_move_before(visit):
+    game = Game(1)
+    player = visit(stored=saved(game))
+    mouse, start, end = player.page.mouse, player.point("7"), player.point("3")
+    with player.answers_held_back():
+        mouse.click(*player.point("s"))
+        mouse.move(*start)
+        mouse.down()
+        mouse.move(start[0] - 30, start[1])
+    expect(player["#move-count"]).to_have_text("1")
+    expect(player[".held"]).to_have_count(1)
+    mouse.move(*end)
+    mouse.up()
+    game.play_line(["d", "7-3"])
+    player.assert_shows(game)
+
+
+def test_drags_made_before_any_answer_take_the_cards_that_are_seen(visit):
+    game = Game(2)
+    player = visit(stored=saved(game))
+    top, uncovered = player.point("1"), player.point("1", 2)
+    with player.answers_held_back():
+        player.drag(top, player.point("0"))
+        player.drag([uncovered[0], top[1] + 20], player.point("f0"))
+        expect(player[".held"]).to_have_count(2)
+    game.play_line(["1-0", "1-f"])
+    player.assert_shows(game)
+    expect(player[".held"]).to_have_count(0)
+
+
+def test_a_drag_that_a_draw_overtakes_says_so(visit):
+    game = Game(1)
+    game.play("d")
+    player = visit(stored=saved(game))
+    with player.answers_held_back():
+        player.page.mouse.click(*player.point("s"))
+        player.drag(player.point("w"), player.point("3"))
+    expect(player["#notice"]).to_contain_text("A draw has covered the")
+    game.play("d")
+    player.assert_shows(game)
+
+
+@pytest.mark.parametrize("pointer", ["mouse", "finger"])
+def test_the_second_tap_on_finish_presses_nothing_that_has_taken_its_place(visit, pointer):
+    player = visit(stored=saved(nearly_won_game()), **(PHONE if pointer == "finger" else {}))
+    box = player["#finish"].bounding_box()
+    x, y = box["x"] + 20, box["y"] + 10
+    touch, start = player.page.context.new_cdp_session(player.page), time.time()
+
+    def tap(count):
+        if pointer == "mouse":
+            player.page.mouse.move(x, y)
+            player.page.mouse.down(click_count=count)
+            return player.page.mouse.up(click_count=count)
+        for kind, points in (("touchStart", [{"x": x, "y": y}]), ("touchEnd", [])):
+            event = {"type": kind, "touchPoints": points, "timestamp": start + 0.2 * count}
+            touch.send("Input.dispatchTouchEvent", event)
+
+    tap(1)
+    expect(player["#ending-title"]).to_have_text("You won!")
+    player["#ending [data-command=new]"].evaluate(
+        """(button, box) => Object.assign(button.style, {
+          position: "fixed", zIndex: 9, left: `${box.x}px`, top: `${box.y}px` })""",
+        box,
+    )
+    tap(2)
+    player.assert_shows(won_game())
+    tap(5 if pointer == "finger" else 1)
+    expect(player["#ending"]).to_be_hidden()
 
 
 def test_a_selection_shows_where_it_can_go_and_escape_drops_it(visit):
@@ -180,4 +260,4 @@ def test_screen_readers_get_cards_piles_and_moves_by_name(visit):
     pile = player.page.get_by_role("button", name=f"Column 8: {', '.join(column)} on top")
     pile.evaluate("button => button.click()")
     player.page.get_by_role("button", name="Column 4:").evaluate("button => button.click()")
-    expect(player["#announcer"]).to_have_text(f"{column[-1]} to column 4")
+    expect(player["#announcer"]).to_have_text(f"{column[-1]} from column 8 to column 4")

@@ -1,23 +1,13 @@
-"""What the browser keeps: the game, the settings, the statistics and the calendar."""
+"""What the browser keeps: the game and the statistics."""
 
-import datetime
 import json
 
 import pytest
 from playwright.sync_api import expect
 
-from agents.server import _routes
 from ft_gym import Game
-from tests.server.games import nearly_won_game, saved, won_game
+from tests.server.games import nearly_won_game, request_for, results, saved, thrown_game, won_game
 from tests.server.visitor import Visitor
-
-
-def results(*games):
-    rows = [
-        {"id": str(at), "variant": "forty-thieves", "daily": None, "seconds": None, **game}
-        for at, game in enumerate(games)
-    ]
-    return {"results": json.dumps({"format": 1, "games": rows})}
 
 
 def test_a_reload_loses_nothing(visit):
@@ -133,75 +123,99 @@ def test_a_win_counts_once_however_often_it_is_replayed(visit):
     assert [game["won"] for game in player.stored("results")["games"]] == [True]
 
 
-def test_settings_apply_at_once_when_that_costs_nothing(visit):
-    player = visit("/?deal=2")
-    assert player.stored("game")["auto_home"] == "aces-twos"
-
-    def choose(name, value, note):
-        player[f"#settings [name={name}]"].select_option(value)
-        expect(player["#settings-note"]).to_contain_text(note)
-
-    player.button("Settings")
-    choose("auto_home", "off", "in force now")
-    choose("variant", "maria", "in force now")
-    player["[name=four_colours]"].check()
-    player.assert_shows(Game(2, "maria"))
-    player.press("Escape")
-    expect(player["#settings"]).to_be_hidden()
-    expect(player["[name=four_colours]"]).not_to_be_focused()
-    player.press("d")
-    expect(player["#move-count"]).to_have_text("1")
-    player.button("Settings")
-    choose("capacity", "free", "in force now")
-    expect(player["#capacity"]).to_have_text("13")
-    choose("variant", "mini", "next deal")
-    expect(player.open("/")["#variant-name"]).to_have_text("Maria")
-    expect(player["body"]).to_have_class("four-colours")
-    player.press("n", "Enter")
-    expect(player["#variant-name"]).to_have_text("Mini")
-    assert player.stored("game")["capacity"] == "free"
+def test_a_game_that_an_agent_finishes_counts_apart(visit):
+    game = won_game()
+    while len(game.position()["stock"]) < 3:
+        game.undo()
+    own_win = results({"won": True, "variant": "mini", "seconds": 500})
+    player = visit(stored={**saved(game, daily="2026-07-03"), **own_win})
+    player.press("w")
+    player["#watch-speed"].select_option(label="Fast")
+    player.button("Can this still be won?")
+    player.button("Watch it win")
+    expect(player["#ending-title"]).to_have_text("Won, with help")
+    assert list(player.figures().values()) == ["1", "1", "100%", "1", "1", "8:20"]
+    assert list(player.figures(helped=True).values()) == ["1", "1", "100%"]
 
 
-def test_a_deal_by_number_has_a_link_that_opens_it_elsewhere(visit):
-    number = 10**20 - 1
-    game = Game(number, auto_home="aces-twos")
-    player = visit(permissions=["clipboard-read", "clipboard-write"])
-    player.button("Daily")
-    player["#deal-number"].fill(f"{number:,}")
-    player.button("Deal it")
-    expect(player["#deal-name"]).to_have_text(f"Deal {number}")
-    player.button("Daily")
-    player.button("Copy")
-    expect(player["#copy-note"]).to_have_text("Copied.")
-    friend = visit(player.page.evaluate("navigator.clipboard.readText()"), stored=saved(Game(1)))
-    friend.button("Leave and deal")
-    expect(friend["#deal-name"]).to_have_text(f"Deal {number}")
-    friend.assert_shows(game)
-
-
-def test_a_bad_link_is_explained_as_text(visit):
-    player = visit("/?deal=<i>7</i>")
-    expect(player["#notice"]).to_contain_text("not '<i>7</i>'")
-    expect(player[".card"]).to_have_count(40)
-    player.forgive("422")
-
-
-def test_the_daily_deal_and_its_calendar(visit, monkeypatch):
-    monkeypatch.setattr(_routes, "today", lambda: datetime.date(2026, 7, 26))
-    past = results({"won": True, "daily": "2026-07-03"}, {"won": True, "daily": "2026-06-30"})
-    player = visit(stored=past, timezone_id="Pacific/Kiritimati")
-    player.button("Daily")
-    expect(player["#calendar button:enabled"]).to_have_count(26)
-    player.button("Play today's")
-    expect(player["#deal-name"]).to_have_text("Daily, 26 Jul")
-    player.assert_shows(Game(20260726, auto_home="aces-twos"))
-    player.press("d")
-    player.button("Daily")
-    player.button("25 July 2026: not played")
+def test_an_agents_loss_breaks_no_streak(visit):
+    player = visit("/?deal=1", stored=results({"won": True}))
+    player.press("d", "w")
+    player.button("Step")
+    player.press("n")
+    expect(player["#question"]).to_contain_text("a loss among your games with help")
     player.button("Leave and deal")
-    expect(player["#deal-name"]).to_have_text("Daily, 25 Jul")
-    player.button("Daily")
-    expect(player["[data-outcome=lost]"]).to_have_attribute("data-day", "2026-07-26")
-    expect(player["[data-outcome=won]"]).to_have_attribute("data-day", "2026-07-03")
-    player.button("Previous month")
-    expect(player["[data-outcome]"]).to_have_attribute("data-day", "2026-06-30")
+    expect(player["#move-count"]).to_have_text("0")
+    assert list(player.figures().values())[:4] == ["1", "1", "100%", "1"]
+    assert list(player.figures(helped=True).values()) == ["1", "0", "0%"]
+
+
+@pytest.mark.parametrize("way", ["Play it", "by hand", "another move"])
+def test_following_a_hint_is_help_and_only_seeing_one_is_not(visit, api, way):
+    game = Game(1)
+    hinted = api.post("/v1/hint", json=request_for(game)).json()["move"]
+    (other,) = set(game.legal_moves()) - {hinted}
+    player = visit(stored=saved(game))
+    player.press("h")
+    expect(player[".hint-from"]).to_have_count(1)
+    if way == "Play it":
+        player.button(way)
+    else:
+        player.by_dragging(hinted if way == "by hand" else other)
+    expect(player["#move-count"]).to_have_text("1")
+    assert player.stored("game")["helped"] == (way != "another move")
+
+
+def test_a_game_with_help_sets_no_best_time_and_mends_no_loss(visit):
+    game = saved(nearly_won_game(), helped=True)
+    player = visit(stored=game)
+    player.press("a")
+    assert player.figures()["Best time"] == "\N{EN DASH}"
+    player = visit(stored={**game, **results({"id": "saved", "variant": "mini", "won": False})})
+    player.press("a")
+    assert list(player.figures().values())[:2] == ["1", "0"]
+
+
+@pytest.mark.parametrize("ended", [won_game, thrown_game])
+def test_cleared_statistics_stay_cleared_with_a_finished_game_on_the_table(visit, ended):
+    player = visit(stored=saved(ended()))
+    assert player.figures()["Played"] == "1"
+    for _ in range(2):
+        player["nav [data-command=statistics]"].click()
+        player.button("Clear statistics")
+        player.button("Clear them")
+        expect(player["#figures dd"].first).to_have_text("0")
+        player.open("/")
+    player.press("u", "r", "u", "n")
+    player.button("Leave and deal")
+    expect(player["#move-count"]).to_have_text("0")
+    assert player.stored("results")["games"] == []
+
+
+def test_what_the_first_release_stored_opens_whole(visit):
+    stored = {
+        "game": '{"daily":"2026-07-26","deal":"20260726","variant":"forty-thieves",'
+        '"capacity":null,"auto_home":"off","line":["d"],"undone":[["d"],["d"]],"seconds":71.5,'
+        '"id":"1x9k","started":true,"helped":false,"won":false,"format":1}',
+        "results": '{"games":['
+        '{"id":"a","variant":"forty-thieves","daily":"2026-07-03","won":true,"seconds":612.4},'
+        '{"id":"b","variant":"forty-thieves","daily":null,"won":false,"seconds":null},'
+        '{"id":"c","variant":"forty-thieves","daily":null,"won":true,"seconds":null}],"format":1}',
+        "settings": '{"variant":"streets","capacity":"linear","auto_home":"safe",'
+        '"four_colours":true,"format":1}',
+    }
+    game = Game(20260726)
+    player = visit(stored=stored)
+    assert {name: player.stored(name) for name in stored} == {
+        name: json.loads(text) for name, text in stored.items()
+    }
+    expect(player["#deal-name"]).to_have_text("Daily, 26 Jul")
+    expect(player["body"]).to_have_class("four-colours")
+    assert list(player.figures().values()) == ["3", "2", "67%", "1", "1", "10:12"]
+    player.press("r", "r")
+    game.play_line(["d"] * 3)
+    player.assert_shows(game)
+    assert player.stored("game")["seconds"] > 71.5
+    player.press("n", "Enter")
+    expect(player["#variant-name"]).to_have_text("Streets")
+    assert [player.stored("game")[rule] for rule in ("capacity", "auto_home")] == ["linear", "safe"]

@@ -2,6 +2,9 @@
 
 import json
 import re
+from contextlib import contextmanager
+
+from playwright.sync_api import expect
 
 _PILES = """() => {
   const piles = {};
@@ -23,6 +26,11 @@ _IDLE = """() => new Promise((resolve) => {
   new MutationObserver(check).observe(table, { attributeFilter: ["aria-busy"] });
   check();
 })"""
+
+_HOLD_BACK = """() => {
+  const [prompt, gate] = [fetch, new Promise((resolve) => (window.letGo = resolve))];
+  window.fetch = (...request) => gate.then(() => prompt(...request));
+}"""
 
 
 def parts(move):
@@ -88,6 +96,20 @@ class Visitor:
         self.page.mouse.dblclick(*self.point(pile, count))
         self.wait()
 
+    def drag(self, start, end):
+        mouse = self.page.mouse
+        mouse.move(*start)
+        mouse.down()
+        mouse.move(*end)
+        mouse.up()
+
+    @contextmanager
+    def answers_held_back(self):
+        """A slow connection: the page gets no answer until the block ends."""
+        self.page.evaluate(_HOLD_BACK)
+        yield
+        self.page.evaluate("letGo()")
+
     def by_tapping(self, move):
         if move == "d":
             return self.tap("s")
@@ -99,11 +121,7 @@ class Visitor:
         if move == "d":
             return self.tap("s")
         source, target, count = parts(move)
-        start, end, mouse = self.point(source, count), self.point(target), self.page.mouse
-        mouse.move(*start)
-        mouse.down()
-        mouse.move(*end)
-        mouse.up()
+        self.drag(self.point(source, count), self.point(target))
         self.wait()
 
     def steer_to(self, pile):
@@ -130,10 +148,21 @@ class Visitor:
         self.steer_to(target)
         self.press("Enter")
 
-    def figures(self):
+    def choose(self, name, value, note):
+        """Change a rule in the open dialog of settings, which must answer with `note`."""
+        self[f"#settings [name={name}]"].select_option(value)
+        expect(self["#settings-note"]).to_contain_text(note)
+        self.wait()
+
+    def close_dialog(self):
+        self.press("Escape")
+        expect(self["dialog[open], dialog :focus"]).to_have_count(0)
+
+    def figures(self, *, helped=False):
         """The dialog of statistics, as names and values."""
+        figures = "#helped-figures" if helped else "#figures"
         self["nav [data-command=statistics]"].click()
         self.page.wait_for_selector("#statistics[open]")
-        names, values = (self[f"#figures {tag}"].all_inner_texts() for tag in ("dt", "dd"))
-        self.press("Escape")
+        names, values = (self[f"{figures} {tag}"].all_inner_texts() for tag in ("dt", "dd"))
+        self.close_dialog()
         return dict(zip(names, values, strict=True))

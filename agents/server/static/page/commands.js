@@ -49,7 +49,7 @@ export const commands = {
   deals: pausing(openDeals),
   cards: () => inTurn(openCards),
   statistics: () => inTurn(openStatistics),
-  settings: pausing(openSettings),
+  settings: pausing(() => inTurn(openSettings)),
   rules: () => openDialog("rules"),
   fullscreen,
 };

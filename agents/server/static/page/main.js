@@ -5,14 +5,16 @@ import "./status.js";
 import "./table/pointer.js";
 import "./keys.js";
 
-import { loadAbout } from "./game/about.js";
-import { offer, tell } from "./advice/coach.js";
-import { dealAsking, dealNow, takeLinkedDeal } from "./dialogs/deals.js";
-import * as game from "./game/game.js";
-import { results } from "./game/results.js";
-import { loadSettings } from "./dialogs/settings.js";
+import { tell } from "./advice/coach.js";
+import { offer } from "./advice/parts.js";
 import { damaged } from "./basics/storage.js";
 import { inTurn } from "./basics/turns.js";
+import { dealNow, followLink } from "./dialogs/deals.js";
+import { loadAbout } from "./game/about.js";
+import * as game from "./game/game.js";
+import { linkedDeal } from "./game/links.js";
+import { results } from "./game/results.js";
+import { showLooks } from "./game/settings.js";
 
 const DAMAGE = {
   game: "Your saved game could not be read, so it was set aside and a new one dealt.",
@@ -20,21 +22,27 @@ const DAMAGE = {
   settings: "Your settings could not be read, so they are back to the usual ones.",
 };
 
+async function loadWhatWasSaved() {
+  await loadAbout();
+  showLooks();
+  results();
+  await game.resume();
+  return true;
+}
+
+/** Resolves to whether the server answered every request. */
+async function layTable() {
+  const linked = linkedDeal();
+  if (!(await inTurn(loadWhatWasSaved))) return false;
+  if (linked && !(await followLink(linked))) return false;
+  return Boolean(game.record ?? (await dealNow()));
+}
+
 async function begin() {
-  const linked = takeLinkedDeal();
-  await inTurn(async () => {
-    await loadAbout();
-    loadSettings();
-    results();
-    await game.resume();
-    if (!game.record) await dealNow();
-  });
-  if (!game.record) {
+  if (!(await layTable())) {
     const retry = offer({ "Try again": () => location.reload() });
     return tell("The game could not start", "The server did not answer. Nothing was lost.", retry);
   }
-  const alreadyOn = linked?.deal === game.record.deal && linked.variant === game.record.variant;
-  if (linked && !(alreadyOn && game.inProgress())) await dealAsking(linked);
   if (damaged.size) {
     const spared = !damaged.has("results") && "Your statistics are untouched.";
     tell("Something saved was damaged", ...[...damaged].map((name) => DAMAGE[name]), spared);

@@ -28,14 +28,21 @@ function showScores() {
   write("clock", clockText(game.seconds()));
 }
 
+function winTitle({ started, helped }) {
+  if (!started) return "The agent won";
+  return helped ? "Won, with help" : "You won!";
+}
+
 function showEnding() {
   const { record, view } = game;
   const won = view.status === "won";
   byId("ending").hidden = view.status === "playing";
   byId("ending").dataset.status = view.status;
   byId("finish").hidden = !view.finish;
+  // Only a win leaves room on the table; anything else is said beside the cards.
+  (won ? byId("table") : byId("notice")).after(byId("ending"));
   if (view.status === "playing") return;
-  write("ending-title", won ? (record.started ? "You won!" : "The agent won") : "No moves left");
+  write("ending-title", won ? winTitle(record) : "No moves left");
   write(
     "ending-text",
     won

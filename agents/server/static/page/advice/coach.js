@@ -2,19 +2,21 @@
 
 import { byId, html } from "../../dom.js";
 import { ApiError, call } from "../basics/api.js";
+import { settled } from "../basics/turns.js";
+import { parseMove } from "../basics/words.js";
 import * as game from "../game/game.js";
 import { foundationFor } from "../table/piles.js";
 import { mark, piles, topSpot } from "../table/table.js";
-import { inTurn } from "../basics/turns.js";
-import { parseMove } from "../basics/words.js";
+import { offer } from "./parts.js";
 
 const panel = byId("advice");
 const welcome = [...panel.children];
-let asking = new AbortController();
+let awaited = null; // {topic, controller}: the question that the server has yet to answer
 
 /** Show a heading and paragraphs or elements. A question still unanswered is dropped. */
 export function tell(title, ...parts) {
-  asking.abort();
+  awaited?.controller.abort();
+  awaited = null;
   lightUp(null);
   const nodes = parts.filter(Boolean).map((part) => (part.nodeType ? part : html("p", {}, part)));
   panel.replaceChildren(...(title ? [html("h2", {}, title), ...nodes] : welcome));
@@ -22,17 +24,14 @@ export function tell(title, ...parts) {
   panel.scrollTop = 0;
 }
 
-/** A row of buttons, from labels and what they do. */
-export function offer(actions) {
-  const buttons = Object.entries(actions)
-    .filter(([, click]) => click)
-    .map(([label, click]) => html("button", { click: () => click() }, label));
-  return html("div", { class: "buttons" }, buttons);
-}
+/** Go back to the words of welcome. */
+export const dismiss = () => tell(null);
 
+/** Show a move on the table as advice. */
 export function lightUp(move) {
   const spots = { "hint-from": [], "hint-to": [] };
   if (move) {
+    game.advise(move);
     const { source, target, count } = parseMove(move);
     const index = piles.get(source).length - count;
     spots["hint-from"].push({ pile: source, index });
@@ -43,23 +42,28 @@ export function lightUp(move) {
 }
 
 /**
- * Ask the server about this position while play goes on, showing `waiting` meanwhile.
- * Resolves to null if it failed, or if the position or the question changed first.
+ * Put a question about this position to the server, while play goes on.
+ *
+ * `work(ask)` runs under the heading `topic`. It calls `ask(route, extra)` and ends by calling
+ * `tell`. A move or another question ends it at its next `ask`; the same question again is ignored.
  */
-export async function consult(route, extra, ...waiting) {
-  await inTurn(() => {});
-  tell(...waiting);
+export async function consult(topic, work) {
+  await settled();
+  if (awaited?.topic === topic) return;
+  tell(topic);
   panel.ariaBusy = true;
-  asking = new AbortController();
-  const { signal } = asking;
+  awaited = { topic, controller: new AbortController() };
+  const { signal } = awaited.controller;
   try {
-    const answer = await call(route, { ...game.request(), ...extra }, signal);
-    return signal.aborted ? null : answer;
+    await work((route, extra) => call(route, { ...game.request(), ...extra }, signal));
   } catch (error) {
+    if (signal.aborted) return;
     if (!(error instanceof ApiError)) throw error;
-    if (!signal.aborted) tell("No answer", error.message);
-    return null;
+    tell("No answer", error.message, offer({ "Try again": () => consult(topic, work) }));
   }
 }
 
-game.onChange(() => tell(null));
+/** Show these under the heading of the question being answered. */
+export const meanwhile = (...nodes) => panel.replaceChildren(panel.firstChild, ...nodes.filter(Boolean));
+
+game.onChange(dismiss);

@@ -1,48 +1,56 @@
 // A hint: the move lit up, why, and the chance of winning.
 
 import { html } from "../../dom.js";
-import { consult, lightUp, offer, tell } from "./coach.js";
-import * as game from "../game/game.js";
-import { review } from "./review.js";
-import { inTurn } from "../basics/turns.js";
 import { forPlayers, moveWords, percent } from "../basics/words.js";
+import * as game from "../game/game.js";
+import { consult, lightUp, tell } from "./coach.js";
+import { aside, chance, fromHere, offer } from "./parts.js";
+import { provedLost } from "./proofs.js";
+import { review } from "./review.js";
 
-export function chance(probability) {
-  if (probability === null) return null;
-  const meter = html("meter", { value: probability, "aria-hidden": "true" });
-  const figure = html("b", {}, percent(probability));
-  return html("p", { class: "chance" }, html("span", {}, "Chance of winning ", figure), meter);
+const LOST_TO_THE_SOLVER = "The solver, which looks at the stock, has proved that it cannot be won.";
+
+function choiceWords({ move, takes_back: takesBack }) {
+  return `${takesBack ? "Take that back: " : ""}${moveWords(move, game.view.position)}`;
 }
 
-/** A reason is about the whole plan, of which only the first move is lit up. */
-function reasonWords({ reason, plan }) {
-  if (plan.filter((move) => move !== "d").length < 2) return forPlayers(reason);
-  return forPlayers(`Starts a plan that ${reason[0].toLowerCase()}${reason.slice(1)}`);
-}
+const playing = ({ move }) => fromHere(() => game.play(move));
 
-function showChoice(choice, others, note) {
-  const seen = game.view;
-  const words = ({ move }) => moveWords(move, seen.position);
-  const otherButton = (other) => {
-    const rest = [choice, ...others.filter((each) => each !== other)];
+/** Show one of `choices`, with the others as ideas to look at in its place. */
+function showChoice(choice, choices, note) {
+  function idea(other) {
     const odds = other.win_probability === null ? "" : ` (${percent(other.win_probability)})`;
-    const click = () => showChoice(other, rest, note);
-    return html("button", { class: "link", click }, words(other), odds);
-  };
+    const click = () => showChoice(other, choices, note);
+    return html("button", { class: "link", click }, choiceWords(other), odds);
+  }
+  const ideas = choices.filter((other) => other !== choice).map(idea);
   tell(
-    words(choice),
-    reasonWords(choice),
-    chance(choice.win_probability),
-    offer({ "Play it": () => inTurn(() => game.view === seen && game.play(choice.move)) }),
-    others.length && html("p", { class: "others" }, "Other ideas:", others.map(otherButton)),
-    note && html("p", { class: "aside" }, forPlayers(note)),
+    choiceWords(choice),
+    html("div", { class: "choice" }, offer({ "Play it": playing(choice) }), chance(choice.win_probability)),
+    forPlayers(choice.reason),
+    ideas.length && html("p", { class: "others" }, "Other ideas:", ideas),
+    aside(note && forPlayers(note)),
   );
   lightUp(choice.move);
 }
 
-export async function hint() {
-  const answer = await consult("hint", {}, "Thinking…");
-  if (answer?.status === "playing") showChoice(answer, answer.alternatives, answer.note);
-  else if (answer?.status === "won") tell("Every card is home");
-  else if (answer) tell("No way forward", forPlayers(answer.reason), offer({ Review: review }));
+/** A chance of winning would mislead here, but the player may still want to play on. */
+function showLost(answer) {
+  tell(
+    "This game is lost",
+    answer.lost ? forPlayers(answer.reason) : LOST_TO_THE_SOLVER,
+    `To play on: ${choiceWords(answer)}.`,
+    offer({ "Play it": playing(answer), Review: review }),
+  );
+  lightUp(answer.move);
+}
+
+export function hint() {
+  return consult("Thinking…", async (ask) => {
+    const answer = await ask("hint");
+    if (answer.status === "won") tell("Every card is home");
+    else if (!answer.move) tell("No way forward", forPlayers(answer.reason), offer({ Review: review }));
+    else if (answer.lost || provedLost()) showLost(answer);
+    else showChoice(answer, [answer, ...answer.alternatives], answer.note);
+  });
 }

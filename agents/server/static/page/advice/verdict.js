@@ -1,37 +1,52 @@
 // "Can this still be won?", put to the solver.
 
-import { consult, lightUp, offer, tell } from "./coach.js";
+import { counted } from "../basics/words.js";
 import * as game from "../game/game.js";
+import { consult, dismiss, meanwhile, tell } from "./coach.js";
+import { guide } from "./guide.js";
+import { aside, offer } from "./parts.js";
+import { provedLost, rememberLoss, rememberWin, winningMoves } from "./proofs.js";
 import { review } from "./review.js";
+import { allowed, longer, progress } from "./thinking.js";
 import { watchLine } from "./watch.js";
-import { counted, moveWords } from "../basics/words.js";
 
-const LONGER_SECONDS = 30; // the server cuts this to its own cap
+const FIRST_SECONDS = 3;
 const PEEKING = "The solver looks at the order of the stock, which you and the hints cannot.";
 
 function showWin(moves) {
-  const showFirst = () => {
-    tell(moveWords(moves[0], game.view.position), "This move keeps the win.", PEEKING);
-    lightUp(moves[0]);
-  };
+  if (!moves.length) return tell("It is won");
   tell(
     "Yes, it can be won",
     `The solver, which looks at the stock, wins in ${counted(moves.length, "move")}.`,
-    offer({ "Show a move": showFirst, "Watch it win": () => watchLine(moves) }),
+    offer({ "Show a move": guide, "Watch it win": watchLine }),
   );
 }
 
-export async function verdict(seconds) {
-  const answer = await consult("solve", { seconds }, "Searching…", PEEKING);
-  if (!answer) return;
-  if (answer.verdict === "won") return answer.moves.length ? showWin(answer.moves) : tell("It is won");
-  if (answer.verdict === "lost") {
-    const why = "The solver, which looks at the stock, proved that every line fails.";
-    return tell("No, it cannot be won", why, offer({ "Where did it slip?": review }));
-  }
+function showLoss() {
+  const why = "The solver, which looks at the stock, proved that every line fails.";
+  tell("No, it cannot be won", why, offer({ "Where did it slip?": review }));
+}
+
+function showUnknown(seconds) {
+  const thinkLonger = longer(verdict, seconds);
   tell(
     "Not known",
-    "The solver, which looks at the stock, ran out of time with no answer.",
-    offer({ "Search longer": !seconds && (() => verdict(LONGER_SECONDS)), Review: review }),
+    `The solver, which looks at the stock, found no answer in ${counted(seconds, "second")}.`,
+    offer({ "Think longer": thinkLonger, Review: review }),
+    aside(!thinkLonger && "That is as long as this server lets it think."),
   );
+}
+
+export function verdict(seconds = allowed(FIRST_SECONDS)) {
+  return consult("Searching…", async (ask) => {
+    if (!winningMoves() && !provedLost()) {
+      meanwhile(progress(seconds), offer({ Stop: dismiss }), aside(PEEKING));
+      const answer = await ask("solve", { seconds });
+      if (answer.verdict === "won") rememberWin(game.record.line.length, answer.moves);
+      if (answer.verdict === "lost") rememberLoss(game.record.line.length);
+    }
+    if (winningMoves()) showWin(winningMoves());
+    else if (provedLost()) showLoss();
+    else showUnknown(seconds);
+  });
 }

@@ -1,19 +1,21 @@
-// Lets an agent play, or plays out a line from the solver, with pause and step.
+// Lets an agent play, or plays out the solver's winning line, with pause and step.
 
 import { byId, html } from "../../dom.js";
-import { about } from "../game/about.js";
 import { call } from "../basics/api.js";
-import { tell } from "./coach.js";
-import * as game from "../game/game.js";
-import { chance } from "./hints.js";
 import { inTurn } from "../basics/turns.js";
-import { forPlayers, moveWords } from "../basics/words.js";
+import { agentTitle, forPlayers, moveWords } from "../basics/words.js";
+import { about } from "../game/about.js";
+import * as game from "../game/game.js";
+import { tell } from "./coach.js";
+import { aside, chance } from "./parts.js";
+import { winningMoves } from "./proofs.js";
 
 const SOLVER = "solver";
+const STAND_IN = "lookahead"; // the best of the agents that can play any variant
 const bar = byId("watching");
 const agents = byId("watch-agent");
 
-let plan = null; // {moves, explanation, view}: what is left to play from `view`
+let plan = null; // {hint, start}: the agent's plan, and the length of the line when it was made
 let run = null; // a token for the loop that is playing, or null when paused
 let moving = false; // whether the change that is coming is ours
 
@@ -22,27 +24,34 @@ export function pause() {
   byId("watch-toggle").textContent = "Play";
 }
 
-async function askAgent() {
-  const hint = await call("hint", { ...game.request(), agent: agents.value || null });
-  if (hint.status !== "playing") return null;
-  const note = hint.note && html("p", { class: "aside" }, forPlayers(hint.note));
-  const explanation = [forPlayers(hint.reason), chance(hint.win_probability), note];
-  return { moves: hint.plan, explanation, view: game.view };
+/** The agent's next move and what to say of it. Whole plans are followed, as they always end. */
+async function agentsMove() {
+  const done = () => game.record.line.length - plan.start;
+  if (!plan || done() >= plan.hint.plan.length) {
+    const hint = await call("hint", { ...game.request(), agent: agents.value || null });
+    plan = { hint, start: game.record.line.length };
+  }
+  const { hint } = plan;
+  if (!hint.move) return null;
+  const why = hint.plan.length === 1 ? hint.reason : hint.steps[done()];
+  const odds = hint.lost ? aside("This game is lost.") : chance(hint.win_probability);
+  return { move: hint.plan[done()], explanation: [forPlayers(why), odds] };
 }
 
-/** Make one move, and say whether another can follow. Whole plans are followed, as they end. */
+function solversMove() {
+  const move = winningMoves()?.[0];
+  return move && { move, explanation: ["The solver's line, made knowing the stock."] };
+}
+
+/** Make one move, and say whether another can follow. */
 async function step() {
-  if (plan?.view !== game.view || !plan.moves.length) {
-    plan = agents.value === SOLVER ? null : await askAgent();
-  }
-  if (!plan) return false;
-  const words = moveWords(plan.moves[0], game.view.position);
+  const next = agents.value === SOLVER ? solversMove() : await agentsMove();
+  if (!next) return false;
+  const words = moveWords(next.move, game.view.position);
   moving = true;
-  const { made } = await game.play(plan.moves[0], { helper: true }).finally(() => (moving = false));
-  if (!made) return false;
-  plan = { ...plan, moves: plan.moves.slice(made.length), view: game.view };
-  if (game.view.status !== "playing") return false;
-  tell(words, ...plan.explanation);
+  const { made } = await game.play(next.move, { byAgent: true }).finally(() => (moving = false));
+  if (!made || game.view.status !== "playing") return false;
+  tell(words, ...next.explanation);
   return true;
 }
 
@@ -55,31 +64,39 @@ async function play() {
   if (run === token) pause();
 }
 
-function open(solver) {
-  const others = about.agents.filter((name) => name !== about.agent);
-  const option = (value, label) => html("option", { value }, label);
-  const options = [option("", about.agent), ...others.map((name) => option(name, name))];
-  agents.replaceChildren(...(solver ? [option(SOLVER, SOLVER)] : []), ...options);
+/** Offer those who can play this game. A request names the server's own agent by naming none. */
+function offerAgents(wanted) {
+  const { agents: able } = game.view;
+  const titles = new Map(wanted === SOLVER ? [[SOLVER, agentTitle(SOLVER)]] : []);
+  if (able.includes(about.agent)) {
+    titles.set("", about.agents.includes(about.agent) ? agentTitle(about.agent) : "This server's own");
+  }
+  for (const name of able) if (name !== about.agent) titles.set(name, agentTitle(name));
+  agents.replaceChildren(...[...titles].map(([value, title]) => html("option", { value }, title)));
+  agents.value = [wanted, "", STAND_IN].find((value) => titles.has(value));
+}
+
+function open(wanted) {
+  plan = null;
+  offerAgents(wanted);
   bar.hidden = false;
 }
 
 function close() {
   pause();
-  plan = null;
   bar.hidden = true;
 }
 
 /** Open the controls, paused so that an agent can be chosen first; or close them. */
 export function watch() {
   if (!bar.hidden) return close();
-  open(false);
+  open("");
   tell("Watch an agent", "Choose who plays, then press Play or Step. No agent sees the stock.");
 }
 
-/** Play out a winning line from this position. */
-export function watchLine(moves) {
-  open(true);
-  plan = { moves, explanation: ["The solver's line, made knowing the stock."], view: game.view };
+/** Play out the known winning line from this position. */
+export function watchLine() {
+  open(SOLVER);
   play();
 }
 
@@ -89,14 +106,12 @@ byId("watch-step").addEventListener("click", () => {
   pause();
   inTurn(step);
 });
-agents.addEventListener("change", () => {
-  plan = null;
-  agents.querySelector(`[value=${SOLVER}]`)?.remove();
-});
+agents.addEventListener("change", () => inTurn(() => (plan = null)));
 
-// Anything else that moves a card takes the game back from the agent.
+// Anything else that changes the game takes it back from the agent.
 game.onChange(() => {
-  if (moving) return;
+  if (moving || bar.hidden) return;
+  pause();
   if (agents.value === SOLVER) close();
-  else pause();
+  else open(agents.value);
 });

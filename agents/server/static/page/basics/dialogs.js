@@ -24,6 +24,8 @@ export function ask(title, text, answers) {
 
 for (const dialog of document.querySelectorAll("dialog")) {
   // Its content fills a dialog, so only a press on the backdrop lands on the dialog itself.
-  dialog.addEventListener("pointerdown", (event) => event.target === dialog && dialog.close());
+  let onBackdrop = false;
+  dialog.addEventListener("pointerdown", (event) => (onBackdrop = event.target === dialog));
+  dialog.addEventListener("click", (event) => onBackdrop && event.target === dialog && dialog.close());
   dialog.querySelector(".close")?.addEventListener("click", () => dialog.close());
 }

@@ -21,3 +21,6 @@ export function inTurn(action) {
     .finally(() => count(-1));
   return last;
 }
+
+/** Resolves when the actions so far are done. */
+export const settled = () => inTurn(() => {});

@@ -4,7 +4,20 @@ export const RANKS = "A23456789TJQK";
 export const SUITS = "CSHD";
 
 const SUIT_WORDS = { C: "clubs", S: "spades", H: "hearts", D: "diamonds" };
+const ACRONYMS = ["ppo", "dqn"];
 const RANK_WORDS = { A: "Ace", T: "10", J: "Jack", Q: "Queen", K: "King" };
+
+export const CAPACITY_WORDS = {
+  single: "One (the strict rule)",
+  linear: "One more for each empty column",
+  doubling: "Twice as many for each empty column",
+  free: "Any run (an easier game)",
+};
+export const AUTO_HOME_WORDS = {
+  "aces-twos": "Aces and 2s",
+  safe: "Every card that is safe to send",
+  off: "None",
+};
 
 export const rankOf = (card) => RANKS.indexOf(card[0]) + 1;
 export const rankMark = (card) => (card[0] === "T" ? "10" : card[0]);
@@ -17,6 +30,8 @@ export function variantTitle(name) {
   return name.includes("=") ? "Custom game" : name.split("-").map(capitalised).join(" ");
 }
 
+export const agentTitle = (name) => (ACRONYMS.includes(name) ? name.toUpperCase() : capitalised(name));
+
 /** A move in notation as the piles that it joins: "s" is the stock, "w" the waste, "f" home. */
 export function parseMove(move) {
   if (move === "d") return { source: "s", target: "w", count: 1 };
@@ -27,20 +42,21 @@ export function parseMove(move) {
 export const moveName = (source, target, count) =>
   `${source}-${target}${count > 1 ? `x${count}` : ""}`;
 
-/** What a move does in `position`, as in "9 of hearts to column 4". */
+/** What a move does in `position`, as in "9 of hearts from column 2 to column 4". */
 export function moveWords(move, position) {
   if (move === "d") return "Draw a card";
   const { source, target, count } = parseMove(move);
   const card = (source === "w" ? position.waste : position.columns[source]).at(-count);
   const run = count > 1 ? ` and ${counted(count - 1, "card")} on it` : "";
-  const place = target === "f" ? "its foundation" : `column ${Number(target) + 1}`;
-  return `${cardWords(card)}${run} to ${place}`;
+  const place = (pile) => ({ w: "the waste", f: "its foundation" })[pile] ?? `column ${Number(pile) + 1}`;
+  return `${cardWords(card)}${run} from ${place(source)} to ${place(target)}`;
 }
 
-/** The API's prose for people: it abbreviates cards, and counts columns from 0. */
+/** The API's prose for people: it abbreviates cards, names capacities and counts columns from 0. */
 export function forPlayers(text) {
   const plain = text
     .replace(/^\S+ is illegal: /, "")
+    .replace(/is over the capacity of (\d+) \(\w+, (with [^)]*)\)/, "is too long: only $1 can move at once $2")
     .replace(/\b[A2-9TJQK][CSHD]\b/g, (card) => `the ${cardWords(card)}`)
     .replace(/\bcolumns? \d+((, | and )\d+(?! of| cards?))*/gi, (columns) =>
       columns.replace(/\d+/g, (number) => Number(number) + 1),

@@ -2,27 +2,31 @@
 
 import { byId, html } from "../../dom.js";
 import { call } from "../basics/api.js";
-import { dealDaily, shareLink } from "./deals.js";
 import { openDialog } from "../basics/dialogs.js";
-import * as game from "../game/game.js";
-import { results } from "../game/results.js";
 import { inTurn } from "../basics/turns.js";
 import { dayWords } from "../basics/words.js";
+import { FIRST_DAY } from "../game/daily.js";
+import * as game from "../game/game.js";
+import { results } from "../game/results.js";
+import { dealDaily } from "./deals.js";
+import { showNumberAndLink } from "./numbers.js";
 
 const WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
-const SIGNS = { won: "✓", lost: "✕", "in progress": "…" };
+// A day that was played more than once shows the outcome that comes last here.
+const SIGNS = { "lost with help": "–", lost: "✕", "in progress": "…", "won with help": "(✓)", won: "✓" };
 
 let today; // by the server's clock, so that it is the same day for everyone
 let month; // the first day of the month on show
 
 function outcomes() {
-  const byDay = new Map();
-  for (const { daily, won } of results()) {
-    if (daily && byDay.get(daily) !== "won") byDay.set(daily, won ? "won" : "lost");
-  }
-  const { daily } = game.record;
-  if (daily && game.inProgress() && byDay.get(daily) !== "won") byDay.set(daily, "in progress");
-  return byDay;
+  const played = results().map(({ daily, won, helped }) => [
+    daily,
+    `${won ? "won" : "lost"}${helped ? " with help" : ""}`,
+  ]);
+  const { daily, started, won } = game.record;
+  if (started && !won && game.view.status === "playing") played.push([daily, "in progress"]);
+  const order = Object.keys(SIGNS);
+  return new Map(played.sort(([, a], [, b]) => order.indexOf(a) - order.indexOf(b)));
 }
 
 function choose(day) {
@@ -56,6 +60,7 @@ function showMonth(shift) {
   buttons[0].style.gridColumnStart = month.getUTCDay() || 7;
   byId("calendar").replaceChildren(...WEEKDAYS.map((name) => html("span", {}, name)), ...buttons);
   byId("month").textContent = dayWords(days[0], { month: "short", year: "numeric" });
+  byId("last-month").disabled = days[0] <= FIRST_DAY;
   byId("next-month").disabled = days.at(-1) >= today;
 }
 
@@ -64,9 +69,7 @@ export function openDeals() {
     today = (await call("daily")).date;
     month = new Date(`${today.slice(0, 8)}01`);
     showMonth(0);
-    byId("deal-number").value = game.record.deal;
-    byId("share-link").value = shareLink();
-    byId("copy-note").textContent = "";
+    showNumberAndLink();
     openDialog("deals");
   });
 }

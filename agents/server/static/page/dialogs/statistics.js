@@ -8,21 +8,26 @@ import { clockText, percent, variantTitle } from "../basics/words.js";
 
 const choice = byId("statistics-variant");
 
+const winRate = ({ played, won }) => (played ? percent(won / played) : "–");
+
+function show(id, figures) {
+  const tile = ([name, value]) => html("div", {}, html("dt", {}, name), html("dd", {}, value));
+  byId(id).replaceChildren(...Object.entries(figures).map(tile));
+}
+
 function showFigures() {
-  const total = summarise(results().filter(({ variant }) => variant === choice.value));
-  const figures = {
-    Played: total.played,
-    Won: total.won,
-    "Win rate": total.played ? percent(total.won / total.played) : "–",
-    Streak: total.streak,
-    "Best streak": total.bestStreak,
-    "Best time": total.bestTime === null ? "–" : clockText(total.bestTime),
-  };
-  byId("figures").replaceChildren(
-    ...Object.entries(figures).map(([name, value]) =>
-      html("div", {}, html("dt", {}, name), html("dd", {}, value)),
-    ),
-  );
+  const games = results().filter(({ variant }) => variant === choice.value);
+  const own = summarise(games.filter(({ helped }) => !helped));
+  const helped = summarise(games.filter(({ helped }) => helped));
+  show("figures", {
+    Played: own.played,
+    Won: own.won,
+    "Win rate": winRate(own),
+    Streak: own.streak,
+    "Best streak": own.bestStreak,
+    "Best time": own.bestTime === null ? "–" : clockText(own.bestTime),
+  });
+  show("helped-figures", { Played: helped.played, Won: helped.won, "Win rate": winRate(helped) });
 }
 
 export function openStatistics() {
@@ -38,6 +43,6 @@ choice.addEventListener("change", showFigures);
 byId("clear-statistics").addEventListener("click", async () => {
   const text = "The results of every variant, and the calendar, will be gone for good.";
   const answer = await ask("Clear statistics?", text, { keep: "Keep them", clear: "Clear them" });
-  if (answer === "clear") clearResults();
+  if (answer === "clear") clearResults(game.record.id);
   showFigures();
 });

@@ -58,14 +58,21 @@ function grid() {
   ];
 }
 
-export function openCards() {
+function fillDialog() {
   const chip = (card) =>
     html("li", { class: `suit-${card[1]}`, "aria-label": cardWords(card) }, rankMark(card), suitIcon(card[1]));
   const waste = piles.get("w").toReversed();
   byId("tracker-large").replaceChildren(...grid());
   byId("waste-list").replaceChildren(...waste.map(chip));
   byId("waste-title").textContent = waste.length ? "The waste, from the top" : "The waste is empty";
+}
+
+export function openCards() {
+  fillDialog();
   openDialog("whereabouts");
 }
 
-game.onChange(() => byId("tracker").replaceChildren(...grid()));
+game.onChange(() => {
+  byId("tracker").replaceChildren(...grid());
+  if (byId("whereabouts").open) fillDialog();
+});

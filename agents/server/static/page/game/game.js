@@ -2,14 +2,15 @@
 // Whatever changes the game is called through `inTurn`, and changes nothing if the server fails.
 
 import { call } from "../basics/api.js";
-import { logResult } from "./results.js";
 import { load, onChangeElsewhere, save, setAside } from "../basics/storage.js";
 import { inTurn } from "../basics/turns.js";
+import { dayOf } from "./daily.js";
+import { logResult } from "./results.js";
 
 /**
  * What is saved. `line` has every move, automatic ones too, and `undone` the pieces of line that
  * redo restores, the next one last. `started` says that the player has moved, `helped` that an
- * agent has, and `won` that the game was ever won.
+ * agent has or that advice was followed, and `won` that the game was ever won.
  */
 export let record = null;
 
@@ -17,6 +18,7 @@ export let record = null;
 export let view = null;
 
 const listeners = [];
+const advised = new Set(); // the moves that the player has been shown in this position
 let runningSince = null;
 
 /** `listener` gets `{dealing}` for a new game, or `{made, before}` for a move, or neither. */
@@ -33,8 +35,14 @@ const requestFor = ({ deal, variant, capacity, auto_home, line }) => ({
 /** This game, as the API takes it. */
 export const request = () => requestFor(record);
 
-/** Whether leaving now would give up a game that counts. */
-export const inProgress = () => Boolean(record?.started && !record.won && view.status === "playing");
+/** Whether there are moves, made or undone, that a new deal would drop. */
+export const hasHistory = () => view.chosen.length > 0 || record.undone.length > 0;
+
+/** How many moves were chosen in the first `length` of the line, which has automatic ones too. */
+export const movesIn = (length) => view.chosen.filter((start) => start < length).length;
+
+/** Note that `move` was shown as advice. Making it, by any means, makes this a game with help. */
+export const advise = (move) => advised.add(move);
 
 export function seconds() {
   return record.seconds + (runningSince === null ? 0 : (performance.now() - runningSince) / 1000);
@@ -43,12 +51,13 @@ export function seconds() {
 /** Bank the time so far. The clock runs from the first move, while the page can be seen. */
 function setClock() {
   record.seconds = seconds();
-  const live = (record.started || record.helped) && !record.won && view.status === "playing";
+  const live = (record.started || record.helped) && view.status === "playing";
   runningSince = live && !document.hidden ? performance.now() : null;
 }
 
 function commit(answer, change = {}) {
   view = answer;
+  advised.clear();
   record.line = view.line;
   record.won ||= view.status === "won";
   setClock();
@@ -59,14 +68,19 @@ function commit(answer, change = {}) {
 
 const ask = (moves, move) => call("moves", { ...request(), moves, move });
 
-/** Deal. `rules` has `deal`, `variant`, `capacity` and `auto_home`, and `daily` if it is one. */
+/** The opening of a deal, which is not yet dealt. `rules` are as for `start`. */
+export const lookUp = (rules) => call("moves", requestFor({ ...rules, line: [] }));
+
+/** Deal. `rules` has `deal`, `variant`, `auto_home` and `capacity`, which is null for the usual. */
 export async function start(rules) {
-  const fresh = { daily: null, ...rules, line: [], undone: [], seconds: 0 };
-  const answer = await call("moves", requestFor(fresh));
+  const answer = await lookUp(rules);
+  const { variant, capacity, auto_home } = answer.position;
+  const named = { deal: String(answer.deal), variant, capacity: rules.capacity && capacity, auto_home };
+  const daily = await dayOf(named);
   if (record?.started && !record.won) logResult(record, false);
   const id = crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
-  const names = { deal: String(answer.deal), variant: answer.position.variant };
-  record = { ...fresh, ...names, id, started: false, helped: false, won: false };
+  const unplayed = { line: [], undone: [], seconds: 0, started: false, helped: false, won: false };
+  record = { id, ...named, daily, ...unplayed };
   runningSince = null;
   commit(answer, { dealing: true });
 }
@@ -94,28 +108,32 @@ export async function resume() {
     [record, runningSince] = [saved, null];
     commit(answer, change);
   } catch (error) {
-    if (error.status !== 422 && error.status !== 413) throw error;
+    if (!error.refused) throw error;
     setAside("game");
   }
 }
 
-function advance(answer, helper) {
+function advance(answer, byAgent) {
   const change = { made: answer.line.slice(record.line.length), before: view.position };
   record.undone = [];
-  record[helper ? "helped" : "started"] = true;
+  record.started ||= !byAgent;
+  record.helped ||= byAgent || advised.has(change.made[0]);
   commit(answer, change);
   return change;
 }
 
 /** Try a move. Returns `{refused}`, the reason, or `{made}`, it and the automatic moves after. */
-export async function play(move, { helper = false } = {}) {
+export async function play(move, { byAgent = false } = {}) {
   const answer = await ask(record.line, move);
-  return answer.refused ? { refused: answer.refused } : advance(answer, helper);
+  return answer.refused ? { refused: answer.refused } : advance(answer, byAgent);
 }
 
 /** Play out a certain win. */
 export async function finish() {
-  if (view.finish) advance(await ask([...record.line, ...view.finish]), !record.started);
+  if (!view.finish) return;
+  const answer = await ask([...record.line, ...view.finish]);
+  advised.clear(); // the ending is no one's choice, even if a hint named its first move
+  advance(answer, !record.started);
 }
 
 /** Undo moves until the line is no longer than `length`. They can be redone. */
@@ -143,19 +161,30 @@ export async function redo() {
   commit(answer);
 }
 
-/** Change this game's `capacity` or `auto_home`, if its moves stand under them. Says if it did. */
-export async function changeRules(rules) {
-  const line = view.chosen.length ? record.line : [];
+/** Whether every move, made or undone, is legal under `rules` and has the same automatic ones. */
+async function historyStandsUnder(rules) {
+  const [line, chosen] = [[...record.line], [...view.chosen]];
+  for (const piece of record.undone.toReversed()) {
+    chosen.push(line.length);
+    line.push(...piece);
+  }
   try {
-    const answer = await call("moves", requestFor({ ...record, ...rules, line }));
-    if (line.some((move, at) => answer.line[at] !== move)) return false;
-    Object.assign(record, rules, { undone: [] });
-    commit(answer);
-    return true;
+    const replayed = await call("moves", requestFor({ ...record, ...rules, line }));
+    return String(replayed.line) === String(line) && String(replayed.chosen) === String(chosen);
   } catch (error) {
-    if (error.status === 422) return false;
+    if (error.refused) return false;
     throw error;
   }
+}
+
+/** Change this game's `capacity` or `auto_home`, unless that would alter its history. Says which. */
+export async function changeRules(rules) {
+  if (hasHistory() && !(await historyStandsUnder(rules))) return false;
+  const line = hasHistory() ? record.line : [];
+  const answer = await call("moves", requestFor({ ...record, ...rules, line }));
+  Object.assign(record, rules);
+  commit(answer);
+  return true;
 }
 
 function bankTime() {

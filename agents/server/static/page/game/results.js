@@ -8,22 +8,30 @@ const isResult = (result) =>
   typeof result.won === "boolean" &&
   (result.seconds === null || Number.isFinite(result.seconds));
 
-/** Oldest first. Read afresh each time, as another tab may have added to it. */
-export const results = () => load("results", (saved) => saved.games.every(isResult))?.games ?? [];
+/** Read afresh each time, as another tab may have added to it. */
+const readLog = () => load("results", (saved) => saved.games.every(isResult)) ?? { games: [] };
 
-/** Log a game once. A loss can still become a win, by undoing; a win stays. */
-export function logResult(record, won) {
-  const games = results();
-  const at = games.findIndex((result) => result.id === record.id);
-  if (at >= 0 && (games[at].won || !won)) return;
-  const { id, variant, daily } = record;
-  const seconds = won && !record.helped ? record.seconds : null;
-  games[at < 0 ? games.length : at] = { id, variant, daily, won, seconds };
-  save("results", { games });
+/** Oldest first. A result without `helped` is the player's own. */
+export const results = () => readLog().games;
+
+/** What has been counted for a game, even if the statistics have been cleared since. */
+const resultOf = (id, { games, cleared }) => [...games, cleared].find((result) => result?.id === id);
+
+/**
+ * Log a game once. A loss can still become a win, by undoing, but help never mends a loss that was
+ * the player's own.
+ */
+export function logResult({ id, variant, daily, helped, seconds }, won) {
+  const log = readLog();
+  const earlier = resultOf(id, log);
+  if (earlier && (earlier.won || !won || Boolean(earlier.helped) !== helped)) return;
+  const result = { id, variant, daily, won, helped, seconds: won && !helped ? seconds : null };
+  save("results", { ...log, games: [...log.games.filter((each) => each !== earlier), result] });
 }
 
-export function clearResults() {
-  save("results", { games: [] });
+/** Forget every result. That of the game on the table, `id`, is noted so that it cannot return. */
+export function clearResults(id) {
+  save("results", { games: [], cleared: resultOf(id, readLog()) });
 }
 
 export function summarise(games) {

@@ -52,7 +52,7 @@ export function step(right, down) {
 }
 
 /** Pick up or put down at the cursor. A second Enter on a card sends it to its best place. */
-export const enter = () => visible && hand.activate(spot(), { twice: true });
+export const enter = () => visible && hand.enter(spot());
 
 table.addEventListener("focusin", (event) => {
   if (!event.target.matches(".slot:focus-visible")) return;

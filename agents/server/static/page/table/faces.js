@@ -86,8 +86,10 @@ function picture(card) {
 
 function index(card, x, y, size, tenWidth) {
   const squeeze = card[0] === "T" ? { textLength: tenWidth, lengthAdjust: "spacingAndGlyphs" } : {};
-  return svg("text", { x, y, "font-size": size, ...squeeze }, rankMark(card));
+  return svg("text", { class: "rank", x, y, "font-size": size, ...squeeze }, rankMark(card));
 }
+
+const corner = (suit, x, y, size) => svg("g", { class: "corner" }, pip(suit, x, y, size));
 
 /** A card's face. The `edge` suit shows when only the card's left side does, as in the waste. */
 export function face(card) {
@@ -99,7 +101,7 @@ export function face(card) {
       "g",
       { class: "full" },
       index(card, 6, 25, 27, 24),
-      pip(suit, 83, 15.5, 20),
+      corner(suit, 83, 15.5, 20),
       pip(suit, 16, 42, 20, "edge"),
       svg("g", { class: "picture" }, picture(card)),
     ),
@@ -107,7 +109,7 @@ export function face(card) {
       "g",
       { class: "bold" },
       index(card, 5, 47, 55, 50),
-      pip(suit, 77, 27, 35),
+      corner(suit, 77, 27, 35),
       pip(suit, 28, 80, 40, "edge"),
       svg("g", { class: "picture" }, pip(suit, 50, 96, 64)),
     ),

@@ -9,12 +9,14 @@ import { cardWords, forPlayers, moveName, parseMove, rankOf } from "../basics/wo
 /** The spot that has been picked up, or null. */
 export let selected = null;
 
+let lastTap = null; // what `tapAgain` needs to know of the tap before it
+
 const countAt = (spot) => piles.get(spot.pile).length - spot.index;
 const cardAt = (spot) => piles.get(spot.pile)[spot.index];
 const moveTo = (spot, pile) => moveName(spot.pile, isFoundation(pile) ? "f" : pile, countAt(spot));
 
 export const canPickUp = (spot) => spot.index >= 0 && (isColumn(spot.pile) || spot.pile === "w");
-export const accepts = (spot, pile) => game.view.legal_moves.includes(moveTo(spot, pile));
+const accepts = (spot, pile) => game.view.legal_moves.includes(moveTo(spot, pile));
 
 function destinations(spot) {
   const home = foundationFor(cardAt(spot), piles);
@@ -36,28 +38,53 @@ async function attempt(move) {
 
 export const draw = () => attempt("d");
 
-/** Move a spot's cards onto a pile, or say why not. */
-export async function drop(spot, pile) {
+function decline(why) {
   select(null);
-  if (!isFoundation(pile) || countAt(spot) === 1) return attempt(moveTo(spot, pile));
-  notify("Cards go to the foundations one at a time.");
+  notify(why);
   return false;
 }
 
+/** Move a spot's cards onto a pile, or say why not. */
+function drop(spot, pile) {
+  if (isFoundation(pile) && countAt(spot) > 1) {
+    return decline("Cards go to the foundations one at a time.");
+  }
+  select(null);
+  return attempt(moveTo(spot, pile));
+}
+
+/** End a drag of the card at `spot` over some piles, which come most covered first. */
+export function dropOver(spot, under) {
+  // A finger that slips during a tap leaves the card selected, as the tap would have.
+  if (!under.length || under[0] === spot.pile) return;
+  // The answer to an earlier move can overtake a drag.
+  const card = cardWords(cardAt(spot));
+  if (isFoundation(spot.pile)) return decline(`The ${card} has already gone home.`);
+  if (spot.pile === "w" && countAt(spot) > 1) return decline(`A draw has covered the ${card}.`);
+  // A card that touches a pile where it is welcome goes there.
+  const pile = under.find((each) => accepts(spot, each)) ?? under[0];
+  return isColumn(pile) || isFoundation(pile) ? drop(spot, pile) : select(null);
+}
+
 /** Home if possible; else onto a card, burying the highest cards; else into an empty column. */
-export async function send(spot) {
+function bestPlace(spot) {
   const merit = (pile) => {
     if (isFoundation(pile)) return Infinity;
     return piles.get(pile).length ? Math.min(...piles.get(pile).map(rankOf)) : 0;
   };
   const wholeColumn = isColumn(spot.pile) && spot.index === 0;
-  const [best] = destinations(spot)
+  return destinations(spot)
     .filter((pile) => merit(pile) || !wholeColumn)
-    .sort((a, b) => merit(b) - merit(a));
+    .sort((a, b) => merit(b) - merit(a))[0];
+}
+
+function send(spot) {
+  const best = bestPlace(spot);
   if (best) return drop(spot, best);
-  select(null);
-  notify(`The ${cardWords(cardAt(spot))} has nowhere to go.`);
-  return false;
+  const why = destinations(spot).length
+    ? "could only move to another empty column, which gains nothing"
+    : "has nowhere to go";
+  return decline(`The ${cardWords(cardAt(spot))} ${why}.`);
 }
 
 /** Onto a card only one length of run can fit, so a tap anywhere in the column is enough. */
@@ -69,18 +96,41 @@ function fitted(spot, pile) {
   return fit ? { pile: spot.pile, index: piles.get(spot.pile).length - fit.count } : spot;
 }
 
-/** A tap or Enter on a spot. Doing it `twice` sends the card to its best place. */
-export async function activate(spot, { twice = false } = {}) {
-  if (!spot) return select(null);
+const isSelected = (spot) => selected?.pile === spot.pile && selected.index === spot.index;
+const isCard = (spot) => canPickUp(spot) && !spot.bare && Boolean(cardAt(spot));
+
+/** Draw, pick a card up, or put the selected one down. Resolves to whether a card was moved. */
+async function activate(spot) {
+  if (!spot || isSelected(spot)) return select(null);
   if (spot.pile === "s") return draw();
-  const same = selected?.pile === spot.pile && selected.index === spot.index;
-  if (same) return twice ? send(spot) : select(null);
   if (selected && selected.pile !== spot.pile && spot.pile !== "w") {
-    if (await drop(fitted(selected, spot.pile), spot.pile)) return;
+    if (await drop(fitted(selected, spot.pile), spot.pile)) return true;
   } else if (isFoundation(spot.pile) && spot.index >= 0) {
     notify("A card on a foundation stays there.");
   }
-  select(canPickUp(spot) && !spot.bare && cardAt(spot) ? spot : null);
+  return select(isCard(spot) ? spot : null);
+}
+
+/** Enter on a spot. A second one sends the card to its best place. */
+export const enter = (spot) => (isSelected(spot) ? send(spot) : activate(spot));
+
+/** A tap on a spot, or on the bare table if that is null. */
+export async function tap(spot) {
+  lastTap = null;
+  const sendable = spot && isCard(spot) && bestPlace(spot);
+  const moved = await activate(spot);
+  lastTap = spot && { spot, sendable, moved, view: game.view };
+}
+
+/** The second half of a double-tap sends the card that the first was on, whatever was selected. */
+export async function tapAgain(again) {
+  if (!again || again.pile === "s") return tap(again);
+  if (lastTap?.view !== game.view || lastTap.spot.pile !== again.pile) return enter(again);
+  const { spot, sendable, moved } = lastTap;
+  if (moved ? !sendable : !isCard(spot)) return;
+  // The first tap was taken for the place of the selected card.
+  if (moved) await game.undo();
+  return send(spot);
 }
 
 game.onChange(() => select(null));

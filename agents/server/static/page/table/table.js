@@ -3,21 +3,22 @@
 
 import { byId, html } from "../../dom.js";
 import { face, suitIcon } from "./faces.js";
-import { layOut } from "./layout.js";
+import { contains, layOut } from "./layout.js";
 import { foundationSuit, isColumn, isFoundation, pilesOf } from "./piles.js";
 import { capitalised, cardWords, counted, rankOf, suitWord } from "../basics/words.js";
 
 const FLIGHT_MS = 190;
-const ALOFT = 200; // added to the z-index of a card that is off the table
+export const ALOFT = 200; // added to the z-index of a card that is off the table
 
 export const table = byId("table");
 export let piles = new Map();
+export let layout = { places: new Map() };
 
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
+const upright = matchMedia("(orientation: portrait)"); // as in the style sheets
 const slots = new Map(); // pile -> its button
 const marks = new Map(); // CSS class -> the elements that have it
 let shown = new Map(); // pile -> the elements of its cards
-let layout = { places: new Map() };
 let stockSize = 0;
 
 const transformOf = (box) => `translate(${box.x}px, ${box.y}px) scale(${box.scale})`;
@@ -90,11 +91,16 @@ function assignElements() {
   for (const element of loose) element.remove();
 }
 
-function fly(element, transform, zIndex, { delay = 0, aloft = false } = {}) {
+export function put(element, box, zIndex) {
+  Object.assign(element.style, { transform: transformOf(box), zIndex });
+}
+
+function fly(element, box, zIndex, { delay, arriving }) {
   const from = { transform: element.style.transform, zIndex: element.style.zIndex || 0 };
-  Object.assign(element.style, { transform, zIndex });
-  if (stillness.matches || from.transform === element.style.transform) return;
-  const during = zIndex + (aloft ? ALOFT : 0);
+  put(element, box, zIndex);
+  const { transform } = element.style;
+  if (stillness.matches || from.transform === transform) return;
+  const during = zIndex + (arriving || from.zIndex > ALOFT ? ALOFT : 0);
   for (const animation of element.getAnimations()) animation.cancel();
   element.animate(
     [from, { ...from, zIndex: during, offset: 0.01 }, { transform, zIndex: during }],
@@ -102,22 +108,24 @@ function fly(element, transform, zIndex, { delay = 0, aloft = false } = {}) {
   );
 }
 
-function placeCards({ animate, dealing }) {
+/** Put each card in its place, except those that the player holds. */
+export function placeCards({ animate, dealing }) {
   const arrives = (element, pile) => element.dataset.pile !== pile;
   const homeward = [...shown]
     .flatMap(([pile, elements]) => elements.filter((e) => isFoundation(pile) && arrives(e, pile)))
     .sort((a, b) => rankOf(a.dataset.card) - rankOf(b.dataset.card));
   for (const [pile, elements] of shown) {
+    const { cards: boxes, indexScale = 1 } = layout.places.get(pile);
     elements.forEach((element, index) => {
-      const transform = transformOf(layout.places.get(pile).cards[index]);
       const covered = index < elements.length - 1;
       const dealt = dealing && isColumn(pile) ? 12 * (10 * index + Number(pile)) : 0;
       const delay = dealt + 55 * Math.max(homeward.indexOf(element), 0);
-      const aloft = arrives(element, pile) || element.classList.contains("held");
-      if (animate) fly(element, transform, index + 1, { delay, aloft });
-      else Object.assign(element.style, { transform, zIndex: index + 1 });
+      if (!element.classList.contains("held")) {
+        const flight = { delay, arriving: arrives(element, pile) };
+        (animate ? fly : put)(element, boxes[index], index + 1, flight);
+      }
       Object.assign(element.dataset, { pile, index });
-      element.classList.remove("held");
+      element.style.setProperty("--index", covered ? indexScale : 1);
       element.classList.toggle("covered", covered && !isFoundation(pile));
       element.classList.toggle("flat", isFoundation(pile) && index > 0);
       element.ariaHidden = isFoundation(pile) && covered;
@@ -127,7 +135,9 @@ function placeCards({ animate, dealing }) {
 }
 
 function fit() {
-  layout = layOut(table.clientWidth, table.clientHeight, piles);
+  const isUpright = upright.matches;
+  layout = layOut({ width: table.clientWidth, height: table.clientHeight, isUpright }, piles);
+  byId("counsel").style.setProperty("--free", `${Math.floor(layout.free)}px`);
   table.style.setProperty("--card", `${layout.card}px`);
   table.classList.toggle("small-cards", layout.bold);
   showSlots();
@@ -148,8 +158,9 @@ export function show(view, { dealing = false } = {}) {
 
 export const topSpot = (pile) => ({ pile, index: piles.get(pile).length - 1 });
 export const slotOf = (pile) => slots.get(pile);
+export const spotOf = ({ dataset }) => ({ pile: dataset.pile, index: Number(dataset.index) });
 
-function elementsAt({ pile, index }) {
+export function elementsAt({ pile, index }) {
   return index < 0 ? [slots.get(pile)] : (shown.get(pile)?.slice(index) ?? []);
 }
 
@@ -160,46 +171,22 @@ export function mark(name, spots = []) {
   for (const element of marks.get(name)) element.classList.add(name);
 }
 
-/** Carry a spot's cards, `dx` and `dy` from where they lie. */
-export function hold(spot, dx, dy) {
-  elementsAt(spot).forEach((element, above) => {
-    const box = layout.places.get(spot.pile).cards[spot.index + above];
-    for (const animation of element.getAnimations()) animation.cancel();
-    element.classList.add("held");
-    element.style.transform = transformOf({ ...box, x: box.x + dx, y: box.y + dy });
-    element.style.zIndex = 2 * ALOFT + above;
-  });
-}
-
-/** Let held cards fall back into their pile. */
-export function release() {
-  placeCards({ animate: true });
+/** Where on the table a pointer event is. */
+export function pointOf({ clientX, clientY }) {
+  const frame = table.getBoundingClientRect();
+  return { x: clientX - frame.left, y: clientY - frame.top };
 }
 
 /** The spot under a pointer event, or null. Cards in flight count as having landed. */
-export function spotAt({ clientX, clientY }) {
-  const frame = table.getBoundingClientRect();
-  const [x, y] = [clientX - frame.left, clientY - frame.top];
-  const inside = (box) => x >= box.x && x <= box.x + box.w && y >= box.y && y <= box.y + box.h;
+export function spotAt(event) {
+  const point = pointOf(event);
+  const inside = (box) => contains(box, point);
   for (const [pile, { zone, cards }] of layout.places) {
     if (!inside(zone)) continue;
     const index = isColumn(pile) ? cards.findLastIndex(inside) : cards.length - 1;
     return { ...(index < 0 ? topSpot(pile) : { pile, index }), bare: index < 0 };
   }
   return null;
-}
-
-/** The piles that a held card overlaps, most covered first. */
-export function pilesUnder(spot, dx, dy) {
-  const card = layout.places.get(spot.pile).cards[spot.index];
-  const span = (start, size, other, otherSize) =>
-    Math.max(0, Math.min(start + size, other + otherSize) - Math.max(start, other));
-  const overlap = ({ x, y, w, h }) => span(card.x + dx, card.w, x, w) * span(card.y + dy, card.h, y, h);
-  return [...layout.places]
-    .map(([pile, { zone }]) => ({ pile, area: overlap(zone) }))
-    .filter(({ area }) => area > 0)
-    .sort((a, b) => b.area - a.area)
-    .map(({ pile }) => pile);
 }
 
 new ResizeObserver(() => {

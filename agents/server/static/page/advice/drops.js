@@ -1,0 +1,48 @@
+// The fair half of a review: where the chance of winning fell, and whether by a move or by luck.
+
+import { html } from "../../dom.js";
+import { forPlayers, moveWords, percent } from "../basics/words.js";
+import * as game from "../game/game.js";
+import { lightUp, tell } from "./coach.js";
+import { graph } from "./graph.js";
+import { aside, fromHere, offer } from "./parts.js";
+
+const CAUSES = { move: "a mistake", luck: "bad luck" };
+const BAND_KEY = "The bar under the graph is green where the solver found a win, and red where there is none.";
+
+async function goBack({ moves, better_move: better, reason }) {
+  await game.rewind(moves);
+  tell(
+    moveWords(better, game.view.position),
+    forPlayers(reason),
+    offer({ "Play it": fromHere(() => game.play(better)) }),
+    aside("Redo replays what you did."),
+  );
+  lightUp(better);
+}
+
+function item(drop, at) {
+  const { moves, cause, before, after } = drop;
+  const fall = `${percent(before)} to ${percent(after)}`;
+  return html(
+    "details",
+    { class: cause, name: "drop" },
+    html("summary", {}, html("i", {}, at + 1), `Move ${game.movesIn(moves) + 1}, ${CAUSES[cause]}: ${fall}`),
+    html("p", {}, forPlayers(drop.reason)),
+    offer({ "Go back to this move": drop.better_move && fromHere(() => goBack(drop)) }),
+  );
+}
+
+/** The answer of /v1/chances as a graph and a list. `found` is the solver's review, if any. */
+export function dropsOf(chances, found) {
+  if (!game.view.chosen.length) return null;
+  if (!chances.points.length) return aside(chances.note && forPlayers(chances.note));
+  return html(
+    "section",
+    { class: "drops" },
+    html("h3", {}, "Chance of winning, not knowing the stock"),
+    graph(chances, found),
+    chances.drops.length ? chances.drops.map(item) : aside("No move or draw cost much."),
+    aside(found && BAND_KEY),
+  );
+}

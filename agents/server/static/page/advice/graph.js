@@ -1,0 +1,82 @@
+// Draws the chance of winning over a game, with its largest drops numbered.
+
+import { svg } from "../../dom.js";
+import { counted, percent } from "../basics/words.js";
+import * as game from "../game/game.js";
+
+const [WIDTH, HEIGHT] = [240, 110];
+const PLOT = { left: 32, right: 230, top: 9, bottom: 83 };
+const MARKER = 7.5; // half the width of a drop's marker
+const BAND = { top: 93, height: 4 };
+
+const lastMove = () => game.view.chosen.length;
+const xOf = (move) => PLOT.left + ((PLOT.right - PLOT.left) * move) / lastMove();
+
+/** The top of the scale: the next fifth up from every chance drawn, so that a hard game is not flat. */
+function ceilingOf({ points, drops }) {
+  const chances = [...points.map((point) => point.win_probability), ...drops.map((drop) => drop.before)];
+  return Math.max(Math.ceil(5 * Math.max(...chances)), 1) / 5;
+}
+
+function axes(yOf, ceiling) {
+  const label = (x, y, anchor, text) => svg("text", { x, y, "text-anchor": anchor }, text);
+  const level = (chance) => [
+    svg("path", { class: "level", d: `M${PLOT.left} ${yOf(chance)}H${PLOT.right}` }),
+    label(PLOT.left - 3, yOf(chance) + 3, "end", percent(chance)),
+  ];
+  return [
+    [0, ceiling / 2, ceiling].map(level),
+    label(PLOT.left, HEIGHT - 2, "start", "start"),
+    label(PLOT.right, HEIGHT - 2, "end", `move ${lastMove()}`),
+  ];
+}
+
+function curve(yOf, points) {
+  const corners = points.map(({ moves, win_probability: p }) => `${xOf(game.movesIn(moves))},${yOf(p)}`);
+  return svg("polyline", { class: "curve", points: corners.join(" ") });
+}
+
+/** The causes differ in shape as well as colour, and in which end of the drop they mark. */
+function marker(yOf, { moves, before, after, cause }, at) {
+  const move = game.movesIn(moves);
+  const [from, to] = [move, move + 1].map(xOf);
+  const [x, y] = cause === "luck" ? [to, yOf(after)] : [from, yOf(before)];
+  const size = { x: x - MARKER, y: y - MARKER, width: 2 * MARKER, height: 2 * MARKER };
+  return svg(
+    "g",
+    { class: `marker ${cause}` },
+    svg("path", { d: `M${from} ${yOf(before)}L${to} ${yOf(after)}` }),
+    svg("rect", { ...size, rx: cause === "luck" ? MARKER : 2 }),
+    svg("text", { x, y: y + 3.5, "text-anchor": "middle" }, at + 1),
+  );
+}
+
+/** A band under the curve, over the moves that the solver found winnable, and those proved lost. */
+function band({ last_win: lastWin, first_loss: firstLoss }) {
+  const stretch = (kind, from, to) => {
+    const size = { x: xOf(from) - 1, width: xOf(to) - xOf(from) + 2, y: BAND.top, height: BAND.height };
+    return svg("rect", { class: kind, ...size }, svg("title", {}, `Moves ${from} to ${to}: ${kind}`));
+  };
+  return [
+    stretch("undecided", 0, lastMove()),
+    lastWin !== null && stretch("winnable", 0, game.movesIn(lastWin)),
+    firstLoss !== null && stretch("lost", game.movesIn(firstLoss), lastMove()),
+  ];
+}
+
+/** `chances` is the answer of /v1/chances, and `found` that of /v1/review if it has come. */
+export function graph(chances, found) {
+  const { points, drops } = chances;
+  const ceiling = ceilingOf(chances);
+  const yOf = (chance) => PLOT.bottom + ((PLOT.top - PLOT.bottom) * chance) / ceiling;
+  const [first, last] = [points[0], points.at(-1)].map((point) => percent(point.win_probability));
+  const label = `The chance of winning went from ${first} to ${last} in ${counted(lastMove(), "move")}.`;
+  return svg(
+    "svg",
+    { class: "graph", viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": label },
+    axes(yOf, ceiling),
+    found && band(found),
+    curve(yOf, points),
+    drops.map((drop, at) => marker(yOf, drop, at)).toReversed(),
+  );
+}

@@ -1,0 +1,31 @@
+// What the solver has shown about this game, kept for as long as it holds.
+//
+// Two searches from neighbouring positions may find lines that undo each other, so a player who is
+// on a winning line must be given the rest of that line, and never a new one.
+
+import * as game from "../game/game.js";
+
+let win = null; // {of, from, line}: a whole line that wins, the solver's from move `from` on
+let loss = null; // {of, line}: a line after which the game is lost
+
+const thisGame = () => [game.record.id, game.record.capacity, game.record.auto_home].join();
+const startsWith = (line, start) => start.every((move, at) => line[at] === move);
+
+/** `moves` win from the position after the first `length` moves of the game's line. */
+export function rememberWin(length, moves) {
+  win = { of: thisGame(), from: length, line: [...game.record.line.slice(0, length), ...moves] };
+}
+
+/** The game is lost after the first `length` moves of its line. */
+export function rememberLoss(length) {
+  loss = { of: thisGame(), line: game.record.line.slice(0, length) };
+}
+
+/** What is left of the winning line, or null if the game is not on it. */
+export function winningMoves() {
+  const { line } = game.record;
+  const onLine = win?.of === thisGame() && line.length >= win.from && startsWith(win.line, line);
+  return onLine ? win.line.slice(line.length) : null;
+}
+
+export const provedLost = () => loss?.of === thisGame() && startsWith(game.record.line, loss.line);

@@ -1,0 +1,31 @@
+// The player's choice of rules for new deals, and of looks.
+
+import { load, onChangeElsewhere, save } from "../basics/storage.js";
+import { AUTO_HOME_WORDS, CAPACITY_WORDS } from "../basics/words.js";
+import { about } from "./about.js";
+
+const DEFAULTS = {
+  variant: "forty-thieves",
+  capacity: null, // the variant's usual one
+  auto_home: "aces-twos",
+  four_colours: false,
+};
+
+const isSound = ({ variant, capacity, auto_home }) =>
+  about.variants.some(({ name }) => name === variant) &&
+  (!capacity || Object.hasOwn(CAPACITY_WORDS, capacity)) &&
+  Object.hasOwn(AUTO_HOME_WORDS, auto_home);
+
+/** Read afresh each time, as another tab may have changed them. */
+export const settings = () => ({ ...DEFAULTS, ...load("settings", isSound) });
+
+export function showLooks() {
+  document.body.classList.toggle("four-colours", Boolean(settings().four_colours));
+}
+
+export function changeSetting(name, value) {
+  save("settings", { ...settings(), [name]: value });
+  showLooks();
+}
+
+onChangeElsewhere("settings", () => about && showLooks());

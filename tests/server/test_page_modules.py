@@ -1,0 +1,39 @@
+"""The shape of the page's code: which of its modules may import which."""
+
+import re
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+import agents.server
+
+STATIC = Path(agents.server.__file__).parent / "static"
+LAYERS = ["static", "basics", "game", "table", "advice", "dialogs", "page"]  # lowest first
+IMPORTS = {
+    module: {
+        (module.parent / name).resolve()
+        for name in re.findall(r'\b(?:from|import)[ (]"(\.[^"]+)"', module.read_text("utf-8"))
+    }
+    for module in STATIC.resolve().rglob("*.js")
+}
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    assert set(TopologicalSorter(IMPORTS).static_order()) == set(IMPORTS)
+
+
+def test_imports_run_down_the_layers():
+    def layer(module):
+        return LAYERS.index(module.parent.name)
+
+    upward = [
+        (module.name, imported.name)
+        for module, imports in IMPORTS.items()
+        for imported in imports
+        if module.parent.name != "docs" and layer(imported) > layer(module)
+    ]
+    assert upward == []
+
+
+def test_every_module_is_imported_but_the_two_that_start_a_page():
+    unused = set(IMPORTS).difference(*IMPORTS.values())
+    assert sorted(module.name for module in unused) == ["main.js", "main.js"]
