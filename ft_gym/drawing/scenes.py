@@ -11,14 +11,23 @@ class PlayedGame(Protocol):
     """What drawing needs of a `Game`, which cannot be imported here, since it draws itself."""
 
     @property
-    def deal(self) -> int | None: ...
+    def deal(self) -> int | None:
+        """The deal number, if there is one."""
+
     @property
-    def won(self) -> bool: ...
+    def won(self) -> bool:
+        """Whether every card is home."""
+
     @property
-    def over(self) -> bool: ...
+    def over(self) -> bool:
+        """Whether no legal move is left."""
+
     @property
-    def line(self) -> list[str]: ...
-    def history(self) -> Iterator[tuple[int, State]]: ...
+    def line(self) -> list[str]:
+        """The moves so far."""
+
+    def history(self) -> Iterator[tuple[int, State]]:
+        """The first state, and then each move with the state after it."""
 
 
 class Scene(NamedTuple):

@@ -48,6 +48,13 @@ def _read_flag(value: object, name: str) -> bool:
     return bool(value)
 
 
+def read_render_mode(mode: str | None) -> str | None:
+    """One of `RENDER_MODES`, or `None`."""
+    if mode is not None and mode not in RENDER_MODES:
+        raise unknown("render mode", mode, RENDER_MODES)
+    return mode
+
+
 def _read_keys(keys: object) -> tuple[str, str] | None:
     if isinstance(keys, bool | np.bool_):
         return ("observation", "action_mask") if keys else None
@@ -83,8 +90,6 @@ class CheckedBatch(Batch):
         for name in arguments:
             if name not in ARGUMENTS:
                 raise unknown("environment argument", name, ARGUMENTS)
-        if render_mode is not None and render_mode not in RENDER_MODES:
-            raise unknown("render mode", render_mode, RENDER_MODES)
         limit = None if max_episode_steps == _NO_LIMIT else max_episode_steps
         super().__init__(
             read_count(size, "num_envs", 1, MAX_GAMES),
@@ -99,7 +104,7 @@ class CheckedBatch(Batch):
         self.any_strict = _read_flag(strict, "strict")
         self.strict = np.full(len(self.states), self.any_strict)
         self.uniform_info = _read_flag(uniform_info, "uniform_info")
-        self.keys, self.render_mode = _read_keys(mask_in_observation), render_mode
+        self.keys, self.render_mode = _read_keys(mask_in_observation), read_render_mode(render_mode)
         self.observation_space: Space[Any] = self.space
         if self.keys:
             spaces = (self.space, Box(0, 1, (self.action_count,), np.int8))

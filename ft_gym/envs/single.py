@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import Discrete
 
-from ft_gym.envs.checked import RENDER_FPS, RENDER_MODES, CheckedBatch, MaskKeys
+from ft_gym.envs.checked import RENDER_FPS, RENDER_MODES, CheckedBatch, MaskKeys, read_render_mode
 from ft_gym.envs.one_game import OneGame
 from ft_gym.envs.registration import DEFAULT_STEP_LIMIT
 from ft_gym.envs.stepping import FLAGS, STEP_LIMIT, TERMINATED, TRUNCATED
@@ -90,10 +90,18 @@ class FortyThievesEnv(OneGame, gymnasium.Env[Any, Any]):
         )
         self.observation_space = self._batch.observation_space
         self.action_space = Discrete(self._batch.action_count)
-        self.render_mode = render_mode
         self._own_limit = int(self._batch.settings[STEP_LIMIT])
         self._action, self._reward = np.zeros(1, np.int64), np.zeros(1)
         self._seeded_from: np.random.Generator | None = None
+
+    @property
+    def render_mode(self) -> str | None:
+        """What `render` does. It may be changed."""
+        return self._batch.render_mode
+
+    @render_mode.setter
+    def render_mode(self, mode: str | None) -> None:
+        self._batch.render_mode = read_render_mode(mode)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

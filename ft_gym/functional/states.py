@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ft_gym._errors import InputError, quote
 from ft_gym.functional.kernels import Integers, hide_all
-from ft_gym.functional.validity import FAULTS, VALID, first_fault
+from ft_gym.functional.validity import COUNTS_SIZE, FAULTS, VALID, first_fault
 from ft_gym.mdp.masks import TRAIL_SIZE, Trail
 from ft_gym.rules.cards import CARD_CODES, COPIES, SUIT_COUNT, SUIT_STEP
 from ft_gym.rules.positions import write_position
@@ -113,7 +113,7 @@ class States:
             self.rules: Rules = rules_of(self._rows[0])
         except InputError as error:
             raise InputError(f"State 0 is not a real position. {error}") from None
-        game, fault = first_fault(self._rows, self._trails, np.empty(CARD_CODES, np.int64))
+        game, fault = first_fault(self._rows, self._trails, np.zeros(COUNTS_SIZE, np.int8))
         if fault != VALID:
             raise InputError(f"State {game} is not a real position: {FAULTS[fault]}.")
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ft_gym._jit import inlined, kernel
 from ft_gym.mdp.masks import LONGEST_DETOUR, Trail
-from ft_gym.rules.cards import CARD_CODES, COPIES, SUIT_COUNT, SUIT_STEP
+from ft_gym.rules.cards import CARD_CODES, FOUNDATION_COUNT, SUIT_COUNT, SUIT_STEP
 from ft_gym.rules.moves import builds_on
 from ft_gym.rules.state import (
     COLUMN_SLOTS,
@@ -29,12 +29,13 @@ from ft_gym.rules.state import (
     height,
     high_home,
     low_home,
-    rank_of,
-    suit_of,
 )
 from ft_gym.rules.variants import MAX_COLUMNS
 
-Counts = NDArray[np.int64]
+Counts = NDArray[np.int8]
+
+_BYTE = 0xFF
+COUNTS_SIZE = _BYTE + 1
 
 VALID, _OTHER_RULES, _BAD_SIZE, _BAD_CARDS, _NOT_BUILT, _BAD_TRAIL = range(6)
 FAULTS = {
@@ -59,35 +60,41 @@ def _sizes_fit(state: State) -> bool:
 
 
 @inlined
-def _count_pile(state: State, start: int, size: int, counts: Counts) -> bool:
-    """Add a pile's cards to `counts`, and return whether each has a card's code."""
-    for slot in range(start, start + size):
-        if not 0 < state[slot] < CARD_CODES:
-            return False
-        counts[state[slot]] += 1
-    return True
+def _count_pile(state: State, start: int, size: int, counts: Counts) -> None:
+    """Add a pile to `counts`, which has an entry for every byte, whether it is a card or not."""
+    for index in range(size):
+        counts[int(state[start + index]) & _BYTE] += 1
+
+
+@inlined
+def _filled_slots(state: State) -> int:
+    filled = np.int16(0)  # narrow, so that the loop takes many slots at a time
+    for slot in range(TALON, STATE_SIZE):
+        filled = np.int16(filled + np.int16(state[slot] != 0))
+    return int(filled)
 
 
 @inlined
 def _cards_fit(state: State, counts: Counts) -> bool:
+    """Whether the piles hold each card twice, with `UNSEEN` right and zeros in all other slots."""
     for card in range(CARD_CODES):
         counts[card] = 0
-    stock, waste = int(state[STOCK_SIZE]), int(state[WASTE_SIZE])
-    fit = _count_pile(state, TABLEAU - stock, stock, counts)
+    stock, waste, wrong = int(state[STOCK_SIZE]), int(state[WASTE_SIZE]), False
+    _count_pile(state, TABLEAU - stock, stock, counts)
     for card in range(CARD_CODES):
-        fit &= counts[card] == state[UNSEEN + card]
-    fit &= _count_pile(state, TALON, waste, counts)
+        wrong |= counts[card] != state[UNSEEN + card]
+    _count_pile(state, TALON, waste, counts)
     listed = stock + waste
     for column in range(state[COLUMNS]):
-        fit &= _count_pile(state, TABLEAU + column * COLUMN_SLOTS, height(state, column), counts)
+        _count_pile(state, TABLEAU + column * COLUMN_SLOTS, height(state, column), counts)
         listed += height(state, column)
-    for card in range(SUIT_COUNT * SUIT_STEP):
-        rank, suit = rank_of(card), suit_of(card)
-        home = int(rank <= high_home(state, suit)) + int(rank <= low_home(state, suit))
-        fit &= counts[card] == (COPIES - home if 1 <= rank <= state[RANKS] else 0)
-    for slot in range(TALON, STATE_SIZE):
-        listed -= int(state[slot] != 0)
-    return fit and listed == 0
+    for suit in range(SUIT_COUNT):
+        high, low = high_home(state, suit), low_home(state, suit)
+        for rank in range(1, int(state[RANKS]) + 1):
+            wrong |= counts[SUIT_STEP * suit + rank] != int(rank > high) + int(rank > low)
+    # With each real card counted rightly, the right total leaves no room for anything else.
+    complete = listed + int(state[HOME_COUNT]) == FOUNDATION_COUNT * int(state[RANKS])
+    return complete and not wrong and _filled_slots(state) == listed
 
 
 @inlined
@@ -119,7 +126,7 @@ def _fault(state: State, trail: Trail, first: State, counts: Counts) -> int:
 def first_fault(states: State, trails: Trail, counts: Counts) -> tuple[int, int]:
     """The first state with a fault and that fault's code, or `(0, VALID)`.
 
-    The rules of state 0 must have been checked. `counts` is working memory of `CARD_CODES`.
+    The rules of state 0 must have been checked. `counts` is working memory of `COUNTS_SIZE`.
     """
     for game in range(len(states)):
         fault = _fault(states[game], trails[game], states[0], counts)

@@ -93,6 +93,30 @@ def test_human_rendering_prints_the_table_by_itself(build, capsys):
     assert capsys.readouterr().out.count("stock  31") == 1
 
 
+def test_the_single_environments_render_mode_can_be_set():
+    env = gymnasium.make(ID)
+    env.reset(seed=0)
+    env.unwrapped.render_mode = "ansi"
+    assert "stock  32" in env.unwrapped.render()
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")  # Minari asks for an author and a description
+def test_minari_records_every_info_and_recovers_the_step_limit(tmp_path, monkeypatch):
+    minari = pytest.importorskip("minari")
+    pytest.importorskip("jax", reason="Minari's DataCollector needs JAX")
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    arguments = {"uniform_info": True, "mask_in_observation": True, "max_episode_steps": 2}
+    collector = minari.DataCollector(gymnasium.make(ID, **arguments), record_infos=True)
+    collector.reset(options={"deal": 7})
+    for _ in range(2):
+        collector.step(DRAW)
+    dataset = collector.create_dataset("draws-v0")
+    assert dataset[0].infos["deal"].tolist() == [0, 0, 7]
+    env = dataset.recover_environment()
+    env.reset(options={"deal": 8})
+    assert [env.step(DRAW)[4]["deal"] for _ in range(2)] == [0, 8]
+
+
 def test_call_and_get_attr_answer_as_in_sync_vector_env():
     pair = [gymnasium.make_vec(ID, 2, mode) for mode in ("vector_entry_point", "sync")]
     for envs in pair:
