@@ -8,6 +8,8 @@ from agents.algorithms.common.buffers import ReplayBuffer
 from agents.algorithms.common.self_play import td_lambda_returns
 from agents.algorithms.dqn import q_values
 from agents.networks import MASKED
+from agents.players.playing import play_deals
+from agents.players.registry import load_player, resolve
 from ft_gym.envs.batch import Batch
 from ft_gym.envs.stepping import STEP_LIMIT, WON
 from tests.tiny import tiny_config, tiny_learner
@@ -33,6 +35,22 @@ def test_the_planners_value_moves_toward_its_targets():
     learner = tiny_learner("planner", "steps=100000", "planner.games=32")
     losses = [learner.iterate()["train/loss"] for _ in range(6)]
     assert max(losses[-2:]) < 0.9 * losses[0]
+
+
+def test_training_makes_the_planner_play_better(tmp_path):
+    def wins(*settings):
+        game = "env.variant=ranks=5,columns=3,depth=2"  # which the hand evaluator was not made for
+        config = tiny_config("planner", game, "validation.deals=20001", *settings)
+        run, rules = agents.train(config, runs=tmp_path), config.env.rules
+        player = load_player(resolve(f"{run.folder}@30"), rules)
+        return np.array([game.won for game in play_deals(player, rules, range(20001, 21001))])
+
+    before = wins("steps=1", "planner.learning_rate=1e-12")
+    settings = ["games=128", "batch_size=256", "learning_rate=0.003"]
+    settings += ["first_consolation=0.1", "last_consolation=0"]
+    after = wins("steps=60000", *(f"planner.{setting}" for setting in settings))
+    gained, lost = (after & ~before).sum(), (before & ~after).sum()
+    assert gained - lost > 3 * (gained + lost) ** 0.5  # three standard errors, on the same deals
 
 
 def test_td_lambda_returns():

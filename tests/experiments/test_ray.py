@@ -2,12 +2,14 @@
 
 import contextlib
 import json
+import shutil
 import signal
 import socket
 import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -15,6 +17,7 @@ import pytest
 from agents import _extras
 from agents._jobs.loopback import LoopbackCluster
 from agents.runs.folder import BEST, Run
+from tests import own_parts
 
 pytest.importorskip("ray")
 
@@ -93,6 +96,18 @@ def test_runs_travel_to_the_nodes_and_back(cli, cluster, tiny, tmp_path, monkeyp
     assert untimed(finish(start(cluster, *job))) == untimed(
         cli(*job, "--workers", 1, "--json").rows
     )
+
+
+def test_own_parts_reach_nodes_that_lack_their_module(cli, cluster, tiny, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(own_parts.__file__, "only_here.py")
+    job = ["train", tiny, "--seeds", 1, "--no-compare", "algorithm=only_here:Reinforce"]
+    job += ["network.class=only_here:Mlp", "env.observation=only_here:piles"]
+    ((there,), (here,)) = finish(start(cluster, *job)), cli(*job, "--workers", 1, "--json").rows
+    assert Path(there["run"], BEST).read_bytes() == Path(here["run"], BEST).read_bytes()
+    job = ["evaluate", there["run"], "--deals", "1-20"]
+    (played,) = finish(start(cluster, *job))
+    assert played["mean_home"] == cli(*job, "--workers", 1, "--json").rows[0]["mean_home"]
 
 
 def test_a_sweep_on_ray_is_the_local_sweep(cli, cluster, tiny, tmp_path):

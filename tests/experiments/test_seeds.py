@@ -5,8 +5,10 @@ import statistics
 
 import pytest
 
-from agents.experiments.seeds import parse_seeds, train_seeds
+from agents.experiments.seeds import parse_seeds, train_seeds, training_pool
+from agents.experiments.travel import Parcel
 from agents.reports.compare import compare_run
+from agents.runs import load_config
 from agents.runs.folder import BEST, Run
 from agents.training import train
 from ft_gym import InputError
@@ -28,6 +30,14 @@ def test_seeds_are_ranges_and_lists():
 def test_other_seeds_are_refused(text):
     with pytest.raises(InputError):
         parse_seeds(text)
+
+
+@pytest.mark.parametrize(("device", "gpus"), [("cpu", 0), ("auto", "auto"), ("cuda:1", 1)])
+def test_a_run_on_ray_reserves_the_gpu_that_it_would_use(tiny, monkeypatch, device, gpus):
+    monkeypatch.setattr("agents.experiments.seeds.Pool", lambda *_, **needs: needs)
+    config = load_config(tiny, {"device": device})
+    assert training_pool(config, None, "cluster") == {"gpus": gpus}
+    assert Parcel.of(config).config.device == device.removesuffix(":1")
 
 
 def test_a_seed_on_a_worker_is_the_run_that_it_would_be_alone(seeds, tiny, tmp_path):

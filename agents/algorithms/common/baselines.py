@@ -70,6 +70,7 @@ class RolloutBuffer(MaskableRolloutBuffer):
         self.pos, self.full = 0, False
 
     def get(self, batch_size: int | None = None) -> Generator[Any, None, None]:
+        """The whole rollout, in shuffled minibatches."""
         order = np.random.permutation(self.buffer_size * self.n_envs)
         arrays = (self.observations, self.actions, self.values, self.log_probs)
         rows = [

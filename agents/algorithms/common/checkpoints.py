@@ -19,6 +19,10 @@ def _as_array(value: Any) -> np.ndarray:
     return np.array(value.detach().cpu().numpy() if isinstance(value, torch.Tensor) else value)
 
 
+def _has_state(item: Any) -> bool:
+    return hasattr(item, "load_state_dict") and not isinstance(item, type)
+
+
 def _parts(item: Any) -> Mapping[str, Any]:
     if isinstance(item, Optimizer):
         moments = item.state_dict()["state"].items()
@@ -26,7 +30,7 @@ def _parts(item: Any) -> Mapping[str, Any]:
     if isinstance(item, LRScheduler):
         rates = [float(group["lr"]) for group in item.optimizer.param_groups]
         return {"last_epoch": item.last_epoch, "rates": rates}
-    return item.state_dict() if hasattr(item, "load_state_dict") else {}
+    return item.state_dict() if _has_state(item) else {}
 
 
 def save_state(items: Mapping[str, Any]) -> Arrays:
@@ -58,7 +62,7 @@ def _load_in_place(item: Any, parts: Arrays) -> None:
         item.last_epoch = int(parts["last_epoch"])
         for group, rate in zip(item.optimizer.param_groups, parts["rates"].tolist(), strict=True):
             group["lr"] = rate
-    elif hasattr(item, "load_state_dict"):
+    elif _has_state(item):
         item.load_state_dict(tensors)
 
 

@@ -35,6 +35,9 @@ class Learner:
     and saves. Before each call it seeds `rng` and the global generators of Python, NumPy and torch
     from the run's seed and `steps`, so a run repeats, and no generator needs saving.
 
+    `team`, `processes`, `seeded` and `iterate` serve the trainer and our own algorithms, and may
+    change between releases. The rest is stable.
+
     Attributes:
         Settings: The algorithm's table of the config, as a subclass of `Learner.Settings`.
         section: The name of that table.

@@ -25,9 +25,11 @@ _SMALLEST_SHARE = 16  # games, or samples of a minibatch; with fewer, a member o
 class Link(Protocol):
     """One end of a connection between the first member and another."""
 
-    def send(self, value: Any) -> None: ...
+    def send(self, value: Any) -> None:
+        """Hand a value to the other end."""
 
-    def receive(self) -> Any: ...
+    def receive(self) -> Any:
+        """Wait for the next value from the other end."""
 
 
 class _Gradients(NamedTuple):
