@@ -63,7 +63,7 @@ def _initialise(replicas: Replicas, init: str) -> Label:
     )
     if label.player != learner.player:
         raise InputError(f"A {config.algorithm} run cannot start from {label.algorithm} weights.")
-    shared = {"env.stock": (label.stock, config.env.stock)}
+    shared: dict[str, tuple[object, object]] = {"env.stock": (label.stock, config.env.stock)}
     if label.network_class == config.network.name and not config.network.network_class:
         shared["network.width"] = label.width, config.network.width
     for key, (theirs, ours) in shared.items():

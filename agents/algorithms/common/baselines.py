@@ -33,6 +33,7 @@ class _Piecewise:
 
     learner: Learner
     num_timesteps: int
+    _last_episode_starts: np.ndarray | None
 
     def _steps_in_an_update(self) -> int:
         raise NotImplementedError

@@ -62,7 +62,7 @@ class TrainingEnv(SB3VecEnv):
                     "action_mask": batch.masks[game].copy(),
                 }
             self._ended += len(ended)
-            self._won += np.count_nonzero(won)
+            self._won += int(won.sum())
             self._home += int(batch.states[ended, HOME_COUNT].sum())
             batch.deal(ended)
         rewards = self.reward_weight * rewards + self._shaping.win_bonus * won

@@ -254,4 +254,4 @@ def pick_device(name: str) -> "torch.device":
     counts = {"cpu": 1, "cuda": torch.cuda.device_count(), "mps": torch.backends.mps.is_available()}
     if int(index or 0) >= counts[kind]:
         raise InputError(f"Torch finds no device {name!r} here; use --device auto or cpu.")
-    return torch.device(kind, int(index) if index else None)
+    return torch.device(kind, int(index)) if index else torch.device(kind)
