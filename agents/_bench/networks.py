@@ -3,6 +3,7 @@
 import functools
 import tempfile
 import time
+import timeit
 from collections.abc import Callable
 from typing import Any
 
@@ -36,10 +37,9 @@ def _forward_and_backward(network: MoveNetwork, *batch: NDArray[Any]) -> None:
     (choices.logits.logsumexp(1) + choices.values).mean().backward()
 
 
-def _milliseconds(call: Callable[[], None]) -> float:
-    started = time.process_time()
-    call()
-    return 1000 * (time.process_time() - started)
+def _least_milliseconds(call: Callable[[], None], rounds: int) -> float:
+    call()  # loads the kernels
+    return 1000 * min(timeit.repeat(call, timer=time.process_time, repeat=rounds, number=1))
 
 
 def time_passes(positions: int, rounds: int) -> list[dict[str, Any]]:
@@ -56,12 +56,11 @@ def time_passes(positions: int, rounds: int) -> list[dict[str, Any]]:
     plain = MoveNetwork(*spaces, trained.trunk.width, compiled=False)
     plain.set_weights(trained.get_weights())
     trained.freeze()  # as in a rollout; passes with gradients ignore it
-    rows = []
+    rows, masks = [], env.action_masks()
     for name, run in ("forward", _forward), ("forward and backward", _forward_and_backward):
         compiled_ms, plain_ms = (
-            min(_milliseconds(call) for _ in range(rounds + 1))
+            _least_milliseconds(functools.partial(run, network, observations, masks), rounds)
             for network in (trained, plain)
-            for call in [functools.partial(run, network, observations, env.action_masks())]
         )
         rows.append(
             {"pass": name, "positions": positions, "compiled_ms": compiled_ms, "plain_ms": plain_ms}

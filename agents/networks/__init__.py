@@ -3,6 +3,7 @@
 - `Network` is the base class of everything that PPO, DQN and distillation train. Start there to
   write your own, and try it with `build_network` and `check_network`.
 - `MoveNetwork` is the built-in one, which scores each move from the piles at its two ends.
+- `Trunk` is its first layer, which a network of your own can use too.
 - `NetworkPolicy` makes any `Network` a policy for sb3-contrib's `MaskablePPO`.
 - `ValueNetwork` is the planner's, which judges positions and scores no moves.
 
@@ -20,6 +21,7 @@ from agents.networks.building import (
     network_name,
 )
 from agents.networks.move_network import MoveNetwork
+from agents.networks.trunk import Trunk
 from agents.networks.value_network import ValueNetwork
 
 if TYPE_CHECKING:
@@ -32,6 +34,7 @@ __all__ = [
     "MoveNetwork",
     "Network",
     "NetworkPolicy",
+    "Trunk",
     "ValueNetwork",
     "build_network",
     "check_network",

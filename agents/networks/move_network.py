@@ -98,12 +98,11 @@ class MoveNetwork(Network):
         for_moves, for_value = self.heads(self.summary(context).relu()).chunk(2, 1)
         # Each pile passes each half of `pair` once, however many moves it takes part in.
         as_source, as_target = (piles @ half.T for half in self.pair.weight.chunk(2, 1))
-        hidden = (  # [B, actions, width]
-            (as_source + for_moves[:, None]).index_select(1, self.actions[:, SOURCE])
-            + as_target.gather(1, targets[:, :, None].expand(-1, -1, self.trunk.width))
-            + nn.functional.embedding(kinds, self.kinds)
-        )
-        logits = self.score(self.mix(hidden.relu()).relu())
+        as_source = as_source + for_moves[:, None]
+        hidden = as_source.index_select(1, self.actions[:, SOURCE])  # [B, actions, width]
+        hidden += as_target.gather(1, targets[:, :, None].expand_as(hidden))
+        hidden += nn.functional.embedding(kinds, self.kinds)
+        logits = self.score(self.mix(hidden.relu_()).relu())
         return logits.squeeze(2), self.value(for_value.relu()).squeeze(1)
 
     def forward(self, observations: Array, masks: Array) -> tuple[Tensor, Tensor]:

@@ -103,7 +103,7 @@ class Trunk(nn.Module):
         table, rows = self.table(), codes + self.first_rows
         tokens = nn.functional.embedding(rows[:, :, 0], table)  # [B, tokens, width]
         for field in range(1, FIELDS):
-            tokens = tokens + nn.functional.embedding(rows[:, :, field], table)
+            tokens += nn.functional.embedding(rows[:, :, field], table)
         tokens = torch.where(self.rectified, tokens.relu(), tokens)
         present = codes[:, :, :1] > 0
         piles = (self.membership @ (tokens * present)).relu()  # sums the tokens of each pile

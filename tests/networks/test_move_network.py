@@ -40,6 +40,8 @@ def test_the_kernels_give_the_outputs_and_gradients_of_plain_torch(variant, stoc
         assert network.trunk.uses_kernels() == compiled
         logits, values = network(observations, masks)
         assert (logits[~masks] == MASKED).all()
+        with torch.no_grad():
+            assert torch.equal(network(observations, masks)[0], logits)
         loss = (3 * logits[masks]).sin().sum() + values.square().sum()
         results.append([logits * masks, values, *torch.autograd.grad(loss, network.parameters())])
     for fast, plain in zip(*results, strict=True):

@@ -179,7 +179,10 @@ def _forward(
     work: _Work,
     outputs: tuple[Floats, Integers, Floats],
 ) -> None:
-    """Fill in the activations and the outputs for a share of the positions."""
+    """Fill in the activations and the outputs for a share of the positions.
+
+    If `saved` has only one row for the moves, each move uses that in turn.
+    """
     (logits, actions, values), width = outputs, saved.piles.shape[2]
     kinds = weights.numbers[weights.starts[KINDS, WEIGHTS] :]
     for start in range(share[0], share[1], _CHUNK):
@@ -190,14 +193,15 @@ def _forward(
             first, position = moves.starts[sample], work.for_moves[sample - start]
             count = moves.starts[sample + 1] - first
             for slot in range(count):
-                row, hidden = moves.rows[first + slot], saved.hidden[first + slot]
+                row, kept = moves.rows[first + slot], min(first + slot, len(saved.hidden) - 1)
+                hidden, mixed = saved.hidden[kept], saved.mixed[kept]
                 source = work.ends[SOURCE, sample - start, row[SOURCE]]
                 target = work.ends[TARGET, sample - start, row[TARGET]]
                 for at in range(0, width, VECTOR_WIDTH):
                     rest = add(load(position, at), load(kinds, row[KIND] * width + at))
                     store(hidden, at, relu(add(add(load(source, at), load(target, at)), rest)))
-                _layer(weights, MIX, hidden, saved.mixed[first + slot], True)
-                logits[sample, slot] = _readout(weights, SCORE, saved.mixed[first + slot])
+                _layer(weights, MIX, hidden, mixed, True)
+                logits[sample, slot] = _readout(weights, SCORE, mixed)
                 actions[sample, slot] = row[ACTION]
             for slot in range(count, logits.shape[1]):
                 logits[sample, slot], actions[sample, slot] = MASKED, -1
@@ -340,7 +344,8 @@ class CompiledMoves(torch.autograd.Function):
     def forward(ctx: Any, given: Given, *tensors: Tensor) -> tuple[Tensor, ...]:
         """Score the allowed moves of a batch."""
         context, piles = tensors[0].detach().numpy(), tensors[1].detach().numpy()
-        (size, count, width), listed = piles.shape, len(given.moves.rows)
+        (size, count, width), learning = piles.shape, any(ctx.needs_input_grad)
+        listed = len(given.moves.rows) if learning else 0
         half = width // 2 + -(width // 2) % VECTOR_WIDTH
         by_position = floats(2, size, width)
         saved = _Activations(
@@ -350,7 +355,10 @@ class CompiledMoves(torch.autograd.Function):
         outputs = np.empty(shape, np.float32), np.empty(shape, np.int64), np.empty(size, np.float32)
 
         def score(share: tuple[int, int]) -> None:
-            _forward(given.weights, share, given.moves, saved, _new_work(count, width), outputs)
+            own = saved
+            if not learning:  # nothing need be kept, so the moves' vectors can stay in the cache
+                own = saved._replace(hidden=floats(1, width), mixed=floats(1, half))
+            _forward(given.weights, share, given.moves, own, _new_work(count, width), outputs)
 
         in_threads(size, score)
         logits, actions, values = map(torch.from_numpy, outputs)
