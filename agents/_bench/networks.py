@@ -55,7 +55,7 @@ def time_passes(positions: int, rounds: int) -> list[dict[str, Any]]:
     spaces = trained.observation_space, trained.action_space
     plain = MoveNetwork(*spaces, trained.trunk.width, compiled=False)
     plain.set_weights(trained.get_weights())
-    trained.freeze()  # as in a rollout; passes with gradients ignore it
+    trained.freeze()  # as in a rollout, until the first pass with gradients
     rows, masks = [], env.action_masks()
     for name, run in ("forward", _forward), ("forward and backward", _forward_and_backward):
         compiled_ms, plain_ms = (

@@ -7,13 +7,14 @@
 import copy
 from typing import Any
 
+import numpy as np
 import torch
 from gymnasium.spaces import Box, Discrete
 from torch import Tensor, nn
 
 from agents.networks.base import MASKED, Array, Choices, Network
 from agents.networks.compiled.move_list import MoveShape, list_moves
-from agents.networks.compiled.moves import CompiledMoves, Given
+from agents.networks.compiled.moves import CompiledMoves, Given, score
 from agents.networks.compiled.packing import Packed, Packing, flat_parameters
 from agents.networks.move_kinds import KINDS, SOURCE, action_table, targets_and_kinds
 from agents.networks.spaces import game_of
@@ -121,7 +122,7 @@ class MoveNetwork(Network):
         """As `Network.choices`. On the CPU it scores only the allowed moves."""
         if not self.trunk.uses_kernels():
             return super().choices(observations, masks)
-        codes = self.trunk.checked(torch.as_tensor(observations, device="cpu"))
+        codes = self.trunk._checked(torch.as_tensor(observations, device="cpu"))
         allowed = torch.as_tensor(masks, device="cpu").numpy().astype(bool, copy=False)
         if allowed.shape != (len(codes), len(self._shape.actions)):
             raise InputError(
@@ -130,7 +131,11 @@ class MoveNetwork(Network):
             )
         flat, packed = self._packed()
         given = Given(self._packing, packed, *list_moves(self._shape, codes.numpy(), allowed))
-        return Choices(*CompiledMoves.apply(given, *self.trunk.embed_compiled(codes), flat))
+        if torch.is_grad_enabled():
+            return Choices(*CompiledMoves.apply(given, *self.trunk(codes), flat))
+        # Autograd's bookkeeping would take longer than the kernels do for a few positions.
+        outputs, _ = score(given, *self.trunk._embed_arrays(codes.numpy()))
+        return Choices(*map(torch.from_numpy, outputs))
 
     def values(self, observations: Array) -> Tensor:
         """The values alone, `[B]`."""
@@ -147,11 +152,11 @@ class MoveNetwork(Network):
         if not self.kinds.is_cpu:  # other devices may lack double precision
             return super().best_actions(observations, masks)
         choices = self.choices(observations, masks)
-        highest, slots = choices.logits.max(1)
-        best = choices.at(slots)
-        close = choices.logits >= (highest - _CLOSE_CALL * (1 + highest.abs()))[:, None]
-        rows = ((close.sum(1) > 1) & (best >= 0)).nonzero().squeeze(1)
-        if len(rows):
+        rough, actions = choices.logits.float().numpy(), choices.actions.numpy()
+        places = np.arange(len(rough)), rough.argmax(1)
+        highest, best = rough[places], torch.from_numpy(actions[places])
+        close = (rough >= (highest - _CLOSE_CALL * (1 + abs(highest)))[:, None]) & (actions >= 0)
+        if rows := np.flatnonzero(close.sum(1) > 1).tolist():
             codes, allowed = self.as_observations(observations)[rows], self.as_masks(masks)[rows]
             embedded = (part.double() for part in self.trunk(codes))
             logits, _ = self._in_double().score_moves(codes, *embedded)
@@ -161,13 +166,15 @@ class MoveNetwork(Network):
     def freeze(self, frozen: bool = True) -> None:
         """As `Network.freeze`. Calls without gradients then reuse the kernels' copy of the weights.
 
-        `load_state_dict` and `set_weights` end the freeze.
+        A call with gradients ends the freeze, and so do `load_state_dict` and `set_weights`.
         """
         self.trunk.freeze(frozen)
         self._frozen = {} if frozen else None
 
     def _packed(self) -> tuple[Tensor, Packed]:
-        kept = {} if self._frozen is None or torch.is_grad_enabled() else self._frozen
+        if torch.is_grad_enabled():  # a step of training may follow
+            self._frozen = None
+        kept = {} if self._frozen is None else self._frozen
         if "packed" not in kept:
             flat = flat_parameters(self)
             kept["packed"] = flat, self._packing.pack(flat)

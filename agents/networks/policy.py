@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import torch
 from gymnasium.spaces import Box, Discrete
 from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistribution
@@ -82,6 +83,11 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         """Switch between learning and acting. The network is frozen while it acts."""
         super().set_training_mode(mode)
         self.network.freeze(not mode)
+
+    def load_from_vector(self, vector: np.ndarray) -> None:
+        """Take on the result of `parameters_to_vector`."""
+        super().load_from_vector(vector)
+        self.network.freeze(False)
 
     def _choices(self, observations: Any, masks: Any) -> Choices:
         if masks is None:

@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from agents.networks.compiled.trunk import CompiledTrunk, trunk_shape
+from agents.networks.compiled.trunk import CompiledTrunk, embed, trunk_shape
 from ft_gym._errors import InputError, quote
-from ft_gym.mdp.features import FIELDS, LEVELS, feature_size
+from ft_gym.mdp.features import FIELDS, LEVELS, Codes, feature_size
 from ft_gym.nn.embedding import (
     CHANNEL_BLOCK,
     CLASS_FAMILIES,
@@ -23,6 +23,7 @@ from ft_gym.nn.embedding import (
     class_count,
     pile_layout,
 )
+from ft_gym.nn.simd import Floats
 from ft_gym.rules.variants import Variant
 
 MAX_WIDTH = 512
@@ -120,23 +121,26 @@ class Trunk(nn.Module):
             InputError: The observations are not `features` of this trunk's variant. The plain path
                 checks only their shape, since a look at the codes would wait for the device.
         """
-        if self.uses_kernels():
-            return self.embed_compiled(self.checked(observations))
-        return self.embed(self._of_right_shape(observations))
+        if not self.uses_kernels():
+            return self.embed(self._of_right_shape(observations))
+        codes = self._checked(observations)
+        if torch.is_grad_enabled():
+            self._frozen_table = None  # a step of training may follow
+            return CompiledTrunk.apply(self.table(), codes, self._shape)
+        context, piles = self._embed_arrays(codes.numpy())
+        return torch.from_numpy(context), torch.from_numpy(piles)
 
-    def embed_compiled(self, codes: Tensor) -> tuple[Tensor, Tensor]:
-        """`forward` in the compiled kernels, for the result of `checked`."""
-        frozen = self._frozen_table is not None and not torch.is_grad_enabled()
-        table = self._frozen_table if frozen else self.table()
-        context, piles = CompiledTrunk.apply(table, codes, self._shape)
-        return context, piles.view(len(piles), self.pile_count, self.width)
+    def _embed_arrays(self, codes: Codes) -> tuple[Floats, Floats]:
+        """`forward` in the kernels and with no gradient, for codes that `_checked` gave."""
+        table = self.table().detach() if self._frozen_table is None else self._frozen_table
+        return embed(self._shape, codes, table.numpy().ravel())[:2]
 
     def uses_kernels(self) -> bool:
         """Whether a call made now would run the compiled kernels, and not plain torch."""
         recording = torch.compiler.is_compiling() or torch.jit.is_tracing()
         return self.compiled and not recording and self.own.is_cpu and self.own.dtype == torch.float
 
-    def checked(self, observations: Tensor) -> Tensor:
+    def _checked(self, observations: Tensor) -> Tensor:
         """Observations on the CPU as contiguous bytes, with codes that the kernels can trust."""
         if observations.dtype != torch.uint8:  # so that no wrong code wraps round to a right one
             fitting = (observations >= 0) & (observations < LEVELS)
@@ -156,7 +160,7 @@ class Trunk(nn.Module):
         return observations
 
     def freeze(self, frozen: bool = True) -> None:
-        """Sum the table once for all calls without gradients, until `freeze(False)`."""
+        """Sum the table once for all calls without gradients, until the weights may change."""
         self._frozen_table = self.table().detach() if frozen and self.uses_kernels() else None
 
 

@@ -55,7 +55,7 @@ def test_nothing_but_a_network_is_ever_called(part):
     [
         ("Flat", {}, "module:attribute"),
         ("no_such_module:Net", {}, "no_such_module:Net"),
-        ("agents.networks:Nothing", {}, "has no Nothing"),
+        ("agents.networks:Nothing", {}, "agents.networks:Nothing"),
         (Network, {}, "Network does not define forward"),
         (Flat, {"hiden": 4}, "Flat cannot be made .* 'hiden'"),
     ],

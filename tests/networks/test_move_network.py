@@ -140,9 +140,14 @@ def test_a_frozen_network_never_plays_or_learns_with_stale_weights():
         for twin in (copy.deepcopy(network), pickle.loads(pickle.dumps(network))):
             assert torch.equal(twin(*batch)[0], before)
     network(*batch)[1].sum().backward()
-    assert network.trunk.own.grad.any() and network.summary.weight.grad.any()
-    network.set_weights(other.get_weights())
+    torch.optim.SGD(network.parameters(), 1e-4).step()
+    learned = move_network()
+    learned.set_weights(network.get_weights())
     with torch.no_grad():
+        assert torch.equal(network(*batch)[0], learned(*batch)[0])
+        network.freeze()
+        assert not torch.equal(network(*batch)[0], before)
+        network.set_weights(other.get_weights())
         assert torch.equal(network(*batch)[0], other(*batch)[0])
 
 

@@ -102,6 +102,14 @@ def test_every_method_speaks_of_the_same_distribution(network):
     assert one.shape == () and one == distribution.mode()[5]
 
 
+def test_weights_from_a_vector_take_effect_at_once():
+    policy, other, (observations, _) = policy_of(), policy_of(), positions()
+    policy.set_training_mode(False)
+    policy.load_from_vector(other.parameters_to_vector())
+    with torch.no_grad():
+        assert torch.equal(policy.predict_values(observations), other.predict_values(observations))
+
+
 def test_actions_are_sampled_at_their_probabilities():
     policy, (observations, masks) = policy_of(network=move_network(width=32)), positions()
     policy.network.score.weight.data *= 20

@@ -333,34 +333,43 @@ class Given(NamedTuple):
     slots: int
 
 
-class CompiledMoves(torch.autograd.Function):
-    """`apply(given, context, piles, flat)` gives the logits, actions and values of a `Choices`.
+def score(
+    given: Given, context: Floats, piles: Floats, learning: bool = False
+) -> tuple[tuple[Floats, Integers, Floats], _Activations]:
+    """The logits, actions and values of a `Choices`, from the compiled trunk's outputs.
 
-    The contexts and piles are the compiled trunk's. `flat` is the `flat_parameters` that the
-    weights were packed from, which are there only to be given their gradient.
+    The activations that come with them are whole only if `learning`.
+    """
+    (size, count, width), listed = piles.shape, len(given.moves.rows) if learning else 0
+    half = width // 2 + -(width // 2) % VECTOR_WIDTH
+    rows = floats(2 * size + listed, width)
+    summary, for_value, hidden = rows[:size], rows[size : 2 * size], rows[2 * size :]
+    mixed = floats(listed, half) if learning else hidden
+    saved = _Activations(context, piles, summary, for_value, hidden, mixed)
+    shape = size, max(given.slots, 1)
+    outputs = np.empty(shape, np.float32), np.empty(shape, np.int64), np.empty(size, np.float32)
+
+    def score_share(share: tuple[int, int]) -> None:
+        work, own = _new_work(count, width), saved
+        if not learning:  # every move reuses one row, which stays in the cache
+            own = saved._replace(hidden=work.rows[:1], mixed=work.rows[1, :half].reshape(1, half))
+        _forward(given.weights, share, given.moves, own, work, outputs)
+
+    in_threads(size, score_share)
+    return outputs, saved
+
+
+class CompiledMoves(torch.autograd.Function):
+    """`apply(given, context, piles, flat)` is `score` for tensors, with a backward pass.
+
+    `flat` is the `flat_parameters` that the weights were packed from. They are there only to be
+    given their gradient.
     """
 
     @staticmethod
     def forward(ctx: Any, given: Given, *tensors: Tensor) -> tuple[Tensor, ...]:
         """Score the allowed moves of a batch."""
-        context, piles = tensors[0].detach().numpy(), tensors[1].detach().numpy()
-        (size, count, width), learning = piles.shape, any(ctx.needs_input_grad)
-        listed = len(given.moves.rows) if learning else 0
-        half = width // 2 + -(width // 2) % VECTOR_WIDTH
-        by_position = floats(2, size, width)
-        saved = _Activations(
-            context, piles, *by_position, floats(listed, width), floats(listed, half)
-        )
-        shape = size, max(given.slots, 1)
-        outputs = np.empty(shape, np.float32), np.empty(shape, np.int64), np.empty(size, np.float32)
-
-        def score(share: tuple[int, int]) -> None:
-            own = saved
-            if not learning:  # nothing need be kept, so the moves' vectors can stay in the cache
-                own = saved._replace(hidden=floats(1, width), mixed=floats(1, half))
-            _forward(given.weights, share, given.moves, own, _new_work(count, width), outputs)
-
-        in_threads(size, score)
+        outputs, saved = score(given, *(tensor.detach().numpy() for tensor in tensors[:2]), True)
         logits, actions, values = map(torch.from_numpy, outputs)
         ctx.given, ctx.saved = given, saved
         ctx.mark_non_differentiable(actions)

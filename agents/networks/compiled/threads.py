@@ -22,7 +22,9 @@ def _helpers(process: int) -> ThreadPoolExecutor:
 
 def in_threads(size: int, work: Callable[[tuple[int, int]], _Result]) -> list[_Result]:
     """Call `work((start, stop))` for each thread's share of a batch. This one takes the first."""
-    count = max(min(torch.get_num_threads(), size // _LEAST_FOR_A_THREAD), 1)
+    count = min(torch.get_num_threads(), size // _LEAST_FOR_A_THREAD)
+    if count < 2:
+        return [work((0, size))]
     shares = [(size * index // count, size * (index + 1) // count) for index in range(count)]
     others = [_helpers(os.getpid()).submit(work, share) for share in shares[1:]]
     return [work(shares[0]), *(other.result() for other in others)]

@@ -179,22 +179,27 @@ def _backward(
         _sum_tokens_backward(shape, codes[chunk], gates[chunk], of_sums, of_table)
 
 
-class CompiledTrunk(torch.autograd.Function):
-    """`apply(table, codes, shape)` gives the contexts `[B, C]` and the piles `[B, P * width]`.
+def embed(shape: TrunkShape, codes: Codes, table: Floats) -> tuple[Floats, Floats, Gates]:
+    """The contexts `[B, C]`, the piles `[B, P, width]` and the gates of a batch.
 
-    The table must be float32 on the CPU, and the codes contiguous bytes below `LEVELS`.
+    The table must be flat, and the codes contiguous and below `LEVELS`.
     """
+    size, count = len(codes), int(shape.piles[-1]) + 1
+    contexts = floats(size, (count - shape.columns + 1) * shape.width)
+    piles = floats(size, count * shape.width)
+    gates = np.empty((size, len(shape.tokens), shape.width // VECTOR_WIDTH), np.uint32)
+    in_threads(size, lambda share: _forward(shape, share, (codes, table), (contexts, piles, gates)))
+    return contexts, piles.reshape(size, count, shape.width), gates
+
+
+class CompiledTrunk(torch.autograd.Function):
+    """`apply(table, codes, shape)` is `embed` for tensors, with a backward pass."""
 
     @staticmethod
     def forward(ctx: Any, table: Tensor, codes: Tensor, shape: TrunkShape) -> tuple[Tensor, Tensor]:
         """Embed a batch."""
-        size, count = len(codes), int(shape.piles[-1]) + 1
-        contexts = table.new_empty(size, (count - shape.columns + 1) * shape.width)
-        piles = table.new_empty(size, count * shape.width)
-        gates = np.empty((size, len(shape.tokens), shape.width // VECTOR_WIDTH), np.uint32)
-        inputs = codes.numpy(), table.detach().numpy().ravel()
-        outputs = contexts.numpy(), piles.numpy(), gates
-        in_threads(size, lambda share: _forward(shape, share, inputs, outputs))
+        *outputs, gates = embed(shape, codes.numpy(), table.detach().numpy().ravel())
+        contexts, piles = map(torch.from_numpy, outputs)
         ctx.save_for_backward(codes, piles)
         ctx.shape, ctx.gates, ctx.table_shape = shape, gates, table.shape
         return contexts, piles
@@ -203,8 +208,8 @@ class CompiledTrunk(torch.autograd.Function):
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
         """The gradient of the table."""
-        codes, piles = (tensor.detach().numpy() for tensor in ctx.saved_tensors)
-        of_contexts, of_piles = (gradient.contiguous().numpy() for gradient in gradients)
+        codes, piles = (tensor.detach().flatten(1).numpy() for tensor in ctx.saved_tensors)
+        of_contexts, of_piles = (each.contiguous().flatten(1).numpy() for each in gradients)
         saved = codes, piles, ctx.gates
 
         def table_gradient(share: tuple[int, int]) -> Floats:
