@@ -3,7 +3,6 @@
 `Trunk.embed` is the layer in plain torch, and `ft_gym.nn.embedding` describes it step by step.
 """
 
-import numbers
 from typing import Any
 
 import numpy as np
@@ -58,7 +57,7 @@ class Trunk(nn.Module):
     ) -> None:
         super().__init__()
         widths = range(CHANNEL_BLOCK, MAX_WIDTH + 1, CHANNEL_BLOCK)
-        if not isinstance(width, numbers.Integral) or int(width) not in widths:
+        if not isinstance(width, int | np.integer) or int(width) not in widths:
             raise InputError(
                 f"The network's width must be a multiple of {CHANNEL_BLOCK}, "
                 f"up to {MAX_WIDTH}, not {quote(width)}."

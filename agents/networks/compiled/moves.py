@@ -369,7 +369,8 @@ class CompiledMoves(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, given: Given, *tensors: Tensor) -> tuple[Tensor, ...]:
         """Score the allowed moves of a batch."""
-        outputs, saved = score(given, *(tensor.detach().numpy() for tensor in tensors[:2]), True)
+        context, piles, _ = (tensor.detach().numpy() for tensor in tensors)
+        outputs, saved = score(given, context, piles, learning=True)
         logits, actions, values = map(torch.from_numpy, outputs)
         ctx.given, ctx.saved = given, saved
         ctx.mark_non_differentiable(actions)
