@@ -15,7 +15,7 @@ from tests.server.games import (
     thrown_game,
     won_game,
 )
-from tests.server.visitor import parts
+from tests.server.player import parts
 
 
 def test_a_hint_lights_up_its_move_with_the_reason_and_the_chance(visit, api):

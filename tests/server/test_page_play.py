@@ -9,14 +9,23 @@ from playwright.sync_api import expect
 from ft_gym import Game
 from ft_gym.rules.cards import card_words, parse_card
 from tests.server.games import game_where, game_with_a_run_to_move, nearly_won_game, saved, won_game
-from tests.server.visitor import parts
+from tests.server.player import parts
 from tests.server.whole_game import win_a_whole_game
 
 PHONE = {"viewport": {"width": 390, "height": 740}, "has_touch": True, "is_mobile": True}
 
 
 def test_a_whole_game_is_won_by_dragging_tapping_and_keys(visit):
-    win_a_whole_game(visit, "forty-thieves")
+    player = win_a_whole_game(visit, "forty-thieves")
+    figures = player.figures()
+    assert figures.pop("Best time") == player["#clock"].inner_text()
+    assert figures == {
+        "Played": "1",
+        "Won": "1",
+        "Win rate": "100%",
+        "Streak": "1",
+        "Best streak": "1",
+    }
 
 
 def test_a_finger_taps_and_drags_on_a_phone(visit):

@@ -1,31 +1,10 @@
-"""Plays on the page as a person would: by pointer and keys, reading only what is drawn."""
+"""A player in Playwright's browser, who can also use the buttons and the dialogs."""
 
-import json
-import re
 from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
-_PILES = """() => {
-  const piles = {};
-  for (const { dataset } of document.querySelectorAll(".card")) {
-    (piles[dataset.pile] ??= [])[dataset.index] = dataset.card;
-  }
-  return piles;
-}"""
-_POINT = """([pile, count]) => {
-  const cards = [...document.querySelectorAll(`.card[data-pile="${pile}"]`)];
-  const card = cards.find((each) => each.dataset.index == cards.length - count);
-  const slot = document.querySelector(`.slot[data-pile="${pile}"]`);
-  const box = (card ?? slot).getBoundingClientRect();
-  return [box.x + box.width / 2, box.y + 8];
-}"""
-_IDLE = """() => new Promise((resolve) => {
-  const table = document.getElementById("table");
-  const check = () => table.ariaBusy === "false" && resolve();
-  new MutationObserver(check).observe(table, { attributeFilter: ["aria-busy"] });
-  check();
-})"""
+from tests.server.player import Player
 
 _HOLD_BACK = """() => {
   const [prompt, gate] = [fetch, new Promise((resolve) => (window.letGo = resolve))];
@@ -33,15 +12,10 @@ _HOLD_BACK = """() => {
 }"""
 
 
-def parts(move):
-    """A move's source, target and count, with the piles named as the page names them."""
-    source, target, count = re.fullmatch(r"(\w+)-(f|\d+)(?:x(\d+))?", move).groups()
-    return source, "f0" if target == "f" else target, int(count or 1)
-
-
-class Visitor:
+class Visitor(Player):
     def __init__(self, page, origin):
-        self.page, self.problems = page, []
+        super().__init__(page)
+        self.problems = []
         page.on("pageerror", lambda error: self.problems.append(str(error)))
         page.on("console", lambda line: line.type == "error" and self.problems.append(line.text))
         page.on("request", lambda r: r.url.startswith(origin) or self.problems.append(r.url))
@@ -60,48 +34,13 @@ class Visitor:
         self.page.evaluate("0")
         self.problems[:] = [problem for problem in self.problems if words not in problem]
 
-    def wait(self):
-        self.page.evaluate(_IDLE)
-
-    def stored(self, name):
-        return json.loads(self.page.evaluate("key => localStorage[key]", f"ft-gym.{name}"))
-
-    def assert_shows(self, game):
-        self.wait()
-        position, piles = game.position(), self.page.evaluate(_PILES)
-        assert [piles.get(str(at), []) for at in range(game.variant.columns)] == position["columns"]
-        assert piles.get("w", []) == position["waste"]
-        tops = [piles[pile][-1] for pile in sorted(piles) if pile.startswith("f")]
-        assert tops == position["foundations"]
-        assert self[".stock .count"].inner_text() == str(len(position["stock"]))
-
-    def point(self, pile, count=1):
-        """The visible strip of the card that is `count` from the top of a pile."""
-        return self.page.evaluate(_POINT, [pile, count])
-
-    def press(self, *keys):
-        for key in keys:
-            self.page.keyboard.press(key)
-        self.wait()
-
     def button(self, name):
         self.page.get_by_role("button", name=name, exact=True).last.click()
-        self.wait()
-
-    def tap(self, pile, count=1):
-        self.page.mouse.click(*self.point(pile, count))
         self.wait()
 
     def double_tap(self, pile, count=1):
         self.page.mouse.dblclick(*self.point(pile, count))
         self.wait()
-
-    def drag(self, start, end):
-        mouse = self.page.mouse
-        mouse.move(*start)
-        mouse.down()
-        mouse.move(*end)
-        mouse.up()
 
     @contextmanager
     def answers_held_back(self):
@@ -109,44 +48,6 @@ class Visitor:
         self.page.evaluate(_HOLD_BACK)
         yield
         self.page.evaluate("letGo()")
-
-    def by_tapping(self, move):
-        if move == "d":
-            return self.tap("s")
-        source, target, count = parts(move)
-        self.tap(source, count)
-        self.tap(target)
-
-    def by_dragging(self, move):
-        if move == "d":
-            return self.tap("s")
-        source, target, count = parts(move)
-        self.drag(self.point(source, count), self.point(target))
-        self.wait()
-
-    def steer_to(self, pile):
-        def row(name):
-            return 0 if name[0] == "f" else 2 if name in "sw" else 1
-
-        def place(name):
-            return "sw".index(name) if row(name) == 2 else int(name.lstrip("f"))
-
-        def here():
-            return self.page.evaluate("document.querySelector('.cursor')?.dataset.pile")
-
-        while (at := here()) is None or row(at) != row(pile):
-            self.press("ArrowDown")
-        steps = place(pile) - place(at)
-        self.press(*["ArrowRight" if steps > 0 else "ArrowLeft"] * abs(steps))
-
-    def by_keys(self, move):
-        if move == "d":
-            return self.press("Space")
-        source, target, count = parts(move)
-        self.steer_to(source)
-        self.press(*["ArrowUp"] * (count - 1), "Enter", *["ArrowDown"] * (count - 1))
-        self.steer_to(target)
-        self.press("Enter")
 
     def choose(self, name, value, note):
         """Change a rule in the open dialog of settings, which must answer with `note`."""

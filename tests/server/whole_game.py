@@ -2,8 +2,6 @@
 
 from itertools import cycle
 
-from playwright.sync_api import expect
-
 from tests.server.games import won_game
 
 
@@ -27,14 +25,7 @@ def win_a_whole_game(visit, variant):
         if number % 10 == 0:
             player.assert_shows(game)
     player.assert_shows(game)
-    expect(player["#ending"]).to_contain_text("You won!")
-    expect(player["#move-count"]).to_have_text(str(len(moves)))
-    figures = player.figures()
-    assert figures.pop("Best time") == player["#clock"].inner_text()
-    assert figures == {
-        "Played": "1",
-        "Won": "1",
-        "Win rate": "100%",
-        "Streak": "1",
-        "Best streak": "1",
-    }
+    assert player.text("#ending-title") == "You won!"
+    assert player.text("#move-count") == str(len(moves))
+    assert [result["won"] for result in player.stored("results")["games"]] == [True]
+    return player
