@@ -7,6 +7,7 @@ take more of it than the server does.
 import asyncio
 import contextlib
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -28,6 +29,7 @@ HOST = "127.0.0.1"
 HEALTH_CHECK = f"GET /healthz HTTP/1.1\r\nHost: {HOST}\r\n\r\n".encode()
 
 _BAD_INPUT = 2
+_CPU_TICKS = slice(11, 13)  # in user and system mode, among the fields that follow a process's name
 
 
 class Answer(NamedTuple):
@@ -107,6 +109,18 @@ class Server(NamedTuple):
     def logged(self) -> str:
         """What it has written to standard error since it became warm."""
         return self.log.read().decode(errors="replace")
+
+    def cpu_ms(self) -> float | None:
+        """The CPU time that it has used, where the system has a way to ask."""
+        with contextlib.suppress(OSError):
+            fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+            return 1000 * sum(map(int, fields[_CPU_TICKS])) / os.sysconf("SC_CLK_TCK")
+        return None
+
+    def cpu_ms_each(self, since: float | None, requests: int) -> float | None:
+        """The CPU time for each of the `requests` made since `cpu_ms` was `since`."""
+        now = self.cpu_ms()
+        return None if now is None or since is None else (now - since) / requests
 
     def resident_mb(self) -> float | None:
         """Its resident memory, where the system has a way to ask."""

@@ -42,7 +42,7 @@ async def _one_client(port: int, games: list[Game]) -> tuple[Row, list[bytes]]:
 async def _many_clients(
     server: Server, requests: Iterator[bytes], clients: int, seconds: float
 ) -> Row:
-    tally, memory, started = Tally(), [], time.perf_counter()
+    tally, memory, started, cpu = Tally(), [], time.perf_counter(), server.cpu_ms()
 
     async def sample_memory() -> None:
         for _ in range(_MEMORY_SAMPLES):
@@ -59,6 +59,7 @@ async def _many_clients(
         "hints_per_second": (len(tally.seconds) - tally.errors) / elapsed,
         **tally.row(),
         "memory_mb": memory,
+        "cpu_ms_per_hint": server.cpu_ms_each(cpu, len(tally.seconds)),
     }
 
 

@@ -98,7 +98,9 @@ async def among_bad_clients(server: Server, played: list[bytes], seconds: float)
     """Time the same hints for `seconds` alone, and then among silent and slow clients."""
     port, usual, tally = server.port, Tally(), Tally()
     await ask_hints(port, itertools.cycle(played), time.perf_counter() + seconds, usual)
+    cpu = server.cpu_ms()
     slow_ms = await _timed(port, next(_slow_requests()))
+    slow_cpu_ms = server.cpu_ms_each(cpu, 1)
     clients = [
         *(_keep_silent(port) for _ in range(_SILENT_CLIENTS)),
         *(_keep_asking(port, _slow_requests(), Counter()) for _ in range(_SLOW_CLIENTS)),
@@ -121,6 +123,7 @@ async def among_bad_clients(server: Server, played: list[bytes], seconds: float)
         **tally.row(),
         **{f"usual_{key}": usual.row()[key] for key in ("median_ms", "p95_ms")},
         "slow_ms": slow_ms,
+        "slow_cpu_ms": slow_cpu_ms,
         "health_ms": health_ms,
         "logged_bytes": len(server.logged()),
     }

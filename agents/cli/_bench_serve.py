@@ -8,6 +8,10 @@ from agents.cli._common import CapacityOption, JsonOption, VariantOption, consol
 from ft_gym.rules.variants import make_rules
 
 
+def _cpu(milliseconds: float | None) -> str:
+    return "" if milliseconds is None else f" ({milliseconds:.1f} ms of the server's CPU time)"
+
+
 def _sentences(row: dict[str, Any]) -> str:
     if row["kind"] == "stop":
         return (
@@ -25,7 +29,8 @@ def _sentences(row: dict[str, Any]) -> str:
         memory = " ".join("?" if size is None else f"{size:.0f}" for size in row["memory_mb"])
         return (
             f"{row['clients']} clients for {row['seconds']:.0f} s: "
-            f"{row['hints_per_second']:,.0f} hints a second\n  {hints}\n"
+            f"{row['hints_per_second']:,.0f} hints a second"
+            f"{_cpu(row['cpu_ms_per_hint'])}\n  {hints}\n"
             f"  The server's memory as it went, in MB: {memory}"
         )
     if row["kind"] == "stress":
@@ -34,7 +39,8 @@ def _sentences(row: dict[str, Any]) -> str:
             f"a slow position and {row['leaving_clients']} do so and hang up\n  {hints}\n"
             f"  Without them: median {row['usual_median_ms']:.1f} ms, "
             f"95% within {row['usual_p95_ms']:.1f} ms.\n"
-            f"  The slow position took {row['slow_ms']:.0f} ms alone. /healthz answered in "
+            f"  The slow position took {row['slow_ms']:.0f} ms alone{_cpu(row['slow_cpu_ms'])}.\n"
+            "  /healthz answered in "
             f"{row['health_ms']:.0f} ms, and the server logged {row['logged_bytes']} bytes."
         )
     speed = f", 95% within {row['refusal_p95_ms']:.1f} ms" if row["refused"] else ""
