@@ -79,7 +79,7 @@ def rectifies_tokens(channel: int) -> bool:
 def table_row(codes: Codes, token: int, token_class: int, field: int) -> int:
     """The row of the embedding table that one field of a token picks."""
     code = codes[np.uint64(token * FIELDS + field)]
-    return token_class * CLASS_ROWS + field * LEVELS + np.int64(code)
+    return token_class * CLASS_ROWS + field * LEVELS + np.int64(code)  # type: ignore[return-value]
 
 
 @inlined
@@ -148,7 +148,7 @@ def _cache_slot(
         for channel in range(0, width, VECTOR_WIDTH):
             vector = token_vector(codes, token, token_class, table, width, channel)
             store(cache.vectors, slot * width + channel, vector)
-    return slot
+    return slot  # type: ignore[return-value]
 
 
 @kernel
