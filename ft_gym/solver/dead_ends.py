@@ -10,8 +10,6 @@ not as suits us. If they still need more runs than there are columns, or leave t
 go, that moment never comes. So a position is lost unless each waste card, from the top down, has
 such a `k`, no smaller than the one before.
 
-A set of cards is a pair of words with a bit for each card code: one for at least one copy, and
-one for both. A suit's ranks are neighbouring bits, so a run in suit is an interval of set bits.
 Runs in alternating colours have so many ways to join that the test would seldom pay.
 """
 
@@ -32,44 +30,21 @@ from ft_gym.rules.state import (
     low_home,
     stock_card,
 )
-
-Cards = tuple[int, int]
-
-_ACES = 0x0002_0002_0002_0002
-_NONE = (0, 0)
-
-
-@inlined
-def _with(cards: Cards, card: int) -> Cards:
-    once, twice = cards
-    return once | 1 << card, twice | once & 1 << card
-
-
-@inlined
-def _joined(cards: Cards, others: Cards) -> Cards:
-    return cards[0] | others[0], cards[1] | others[1] | cards[0] & others[0]
-
-
-@inlined
-def _without(cards: Cards, others: Cards) -> Cards:
-    once, twice = cards
-    return once & ~others[0] | twice & ~others[1], twice & ~others[0]
-
-
-@inlined
-def _could_be_home(cards: Cards) -> Cards:
-    """Each suit's unbroken sequences from the Ace up: adding a bit at the Ace clears just those."""
-    return cards[0] & ~(cards[0] + _ACES), cards[1] & ~(cards[1] + _ACES)
+from ft_gym.solver.card_sets import (
+    NO_CARDS,
+    Cards,
+    could_be_home,
+    count_bits,
+    joined,
+    with_card,
+    without,
+)
 
 
 @inlined
 def _intervals(usable: int, needed: int) -> int:
     """How many intervals of `usable` hold a bit of `needed`: each carries one bit past its end."""
-    carries, count = (usable + needed) & ~usable, 0
-    while carries:
-        carries &= carries - 1
-        count += 1
-    return count
+    return count_bits((usable + needed) & ~usable)
 
 
 @inlined
@@ -78,13 +53,13 @@ def _fewest_runs(table: Cards, home: Cards, buried: Cards, pinned: Cards, card: 
 
     The `buried` cards of the `table` need no run, and its `pinned` cards cannot be home.
     """
-    out = _joined(table, home)
-    movable = _without(out, pinned)
-    gone = _could_be_home(movable)
-    needed = _without(_without(out, gone), buried)
+    out = joined(table, home)
+    movable = without(out, pinned)
+    gone = could_be_home(movable)
+    needed = without(without(out, gone), buried)
     runs = _intervals(table[0], needed[0]) + _intervals(table[1], needed[1])
     # The card may go home after its twin, or in place of a twin that is still on the table.
-    if _could_be_home(_with(movable, card)) != gone or (gone[0] & ~home[0]) >> card & 1:
+    if could_be_home(with_card(movable, card)) != gone or (gone[0] & ~home[0]) >> card & 1:
         return runs
     # The card ends a run. If its twin takes one from above, it needs the second.
     twin = needed[0] >> card & 1
@@ -105,13 +80,13 @@ def _home(state: State) -> Cards:
 @inlined
 def _in_columns(state: State) -> tuple[Cards, Cards]:
     """All the cards in the columns, and those beneath the top runs."""
-    table, buried = _NONE, _NONE
+    table, buried = NO_CARDS, NO_CARDS
     for column in range(state[COLUMNS]):
         top_run = height(state, column) - run_length(state, column)
         for index in range(height(state, column)):
-            table = _with(table, card_at(state, column, index))
+            table = with_card(table, card_at(state, column, index))
             if index < top_run:
-                buried = _with(buried, card_at(state, column, index))
+                buried = with_card(buried, card_at(state, column, index))
     return table, buried
 
 
@@ -122,23 +97,23 @@ def _fits_tightly(state: State, table: Cards, home: Cards, buried: Cards, card: 
     If uncovering a buried card would take a run too many, it is still buried. Then it and those
     beneath it are of no use, and the card on it has not gone home.
     """
-    locked, pinned = _NONE, _NONE
+    locked, pinned = NO_CARDS, NO_CARDS
     for column in range(state[COLUMNS]):
         still_buried = buried
         for index in range(height(state, column) - run_length(state, column) - 1, -1, -1):
-            still_buried = _without(still_buried, _with(_NONE, card_at(state, column, index)))
-            if _fewest_runs(table, home, still_buried, _NONE, card) > state[COLUMNS]:
-                pinned = _with(pinned, card_at(state, column, index + 1))
+            still_buried = without(still_buried, with_card(NO_CARDS, card_at(state, column, index)))
+            if _fewest_runs(table, home, still_buried, NO_CARDS, card) > state[COLUMNS]:
+                pinned = with_card(pinned, card_at(state, column, index + 1))
                 for beneath in range(index + 1):
-                    locked = _with(locked, card_at(state, column, beneath))
+                    locked = with_card(locked, card_at(state, column, beneath))
                 break
-    table, buried = _without(table, locked), _without(buried, locked)
+    table, buried = without(table, locked), without(buried, locked)
     return _fewest_runs(table, home, buried, pinned, card) <= state[COLUMNS]
 
 
 @inlined
 def _fits(state: State, table: Cards, home: Cards, buried: Cards, card: int) -> bool:
-    spare = int(state[COLUMNS]) - _fewest_runs(table, home, buried, _NONE, card)
+    spare = int(state[COLUMNS]) - _fewest_runs(table, home, buried, NO_CARDS, card)
     return spare > 0 or (spare == 0 and _fits_tightly(state, table, home, buried, card))
 
 
@@ -153,7 +128,7 @@ def is_dead_end(state: State) -> bool:
         while not _fits(state, table, home, buried, card):
             if draws == state[STOCK_SIZE]:
                 return True
-            table = _with(table, stock_card(state, draws))
+            table = with_card(table, stock_card(state, draws))
             draws += 1
-        table = _with(table, card)
+        table = with_card(table, card)
     return False

@@ -1,0 +1,146 @@
+"""The prover: a SAT solver on the relaxed game's formula.
+
+If the formula cannot be satisfied, the position is lost. If it can, the prover goes on to find
+relaxed wins for the beam to follow. The first tends to use every free column, which leaves the real
+game no room to rearrange its runs. So it asks for wins that keep a column spare at ever more of
+their moments, and then for others that are as roomy.
+"""
+
+import itertools
+from collections.abc import Callable, Generator, Iterator, Sequence
+
+import numpy as np
+
+from ft_gym.solver.relaxed.cnf import Cnf
+from ft_gym.solver.relaxed.formula import Formula, require_bounds, spare_column, write_formula
+from ft_gym.solver.relaxed.game import Integers, RelaxedGame
+from ft_gym.solver.relaxed.sat_process import SatProcess, SatProcessError
+from ft_gym.solver.relaxed.search import Bounds
+
+LEAST_MEMORY = 96 << 20
+"""The bytes that the prover's process needs for a full deal."""
+
+# The work that takes about as long as a position of the beam, and so counts as one.
+_PROPAGATIONS_IN_A_POSITION, _CLAUSES_IN_A_POSITION = 16, 3
+_SLICE = 1 << 20  # propagations
+_SLICES_FOR_A_ROOMIER_WIN = 5
+_FEWEST_RUNS = 3  # wins that are roomier than this were no easier to follow
+
+
+class Prover:
+    """Works on a relaxed game a slice at a time. `close` must follow.
+
+    Args:
+        game: The relaxed game.
+        memory: The most bytes for the solver's process, which starts with the first slice.
+        bounds: Gives the direct search's latest bounds.
+        expired: Says when to give up in the middle of a slice.
+
+    Attributes:
+        verdict: `lost` once that is proved, and otherwise `unknown`.
+        finished: Whether there is nothing more to do.
+        note: Why the prover gave up, if it did.
+        wins: The relaxed wins so far, each as the cards' indices in the order of their first moves.
+    """
+
+    def __init__(
+        self,
+        game: RelaxedGame,
+        memory: int,
+        bounds: Callable[[], Bounds | None],
+        expired: Callable[[], bool],
+    ) -> None:
+        self.verdict, self.finished = "unknown", False
+        self.note: str | None = None
+        self.wins: list[Integers] = []
+        self._game, self._memory, self._bounds, self._expired = game, memory, bounds, expired
+        self._sat: SatProcess | None = None
+        self._clauses = self._variables = 0
+        self._slices = self._work()
+
+    @property
+    def positions(self) -> int:
+        """The work so far, counted in positions so that one budget bounds every method."""
+        propagations = self._sat.propagations if self._sat else 0
+        return propagations // _PROPAGATIONS_IN_A_POSITION + self._clauses // _CLAUSES_IN_A_POSITION
+
+    def advance(self, positions: int) -> None:
+        """Do one slice of work, whose size is the prover's own."""
+        try:
+            next(self._slices)
+        except StopIteration:
+            self.finished = True
+        except SatProcessError as error:
+            self.note, self.finished = str(error), True
+
+    def line(self) -> list[int]:
+        """No moves: a relaxed win is not a real one."""
+        return []
+
+    def close(self) -> None:
+        """End the solver's process, if there is one."""
+        if self._sat:
+            self._sat.close()
+
+    def _add(self, sat: SatProcess, cnf: Cnf) -> None:
+        self._clauses += sat.add(cnf)
+        self._variables = cnf.variables
+
+    def _work(self) -> Iterator[None]:
+        if self._memory < LEAST_MEMORY:
+            self.note = f"The prover takes part only in a search with {2 * LEAST_MEMORY >> 20} MB."
+            return
+        sat = self._sat = SatProcess(self._memory, self._expired)
+        formula, known = write_formula(self._game), None
+        self._add(sat, formula.cnf)
+        while True:
+            if (bounds := self._bounds()) is not known and bounds is not None:
+                require_bounds(cnf := Cnf(self._variables), formula, known := bounds)
+                self._add(sat, cnf)
+            yield
+            if (satisfiable := (yield from self._seek(sat, formula, 1))) is not None:
+                break
+        if satisfiable:
+            yield from self._seek_roomier_wins(sat, formula)
+        else:
+            self.verdict = "lost"
+
+    def _seek(
+        self,
+        sat: SatProcess,
+        formula: Formula,
+        slices: int,
+        assumptions: Sequence[int] = (),
+        phases: Sequence[int] = (),
+    ) -> Generator[None, None, bool | None]:
+        """Look for a relaxed win. Returns whether there is one, or `None` if that is still open."""
+        for number in range(slices):
+            if number:
+                yield
+            satisfiable, model = sat.solve(_SLICE, assumptions, phases)
+            if satisfiable:
+                self.wins.append(formula.order_in(model))
+            if satisfiable is not None:
+                return satisfiable
+        return None
+
+    def _seek_roomier_wins(self, sat: SatProcess, formula: Formula) -> Iterator[None]:
+        demands = spare_column(cnf := Cnf(self._variables), formula)
+        self._add(sat, cnf)
+        runs, fewest = len(demands), _FEWEST_RUNS  # from so many runs up, a column is spare
+        cards = len(self._game.cards)
+        for seed in itertools.count():
+            yield
+            found = None
+            if runs > fewest:
+                found = yield from self._seek(
+                    sat, formula, _SLICES_FOR_A_ROOMIER_WIN, demands[runs - 1 :]
+                )
+                runs -= bool(found)
+                fewest = runs if found is False else fewest
+            if not found:
+                yield
+                phases = formula.literals_of(np.random.PCG64(seed).random_raw(cards).argsort())
+                yield from self._seek(
+                    sat, formula, _SLICES_FOR_A_ROOMIER_WIN, demands[runs:], phases
+                )

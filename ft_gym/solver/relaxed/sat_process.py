@@ -1,0 +1,106 @@
+"""A SAT solver in a process of its own, which can always be stopped and cannot take ours with it.
+
+It is python-sat's MiniSat 2.2. These formulas are large and shallow, and on them it is several
+times as quick as Kissat or CaDiCaL, which spend their time simplifying. It also takes clauses
+between calls, and a budget that repeats exactly.
+"""
+
+import contextlib
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ft_gym.solver.relaxed.cnf import Cnf
+
+_WORKER = Path(__file__).with_name("sat_worker.py")
+_POLL_SECONDS = 0.01
+
+
+class SatProcessError(Exception):
+    """The process could not be started, or ended before it answered."""
+
+
+class Answer(NamedTuple):
+    """`satisfiable` is `None` if the budget ran out. `model[v]` is the value of variable v."""
+
+    satisfiable: bool | None
+    model: NDArray[np.bool_]
+
+
+class SatProcess:
+    """One incremental SAT solver. `close` must follow.
+
+    Args:
+        memory: The most bytes that the process may allocate, where the system can hold it to that.
+        expired: Says when to stop waiting for an answer. After that, only `close` may be called.
+
+    Attributes:
+        propagations: The solver's work so far.
+    """
+
+    def __init__(self, memory: int, expired: Callable[[], bool]) -> None:
+        self.propagations = 0
+        self._expired = expired
+        self._unsent: list[tuple[int, bytes]] = []
+        try:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", str(_WORKER), str(memory)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+            )
+        except OSError as error:
+            raise SatProcessError(f"The prover could not be started: {error.strerror}.") from None
+        self._courier = ThreadPoolExecutor(1)
+
+    def add(self, cnf: Cnf) -> int:
+        """Add a formula's clauses, and return how many they are."""
+        blocks = list(cnf.blocks())
+        self._unsent += [(block.shape[1], block.tobytes()) for block in blocks]
+        return sum(map(len, blocks))
+
+    def solve(
+        self, propagations: int, assumptions: Sequence[int] = (), phases: Iterable[int] = ()
+    ) -> Answer:
+        """Search on for about `propagations` more.
+
+        Args:
+            propagations: The budget.
+            assumptions: Literals that must be true, for this call only.
+            phases: Literals to try first from now on.
+
+        Raises:
+            SatProcessError: If the process has died, as it does when it runs out of memory.
+        """
+        request, self._unsent = (self._unsent, list(assumptions), list(phases), propagations), []
+        reply = self._courier.submit(self._exchange, request)
+        while not wait([reply], _POLL_SECONDS).done:
+            if self._expired():
+                return Answer(None, np.empty(0, np.bool_))
+        try:
+            satisfiable, model, self.propagations = reply.result()
+        except (EOFError, OSError, pickle.UnpicklingError):
+            raise SatProcessError(
+                "The prover's process died or ran out of memory, so the search went on without it."
+            ) from None
+        return Answer(satisfiable, np.frombuffer(b"\0" + model, np.bool_))
+
+    def _exchange(self, request: object) -> Any:
+        assert self._process.stdin and self._process.stdout
+        pickle.dump(request, self._process.stdin)
+        self._process.stdin.flush()
+        return pickle.load(self._process.stdout)
+
+    def close(self) -> None:
+        """End the process, and wait until it has gone."""
+        self._process.kill()
+        self._courier.shutdown()
+        with contextlib.suppress(OSError), self._process:  # closes its pipes, and waits
+            pass
