@@ -3,8 +3,7 @@
 The solver's order of work does not depend on its budget, so one run gives the whole curve.
 """
 
-import io
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from ft_gym._errors import InputError
 from ft_gym.game import Game
 from ft_gym.rules.variants import Rules
 
-_MARKS = (0.01, 0.03, 0.1, 0.5, 2.0, 5.0, 10.0, 30.0, 100.0, 300.0, 1000.0)
+_MARKS = (0.01, 0.03, 0.1, 0.5, 2.0, 5.0, 10.0, 30.0, 60.0, 100.0, 300.0, 1000.0)
 _SHORTEST_PLOTTED = 0.003
 _COLOURS = {"won": "#2f7d5b", "lost": "#d55e00"}
 
@@ -45,18 +44,22 @@ class Curve:
         return rows
 
 
-def _solve_midgames(
-    rules: Rules, deals: Sequence[int], stock: int, limits: SolverLimits
-) -> Iterator[Row]:
-    """Solve from where `lookahead` has just drawn, leaving `stock` cards."""
-    if not 0 <= stock < rules.variant.stock:
-        raise InputError(f"--stock must be 0 to {rules.variant.stock - 1}, not {stock}.")
-    player = load_player(resolve("lookahead"), rules)
+def games_of(agent: str, rules: Rules, deals: Sequence[int]) -> Iterator[Game]:
+    """The agent's game on each deal, played only when it is asked for."""
+    player = load_player(resolve(agent), rules)
     for deal in deals:
-        line = play_deals(player, rules, [deal])[0].line
-        draws = [index for index, move in enumerate(line) if move == "d"]
         game = Game(deal, rules.variant, capacity=rules.capacity)
-        game.play_line(line[: draws[-1 - stock] + 1])
+        game.play_line(play_deals(player, rules, [deal])[0].line)
+        yield game
+
+
+def _solve_midgames(games: Iterable[Game], stock: int, limits: SolverLimits) -> Iterator[Row]:
+    """Solve each game from just after the draw that left `stock` cards."""
+    for game in games:
+        draws = [index for index, move in enumerate(game.line) if move == "d"]
+        made = draws[min(game.variant.stock - stock, len(draws)) - 1] + 1
+        while len(game.line) > made:
+            game.undo()
         yield solve_game(game, limits)
 
 
@@ -66,36 +69,48 @@ def measure(
     seconds: float,
     *,
     stock: int | None = None,
+    lost_by: str | None = None,
     journal: Path | None = None,
     advance: Callable[[str, int], None] = lambda doing, count: None,
 ) -> Curve:
-    """Solve each deal in this process, on one thread."""
-    if stock is not None and journal is not None:
-        raise InputError("--journal goes with whole deals, not with --stock.")
+    """Solve each deal in this process, on one thread.
+
+    With `stock`, start where `lookahead` has left so many cards to draw. With `lost_by` too, that
+    agent plays instead, and only the games that it goes on to lose count.
+    """
     outcomes, limits = [], SolverLimits(seconds)
-    rows = (
-        solve_deals(rules, deals, limits, workers=1, journal=journal)
-        if stock is None
-        else _solve_midgames(rules, deals, stock, limits)
-    )
+    if stock is None:
+        if lost_by is not None:
+            raise InputError("--lost-by goes with --stock, which says where in a game to start.")
+        rows: Iterable[Row] = solve_deals(rules, deals, limits, workers=1, journal=journal)
+    elif journal is not None:
+        raise InputError("--journal goes with whole deals, not with --stock.")
+    elif not 0 <= stock < rules.variant.stock:
+        raise InputError(f"--stock must be 0 to {rules.variant.stock - 1}, not {stock}.")
+    else:
+        games = games_of(lost_by or "lookahead", rules, deals)
+        rows = _solve_midgames((g for g in games if not (lost_by and g.won)), stock, limits)
     for row in rows:
         outcomes.append((row["verdict"], row["seconds"]))
         advance(f"deal {row['deal']}", 1)
+    if not outcomes:
+        raise InputError(f"{lost_by} lost none of these deals.")
     return Curve(rules, seconds, outcomes)
 
 
 def plot(curve: Curve) -> str:
     """The shares won and proved lost against time, as SVG."""
-    import matplotlib
     import numpy as np
     from matplotlib.figure import Figure
     from matplotlib.ticker import FuncFormatter, PercentFormatter
 
+    from agents.reports.svg import render_svg
+
     deals = len(curve.outcomes)
     times = np.geomspace(min(_SHORTEST_PLOTTED, curve.seconds / 10), curve.seconds, 120)
     shares = [[curve.within(time, verdict) / deals for time in times] for verdict in _COLOURS]
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "ft-gym"}):
-        figure = Figure(figsize=(7.5, 3.8), layout="constrained")
+
+    def draw(figure: Figure) -> None:
         axes = figure.subplots()
         axes.stackplot(
             times, shares, labels=("won", "proved lost"), colors=list(_COLOURS.values()), alpha=0.85
@@ -105,9 +120,7 @@ def plot(curve: Curve) -> str:
         axes.set_title(f"The solver on {deals:,} deals of {curve.rules.variant.name}")
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.grid(alpha=0.3)
-        axes.legend(loc="upper left", frameon=False)
-        text = io.StringIO()
-        figure.savefig(text, format="svg", metadata={"Date": None})
-    return text.getvalue()
+        axes.grid()
+        axes.legend(loc="upper left")
+
+    return render_svg(draw, height=3.8, width=7.5)

@@ -14,7 +14,17 @@ from ft_gym.rules.variants import make_rules
 if TYPE_CHECKING:
     from agents._bench.environments import Speed
 
-_SUBCOMMANDS = ("solver", "hints", "training", "network", "policy", "serve", "jobs", "own_agent")
+_SUBCOMMANDS = (
+    "solver",
+    "review",
+    "hints",
+    "training",
+    "network",
+    "policy",
+    "serve",
+    "jobs",
+    "own_agent",
+)
 _START_UPS = (("--help",), ("deal", "1"))
 
 command = typer.Typer(invoke_without_command=True)

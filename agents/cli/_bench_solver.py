@@ -27,6 +27,10 @@ def command(
     stock: Annotated[
         int | None, typer.Option(help="Let lookahead play until so many cards are left to draw.")
     ] = None,
+    lost_by: Annotated[
+        str | None,
+        typer.Option(metavar="AGENT", help="With --stock: take the games that this agent loses."),
+    ] = None,
     picture: Annotated[
         Path | None, typer.Option("--plot", metavar="FILE", help="Draw the curve as SVG.")
     ] = None,
@@ -44,14 +48,18 @@ def command(
         check_output(picture, ".svg")
     rules, numbers = make_rules(variant, capacity), load_deals(deals)
     with progress(len(numbers)) as advance:
-        curve = measure(rules, numbers, seconds, stock=stock, journal=journal, advance=advance)
+        curve = measure(
+            rules, numbers, seconds, stock=stock, lost_by=lost_by, journal=journal, advance=advance
+        )
     if picture is not None:
         write_atomically(picture, plot(curve))
     if as_json:
         for row in curve.rows():
             print_json({"kind": "solver", "variant": rules.variant.name, **row})
         return
-    table = Table(title=f"{len(numbers):,} deals of {rules.variant.name}", box=box.SIMPLE_HEAD)
+    table = Table(
+        title=f"{len(curve.outcomes):,} deals of {rules.variant.name}", box=box.SIMPLE_HEAD
+    )
     for heading in ("seconds", "won", "lost", "unknown", "decided", "mean seconds"):
         table.add_column(heading, justify="right")
     for row in curve.rows():

@@ -20,4 +20,12 @@ MemoryOption = Annotated[
         "--memory", metavar="SIZE", help="Memory in all; on a Ray cluster, for each worker."
     ),
 ]
+WithoutOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--without",
+        metavar="NAME",
+        help="Do without a method, such as prover, or a pruning rule, such as dead-ends.",
+    ),
+]
 DEALS_HELP = "test, test-10k, validation, numbers such as 1-100,250, or a file."

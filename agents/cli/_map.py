@@ -8,9 +8,8 @@ import typer
 
 from agents._errors import RunError
 from agents._jobs.options import JournalOption, RayOption, WorkersOption
-from agents.cli._common import CapacityOption, JsonOption, VariantOption, print_json
-from agents.cli._limits import DEALS_HELP, DEFAULT_MEMORY, MemoryOption
-from ft_gym._errors import InputError
+from agents.cli._common import CapacityOption, JsonOption, VariantOption, check_output, print_json
+from agents.cli._limits import DEALS_HELP, DEFAULT_MEMORY, MemoryOption, WithoutOption
 from ft_gym.rules.variants import make_rules
 
 if TYPE_CHECKING:
@@ -41,6 +40,9 @@ def _summarise(path: Path, verdict_map: "VerdictMap", as_json: bool, note: str) 
 def verify(
     files: Annotated[list[Path] | None, typer.Argument(help="By default the shipped maps.")] = None,
     prove: Annotated[bool, typer.Option("--prove", help="Also prove each loss again.")] = False,
+    formulas: Annotated[
+        bool, typer.Option("--formulas", help="Also hold each win against its deal's formula.")
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Replay every winning line of a map."""
@@ -49,9 +51,10 @@ def verify(
 
     for path in files or SHIPPED_MAPS.values():
         verdict_map = read_map(path)
-        if found := list(faults(verdict_map, prove=prove)):
+        if found := faults(verdict_map, prove=prove, formulas=formulas):
             raise RunError(f"{path} fails on {len(found):,} of its deals. {found[0]}")
-        note = "Every win replays" + (", and every loss is proved." if prove else ".")
+        note = "Every win replays" + " and satisfies its formula" * formulas
+        note += ", and every loss is proved." if prove else "."
         _summarise(path, verdict_map, as_json, note)
 
 
@@ -67,6 +70,7 @@ def build(
         ),
     ] = None,
     memory: MemoryOption = DEFAULT_MEMORY,
+    without: WithoutOption = None,
     variant: VariantOption = None,
     capacity: CapacityOption = None,
     workers: WorkersOption = None,
@@ -81,12 +85,9 @@ def build(
     from ft_gym.formats.files import load_deals
     from ft_gym.solver.maps import VerdictMap, read_map, write_map
 
-    if not file.name.endswith(_SUFFIX) or file.is_dir():
-        raise InputError(f"A map needs a file name that ends in {_SUFFIX}, not {file}.")
-    if not file.parent.is_dir():
-        raise InputError(f"Cannot write {file}: there is no folder {file.parent}.")
+    check_output(file, _SUFFIX)
     rules, numbers = make_rules(variant, capacity), load_deals(deals)
-    limits = SolverLimits(positions=positions, memory=parse_memory(memory))
+    limits = SolverLimits(None, positions, parse_memory(memory), tuple(without or ()))
     entries = decided_entries(read_map(earlier), rules, numbers) if earlier else {}
     rest = [deal for deal in numbers if deal not in entries]
     rows = solve_deals(rules, rest, limits, workers=workers, ray=ray, journal=journal)
@@ -94,6 +95,8 @@ def build(
         for entry in map(entry_of, rows):
             entries[entry.deal] = entry
             advance(f"deal {entry.deal}", 1)
-    verdict_map = VerdictMap(rules, positions, tuple(entries[deal] for deal in numbers))
+    verdict_map = VerdictMap(
+        rules, positions, tuple(entries[deal] for deal in numbers), limits.without
+    )
     write_map(file, verdict_map)
     _summarise(file, verdict_map, as_json, f"Wrote {file}.")

@@ -5,6 +5,7 @@ import os
 import textwrap
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -15,6 +16,7 @@ from agents.cli._common import (
     CapacityOption,
     JsonOption,
     VariantOption,
+    check_output,
     console,
     print_json,
 )
@@ -24,8 +26,10 @@ from agents.cli._limits import (
     MemoryOption,
     PositionsOption,
     SecondsOption,
+    WithoutOption,
 )
 from ft_gym._errors import InputError
+from ft_gym._files import write_atomically
 from ft_gym.rules.variants import make_rules
 
 
@@ -36,7 +40,11 @@ def _describe(row: dict[str, Any]) -> str:
         "lost": "lost, proved",
         "unknown": "unknown",
     }[row["verdict"]]
-    return f"{name}: {verdict} ({row['seconds']:.2f} s, {row['positions']:,} positions)"
+    method = f"{row['method']}, " if row["method"] else ""
+    note = f". {row['note']}" if row["note"] else ""
+    return (
+        f"{name}: {verdict} ({method}{row['seconds']:.2f} s, {row['positions']:,} positions){note}"
+    )
 
 
 def _report(rows: Iterable[dict[str, Any]], total: int, as_json: bool) -> None:
@@ -68,9 +76,12 @@ def command(
     seconds: SecondsOption = None,
     positions: PositionsOption = None,
     memory: MemoryOption = DEFAULT_MEMORY,
-    without: Annotated[
-        list[str] | None,
-        typer.Option(metavar="RULE", help="Switch off a pruning rule, such as dead-ends."),
+    without: WithoutOption = None,
+    formula: Annotated[
+        Path | None,
+        typer.Option(
+            "--dimacs", metavar="FILE", help="Solve nothing; write the formula for any SAT solver."
+        ),
     ] = None,
     variant: VariantOption = None,
     capacity: CapacityOption = None,
@@ -84,19 +95,37 @@ def command(
     from agents._jobs.pool import cores
     from agents.evaluation.deal_sets import evaluation_deals
     from agents.solving.deals import SolverLimits, parse_memory, solve_deals, solve_game
+    from ft_gym.formats.deal_files import is_deal_number
     from ft_gym.formats.files import load_position
+    from ft_gym.game import Game
+    from ft_gym.solver.dimacs import dimacs
 
     if (file is None) == (deals is None):
         raise InputError("Give either a position's file or --deals, as in: solve --deals 1-10.")
     limits = SolverLimits(seconds, positions, parse_memory(memory), tuple(without or ()))
-    if file is not None and (os.path.exists(file) or not file.isdecimal()):
+    is_position = file is not None and (os.path.exists(file) or not is_deal_number(file))
+    house_rules = {"variant": variant, "capacity": capacity, "auto_home": auto_home}
+    if formula is not None:
+        if file is None:
+            raise InputError("--dimacs takes one deal or position, as in: solve 1 --dimacs 1.cnf.")
+        check_output(formula, ".cnf")
+        rules = make_rules(**house_rules)
+        game = (
+            load_position(file, **house_rules)
+            if is_position
+            else Game(file, rules.variant, capacity=rules.capacity, auto_home=rules.auto_home)
+        )
+        write_atomically(formula, dimacs(game))
+        console(stderr=as_json).print(f"Wrote {formula}. If it is unsatisfiable, the game is lost.")
+        return
+    if file is not None and is_position:
         if ray is not None or journal is not None:
             raise InputError("--ray and --journal go with --deals, not with a position.")
-        game = load_position(file, variant=variant, capacity=capacity, auto_home=auto_home)
+        game = load_position(file, **house_rules)
         threads = cores() if workers is None else workers
         _report([solve_game(game, limits.for_each_of(1), threads)], 1, as_json)
         return
-    rules = make_rules(variant, capacity, auto_home)
+    rules = make_rules(**house_rules)
     numbers = evaluation_deals(file or deals or "", rules)
     rows = solve_deals(rules, numbers, limits, workers=workers, ray=ray, journal=journal)
     with contextlib.closing(rows):

@@ -14,8 +14,8 @@ from ft_gym.game import Game
 from ft_gym.rules.deals import deal_label
 from ft_gym.rules.variants import Rules
 from ft_gym.solver.budget import DEFAULT_MEMORY, MIN_MEMORY, check_limits
-from ft_gym.solver.exhaustive_kernels import pruning_without
-from ft_gym.solver.solve import solve
+from ft_gym.solver.maps import VERDICTS
+from ft_gym.solver.solve import all_but, solve
 
 Row = dict[str, Any]
 
@@ -26,7 +26,7 @@ _SIZE = re.compile(r"(\d{1,9}(?:\.\d{1,9})?) *([MGT])(?:I?B)?", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class SolverLimits:
-    """The budget for each deal. `memory` is for the whole command, its processes included."""
+    """The limits of `ft_gym.solve` for each deal, but with `memory` for all processes."""
 
     seconds: float | None = None
     positions: int | None = None
@@ -35,7 +35,7 @@ class SolverLimits:
 
     def __post_init__(self) -> None:
         check_limits(self.seconds, self.positions, MIN_MEMORY)
-        pruning_without(self.without)
+        all_but(self.without)
 
     def for_each_of(self, workers: int) -> "SolverLimits":
         """The limits of one search, when `workers` run at once beside the process that asked."""
@@ -61,6 +61,13 @@ def solve_game(game: Game, limits: SolverLimits, threads: int = 1) -> Row:
     """The solution as a JSON object."""
     solution = solve(game, **asdict(limits), workers=threads)
     return {"deal": game.deal and deal_label(game.deal), **asdict(solution)}
+
+
+def _is_a_row(index: int, row: Any) -> bool:
+    match row:
+        case {"deal": _, "moves": [*moves], "seconds": int() | float(), "positions": int()}:
+            return row.get("verdict") in VERDICTS and all(type(move) is str for move in moves)
+    return False
 
 
 def _solve_deal(rules: Rules, limits: SolverLimits, threads: int, deal: int) -> Row:
@@ -93,6 +100,8 @@ def solve_deals(
     }
     with Pool(workers, ray) as pool:
         each = limits.for_each_of(pool.size if pool.local else 1)
-        with open_journal(journal, job) as results:
+        with open_journal(journal, job, _is_a_row) as results:
             task = functools.partial(_solve_deal, rules, each, threads)
-            yield from pool.map(task, deals, journal=results)
+            for row in pool.map(task, deals, journal=results):
+                # A journal of the first release has neither key.
+                yield row | {key: row.get(key) for key in ("method", "note")}

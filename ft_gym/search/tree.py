@@ -51,6 +51,7 @@ from ft_gym.rules.state import (
 )
 from ft_gym.search.evaluator import Evaluator, evaluate_position
 from ft_gym.search.move_ordering import appeal, buried_hash, crowding, outlook
+from ft_gym.search.prices import NO_PRICES, Prices, price_of
 
 NO_NODE = -1
 """In place of a node: a root's parent, or the winner of a search that has found no win."""
@@ -87,6 +88,8 @@ class Tree(NamedTuple):
         crowds: How many nodes have each size of waste, and then how many are of each kind. A kind
             is a hash of the size of the waste and the buried cards.
         kinds: Where each node's kind is in `crowds`.
+        prices: What a caller charges for where the cards are, on top of the evaluator's opinion.
+            See `prices.py`. A new tree has none.
     """
 
     states: State
@@ -101,6 +104,7 @@ class Tree(NamedTuple):
     outlooks: NDArray[np.float32]
     crowds: NDArray[np.int32]
     kinds: NDArray[np.int32]
+    prices: Prices
 
 
 def new_tree(nodes: int) -> Tree:
@@ -118,6 +122,7 @@ def new_tree(nodes: int) -> Tree:
         np.empty(nodes, np.float32),
         np.zeros(_WASTE_SIZES + (2 << nodes.bit_length()), np.int32),
         np.empty(nodes, np.int32),
+        NO_PRICES,
     )
 
 
@@ -219,6 +224,10 @@ def _admit(tree: Tree, evaluator: Evaluator, parent: int, move: int) -> int:
     tree.parents[node], tree.moves[node] = parent, move
     tree.values[node] = evaluate_position(evaluator, state)
     tree.outlooks[node] = outlook(evaluator, state, float(tree.values[node]))
+    if len(tree.prices):
+        price = price_of(tree.prices, state)
+        tree.values[node] -= price
+        tree.outlooks[node] -= price
     tree.counts[NODES] += 1
     if node == 0 or tree.values[node] > tree.values[tree.counts[BEST]]:
         tree.counts[BEST] = node

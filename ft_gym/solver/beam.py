@@ -15,6 +15,7 @@ from ft_gym.rules.moves import DRAW, apply_move
 from ft_gym.rules.state import STATE_SIZE, STOCK_SIZE, State, copy_state
 from ft_gym.search.evaluator import Evaluator
 from ft_gym.search.lines import spell_line
+from ft_gym.search.prices import Prices
 from ft_gym.search.tree import (
     NO_NODE,
     NODE_BYTES,
@@ -32,24 +33,43 @@ from ft_gym.solver.selection import Crowds, Tickets, node_of
 _SLICE = 1024  # positions between two looks at the clock
 _TRAIL_PER_SURVIVOR = 3  # moves kept for each survivor of each layer; about 1 is usual
 _ANY_MARGIN = 1e9
+_TRAIL_ENTRY_BYTES, _ORIGIN_BYTES = 6, 4
+_SELECTION_BYTES = (
+    36  # for each node: its ticket, its entry in the trail, and two slots of `Crowds`
+)
 
 
-class Plan(NamedTuple):
-    """How one run searches."""
+class BeamShape(NamedTuple):
+    """How one beam searches.
 
-    width: int  # positions that go on from each layer
-    nodes: int  # positions made in each layer, at most
-    guided: bool = False  # by the learned evaluator
+    Attributes:
+        width: How many positions go on from each layer.
+        nodes: The most positions made in each layer.
+        guided: Whether the guide network rates them, in place of the heuristic.
+        seed: Varies the choice among positions that are rated nearly alike.
+        endgame: The most positions made in the last layer, if that is more than `nodes`.
+    """
+
+    width: int
+    nodes: int
+    guided: bool = False
     seed: int = 0
+    endgame: int = 0
+
+    @property
+    def most_nodes(self) -> int:
+        """The positions in the largest layer."""
+        return max(self.nodes, self.endgame)
 
     def bytes_needed(self, draws: int) -> int:
-        """An upper bound on the run's memory."""
-        trail = 6 * _trail_size(self, draws)
-        return self.nodes * (NODE_BYTES + 36) + self.width * (STATE_SIZE + 4) + trail
+        """An upper bound on the memory of a beam that has `draws` cards to draw."""
+        trail = _TRAIL_ENTRY_BYTES * _trail_size(self, draws)
+        survivors = self.width * (STATE_SIZE + _ORIGIN_BYTES)
+        return self.most_nodes * (NODE_BYTES + _SELECTION_BYTES) + survivors + trail
 
 
-def _trail_size(plan: Plan, draws: int) -> int:
-    return _TRAIL_PER_SURVIVOR * plan.width * draws + 2 * plan.nodes
+def _trail_size(shape: BeamShape, draws: int) -> int:
+    return _TRAIL_PER_SURVIVOR * shape.width * draws + 2 * shape.nodes
 
 
 class _Trail(NamedTuple):
@@ -109,19 +129,35 @@ def _slices(tickets: Tickets) -> Iterator[Tickets]:
 
 
 class Beam:
-    def __init__(self, start: State, plan: Plan, evaluator: Evaluator) -> None:
+    """One beam search for a win.
+
+    Args:
+        start: The position to win.
+        shape: How widely to search.
+        evaluator: Rates the positions.
+        prices: A table of prices for each layer, from `steering.prices_along`.
+
+    Attributes:
+        positions: How many positions have been made.
+        line: After a win, its moves with the automatic ones spelled out.
+    """
+
+    def __init__(
+        self, start: State, shape: BeamShape, evaluator: Evaluator, prices: Prices | None = None
+    ) -> None:
+        self._prices = prices
         self.positions = 0
-        self.line: list[int] | None = None  # after a win, with the automatic moves spelled out
-        self._start, self._plan, self._evaluator = start, plan, evaluator
-        self._tree = new_tree(plan.nodes)
-        size = _trail_size(plan, int(start[STOCK_SIZE]))
+        self.line: list[int] | None = None
+        self._start, self._shape, self._evaluator = start, shape, evaluator
+        self._tree = new_tree(shape.most_nodes)
+        size = _trail_size(shape, int(start[STOCK_SIZE]))
         self._trail = _Trail(
             np.empty(size, np.int32),
             np.empty(size, np.int16),
             np.ones(1, np.int64),
-            np.empty(plan.nodes, np.int32),
-            np.empty((plan.width, STATE_SIZE), np.int8),
-            np.zeros(plan.width, np.int32),
+            np.empty(shape.most_nodes, np.int32),
+            np.empty((shape.width, STATE_SIZE), np.int8),
+            np.zeros(shape.width, np.int32),
         )
         self._trail.survivors[0] = start
 
@@ -129,7 +165,10 @@ class Beam:
         """Search, pausing after each small piece of work."""
         survivors = 1
         for draws_left in range(int(self._start[STOCK_SIZE]), -1, -1):
-            winner = yield from self._search_layer(survivors)
+            if self._prices is not None:
+                self._tree = self._tree._replace(prices=self._prices[-1 - draws_left])
+            nodes = self._shape.nodes if draws_left else self._shape.most_nodes
+            winner = yield from self._search_layer(survivors, nodes)
             if winner != NO_NODE:
                 self.line = spell_line(self._start, self._moves_to(winner))
                 return
@@ -137,7 +176,7 @@ class Beam:
             if not survivors:
                 return
 
-    def _search_layer(self, survivors: int) -> Generator[None, None, int]:
+    def _search_layer(self, survivors: int, nodes: int) -> Generator[None, None, int]:
         tree, before = self._tree, self.positions
         clear(tree)
         for first in range(0, survivors, _SLICE):
@@ -146,29 +185,29 @@ class Beam:
             _plant(tree, self._evaluator, self._trail, first, min(first + _SLICE, survivors))
         roots = size = int(tree.counts[NODES])
         while True:
-            winner = grow(tree, self._evaluator, size + _SLICE, _ANY_MARGIN)
+            winner = grow(tree, self._evaluator, min(size + _SLICE, nodes), _ANY_MARGIN)
             size = int(tree.counts[NODES])
             self.positions = before + size
             yield
-            if winner != NO_NODE or size == self._plan.nodes or not tree.counts[QUEUED]:
+            if winner != NO_NODE or size == nodes or not tree.counts[QUEUED]:
                 self._trail.entries[roots:size] = NO_NODE
                 return winner
 
     def _choose(self) -> Generator[None, None, int]:
-        tree, plan = self._tree, self._plan
+        tree, shape = self._tree, self._shape
         tickets = np.empty(tree.counts[NODES], np.int64)
         selection.issue_tickets(tree.values, tickets)
         tickets.sort()
-        if len(tickets) > plan.width:
+        if len(tickets) > shape.width:
             yield from self._rank(tickets)
         kept = 0
-        for part in _slices(tickets[: plan.width]):
+        for part in _slices(tickets[: shape.width]):
             kept = _carry_over(tree, self._trail, part, kept)
             yield
         return kept
 
     def _rank(self, tickets: Tickets) -> Iterator[None]:
-        slots, stream = 2 * len(tickets), np.uint64(self._plan.seed)
+        slots, stream = 2 * len(tickets), np.uint64(self._shape.seed)
         crowds = Crowds(np.zeros(slots, np.uint64), np.empty(slots, np.int32), stream)
         for part in _slices(tickets):
             selection.spread(self._tree.states, crowds, part)

@@ -55,6 +55,8 @@ class ExhaustiveSearch:
 
     def line(self) -> list[int]:
         """After a win, its moves with the automatic ones spelled out."""
+        if self.verdict != "won":
+            return []
         states, links = self._proof.states, self._proof.links
         rows = [int(self._proof.counts[proof.TOP]) - 1]
         while rows[-1]:

@@ -17,8 +17,10 @@ from ft_gym._errors import InputError, choose, quote
 from ft_gym._files import write_atomically
 from ft_gym.rules.deals import deal_label, parse_deal
 from ft_gym.rules.variants import Rules, make_rules
+from ft_gym.solver.methods import EXHAUSTIVE, METHODS
 
-MAP_FORMAT = 1
+MAP_FORMAT = 2
+"""The format that is written. Format 1 lacks `method` and `without`, and is still read."""
 MAX_MAP_BYTES = 256 << 20  # once unpacked
 VERDICTS = ("won", "lost", "unknown")
 SHIPPED_MAPS = {
@@ -28,54 +30,82 @@ SHIPPED_MAPS = {
 
 
 class Entry(NamedTuple):
+    """One deal of a map.
+
+    Attributes:
+        deal: Its number.
+        verdict: `won`, `lost` or `unknown`.
+        positions: The work that was spent on it.
+        moves: A winning line, joined by spaces.
+        method: What decided it, and so what can prove a loss again; `None` if that is not known.
+    """
+
     deal: int
     verdict: str
-    positions: int  # what the verdict took
-    moves: str  # a line, joined by spaces
+    positions: int
+    moves: str
+    method: str | None = None
 
 
 @dataclass(frozen=True)
 class VerdictMap:
+    """The verdicts on a set of deals.
+
+    Attributes:
+        rules: The rules that they hold under.
+        positions: The budget for each deal in the map's latest build.
+        entries: One for each deal.
+        without: The methods and pruning rules that this build did without.
+    """
+
     rules: Rules
-    positions: int  # the budget for each deal
+    positions: int
     entries: tuple[Entry, ...]
+    without: tuple[str, ...] = ()
 
     def count(self, verdict: str) -> int:
+        """How many deals have this verdict."""
         return sum(entry.verdict == verdict for entry in self.entries)
 
 
 def write_map(path: Path, verdict_map: VerdictMap) -> None:
-    """The same map always gives the same bytes."""
+    """Write a map, whole or not at all. The same map always gives the same bytes."""
     header = {
         "format": MAP_FORMAT,
         "variant": verdict_map.rules.variant.name,
         "capacity": verdict_map.rules.capacity,
         "positions": verdict_map.positions,
+        "without": verdict_map.without,
     }
     rows = [{**entry._asdict(), "deal": deal_label(entry.deal)} for entry in verdict_map.entries]
     text = "".join(json.dumps(row, separators=(",", ":")) + "\n" for row in [header, *rows])
     write_atomically(path, gzip.compress(text.encode(), mtime=0))
 
 
-def _read_entry(row: object) -> Entry:
+def _read_entry(row: Any) -> Entry:
     match row:
         case {"deal": deal, "verdict": verdict, "positions": int(positions), "moves": str(moves)}:
-            return Entry(parse_deal(deal), choose("verdict", verdict, VERDICTS), positions, moves)
+            verdict = choose("verdict", verdict, VERDICTS)
+            # Format 1 names no method, and its losses all came from the exhaustive search.
+            method = row.get("method", EXHAUSTIVE if verdict == "lost" else None)
+            method = method if method is None else choose("method", method, METHODS)
+            return Entry(parse_deal(deal), verdict, positions, moves, method)
     raise InputError(f"A row needs deal, verdict, positions and moves, not {quote(row)}.")
 
 
 def _read_rows(rows: list[Any]) -> VerdictMap:
     match rows:
-        case [{"format": version}, *_] if version != MAP_FORMAT:
+        case [{"format": version}, *_] if version not in (1, MAP_FORMAT):
             raise InputError(
-                f"It has format {quote(version)}, and this release reads format {MAP_FORMAT}."
+                f"It has format {quote(version)}, and this release reads 1 to {MAP_FORMAT}."
             )
         case [
             {"format": _, "variant": name, "capacity": capacity, "positions": int(budget)},
             _,
             *_,
         ]:
-            return VerdictMap(make_rules(name, capacity), budget, tuple(map(_read_entry, rows[1:])))
+            entries, without = tuple(map(_read_entry, rows[1:])), rows[0].get("without", ())
+            return VerdictMap(make_rules(name, capacity), budget, entries, tuple(without))
     raise InputError("It needs a header and at least one deal.")
 
 
@@ -89,7 +119,7 @@ def read_map(path: Path) -> VerdictMap:
         return _read_rows([json.loads(line) for line in data.splitlines()])
     except InputError as error:
         raise InputError(f"{path} is not a usable map. {error}") from None
-    except (gzip.BadGzipFile, EOFError, zlib.error, ValueError, RecursionError):
+    except (gzip.BadGzipFile, EOFError, zlib.error, TypeError, ValueError, RecursionError):
         raise InputError(f"{path} is not a map, or is damaged.") from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None

@@ -1,58 +1,85 @@
-"""What the solver tries, in what order. None of it depends on the budget, so a larger budget only
-carries on from where a smaller one stopped.
+"""How the solver shares its work and its memory among its methods.
+
+The clock is the number of positions that the beams have made. Each other method has an allowance
+of positions that grows with that clock, and works whenever it is behind. None of this depends on
+the budget, so a larger budget only carries on from where a smaller one stopped.
 """
 
-import functools
-import itertools
-from collections.abc import Iterator
-from dataclasses import replace
-from pathlib import Path
-
-from safetensors.numpy import load_file
+from typing import NamedTuple
 
 from ft_gym.rules.state import HOME_COUNT, RANKS, STOCK_SIZE, State
-from ft_gym.rules.variants import Variant
-from ft_gym.search.evaluator import Evaluator, for_another_thread, make_evaluator
-from ft_gym.search.tree import MAX_NODES
-from ft_gym.solver.beam import Plan
 
-GUIDE = Path(__file__).with_name("guide.safetensors")
-
-_PROVABLE_CARDS = 72
-# The hand evaluator is five times as quick, and wins the easy deals first. Past these widths
-# the guide wins more in the same time.
-_OPENING = (Plan(4, 96), Plan(48, 384, seed=1), Plan(256, 1280, seed=2))
-_FIRST_GUIDED, _FIRST_UNGUIDED = 96, 768
-_GROWTH, _NODES_PER_WIDTH = 3, 6
+_SMALL_GAME = 72  # cards not yet home, up to which the exhaustive search is often quick
+# The beams get this far before the prover starts. By then they have won most of what they will.
+_CLOCK_FOR_A_DRAW_SQUARED = 140
+_MOST_FOR_THE_PROVER = 512 << 20
 
 
-@functools.cache
-def _guide() -> Evaluator:
-    return make_evaluator(Variant(), load_file(GUIDE))
+class Allowance(NamedTuple):
+    """Nothing until the clock reads `start`, then `head_start` positions and `rate` for each tick.
+    From `change` on, `later_rate` takes the place of `rate`.
+    """
+
+    start: int
+    head_start: int
+    rate: float
+    change: int
+    later_rate: float
+
+    def at(self, clock: int) -> int:
+        """The positions allowed in all by the time that the clock reads `clock`."""
+        if clock < self.start:
+            return 0
+        early, late = min(clock, self.change) - self.start, max(clock - self.change, 0)
+        return self.head_start + int(self.rate * early + self.later_rate * late)
 
 
-def evaluator_for(variant: Variant, plan: Plan) -> Evaluator:
-    return for_another_thread(_guide()) if plan.guided else make_evaluator(variant)
+class Schedule(NamedTuple):
+    """The allowance of each method. The steered beams count from the first relaxed win."""
+
+    exhaustive: Allowance
+    relaxed_search: Allowance
+    prover: Allowance
+    steered_beams: Allowance
 
 
-def _is_small(start: State) -> bool:
-    return 8 * int(start[RANKS]) - int(start[HOME_COUNT]) <= _PROVABLE_CARDS
+def schedule_for(start: State) -> Schedule:
+    """The schedule for a position.
+
+    The first 50,000 positions go to the beams and the exhaustive search alone. The planner's
+    endgames stay within those, so they start no process, and its games depend on nothing after.
+    """
+    draws, cards = int(start[STOCK_SIZE]), 8 * int(start[RANKS]) - int(start[HOME_COUNT])
+    if cards <= _SMALL_GAME or not draws:
+        opening = 6000
+        exhaustive = Allowance(0, 2000, 8, 4 * opening, 2)
+    else:
+        opening = 40_000
+        exhaustive = Allowance(
+            0, 500, 1 / 4, opening, 1 / 16 if draws > _SMALL_GAME // 2 else 1 / 4
+        )
+    proving = max(_CLOCK_FOR_A_DRAW_SQUARED * draws**2, opening + 20_000)
+    relaxed = Allowance(opening, 0, 80_000 / (proving - opening), proving, 1)
+    return Schedule(
+        exhaustive,
+        relaxed,
+        Allowance(proving, 300_000, 6, proving, 6),
+        Allowance(0, 150_000, 4, 0, 4),
+    )
 
 
-def proof_positions(start: State, beam_positions: int) -> int:
-    """How far the exhaustive search should be when the beams have made `beam_positions`."""
-    if _is_small(start) or not start[STOCK_SIZE]:
-        return 2000 + 8 * beam_positions
-    return 500 + beam_positions // 4
+class MemoryShares(NamedTuple):
+    """The bytes for each method."""
+
+    exhaustive: int
+    beams: int
+    relaxed_search: int
+    steered_beams: int
+    prover: int
 
 
-def plans(start: State, variant: Variant, memory: int) -> Iterator[Plan]:
-    """Ever wider beams, and when no wider one fits in `memory`, the widest under other seeds."""
-    yield from _OPENING
-    guided = replace(variant, capacity=Variant().capacity) == Variant()
-    draws, width = int(start[STOCK_SIZE]), _FIRST_GUIDED if guided else _FIRST_UNGUIDED
-    for seed in itertools.count(len(_OPENING)):
-        yield Plan(width, _NODES_PER_WIDTH * width, guided, seed)
-        wider = Plan(_GROWTH * width, _NODES_PER_WIDTH * _GROWTH * width)
-        if wider.bytes_needed(draws) <= memory and wider.nodes <= MAX_NODES:
-            width = wider.width
+def share_memory(memory: int, least_for_the_prover: int) -> MemoryShares:
+    """Divide `memory` bytes. The prover gets none if half of them would be too few for it."""
+    prover = min(memory // 2, _MOST_FOR_THE_PROVER) if memory >= 2 * least_for_the_prover else 0
+    rest = memory - prover
+    return MemoryShares(rest // 2, rest // 4, rest // 8, rest // 16, prover)

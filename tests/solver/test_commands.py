@@ -1,6 +1,7 @@
 """`ft-gym solve` and `ft-gym bench solver`."""
 
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -20,6 +21,7 @@ def test_deals_get_a_line_each(cli):
         game = Game(row["deal"], "mini")
         game.play_line(row["moves"])
         assert game.won == (row["verdict"] == "won") and row["seconds"] > 0
+        assert row["method"] in ("beam", "exhaustive", "relaxed-search")
 
 
 @pytest.mark.parametrize("form", ["json", "text", "solvitaire"])
@@ -52,6 +54,8 @@ def test_faults_in_a_position_name_the_cards(cli):
         (("1", "--seconds", "-1"), "seconds"),
         (("1", "--without", "luck"), "pruning rule"),
         (("missing.json",), "missing.json"),
+        (("--deals", "1-2", "--dimacs", "a.cnf"), "one deal"),
+        (("1", "--dimacs", "notes.txt"), ".cnf"),
     ],
 )
 def test_bad_arguments_are_named(cli, arguments, cause):
@@ -87,3 +91,22 @@ def test_the_benchmark_can_start_late_in_the_game(cli):
     whole, late = (cli(*arguments, *more).rows[-1] for more in ((), ("--stock", 0)))
     assert late["unknown"] == 0 and 0 < late["won"] < whole["won"]
     assert cli(*arguments, "--stock", 32).code == 2
+    lost = cli(*arguments, "--stock", 8, "--lost-by", "greedy").rows[-1]
+    assert 0 < lost["lost"] <= lost["deals"] < 20
+
+
+def test_a_journal_of_the_first_release_is_finished(cli, tmp_path):
+    """Its rows name no method."""
+    journal = tmp_path / "journal.jsonl"
+    job = ("solve", "--deals", "1-4", *MINI, "--workers", 1, "--journal", journal, "--json")
+    whole = cli(*job).rows
+    first = "".join(journal.read_text().splitlines(keepends=True)[:3])
+    journal.write_text(re.sub(r', ?"method": ?"[a-z-]+", ?"note": ?null', "", first))
+    resumed = cli(*job).rows
+    assert [row["verdict"] for row in resumed] == [row["verdict"] for row in whole]
+    assert [row["method"] for row in resumed] == [
+        None,
+        None,
+        whole[2]["method"],
+        whole[3]["method"],
+    ]

@@ -1,6 +1,7 @@
 """The shipped maps of verdicts, and the commands that build and check them."""
 
 import gzip
+import json
 from dataclasses import replace
 
 import pytest
@@ -53,9 +54,32 @@ def test_a_build_takes_over_earlier_verdicts(cli, built, tmp_path):
     assert read_map(later).entries == read_map(built).entries
 
 
+def test_a_map_of_the_first_format_opens_and_is_built_on(cli, built, tmp_path):
+    header, *rows = map(json.loads, gzip.decompress(built.read_bytes()).splitlines())
+    first = [{key: header[key] for key in ("variant", "capacity", "positions")} | {"format": 1}]
+    first += [{key: row[key] for key in ("deal", "verdict", "positions", "moves")} for row in rows]
+    built.write_bytes(gzip.compress("\n".join(map(json.dumps, first)).encode()))
+    later = tmp_path / "later.jsonl.gz"
+    cli("map", "build", later, *BUILD, "--positions", 1, "--from", built)
+    assert [entry._asdict() for entry in read_map(later).entries] == [
+        row | {"method": "exhaustive" if row["verdict"] == "lost" else None} for row in rows
+    ]
+
+
+def test_a_loss_is_proved_again_by_the_method_that_the_map_names(cli, tmp_path):
+    path, others = tmp_path / "map.jsonl.gz", ("beam", "exhaustive", "relaxed-search")
+    options = [word for name in (*others, "steered-beam") for word in ("--without", name)]
+    cli("map", "build", path, *BUILD, "--deals", "5-8", *options)
+    assert {entry.method for entry in read_map(path).entries} == {"prover", None}
+    assert "every loss is proved" in cli("map", "verify", path, "--prove").stdout
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
-    [({"moves": "d d"}, "does not replay"), ({"verdict": "lost"}, "is marked lost")],
+    [
+        ({"moves": "d d"}, "does not replay"),
+        ({"verdict": "lost", "method": "exhaustive"}, "is marked lost"),
+    ],
 )
 def test_a_false_verdict_is_caught(cli, built, change, cause):
     found = read_map(built)
@@ -70,7 +94,7 @@ def test_a_false_verdict_is_caught(cli, built, change, cause):
     [
         (b"plain text", "not a map"),
         (gzip.compress(b'{"format": 1}\n' * 50)[:-9], "damaged"),
-        (gzip.compress(b'{"format": 2}\n'), "format 2"),
+        (gzip.compress(b'{"format": 3}\n'), "format 3"),
         (gzip.compress(b""), "header"),
     ],
     ids=["foreign", "truncated", "newer", "empty"],

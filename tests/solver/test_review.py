@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from ft_gym import Game, solve
+from ft_gym import Game, Solution, solve
+from ft_gym.solver import review as reviewing
 from ft_gym.solver.review import review
 
 ENOUGH = 10**8
@@ -16,8 +17,8 @@ def verdict_after(deal, moves):
     return solve(game, positions=ENOUGH).verdict
 
 
-def only_draws(deal, auto_home="off"):
-    game = Game(deal, "mini", auto_home=auto_home)
+def only_draws(deal, auto_home="off", variant="mini"):
+    game = Game(deal, variant, auto_home=auto_home)
     while "d" in game.legal_moves():
         game.play("d")
     return game
@@ -42,6 +43,38 @@ def test_it_finds_the_losing_move_and_a_better_one(auto_home):
             best.play_line(before + found.line)
             assert best.won
     assert slips >= 5
+
+
+def test_a_move_that_differs_only_in_its_empty_column_is_not_the_mistake(monkeypatch):
+    """The solver fills the leftmost empty column, and this game follows it in another."""
+    game = Game(20001, "limited")
+    line = solve(game, positions=ENOUGH).moves
+    for move in line:
+        empty = [n for n, column in enumerate(game.position()["columns"]) if not column]
+        if len(empty) > 1 and move.endswith(f"-{empty[0]}"):
+            break
+        game.play(move)
+    start = Game.from_position(game.position())
+    start.play(move.replace(f"-{empty[0]}", f"-{empty[1]}"))
+    # The budget pays for the first position alone, so its line must settle the second.
+    won = Solution("won", line[len(game.line) :], 0, positions=1)
+    monkeypatch.setattr(reviewing, "solve", lambda *_, **__: won)
+    found = review(start, positions=1)
+    assert (found.exact, found.last_win, found.played) == (True, 1, None)
+    start.play_line(found.line)
+    assert start.won
+
+
+def test_a_review_that_is_not_exact_says_so_and_blames_no_move():
+    found = review(only_draws(2, variant="forty-thieves"), positions=60_000)
+    assert not found.exact and found.last_win is not None and found.played != found.better_move
+    assert "not exact" in found.summary() and f" {found.played}," not in found.summary()
+
+
+def test_the_benchmark_counts_exact_reviews(cli):
+    arguments = ("--variant", "mini", "--agent", "greedy", "--games", 3, "--positions", ENOUGH)
+    (row,) = cli("bench", "review", *arguments, "--json").rows
+    assert row["games"] == 3 and row["exact"] >= 1
 
 
 def test_a_won_game_needs_no_search():

@@ -9,7 +9,7 @@ import pytest
 
 from ft_gym import Game, InputError, solve
 from ft_gym.rules.notation import move_name, parse_move
-from ft_gym.solver import solve as solving
+from ft_gym.solver import portfolio
 from ft_gym.solver.line_check import wins
 from ft_gym.solver.shortening import shorten
 from tests.slow_rules import VARIANTS, SlowGame
@@ -101,7 +101,7 @@ def test_a_line_that_does_not_replay_is_never_a_win(monkeypatch):
     game = Game(20001, "limited")
     line = codes(solve(game, positions=10**6).moves)
     assert wins(game.state, line) and not wins(game.state, line[:-1])
-    monkeypatch.setattr(solving, "wins", lambda start, line: False)
+    monkeypatch.setattr(portfolio, "wins", lambda start, line: False)
     assert solve(game, positions=50_000).verdict == "unknown"
 
 
@@ -120,6 +120,7 @@ def test_shortening_removes_a_detour():
         ({"memory": 1000}, "memory"),
         ({"workers": 0}, "workers"),
         ({"without": ["dead-end"]}, "dead-ends"),
+        ({"without": ["proover"]}, "prover"),
     ],
 )
 def test_bad_limits_are_refused(limits, cause):

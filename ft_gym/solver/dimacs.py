@@ -1,0 +1,25 @@
+"""A position's formula as a file, so that any SAT solver can check a loss."""
+
+from ft_gym.game import Game
+from ft_gym.solver.relaxed.formula import write_formula
+from ft_gym.solver.relaxed.game import relax
+from ft_gym.solver.solve import require_stock
+
+
+def dimacs(game: Game) -> str:
+    """The formula of the relaxed game from where `game` stands, in the DIMACS format.
+
+    If it is unsatisfiable, the game is lost. If it is satisfiable, nothing follows. It leaves out
+    the bounds from our own search, so that a check owes nothing to that.
+
+    Raises:
+        InputError: If the order of the stock is open.
+    """
+    require_stock(game)
+    subject = f"deal {game.deal} after {len(game.line)} moves" if game.deal else "a position"
+    comments = [
+        f"ft-gym: the relaxed game of {subject}",
+        f"variant {game.variant.name}, capacity {game.capacity}",
+        "UNSATISFIABLE proves the position lost. SATISFIABLE does not prove it won.",
+    ]
+    return write_formula(relax(game.state)).cnf.dimacs(comments)
