@@ -16,6 +16,11 @@ CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
 DESKTOP = {"viewport": {"width": 1280, "height": 800}}
 WAIT_MS = 60_000
+BLANK_PAGE = "/static/icon.svg"  # has the page's storage, and runs nothing
+STORE = """(items) => {
+  localStorage.clear();
+  for (const name in items) localStorage.setItem(`ft-gym.${name}`, items[name]);
+}"""
 
 
 @contextmanager
@@ -63,26 +68,47 @@ def browser():
         yield playwright.chromium.launch(executable_path=path, args=CHROMIUM_FLAGS)
 
 
+def new_tab(browser, api, **options):
+    """A tab in a profile of its own."""
+    options = {**DESKTOP, "reduced_motion": "reduce", **options}
+    context = browser.new_context(base_url=str(api.base_url), **options)
+    context.set_default_timeout(WAIT_MS)
+    return context.new_page()
+
+
+@pytest.fixture(scope="module")
+def shared_tab(browser, api):
+    """A new profile costs three times as much as loading the page, so tests take turns in one."""
+    return new_tab(browser, api)
+
+
 @pytest.fixture
-def visit(browser, api):
-    """`visit(path, stored={...})` opens a page in a new profile. Console errors fail the test."""
+def visit(browser, api, shared_tab):
+    """`visit(path, stored={...})` opens the page with only that stored. Console errors fail.
+
+    Other keywords are Playwright's options for a profile. A test that changes the profile itself,
+    as by installing a clock or closing its tab, asks for its own with `private=True`.
+    """
     visitors = []
 
-    def open_page(path="/", *, stored=None, script=None, **options):
-        origin = str(api.base_url).rstrip("/")
-        items = [{"name": f"ft-gym.{key}", "value": text} for key, text in (stored or {}).items()]
-        context = browser.new_context(
-            base_url=origin,
-            storage_state={"cookies": [], "origins": [{"origin": origin, "localStorage": items}]},
-            **{**DESKTOP, "reduced_motion": "reduce", **options},
-        )
-        context.set_default_timeout(WAIT_MS)
+    def open_page(path="/", *, stored=None, script=None, private=False, **options):
+        private = private or script or options or visitors
+        tab = new_tab(browser, api, **options) if private else shared_tab
+        tab.goto(BLANK_PAGE)
+        tab.evaluate(STORE, stored or {})
         if script:
-            context.add_init_script(script)
-        visitors.append(Visitor(context.new_page(), origin))
+            tab.add_init_script(script)
+        visitors.append(Visitor(tab, str(api.base_url).rstrip("/")))
         return visitors[-1].open(path)
 
     yield open_page
     for visitor in visitors:
-        visitor.page.context.close()
+        visitor.leave()
+        if visitor.page is not shared_tab:
+            visitor.page.context.close()
+    for tab in shared_tab.context.pages[1:]:
+        tab.close()
+    shared_tab.goto(BLANK_PAGE)
+    shared_tab.unroute_all(behavior="ignoreErrors")
+    shared_tab.set_viewport_size(DESKTOP["viewport"])
     assert [problem for visitor in visitors for problem in visitor.problems] == []

@@ -113,7 +113,7 @@ def test_the_servers_prose_is_put_in_the_players_terms(visit):
 def test_a_chosen_agent_steps_plays_and_pauses(visit, api):
     game = Game(2, auto_home="aces-twos")
     hint = api.post("/v1/hint", json={**request_for(game), "agent": "greedy"}).json()
-    player = visit("/?deal=2")
+    player = visit("/?deal=2", private=True)
     player.button("Watch")
     player["#watch-agent"].select_option("greedy")
     with player.page.expect_request("**/v1/hint") as asked:

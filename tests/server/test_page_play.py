@@ -245,7 +245,7 @@ def test_auto_finish_waits_for_a_certain_win(visit):
 
 
 def test_the_clock_starts_with_the_first_move(visit):
-    player = visit("/?deal=1")
+    player = visit("/?deal=1", private=True)
     player.page.clock.install()
     player.open("/")
     player.page.clock.fast_forward("30:00")
@@ -256,7 +256,7 @@ def test_the_clock_starts_with_the_first_move(visit):
 
 
 def test_full_screen(visit):
-    player = visit()
+    player = visit(private=True)
     for key, count in (("f", 1), ("Escape", 0)):
         player.press(key)
         expect(player["html:fullscreen"]).to_have_count(count)

@@ -80,7 +80,7 @@ def test_a_lost_connection_loses_no_game(visit):
 
 
 def test_two_tabs_share_one_game(visit):
-    first = visit(stored=saved(Game(1)))
+    first = visit(stored=saved(Game(1)), private=True)
     second = Visitor(first.page.context.new_page(), "http://127.0.0.1").open("/")
     second.press("d", "d")
     expect(first["#move-count"]).to_have_text("2")

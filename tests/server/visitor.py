@@ -12,13 +12,27 @@ _HOLD_BACK = """() => {
 }"""
 
 
+def _is_fault(line):
+    # The browser looks for an icon for the blank page that a tab rests on between tests.
+    return line.type == "error" and not line.location["url"].endswith("/favicon.ico")
+
+
 class Visitor(Player):
     def __init__(self, page, origin):
         super().__init__(page)
         self.problems = []
-        page.on("pageerror", lambda error: self.problems.append(str(error)))
-        page.on("console", lambda line: line.type == "error" and self.problems.append(line.text))
-        page.on("request", lambda r: r.url.startswith(origin) or self.problems.append(r.url))
+        self._listeners = {
+            "pageerror": lambda error: self.problems.append(str(error)),
+            "console": lambda line: _is_fault(line) and self.problems.append(line.text),
+            "request": lambda sent: sent.url.startswith(origin) or self.problems.append(sent.url),
+        }
+        for event, listener in self._listeners.items():
+            page.on(event, listener)
+
+    def leave(self):
+        """Stop looking for problems, so that another visitor can have the tab."""
+        for event, listener in self._listeners.items():
+            self.page.remove_listener(event, listener)
 
     def open(self, path):
         self.page.goto(path)
