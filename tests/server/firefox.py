@@ -6,7 +6,7 @@ import subprocess
 from contextlib import contextmanager
 from itertools import count
 
-import pytest
+from websockets.sync.client import connect
 
 # WebDriver's codes for the keys that have no character.
 _KEYS = {
@@ -29,7 +29,6 @@ _PREFERENCES = {
 @contextmanager
 def firefox_tab(program, profile):
     """A `Tab` in a new headless Firefox, whose profile is the empty folder `profile`."""
-    connect = pytest.importorskip("websockets.sync.client").connect
     lines = (f'user_pref("{name}", {json.dumps(value)});' for name, value in _PREFERENCES.items())
     (profile / "user.js").write_text("\n".join(lines))
     command = [program, "--headless", "--profile", profile, "--remote-debugging-port", "0"]
