@@ -22,17 +22,22 @@ command = typer.Typer(help="Check or build a map of which deals can be won.", no
 
 
 def _summarise(path: Path, verdict_map: "VerdictMap", as_json: bool, note: str) -> None:
+    from agents.evaluation.statistics import wilson_interval
+
     name, deals = verdict_map.rules.variant.name, len(verdict_map.entries)
     won, lost, unknown = map(verdict_map.count, ("won", "lost", "unknown"))
+    # The interval takes every unknown deal as lost at its lower end, and as won at its upper.
+    low, high = wilson_interval(won, deals)[0], wilson_interval(won + unknown, deals)[1]
     if as_json:
         print_json(
             {"map": str(path), "variant": name, "positions": verdict_map.positions, "deals": deals}
-            | {"won": won, "lost": lost, "unknown": unknown}
+            | {"won": won, "lost": lost, "unknown": unknown, "winnable_interval": [low, high]}
         )
         return
     print(
         f"{name}: {won:,} won, {lost:,} lost and {unknown:,} unknown of {deals:,} deals, "
-        f"at {verdict_map.positions:,} positions each. {note}"
+        f"at {verdict_map.positions:,} positions each. Of all deals, {low:.1%} to {high:.1%} can "
+        f"be won (95% interval). {note}"
     )
 
 

@@ -45,6 +45,7 @@ class Budget:
 
     @property
     def elapsed(self) -> float:
+        """The seconds since the budget was made."""
         return time.perf_counter() - self._started
 
     def expired(self) -> bool:

@@ -4,8 +4,21 @@ import numpy as np
 
 from ft_gym.rules.moves import DRAW, MAX_MOVES, apply_move, automatic_move
 from ft_gym.rules.state import AUTO_HOME, STATE_SIZE, State
-from ft_gym.solver import exhaustive_kernels as proof
-from ft_gym.solver.exhaustive_kernels import ALL_PRUNING, LINK_SIZE, MAX_STEPS, Proof
+from ft_gym.solver.exhaustive_kernels import (
+    ALL_PRUNING,
+    LINK_SIZE,
+    MAX_STEPS,
+    PARENT,
+    PAUSED,
+    POSITIONS,
+    STACK_FULL,
+    TABLE_FULL,
+    TOP,
+    WON,
+    Proof,
+    begin,
+    search,
+)
 from ft_gym.solver.seen import MAX_SLOTS, remember_all
 
 _ROW_BYTES = STATE_SIZE + 4 * LINK_SIZE + 8
@@ -15,11 +28,21 @@ _SLOTS_MOVED_AT_ONCE = 1 << 18
 
 
 class ExhaustiveSearch:
-    """Decides a position, given enough positions and memory."""
+    """Decides a position, given enough positions and memory.
+
+    Args:
+        start: The position.
+        memory: The most bytes for its stack and its table.
+        pruning: A bit for each rule of `exhaustive_kernels.PRUNING` to apply.
+
+    Attributes:
+        verdict: `won`, `lost` or `unknown`.
+        finished: Whether it has a verdict, or has run out of memory.
+    """
 
     def __init__(self, start: State, memory: int, pruning: int = ALL_PRUNING) -> None:
         self.verdict = "unknown"
-        self.finished = False  # by a verdict, or for want of memory
+        self.finished = False
         self._start, self._memory = start, memory
         self._proof = Proof(
             np.empty((_FIRST_ROWS, STATE_SIZE), np.int8),
@@ -31,12 +54,12 @@ class ExhaustiveSearch:
             pruning,
         )
         self._unmoved = np.empty(0, np.uint64)  # what is left of the table before this one
-        proof.begin(self._proof, start)
+        begin(self._proof, start)
 
     @property
     def positions(self) -> int:
         """How many positions have been made, counting repeats."""
-        return int(self._proof.counts[proof.POSITIONS])
+        return int(self._proof.counts[POSITIONS])
 
     def advance(self, positions: int) -> None:
         """Make about `positions` more, or do a like amount of housekeeping."""
@@ -45,22 +68,22 @@ class ExhaustiveSearch:
             rest = self._unmoved[_SLOTS_MOVED_AT_ONCE:]
             self._unmoved = rest if len(rest) else rest.copy()  # a view would keep the table
             return
-        outcome = proof.search(self._proof, self.positions + positions)
-        if outcome == proof.STACK_FULL:
+        outcome = search(self._proof, self.positions + positions)
+        if outcome == STACK_FULL:
             self._grow_stack()
-        elif outcome == proof.TABLE_FULL:
+        elif outcome == TABLE_FULL:
             self._grow_table()
-        elif outcome != proof.PAUSED:
-            self.verdict, self.finished = "won" if outcome == proof.WON else "lost", True
+        elif outcome != PAUSED:
+            self.verdict, self.finished = "won" if outcome == WON else "lost", True
 
     def line(self) -> list[int]:
         """After a win, its moves with the automatic ones spelled out."""
         if self.verdict != "won":
             return []
         states, links = self._proof.states, self._proof.links
-        rows = [int(self._proof.counts[proof.TOP]) - 1]
+        rows = [int(self._proof.counts[TOP]) - 1]
         while rows[-1]:
-            rows.append(int(links[rows[-1], proof.PARENT]))
+            rows.append(int(links[rows[-1], PARENT]))
         state, line = self._start.copy(), []
         for row in reversed(rows):
             _, draws, move, _ = links[row].tolist()
@@ -83,7 +106,7 @@ class ExhaustiveSearch:
         if rows * _ROW_BYTES > self._spare_bytes():
             self.finished = True
             return
-        used, larger = old.counts[proof.TOP], {}
+        used, larger = old.counts[TOP], {}
         for name in ("states", "links", "keys"):
             array = getattr(old, name)
             larger[name] = np.empty_like(array, shape=(rows, *array.shape[1:]))

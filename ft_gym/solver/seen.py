@@ -31,6 +31,7 @@ def remember(table: Table, key: np.uint64) -> bool:
 
 @inlined
 def has_seen(table: Table, key: np.uint64) -> bool:
+    """Whether a hash is in the table, which must have a free slot."""
     slot = slot_of(table, key)
     while table[slot] != 0:
         if table[slot] == key:

@@ -33,6 +33,7 @@ class Crowds(NamedTuple):
 
 @inlined
 def node_of(ticket: int) -> int:
+    """The node that a ticket is for."""
     return ticket & MAX_NODES - 1
 
 
@@ -43,6 +44,7 @@ def _cost(value: float) -> int:
 
 @kernel
 def issue_tickets(values: NDArray[np.float32], tickets: Tickets) -> None:
+    """Write a ticket for each of the first `len(tickets)` nodes, by its value alone."""
     for node in range(len(tickets)):
         tickets[node] = _cost(-float(values[node])) + node
 

@@ -22,6 +22,9 @@ def built(cli, tmp_path):
 def test_the_shipped_maps_cover_test_and_replay(cli):
     full, mini = cli("map", "verify", "--json").rows
     assert (full["deals"], mini["deals"], mini["unknown"]) == (2000, 2000, 0)
+    assert mini["winnable_interval"] == pytest.approx([0.7747, 0.8102], abs=1e-4)
+    low, high = full["winnable_interval"]
+    assert low < full["won"] / 2000 <= 1 - full["lost"] / 2000 < high
     assert sum(path.stat().st_size for path in SHIPPED_MAPS.values()) <= 2_000_000
 
 
