@@ -40,6 +40,22 @@ def _speed_of_a_run(config: "Config") -> dict[str, Any]:
     return {"steps_per_second": info["steps"] / max(info["seconds"], 0.1), **clock}
 
 
+def _two_runs(config: "Config", steps: int) -> dict[str, Any]:
+    """A shortened run on the config's threads and, if those are several, the same on one core."""
+    from agents.runs import load_config
+
+    steps = min(steps, config.steps)
+    times = max(round(config.validation.times * steps / config.steps), 1)
+    short = load_config(config, {"steps": steps, "validation.times": times})
+    alone = load_config(short, {"threads": 1})
+    _speed_of_a_run(load_config(alone, {"steps": 1, "validation.deals": "20001"}))  # compiles
+    row = _speed_of_a_run(short)
+    if config.threads > 1:
+        row["one_core"] = _speed_of_a_run(alone)
+        row["speedup"] = row["steps_per_second"] / row["one_core"]["steps_per_second"]
+    return row
+
+
 def command(
     config: Annotated[str, typer.Argument(help="A config file or name.")] = "ppo",
     settings: Annotated[
@@ -59,23 +75,12 @@ def command(
     from agents.runs import load_config
 
     checked = load_config(config, settings or [])
-    if seconds is not None:
-        rows = [{"threads": checked.threads, **_speed_at_the_start(checked, seconds)}]
-    else:
-        steps = min(steps, checked.steps)
-        times = max(round(checked.validation.times * steps / checked.steps), 1)
-        short = load_config(checked, {"steps": steps, "validation.times": times})
-        _speed_at_the_start(load_config(short, {"threads": 1}), 0)  # so neither run loads kernels
-        rows = [
-            {"threads": threads, **_speed_of_a_run(load_config(short, {"threads": threads}))}
-            for threads in sorted({1, checked.threads})
-        ]
-        for row in rows:
-            row["speedup"] = row["steps_per_second"] / rows[0]["steps_per_second"]
-    for row in rows:
-        if as_json:
-            print_json({"config": config, **row})
-        else:
-            ratio = f", {row['speedup']:.2f} times one core" if row is not rows[0] else ""
-            speed = f"{row['steps_per_second']:,.0f} steps a second"
-            print(f"{config}: {speed} with threads = {row['threads']}{ratio}")
+    row = _two_runs(checked, steps) if seconds is None else _speed_at_the_start(checked, seconds)
+    if as_json:
+        print_json({"config": config, "threads": checked.threads, **row})
+        return
+    speed = f"{row['steps_per_second']:,.0f} steps a second"
+    print(f"{config}: {speed} with threads = {checked.threads}")
+    if "one_core" in row:
+        alone = row["one_core"]["steps_per_second"]
+        print(f"That is {row['speedup']:.2f} times the {alone:,.0f} of one core.")
