@@ -87,7 +87,10 @@ class Replicas:
         return [unpack(answer.packed) for answer in answers]
 
     def call(self, function: Callable[..., _Result], *arguments: Any) -> list[_Result]:
-        """`function(learner, *arguments)` on every member at once; the results, by rank."""
+        """`function(learner, *arguments)` on every member at once; the results, by rank.
+
+        Once a call has raised, the members may be out of step, so no further call may be made.
+        """
         for link in self._links:
             link.send(cloudpickle.dumps((function, arguments)))
         return [function(self.learner, *arguments), *self.replies()]

@@ -43,7 +43,7 @@ def test_the_members_act_as_one_learner():
 
     def fail_in_the_replica(learner):
         1 / (1 - learner.team.rank)
-        learner.team.wait()
+        learner.team.gather(None)
 
     config = tiny_config("dqn", "threads=2", "dqn.num_envs=32", OWN_NETWORK)
     with start_learner(config) as replicas:
