@@ -79,6 +79,16 @@ def _equal_time_sentences(report: Row) -> Iterator[str]:
             )
 
 
+def _undecided_sentence(row: Row) -> str:
+    if not row["undecided"] or not row["winnable_bounds"]:
+        return ""
+    low, high = row["winnable_bounds"]
+    return (
+        f"\nAnother {row['undecided']:,} are undecided, so of all the deals that can be won, "
+        f"`{row['agent']}` wins between {low:.1%} and {high:.1%}."
+    )
+
+
 def headline(report: Row) -> list[str]:
     """The README's paragraphs: the shipped agents, and the solver apart."""
     header = ["agent", "is", f"wins of {len(report['deals']):,}", "win rate (95% interval)"]
@@ -115,7 +125,7 @@ def agents(report: Row) -> list[str]:
     return [
         _table([*header, "cards home", "time for a game"], rows, 1),
         f'"Of winnable" is the share won of the {fair[0]["winnable"]:,} deals that '
-        "[the map](solver.md#the-map) knows a win for.",
+        f"[the map](solver.md#the-map) knows a win for.{_undecided_sentence(fair[-1])}",
         *_solver_sentences(report),
         *_equal_time_sentences(report),
     ]

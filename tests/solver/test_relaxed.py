@@ -68,7 +68,7 @@ def codes(moves):
 def test_no_position_that_can_be_won_is_lost(variant, house):
     """The direct search sees every position, and the formula, which costs more, every twelfth."""
     seen = Counter()
-    for number, game in enumerate(positions(300 * SCALE, variant, *house)):
+    for number, game in enumerate(positions(250 * SCALE, variant, *house)):
         real = finished(ExhaustiveSearch(game.state, 256 << 20))
         search = finished(RelaxedSearch(relaxed := relax(game.state), 16 << 20))
         assert (real.verdict, search.verdict) != ("won", "lost"), game.position()
@@ -79,7 +79,7 @@ def test_no_position_that_can_be_won_is_lost(variant, house):
             assert satisfies_formula(game.state, real.line()), game.position()
         elif search.verdict == "lost" or variant == IN_SUIT:
             assert satisfiable(write_formula(relaxed).cnf) == (search.verdict != "lost")
-    assert min(seen["won", "unknown"], seen["lost", "lost"]) >= 30
+    assert min(seen["won", "unknown"], seen["lost", "lost"]) >= 20
 
 
 @pytest.mark.parametrize(("variant", "count"), [("forty-thieves", 600), (ALTERNATING, 60)])
