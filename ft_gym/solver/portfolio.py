@@ -107,7 +107,7 @@ class Portfolio:
 
     def _relax(self) -> list[Scheduled]:
         self._relaxed = RelaxedMethods(
-            self._start, self._variant, self._memory, self._names, self._stopped
+            self._start, self._variant, self._schedule, self._memory, self._names, self._stopped
         )
         self._started += [each.method for each in self._relaxed.scheduled]
         return self._relaxed.scheduled

@@ -10,7 +10,7 @@ from ft_gym.solver.methods import PROVER, RELAXED_SEARCH, STEERED_BEAM, Schedule
 from ft_gym.solver.relaxed.game import relax
 from ft_gym.solver.relaxed.prover import Prover
 from ft_gym.solver.relaxed.search import RelaxedSearch
-from ft_gym.solver.schedule import MemoryShares, schedule_for
+from ft_gym.solver.schedule import MemoryShares, Schedule
 
 
 class RelaxedMethods:
@@ -19,6 +19,7 @@ class RelaxedMethods:
     Args:
         start: The position to decide.
         variant: Its variant.
+        schedule: The allowance of each method.
         memory: The bytes for each method.
         names: The methods to use.
         stopped: Says when to give up in the middle of a slice.
@@ -32,11 +33,12 @@ class RelaxedMethods:
         self,
         start: State,
         variant: Variant,
+        schedule: Schedule,
         memory: MemoryShares,
         names: Collection[str],
         stopped: Callable[[], bool],
     ) -> None:
-        game, self._schedule = relax(start), schedule_for(start)
+        game, self._schedule = relax(start), schedule
         self._search = RelaxedSearch(game, memory.relaxed_search)
         self.prover = Prover(game, memory.prover, lambda: self._search.bounds, stopped)
         self.prover.finished = PROVER not in names

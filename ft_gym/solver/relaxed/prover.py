@@ -93,13 +93,15 @@ class Prover:
         sat = self._sat = SatProcess(self._memory, self._expired)
         formula, known = write_formula(self._game), None
         self._add(sat, formula.cnf)
-        while True:
-            if (bounds := self._bounds()) is not known and bounds is not None:
-                require_bounds(cnf := Cnf(self._variables), formula, known := bounds)
+        satisfiable = None
+        while satisfiable is None:
+            bounds = self._bounds()
+            if bounds is not None and bounds is not known:
+                cnf, known = Cnf(self._variables), bounds
+                require_bounds(cnf, formula, bounds)
                 self._add(sat, cnf)
             yield
-            if (satisfiable := (yield from self._seek(sat, formula, 1))) is not None:
-                break
+            satisfiable = yield from self._seek(sat, formula, 1)
         if satisfiable:
             yield from self._seek_roomier_wins(sat, formula)
         else:
