@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _MARGIN = 4.0  # how far below the best position, in log odds, the search still tries a move
 _ENDGAME_POSITIONS = 2000  # the search's budget once the stock is out
+_LEAST_VARIANCE = 0.02  # keeps games that are as good as decided from ruling the loss on gaps
 
 
 class Planner(RoundLearner):
@@ -27,13 +28,16 @@ class Planner(RoundLearner):
 
     It plays with the search, guided by a running average of the value network's weights: a search
     seeks out an evaluator's errors, and the average has fewer. Each `first_` setting moves to its
-    `last_` over the run.
+    `last_` over the run. With rivals, it also learns the gap between the position that it chose and
+    one that it rejected, from two games with the same luck; `common/self_play.py` has the details.
 
     Papers:
         - Sutton (1988), Learning to predict by the methods of temporal differences, Machine
           Learning 3.
         - Baxter et al. (1999), TDLeaf(λ): Combining Temporal Difference Learning with Game-Tree
           Search, arXiv:cs/9901001.
+        - Bertsekas (1997), Differential Training of Rollout Policies, Proceedings of the 35th
+          Allerton Conference on Communication, Control, and Computing.
         - Polyak and Juditsky (1992), Acceleration of Stochastic Approximation by Averaging, SIAM
           Journal on Control and Optimization 30.
     """
@@ -49,6 +53,10 @@ class Planner(RoundLearner):
             last_lambda: That at the end.
             first_consolation: The most that a loss is worth at the start, a win being 1.
             last_consolation: That at the end.
+            rival_rate: The chance that a rival branches off, in an open game that has none.
+            rival_turns: For how many turns a rival plays on average, unless the two games meet.
+            rival_weight: The weight of the gaps in the loss.
+            decided_share: The share of examples that are kept once a game is as good as decided.
             buffer_size: The examples in the replay buffer.
             replay_ratio: How often an example is learned from, on average.
             batch_size: The examples in a minibatch.
@@ -64,6 +72,10 @@ class Planner(RoundLearner):
         last_lambda: Fraction = Field(default=0.5, alias="last_trace")
         first_consolation: Fraction = 0.6
         last_consolation: Fraction = 0.3
+        rival_rate: Fraction = 0.0
+        rival_turns: float = Field(default=3.0, ge=1)
+        rival_weight: NonNegative = 3.0
+        decided_share: Fraction = 1.0
         buffer_size: BufferSize = 100_000
         replay_ratio: Positive = Field(default=2.5, alias="reuse")
         batch_size: BatchSize = 512
@@ -113,18 +125,34 @@ class Planner(RoundLearner):
             SearchBudget(round(settings.first_positions * growth), _MARGIN, _ENDGAME_POSITIONS),
             self._between(settings.first_lambda, settings.last_lambda),
             self._between(settings.first_consolation, settings.last_consolation),
+            settings.rival_rate,
+            settings.rival_turns,
+            settings.decided_share,
         )
         return partial(play_games, self.config.env.rules, self.get_weights(), now)
 
     def describe(self, examples: list[Arrays]) -> dict[str, float]:
-        return {"games/win_rate": float(np.concatenate([part["won"] for part in examples]).mean())}
+        won = np.concatenate([part["won"][part["first"]] for part in examples])
+        return {"games/win_rate": float(won.mean())}
 
     def loss(self, batch: dict[str, "Tensor"]) -> "Tensor":
         """The value learns the TD(λ) return, and the odds that hints show learn who won."""
         from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
         values, odds = self.network(batch["codes"], batch["priors"])
-        return cross_entropy(values, batch["targets"]) + cross_entropy(odds, batch["won"])
+        loss = cross_entropy(values, batch["targets"]) + cross_entropy(odds, batch["won"])
+        if "gaps" in batch and batch["has_rival"].any():
+            loss = loss + self.settings.rival_weight * self._gap_loss(batch, values)
+        return loss
+
+    def _gap_loss(self, batch: dict[str, "Tensor"], values: "Tensor") -> "Tensor":
+        """The squared error of the gaps, scaled as the cross entropy scales a small error."""
+        paired = batch["has_rival"]
+        rivals, _ = self.network(batch["rival_codes"][paired], batch["rival_priors"][paired])
+        chosen, rejected = values[paired].sigmoid(), rivals.sigmoid()
+        middle = (chosen + rejected).detach() / 2
+        errors = (rejected - chosen - batch["gaps"][paired]).square()
+        return (errors / (2 * (middle * (1 - middle) + _LEAST_VARIANCE))).sum() / len(values)
 
     def update(self) -> float:
         loss = super().update()

@@ -64,7 +64,7 @@ def sigmoid(log_odds: float) -> float:
 
 
 @kernel
-def _stakes(evaluator: Evaluator, state: State) -> float:
+def stakes(evaluator: Evaluator, state: State) -> float:
     """The share of a budget that a position deserves: little if it is as good as decided."""
     if not evaluator.width or not state[STOCK_SIZE]:  # no odds to go by
         return 1.0
@@ -85,7 +85,7 @@ def search_turn(
         best = int(tree.counts[BEST])
         if tree.counts[NODES] < allowed:
             return best
-        deserved = int(positions * _stakes(evaluator, tree.states[best]))
+        deserved = int(positions * stakes(evaluator, tree.states[best]))
         if deserved <= allowed:
             return best
         allowed = min(deserved, _GROWTH * allowed)
@@ -155,7 +155,7 @@ def _look_past_draw(
     best = node = int(tree.counts[BEST])
     floor = tree.values[best] - CLOSE_CALL
     rival = _next_best(tree, best)
-    candidates = int(budget.candidates * _stakes(evaluator, tree.states[best]))
+    candidates = int(budget.candidates * stakes(evaluator, tree.states[best]))
     if candidates < 2 or rival == NO_NODE or tree.values[rival] < floor:
         return best
     best_chance = -1.0

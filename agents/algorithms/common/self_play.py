@@ -1,57 +1,142 @@
-"""The planner's games against the stock, turned into examples for its value network."""
+"""The planner's games against the stock, turned into examples for its value network.
 
+A search needs to know which of two close positions is the better, and one game says little about
+that: its result is mostly luck. So a game may have a *rival*, a second game that branches off at a
+position which the search rejected and then meets the same cards for a few turns. Their luck largely
+cancels, and what is left of the *gap* between them is the worth of the choice.
+"""
+
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.players.planning import SearchBudget, plan_turn, sigmoid
-from ft_gym._jit import kernel
+from agents.players.planning import SearchBudget, plan_turn, sigmoid, stakes
+from ft_gym._jit import inlined, kernel
 from ft_gym.mdp.features import Codes, write_features
 from ft_gym.nn.simd import Floats
 from ft_gym.rules.dealing import dealt
+from ft_gym.rules.hashing import mix, position_hash, random_bits
 from ft_gym.rules.moves import DRAW, apply_move
-from ft_gym.rules.state import STOCK_SIZE, State, copy_state, empty_state, is_won
+from ft_gym.rules.state import HOME_COUNT, STOCK_SIZE, State, copy_state, empty_state, is_won
 from ft_gym.rules.variants import Rules
 from ft_gym.search.evaluator import POINT, Evaluator, make_evaluator
 from ft_gym.search.heuristic import score
-from ft_gym.search.tree import Tree, new_tree
+from ft_gym.search.tree import BEST, NODES, Tree, new_tree
 
 _HOPELESS = 3  # a final score of this many times par earns no consolation
+_RIVAL_TEMPERATURE = 0.15  # in log odds
+_GOES_ON, _BRANCHES = -2, -3  # places in a turn's random stream, apart from those of its nodes
 
 
 class RoundSettings(NamedTuple):
-    """How one round is played and judged."""
+    """How one round is played and judged. `Planner.Settings` describes the fields."""
 
     budget: SearchBudget
     td_lambda: float
-    consolation: float  # the most that a loss is worth, a win being 1
+    consolation: float
+    rival_rate: float = 0.0
+    rival_turns: float = 1.0
+    decided_share: float = 1.0
 
 
-class Examples(NamedTuple):
-    """Positions that the search chose to draw from."""
+class Line(NamedTuple):
+    """The positions that the search chose to draw from in one game, with a row for each turn."""
 
     codes: Codes
-    priors: Floats  # the hand evaluator's value
-    targets: Floats  # what the game was worth, as later searches and its end had it
-    won: Floats
+    priors: Floats  # the hand-written evaluator's value
+
+
+class Record(NamedTuple):
+    """A game and its rivals, with a row for each turn.
+
+    Attributes:
+        game: The game itself.
+        rival: Its rival, in the turns in which it has one.
+        values: The value that the game reached, from 0 to 1. A further row has its result.
+        ages: For how many turns that rival has been playing, this one included; 0 for no rival.
+        replies: The value that the rival reached in the next turn.
+        stakes: How open the game is, from 0 to 1.
+    """
+
+    game: Line
+    rival: Line
+    values: Floats
+    ages: NDArray[np.int64]
+    replies: Floats
+    stakes: Floats
+
+
+@inlined
+def _uniform(stream: np.uint64, index: int) -> float:
+    """A random number strictly between 0 and 1."""
+    return (float(random_bits(stream, index) >> np.uint64(12)) + 0.5) / (1 << 52)
+
+
+@kernel
+def _branch_off(tree: Tree, stream: np.uint64, rival: State) -> bool:
+    """Copy a good position other than the tree's best into `rival`, if there is one.
+
+    It is sampled by the Gumbel-max trick. Nodes that only rearrange each other's runs share their
+    noise, or their sheer number would crowd out the choices that cannot be taken back.
+    """
+    highest, best = -np.inf, tree.values[tree.counts[BEST]]
+    for node in range(tree.counts[NODES]):
+        kind = 128 * int(tree.kinds[node]) + int(tree.states[node, HOME_COUNT])
+        noisy = tree.values[node] - _RIVAL_TEMPERATURE * math.log(-math.log(_uniform(stream, kind)))
+        if tree.values[node] < best and noisy > highest:
+            copy_state(tree.states[node], rival)
+            highest = noisy
+    return highest > -np.inf
+
+
+@kernel
+def _play_turn(state: State, tree: Tree, evaluator: Evaluator, settings: RoundSettings) -> float:
+    """Play `state` up to its next draw. Returns its value there, or at the end its result.
+
+    Wins are rare at first, so a loss is graded by the score that it ends on.
+    """
+    # With one candidate the search needs no second tree and no spare state.
+    node = plan_turn(tree, tree, evaluator, state, settings.budget, state)
+    copy_state(tree.states[node], state)
+    if state[STOCK_SIZE]:
+        return sigmoid(tree.values[node])
+    closeness = max(1 - score(state) / (_HOPELESS * evaluator.par), 0)
+    return 1.0 if is_won(state) else settings.consolation * closeness
+
+
+@kernel
+def _note_and_draw(state: State, evaluator: Evaluator, line: Line, turn: int) -> None:
+    write_features(state, evaluator.open_stock, evaluator.notes, line.codes[turn])
+    line.priors[turn] = POINT * (evaluator.par - score(state))
+    apply_move(state, DRAW)
 
 
 @kernel
 def _play_game(
-    state: State, tree: Tree, evaluator: Evaluator, budget: SearchBudget, out: Examples
+    states: State, tree: Tree, evaluator: Evaluator, settings: RoundSettings, out: Record
 ) -> None:
-    """Play to the end, writing each turn's choice with its own value as the target."""
-    for turn in range(len(out.targets) + 1):
-        # With one candidate the search needs no second tree and no spare state.
-        node = plan_turn(tree, tree, evaluator, state, budget, state)
-        copy_state(tree.states[node], state)
-        if state[STOCK_SIZE]:
-            write_features(state, evaluator.open_stock, evaluator.notes, out.codes[turn])
-            out.priors[turn] = POINT * (evaluator.par - score(state))
-            out.targets[turn] = sigmoid(tree.values[node])
-            apply_move(state, DRAW)
+    """Play `states[0]` to the end. `states[1]` is room for its rival."""
+    state, rival, age = states[0], states[1], 0
+    for turn in range(len(out.ages) + 1):
+        if age:
+            out.replies[turn - 1] = _play_turn(rival, tree, evaluator, settings)
+        out.values[turn] = _play_turn(state, tree, evaluator, settings)
+        if not state[STOCK_SIZE]:
+            return
+        stream, out.stakes[turn] = mix(position_hash(state)), stakes(evaluator, state)
+        apart = age > 0 and position_hash(rival) != position_hash(state)
+        if apart and _uniform(stream, _GOES_ON) * settings.rival_turns > 1:
+            age += 1
+        else:
+            wanted = _uniform(stream, _BRANCHES) < settings.rival_rate * out.stakes[turn]
+            age = 1 if wanted and _branch_off(tree, stream, rival) else 0
+        out.ages[turn] = age
+        _note_and_draw(state, evaluator, out.game, turn)
+        if age:
+            _note_and_draw(rival, evaluator, out.rival, turn)
 
 
 @kernel
@@ -64,24 +149,54 @@ def td_lambda_returns(targets: Floats, result: float, td_lambda: float) -> None:
         target = td_lambda * target + (1 - td_lambda) * value
 
 
+@kernel
+def gap_returns(gaps: Floats, ages: NDArray[np.int64], td_lambda: float) -> None:
+    """Replace the gap that follows each turn with its TD(λ) return, for as long as a rival lasts."""
+    for turn in range(len(gaps) - 2, -1, -1):
+        if ages[turn + 1] > 1:
+            gaps[turn] += td_lambda * (gaps[turn + 1] - gaps[turn])
+
+
+def _new_record(turns: int, size: int) -> Record:
+    def line() -> Line:
+        return Line(np.zeros((turns, size), np.uint8), np.zeros(turns, np.float32))
+
+    values, ages = np.zeros(turns + 1, np.float32), np.zeros(turns, np.int64)
+    return Record(line(), line(), values, ages, *np.zeros((2, turns), np.float32))
+
+
+def _examples(record: Record, won: bool, settings: RoundSettings) -> dict[str, NDArray[Any]]:
+    game, rival, values, ages, replies, _ = record
+    gaps, targets = replies - values[1:], values[:-1].copy()
+    td_lambda_returns(targets, float(values[-1]), settings.td_lambda)
+    examples = {"codes": game.codes, "priors": game.priors, "targets": targets}
+    examples |= {"won": np.full_like(targets, won), "first": np.arange(len(ages)) == 0}
+    if settings.rival_rate:
+        gap_returns(gaps, ages, settings.td_lambda)
+        examples |= {"rival_codes": rival.codes, "rival_priors": rival.priors}
+        examples |= {"gaps": gaps, "has_rival": ages > 0}
+    return examples
+
+
 def play_games(
     rules: Rules, weights: dict[str, Floats], settings: RoundSettings, deals: Sequence[int]
 ) -> dict[str, NDArray[Any]]:
-    """Play `deals`, and return the fields of `Examples`, with equally many rows for each game.
+    """Play `deals`, and return examples as arrays with a row for each.
 
-    Wins are rare at first, so a loss is graded by the score that it ends on.
+    An example is a position that the search drew from: its `codes` and `priors`, its TD(λ) return
+    as `targets`, whether its game was `won`, and whether it is that game's `first`. With rivals it
+    also has `has_rival`, `rival_codes`, `rival_priors`, and in `gaps` how much more the rival earned.
     """
     evaluator = make_evaluator(rules.variant, weights)
     tree = new_tree(max(settings.budget.positions, settings.budget.endgame))
-    shape = (len(deals), rules.variant.stock)
-    codes = np.zeros((*shape, len(evaluator.codes)), np.uint8)
-    arrays: list[NDArray[Any]] = [codes, *np.zeros((3, *shape), np.float32)]
-    for game, deal in enumerate(deals):
-        state, out = dealt(empty_state(rules), deal), Examples(*(array[game] for array in arrays))
-        _play_game(state, tree, evaluator, settings.budget, out)
-        out.won[:] = won = is_won(state)
-        closeness = max(1 - score(state) / (_HOPELESS * evaluator.par), 0)
-        td_lambda_returns(
-            out.targets, 1.0 if won else settings.consolation * closeness, settings.td_lambda
-        )
-    return Examples(*(array.reshape(-1, *array.shape[2:]) for array in arrays))._asdict()
+    games = []
+    for deal in deals:
+        states = np.tile(dealt(empty_state(rules), deal), (2, 1))
+        record = _new_record(rules.variant.stock, len(evaluator.codes))
+        _play_game(states, tree, evaluator, settings, record)
+        examples = _examples(record, is_won(states[0]), settings)
+        chances = np.maximum(record.stakes, settings.decided_share)
+        kept = np.random.default_rng(deal).random(len(chances)) < chances
+        kept |= examples["first"] | (record.ages > 0)
+        games.append({name: rows[kept] for name, rows in examples.items()})
+    return {name: np.concatenate([game[name] for game in games]) for name in games[0]}
