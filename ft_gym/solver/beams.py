@@ -8,6 +8,7 @@ from pathlib import Path
 
 from safetensors.numpy import load_file
 
+from ft_gym.rules.cards import COPIES
 from ft_gym.rules.state import STOCK_SIZE, State
 from ft_gym.rules.variants import Variant
 from ft_gym.search.evaluator import Evaluator, for_another_thread, make_evaluator
@@ -17,11 +18,12 @@ from ft_gym.solver.relaxed.game import Integers, RelaxedGame
 from ft_gym.solver.steering import prices_along
 
 GUIDE = Path(__file__).with_name("guide.safetensors")
-"""A value network that sees the stock, trained by `configs/guide.toml` on training deals."""
+"""A value network that sees the stock, from the configs `guide` and then `guide-rivals`."""
 
-# The heuristic is five times as quick, and wins the easy deals first. Past these widths the guide
-# wins more in the same time.
+# The heuristic is four times as quick, and wins the easy deals first. Past the narrowest beams the
+# guide wins more in the same time, though not always the same deals.
 _OPENING = (BeamShape(4, 96), BeamShape(48, 384, seed=1), BeamShape(256, 1280, seed=2))
+_GUIDED_OPENING = (_OPENING[0], BeamShape(16, 128, guided=True, seed=2), _OPENING[1])
 _FIRST_GUIDED, _FIRST_UNGUIDED = 96, 768
 _GROWTH, _NODES_PER_WIDTH = 3, 6
 
@@ -49,9 +51,10 @@ def _fits(shape: BeamShape, start: State, memory: int) -> bool:
 
 def widening_beams(start: State, variant: Variant, memory: int) -> Iterator[Beam]:
     """Ever wider beams, and when no wider one fits in `memory`, the widest under other seeds."""
-    for shape in _OPENING:
-        yield Beam(start, shape, _evaluator(variant, shape))
     guided = _has_guide(variant)
+    # The planner's endgames have so few cards to draw, and its games must not depend on the guide.
+    for shape in _GUIDED_OPENING if guided and start[STOCK_SIZE] > COPIES else _OPENING:
+        yield Beam(start, shape, _evaluator(variant, shape))
     width = _FIRST_GUIDED if guided else _FIRST_UNGUIDED
     for seed in itertools.count(len(_OPENING)):
         shape = BeamShape(width, _NODES_PER_WIDTH * width, guided, seed)

@@ -12,7 +12,9 @@ from ft_gym.rules.state import HOME_COUNT, RANKS, STOCK_SIZE, State
 _SMALL_GAME = 72  # cards not yet home, up to which the exhaustive search is often quick
 _LONG_STOCK = 36  # cards to draw, above which the exhaustive search seldom finishes
 # The beams get this far before the prover starts. By then they have won most of what they will.
-_CLOCK_FOR_A_DRAW_SQUARED = 140
+_CLOCK_FOR_A_DRAW_SQUARED = 56
+# Just before that, the relaxed search does this much work in so many ticks, for the prover's bounds.
+_FOR_BOUNDS, _TICKS_FOR_BOUNDS = 80_000, 40_000
 _MOST_FOR_THE_PROVER = 512 << 20
 
 
@@ -58,7 +60,8 @@ def schedule_for(start: State) -> Schedule:
         opening = 40_000
         exhaustive = Allowance(0, 500, 1 / 4, opening, 1 / 16 if draws > _LONG_STOCK else 1 / 4)
     proving = max(_CLOCK_FOR_A_DRAW_SQUARED * draws**2, opening + 20_000)
-    relaxed = Allowance(opening, 0, 80_000 / (proving - opening), proving, 1)
+    bounding = max(proving - _TICKS_FOR_BOUNDS, opening)
+    relaxed = Allowance(bounding, 0, _FOR_BOUNDS / (proving - bounding), proving, 1)
     return Schedule(
         exhaustive,
         relaxed,
