@@ -13,7 +13,7 @@ _SMALL_GAME = 72  # cards not yet home, up to which the exhaustive search is oft
 _LONG_STOCK = 36  # cards to draw, above which the exhaustive search seldom finishes
 # The beams get this far before the prover starts. By then they have won most of what they will.
 _CLOCK_FOR_A_DRAW_SQUARED = 56
-# Just before that, the relaxed search does this much work in so many ticks, for the prover's bounds.
+# Just before that, the relaxed search gets this much work in so many ticks, to find bounds.
 _FOR_BOUNDS, _TICKS_FOR_BOUNDS = 80_000, 40_000
 _MOST_FOR_THE_PROVER = 512 << 20
 

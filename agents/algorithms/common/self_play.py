@@ -151,7 +151,7 @@ def td_lambda_returns(targets: Floats, result: float, td_lambda: float) -> None:
 
 @kernel
 def gap_returns(gaps: Floats, ages: NDArray[np.int64], td_lambda: float) -> None:
-    """Replace the gap that follows each turn with its TD(λ) return, for as long as a rival lasts."""
+    """Replace the gap that follows each turn with its TD(λ) return, while one rival lasts."""
     for turn in range(len(gaps) - 2, -1, -1):
         if ages[turn + 1] > 1:
             gaps[turn] += td_lambda * (gaps[turn + 1] - gaps[turn])
@@ -185,7 +185,7 @@ def play_games(
 
     An example is a position that the search drew from: its `codes` and `priors`, its TD(λ) return
     as `targets`, whether its game was `won`, and whether it is that game's `first`. With rivals it
-    also has `has_rival`, `rival_codes`, `rival_priors`, and in `gaps` how much more the rival earned.
+    also has `has_rival`, `rival_codes`, `rival_priors`, and in `gaps` the rival's lead.
     """
     evaluator = make_evaluator(rules.variant, weights)
     tree = new_tree(max(settings.budget.positions, settings.budget.endgame))

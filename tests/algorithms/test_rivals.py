@@ -1,0 +1,75 @@
+"""The planner's rivals: games that branch off at a rejected position and meet the same cards."""
+
+import numpy as np
+import pytest
+import torch
+
+from agents.algorithms.common.self_play import RoundSettings, gap_returns, play_games
+from agents.players.planning import SearchBudget
+from agents.players.registry import resolve
+from ft_gym.rules.variants import make_rules
+from tests.tiny import tiny_learner
+
+RULES = make_rules("mini", auto_home="safe")
+DEALS = range(20001, 20201)
+
+
+def play(td_lambda=0.5, **settings):
+    weights = resolve("planner").weights_for(RULES).arrays
+    round_settings = RoundSettings(SearchBudget(40, 4.0, 200), td_lambda, 0.0, **settings)
+    return play_games(RULES, weights, round_settings, DEALS)
+
+
+def test_a_gap_takes_in_later_gaps_only_while_the_same_rival_plays():
+    gaps = np.array([0.1, 0.3, -0.5, 0.2, 0.7], np.float32)
+    gap_returns(gaps, np.array([1, 2, 3, 1, 0]), 0.5)
+    assert gaps[:4] == pytest.approx([0.0, -0.1, -0.5, 0.2])
+
+
+def test_rivals_leave_the_games_themselves_alone():
+    alone, paired = play(), play(rival_rate=1.0, rival_turns=3.0)
+    assert all((alone[name] == paired[name]).all() for name in alone)
+    assert alone["first"].sum() == len(DEALS) and len(alone["won"]) == 32 * len(DEALS)
+
+
+def test_a_rival_is_another_position_and_does_worse_on_average():
+    examples = play(rival_rate=1.0, rival_turns=1.0)
+    paired = examples["has_rival"]
+    assert 0.05 < paired.mean() < 0.9
+    assert (examples["codes"] != examples["rival_codes"])[paired].any(1).all()
+    gaps = examples["gaps"][paired]
+    assert gaps.mean() < -3 * gaps.std() / len(gaps) ** 0.5
+
+
+def test_a_rival_that_plays_to_the_end_gives_the_difference_of_the_results():
+    examples = play(td_lambda=1.0, rival_rate=1.0, rival_turns=1e9)
+    paired = examples["has_rival"]
+    rivals_result = (examples["won"] + examples["gaps"])[paired]
+    assert set(np.round(rivals_result, 4)) == {0, 1}
+    assert (examples["gaps"][paired] < -0.5).any()
+
+
+def test_thinning_out_decided_games_keeps_each_games_first_example():
+    whole, thinned = play(), play(decided_share=0.1)
+    assert len(thinned["won"]) < 0.8 * len(whole["won"])
+    assert (thinned["won"][thinned["first"]] == whole["won"][whole["first"]]).all()
+
+
+def test_the_gap_loss_moves_the_difference_of_two_values_toward_the_gap():
+    def learned_gap(gap):
+        learner = tiny_learner("planner", "planner.rival_rate=1", "planner.rival_weight=10")
+        examples = learner.example_maker()(range(20001, 20005))
+        paired = examples["has_rival"]
+        learner.buffer.add(examples | {"gaps": np.full_like(examples["gaps"], gap)})
+        with learner.seeded():
+            for _ in range(30):
+                learner.update()
+        chosen, rival = (
+            learner.network(
+                *(torch.tensor(examples[side + key][paired]) for key in ("codes", "priors"))
+            )[0].sigmoid()
+            for side in ("", "rival_")
+        )
+        return (rival - chosen).mean().item()
+
+    assert learned_gap(0.3) > learned_gap(-0.3) + 0.01
