@@ -7,19 +7,31 @@ INSTALL := -m pip install --disable-pip-version-check
 FRAMEWORKS := .venv/frameworks
 SITE_PACKAGES := -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
 RESULTS ?= runs/results
+VARIANT_RESULTS := $(addprefix results-,josephine streets maria limited mini)
+REPORT = $(RESULTS)/$(@:results-%=%)
+EVALUATE = mkdir -p $(RESULTS) && $(BIN)/ft-gym evaluate --report $(REPORT) --journal $(REPORT).jsonl $(ARGS)
 
 .PHONY: train results reference test test-frameworks test-oldest test-newest test-install lint setup
+.PHONY: results-test results-test-10k $(VARIANT_RESULTS)
 
 train: setup
 	$(BIN)/python train.py $(ARGS)
 
-# A run that was stopped goes on from its journal. One that finished leaves none, so the next is fresh.
-results: setup
-	$(BIN)/ft-gym evaluate random greedy lookahead lookahead@12000 dqn ppo planner@250 planner \
-	    planner-strong solver --solver-deals 200 --solver-positions 150000 \
-	    --report $(RESULTS) --journal $(RESULTS).jsonl $(ARGS)
+# Each evaluation has a target of its own. If they are stopped, they go on from their journals.
+# Once all have finished the journals are removed, so the next run is fresh.
+results: results-test results-test-10k $(VARIANT_RESULTS)
 	$(BIN)/python scripts/results.py $(RESULTS)
-	rm $(RESULTS).jsonl
+	rm $(RESULTS)/*.jsonl
+
+results-test: setup
+	$(EVALUATE) random greedy lookahead lookahead@12000 dqn ppo planner@250 planner \
+	    planner-strong solver --solver-deals 200 --solver-positions 150000
+
+results-test-10k: setup
+	$(EVALUATE) greedy lookahead dqn ppo planner --deals test-10k
+
+$(VARIANT_RESULTS): results-%: setup
+	$(EVALUATE) greedy lookahead planner@100 planner --variant $* --deals 1-400
 
 reference: .venv/.dev-installed
 	$(BIN)/python scripts/reference.py build/reference

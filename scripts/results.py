@@ -1,18 +1,20 @@
-"""Rewrites the tables of results in the README and docs/results.md from an evaluation's report.
+"""Rewrites the tables of results in the README and docs/results.md from evaluations' reports.
 
-`make results` runs the evaluation and then this. A table stands between `<!-- results: NAME -->`
-and `<!-- /results -->`, and everything outside those markers is left as it is.
+`make results` runs the evaluations and then this. It reads a folder of reports: `test`, `test-10k`,
+and one for each other variant. A table stands between `<!-- results: NAME -->` and
+`<!-- /results -->`, and everything outside those markers is left as it is.
 """
 
 import argparse
 import json
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 Row = dict[str, Any]
+Reports = dict[str, Row]  # by the name of each one's folder
 
 PAGES = ("README.md", "docs/results.md")
 BLOCK = re.compile(r"(<!-- results: (\w+) -->\n).*?(<!-- /results -->)", re.DOTALL)
@@ -25,8 +27,10 @@ HEADLINE_AGENTS = {
     "planner": "search with a learned value",
     "planner-strong": "the same, for longer",
 }
-# These two think for about as long, so their difference is what learning adds to search.
-EQUAL_TIME = {"planner", "lookahead@12000"}
+# The pairs that think for about as long, so that their difference is what learning adds to search.
+EQUAL_TIME = "planner", "lookahead@12000"
+EQUAL_TIME_ON_VARIANTS = "planner@100", "lookahead"
+DEAL_SETS = "test", "test-10k"
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int) -> str:
@@ -65,18 +69,29 @@ def _solver_sentences(report: Row) -> list[str]:
     ]
 
 
-def _equal_time_sentences(report: Row) -> Iterator[str]:
+def _rate(row: Row) -> str:
+    return f"{row['win_rate']:.1%} ({_interval(row)})"
+
+
+def _pair(report: Row, agents: tuple[str, str]) -> Row:
+    return next(pair for pair in report["pairs"] if {pair["first"], pair["second"]} == {*agents})
+
+
+def _lead(pair: Row, leader: str) -> str:
+    """How many points one of a pair is ahead of the other, with the paired interval."""
+    sign = 100 if pair["first"] == leader else -100
+    low, high = sorted(sign * end for end in pair["interval"])
+    return f"{sign * pair['difference']:.1f} points ({low:.1f} to {high:.1f})"
+
+
+def _equal_time_sentence(report: Row) -> str:
     times = {row["agent"]: _time(row) for row in report["summary"]}
-    for pair in report["pairs"]:
-        first, second, (low, high) = pair["first"], pair["second"], pair["interval"]
-        if {first, second} == EQUAL_TIME:
-            p_value = "< 0.001" if pair["p_value"] < 0.001 else f"= {pair['p_value']:.3f}"
-            yield (
-                f"`{first}`, at {times[first]} a game, is {100 * pair['difference']:.1f} points "
-                f"ahead of `{second}`, at {times[second]} ({100 * low:.1f} to {100 * high:.1f}).\n"
-                f"It alone won {pair['only_first']:,} of the deals, against "
-                f"{pair['only_second']:,} (p {p_value})."
-            )
+    (first, second), pair = EQUAL_TIME, _pair(report, EQUAL_TIME)
+    p_value = "< 0.001" if pair["p_value"] < 0.001 else f"= {pair['p_value']:.3f}"
+    return (
+        f"`{first}`, at {times[first]} a game, leads `{second}`, at {times[second]}, by "
+        f"{_lead(pair, first)};\np {p_value} in a paired test."
+    )
 
 
 def _undecided_sentence(row: Row) -> str:
@@ -89,25 +104,59 @@ def _undecided_sentence(row: Row) -> str:
     )
 
 
-def headline(report: Row) -> list[str]:
-    """The README's paragraphs: the shipped agents, and the solver apart."""
-    header = ["agent", "is", f"wins of {len(report['deals']):,}", "win rate (95% interval)"]
+def headline(reports: Reports) -> list[str]:
+    """The README's paragraphs: each shipped agent on the most deals that it played."""
+    played = {row["agent"]: row for name in DEAL_SETS for row in _fair_rows(reports[name])}
+    header = ["agent", "is", "wins", "win rate (95% interval)", "time for a game"]
+    rows = [
+        [_name(row), words, f"{row['wins']:,} of {row['deals']:,}", _rate(row), _time(row)]
+        for agent, words in HEADLINE_AGENTS.items()
+        if (row := played.get(agent))
+    ]
+    return [_table(header, rows, 2), *_solver_sentences(reports["test"])]
+
+
+def large(reports: Reports) -> list[str]:
+    """The table of `test-10k`."""
+    report = reports["test-10k"]
+    header = ["agent", f"wins of {len(report['deals']):,}", "win rate", "interval", "cards home"]
     rows = [
         [
             _name(row),
-            HEADLINE_AGENTS[row["agent"]],
             f"{row['wins']:,}",
-            f"{row['win_rate']:.1%} ({_interval(row)})",
+            f"{row['win_rate']:.1%}",
+            _interval(row),
+            f"{row['mean_home']:.1f}",
             _time(row),
         ]
         for row in _fair_rows(report)
-        if row["agent"] in HEADLINE_AGENTS
     ]
-    return [_table([*header, "time for a game"], rows, 2), *_solver_sentences(report)]
+    return [_table([*header, "time for a game"], rows, 1)]
 
 
-def agents(report: Row) -> list[str]:
-    """The paragraphs of docs/results.md: every agent that played."""
+def variants(reports: Reports) -> list[str]:
+    """Each agent on each other variant, and what the planner gains at about equal time."""
+    rows, leader = [], EQUAL_TIME_ON_VARIANTS[0]
+    for name in sorted(set(reports) - set(DEAL_SETS)):
+        lead = _lead(_pair(reports[name], EQUAL_TIME_ON_VARIANTS), leader)
+        rows += [
+            [
+                f"`{name}`",
+                _name(row),
+                f"{row['wins']:,} of {row['deals']:,}",
+                _rate(row),
+                _time(row),
+                lead if row["agent"] == leader else "",
+            ]
+            for row in _fair_rows(reports[name])
+        ]
+    header = ["variant", "agent", "wins", "win rate (interval)", "time for a game"]
+    return [_table([*header, f"lead over `{EQUAL_TIME_ON_VARIANTS[1]}`"], rows, 2)]
+
+
+def agents(reports: Reports) -> list[str]:
+    """The paragraphs on `test`, where the map says which deals can be won."""
+    report = reports["test"]
     fair = _fair_rows(report)
     header = ["agent", f"wins of {len(report['deals']):,}", "win rate", "interval", "of winnable"]
     rows = [
@@ -127,33 +176,39 @@ def agents(report: Row) -> list[str]:
         f'"Of winnable" is the share won of the {fair[0]["winnable"]:,} deals that '
         f"[the map](solver.md#the-map) knows a win for.{_undecided_sentence(fair[-1])}",
         *_solver_sentences(report),
-        *_equal_time_sentences(report),
+        _equal_time_sentence(report),
     ]
 
 
-def rewrite(text: str, report: Row) -> str:
+def rewrite(text: str, reports: Reports) -> str:
     """A page with each of its marked blocks made anew."""
-    writers = {"headline": headline, "agents": agents}
+    writers = {"headline": headline, "large": large, "agents": agents, "variants": variants}
 
     def block(match: re.Match[str]) -> str:
-        return "\n\n".join([match[1].rstrip(), *writers[match[2]](report), match[3]])
+        return "\n\n".join([match[1].rstrip(), *writers[match[2]](reports), match[3]])
 
     return BLOCK.sub(block, text)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("report", type=Path, help="a folder that `ft-gym evaluate --report` wrote")
+    parser.add_argument("reports", type=Path, help="the folder that holds the reports")
     parser.add_argument("--root", type=Path, default=Path(__file__).parents[1], help="a checkout")
     arguments = parser.parse_args()
 
-    report = json.loads((arguments.report / "report.json").read_text(encoding="utf-8"))
+    reports = {
+        file.parent.name: json.loads(file.read_text(encoding="utf-8"))
+        for file in arguments.reports.glob("*/report.json")
+    }
+    if missing := [name for name in DEAL_SETS if name not in reports]:
+        parser.error(f"{arguments.reports} has no report named {missing[0]}; run `make results`")
     for page in (arguments.root / name for name in PAGES):
         text = page.read_text(encoding="utf-8")
         if not BLOCK.search(text):
             parser.error(f"{page} has lost its markers, `<!-- results: NAME -->`")
-        page.write_text(rewrite(text, report), encoding="utf-8")
-    shutil.copy(arguments.report / "thinking-time.svg", arguments.root / "docs" / "images")
+        page.write_text(rewrite(text, reports), encoding="utf-8")
+    plot = arguments.reports / "test" / "thinking-time.svg"
+    shutil.copy(plot, arguments.root / "docs" / "images")
     print(f"Rewrote the tables in {' and '.join(PAGES)}, and the plot.")
 
 

@@ -1,4 +1,4 @@
-"""`make results` rebuilds the published tables from an evaluation, and touches nothing else."""
+"""`make results` rebuilds the published tables from evaluations, and touches nothing else."""
 
 import re
 import shutil
@@ -8,34 +8,52 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = ("README.md", "docs/results.md")
-MARKED = re.compile(r"<!-- results: \w+ -->(.*?)<!-- /results -->", re.DOTALL)
+MARKED = re.compile(r"<!-- results: (\w+) -->(.*?)<!-- /results -->", re.DOTALL)
+SCRIPT = [sys.executable, ROOT / "scripts" / "results.py"]
+EVALUATIONS = {
+    "test": "greedy lookahead@12000 planner planner-strong solver --deals 1-12 --solver-deals 5",
+    "test-10k": "greedy planner --deals 1-30",
+    "mini": "lookahead planner@100 --deals 1-40",
+}
 
 
-def test_the_tables_follow_the_evaluation(cli, tmp_path):
+def line_of(agent, block):
+    (line,) = re.findall(rf"^\|.* `{agent}` \|(?! *$).*", block, re.MULTILINE)
+    return line
+
+
+def test_the_tables_follow_the_evaluations(cli, tmp_path):
     (tmp_path / "docs" / "images").mkdir(parents=True)
     for page in PAGES:
         shutil.copy(ROOT / page, tmp_path / page)
-    played = cli(
-        *("evaluate", "greedy", "lookahead@12000", "planner", "solver", "--variant", "mini"),
-        *("--deals", "1-12", "--solver-deals", 5, "--workers", 1, "--json"),
-        *("--report", tmp_path / "report"),
-    )
-    rows = {row["agent"]: row for row in played.rows}
-    script = [sys.executable, ROOT / "scripts" / "results.py"]
-    subprocess.run([*script, tmp_path / "report", "--root", tmp_path], check=True)
+    wins = {}
+    for name, arguments in EVALUATIONS.items():
+        options = ["--variant", "mini", "--workers", 1, "--json", "--report", tmp_path / "r" / name]
+        rows = cli("evaluate", *arguments.split(), *options).rows
+        wins[name] = {row["agent"]: row["wins"] for row in rows}
+    subprocess.run([*SCRIPT, tmp_path / "r", "--root", tmp_path], check=True)
 
     blocks = {}
     for page in PAGES:
         before, after = ((root / page).read_text(encoding="utf-8") for root in (ROOT, tmp_path))
         assert MARKED.sub("", after) == MARKED.sub("", before)
-        (block,) = MARKED.findall(after)
-        assert "wins of 12 " in block and "`ppo`" not in block
-        for agent in ("greedy", "planner"):
-            (line,) = re.findall(rf"^\| `{agent}` .*", block, re.MULTILINE)
-            assert f"| {rows[agent]['wins']} | {rows[agent]['win_rate']:.1%}" in line
-        assert f"first 5 deals,\nit won {rows['solver']['wins']} " in block
-        assert "| `solver`" not in block
-        blocks[page] = block
-    gap = abs(rows["planner"]["wins"] - rows["lookahead@12000"]["wins"]) / 12
-    assert f" is {100 * gap:.1f} points ahead" in blocks["docs/results.md"]
+        blocks |= dict(MARKED.findall(after))
+    assert not any("`ppo`" in block or "| `solver`" in block for block in blocks.values())
+    small, large, mini = wins.values()
+    assert f"| {large['planner']} of 30 |" in line_of("planner", blocks["headline"])
+    assert f"| {small['planner-strong']} of 12 |" in line_of("planner-strong", blocks["headline"])
+    for block, counts, deals in [("agents", small, 12), ("large", large, 30)]:
+        count = counts["greedy"]
+        assert f"| {count} | {count / deals:.1%}" in line_of("greedy", blocks[block])
+    for block in ("headline", "agents"):
+        assert f"first 5 deals,\nit won {small['solver']} " in blocks[block]
+    lead = (small["planner"] - small["lookahead@12000"]) / 12
+    assert f" by {100 * lead:.1f} points" in blocks["agents"]
+    lead = (mini["planner@100"] - mini["lookahead"]) / 40
+    assert f"| {100 * lead:.1f} points" in line_of("planner@100", blocks["variants"])
     assert (tmp_path / "docs" / "images" / "thinking-time.svg").is_file()
+
+
+def test_a_missing_report_is_named(tmp_path):
+    ran = subprocess.run([*SCRIPT, tmp_path, "--root", tmp_path], capture_output=True, text=True)
+    assert ran.returncode == 2 and "no report named test;" in ran.stderr

@@ -134,10 +134,13 @@ class AgentSpec:
 
 
 def _made_for(label: Label, rules: Rules) -> bool:
-    """Capacities other than `free` reach the same positions, so they share weights."""
+    """Capacities other than `free` reach the same positions, so they share weights.
+
+    A variant's default capacity makes no difference: `josephine` is `forty-thieves` under `free`.
+    """
     trained = label.rules
     both_free_or_neither = (trained.capacity == "free") == (rules.capacity == "free")
-    return trained.variant == rules.variant and both_free_or_neither
+    return trained.variant.shape == rules.variant.shape and both_free_or_neither
 
 
 def _fingerprint(kind: str, budget: str | None, contents: Sequence[bytes] = ()) -> str:

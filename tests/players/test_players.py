@@ -5,7 +5,7 @@ from agents.players.playing import play_deals
 from agents.players.registry import FAIR_AGENTS, load_player, resolve, stand_in_note
 from ft_gym import Game, InputError
 from ft_gym.rules.state import stock_cards
-from ft_gym.rules.variants import make_rules
+from ft_gym.rules.variants import VARIANTS, make_rules
 
 QUICK = [name for name in FAIR_AGENTS if name != "planner-strong"]
 DEALS = range(20001, 20201)
@@ -76,6 +76,21 @@ def test_networks_refuse_by_name_what_they_were_not_made_for(name, settings):
     (wrong,) = settings.values()
     with pytest.raises(InputError, match=f"{name} was made for forty-thieves .* not .*{wrong}"):
         load_player(resolve(name), make_rules(**settings))
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_the_planner_has_weights_of_its_own_for_every_named_variant(variant):
+    assert resolve("planner").weights_for(make_rules(variant)).label.variant == variant
+
+
+def test_weights_follow_the_capacity_in_force_and_not_the_variants_default():
+    def trained_on(*rules):
+        weights = resolve("planner").weights_for(make_rules(*rules))
+        return weights and weights.label.variant
+
+    assert trained_on("forty-thieves", "free") == "josephine"
+    assert trained_on("josephine", "single") == "forty-thieves"
+    assert trained_on("streets", "free") is None
 
 
 def test_the_planner_falls_back_to_lookahead_and_says_so():

@@ -7,6 +7,7 @@ import pytest
 import safetensors.numpy
 
 from agents.players.registry import resolve
+from agents.runs.config import load_config
 from agents.runs.folder import BEST, SHIPPED, Run
 from agents.runs.weights import pack, unpack_weights
 from ft_gym import InputError
@@ -20,7 +21,9 @@ def test_shipped_agents_are_small_fair_and_describe_their_training(folder):
     assert (folder / BEST).stat().st_size <= 5_000_000
     assert run.info["status"] == "finished" and run.info["cpu_seconds"] > 0
     assert run.info["best"] in run.curve
-    assert not spec.sees_stock and run.config.init is None
+    assert not spec.sees_stock
+    if run.config.init:  # an earlier stage, which has a config of its own
+        assert load_config(run.config.init.removeprefix("runs/")).algorithm == run.config.algorithm
     assert (spec.teacher is None) == (run.config.algorithm != "distil")
 
 
