@@ -28,7 +28,7 @@ results-test: setup
 	    planner-strong solver --solver-deals 200 --solver-positions 150000
 
 results-test-10k: setup
-	$(EVALUATE) greedy lookahead dqn ppo planner --deals test-10k
+	$(EVALUATE) greedy lookahead dqn ppo planner@250 --deals test-10k
 
 $(VARIANT_RESULTS): results-%: setup
 	$(EVALUATE) greedy lookahead planner@100 planner --variant $* --deals 1-400

@@ -24,7 +24,8 @@ HEADLINE_AGENTS = {
     "dqn": "a network, no search",
     "lookahead": "search, no learning",
     "ppo": "a network, no search",
-    "planner": "search with a learned value",
+    "planner@250": "search with a learned value",
+    "planner": "the same, and a look past the draw",
     "planner-strong": "the same, for longer",
 }
 # The pairs that think for about as long, so that their difference is what learning adds to search.

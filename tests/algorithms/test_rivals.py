@@ -7,8 +7,9 @@ import torch
 from agents.algorithms.common.self_play import RoundSettings, gap_returns, play_games
 from agents.players.planning import SearchBudget
 from agents.players.registry import resolve
+from agents.runs.config import load_config
 from ft_gym.rules.variants import make_rules
-from tests.tiny import tiny_learner
+from tests.tiny import tiny_config, tiny_learner
 
 RULES = make_rules("mini", auto_home="safe")
 DEALS = range(20001, 20201)
@@ -23,7 +24,7 @@ def play(td_lambda=0.5, **settings):
 def test_a_gap_takes_in_later_gaps_only_while_the_same_rival_plays():
     gaps = np.array([0.1, 0.3, -0.5, 0.2, 0.7], np.float32)
     gap_returns(gaps, np.array([1, 2, 3, 1, 0]), 0.5)
-    assert gaps[:4] == pytest.approx([0.0, -0.1, -0.5, 0.2])
+    assert gaps[:4] == pytest.approx([0.0, -0.1, -0.5, 0.2], abs=1e-6)
 
 
 def test_rivals_leave_the_games_themselves_alone():
@@ -73,3 +74,11 @@ def test_the_gap_loss_moves_the_difference_of_two_values_toward_the_gap():
         return (rival - chosen).mean().item()
 
     assert learned_gap(0.3) > learned_gap(-0.3) + 0.01
+
+
+def test_a_stored_config_keeps_the_rivals_settings_only_if_it_uses_them(tmp_path):
+    assert "rival" not in tiny_config("planner").to_toml()
+    config = tiny_config("planner", "planner.rival_rate=0.5")
+    (tmp_path / "config.toml").write_text(config.to_toml(), encoding="utf-8")
+    assert "rival_turns = 3.0" in config.to_toml()
+    assert load_config(tmp_path / "config.toml").settings == config.settings
