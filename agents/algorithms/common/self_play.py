@@ -8,12 +8,13 @@ cancels, and what is left of the *gap* between them is the worth of the choice.
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agents.players.planning import SearchBudget, plan_turn, sigmoid, stakes
+from agents.runs.weights import Arrays
 from ft_gym._jit import inlined, kernel
 from ft_gym.mdp.features import Codes, write_features
 from ft_gym.nn.simd import Floats
@@ -165,11 +166,11 @@ def _new_record(turns: int, size: int) -> Record:
     return Record(line(), line(), values, ages, *np.zeros((2, turns), np.float32))
 
 
-def _examples(record: Record, won: bool, settings: RoundSettings) -> dict[str, NDArray[Any]]:
+def _examples(record: Record, won: bool, settings: RoundSettings) -> Arrays:
     game, rival, values, ages, replies, _ = record
     gaps, targets = replies - values[1:], values[:-1].copy()
     td_lambda_returns(targets, float(values[-1]), settings.td_lambda)
-    examples = {"codes": game.codes, "priors": game.priors, "targets": targets}
+    examples: Arrays = {"codes": game.codes, "priors": game.priors, "targets": targets}
     examples |= {"won": np.full_like(targets, won), "first": np.arange(len(ages)) == 0}
     if settings.rival_rate:
         gap_returns(gaps, ages, settings.td_lambda)
@@ -180,7 +181,7 @@ def _examples(record: Record, won: bool, settings: RoundSettings) -> dict[str, N
 
 def play_games(
     rules: Rules, weights: dict[str, Floats], settings: RoundSettings, deals: Sequence[int]
-) -> dict[str, NDArray[Any]]:
+) -> Arrays:
     """Play `deals`, and return examples as arrays with a row for each.
 
     An example is a position that the search drew from: its `codes` and `priors`, its TD(λ) return
