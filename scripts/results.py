@@ -28,7 +28,7 @@ HEADLINE_AGENTS = {
     "planner": "the same, and a look past the draw",
     "planner-strong": "the same, for longer",
 }
-# In each pair the planner takes no longer, so its lead is what learning adds to search.
+# Pairs whose times are alike, or kinder to lookahead, to show what learning adds to search.
 EQUAL_TIME = "planner", "lookahead@12000"
 EQUAL_TIME_ON_VARIANTS = "planner@100", "lookahead"
 DEAL_SETS = "test", "test-10k"
@@ -136,7 +136,7 @@ def large(reports: Reports) -> list[str]:
 
 
 def variants(reports: Reports) -> list[str]:
-    """Each agent on each other variant, and what the planner gains in no more time."""
+    """Each agent on each other variant, and a quick planner's lead over lookahead."""
     rows, leader = [], EQUAL_TIME_ON_VARIANTS[0]
     for name in sorted(set(reports) - set(DEAL_SETS)):
         lead = _lead(_pair(reports[name], EQUAL_TIME_ON_VARIANTS), leader)
