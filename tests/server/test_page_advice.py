@@ -40,9 +40,7 @@ def test_a_hint_lights_up_its_move_with_the_reason_and_the_chance(visit, api):
 
 def change_answers(player, route, **changes):
     """The server's answers on `route`, with some of their fields replaced."""
-    player.page.route(
-        f"**/v1/{route}", lambda asked: asked.fulfill(json={**asked.fetch().json(), **changes})
-    )
+    player.intercept(route, lambda asked: asked.fulfill(json={**asked.fetch().json(), **changes}))
 
 
 def test_a_hint_says_when_it_takes_a_move_back_and_when_the_game_is_lost(visit):
@@ -58,7 +56,7 @@ def test_a_hint_says_when_it_takes_a_move_back_and_when_the_game_is_lost(visit):
 
 def test_a_hint_gives_no_chance_once_the_solver_has_proved_the_game_lost(visit):
     player = visit(stored=saved(Game(1)))
-    player.page.route("**/v1/solve", lambda route: route.fulfill(json={"verdict": "lost"}))
+    player.intercept("solve", lambda route: route.fulfill(json={"verdict": "lost"}))
     player.button("Can this still be won?")
     expect(player["#advice h2"]).to_have_text("No, it cannot be won")
     player.press("d", "h")
@@ -170,7 +168,7 @@ def test_after_a_loss_the_review_leads_back_to_the_slip(visit, api):
     while len(game.line) > found["last_win"]:
         game.undo()
     player.assert_shows(game)
-    player.page.route("**/v1/solve", lambda route: route.abort())
+    player.intercept("solve", lambda route: route.abort())
     for _ in range(2):
         made = game.play(found["line"][len(game.line) - found["last_win"]])
         player.by_dragging(made[0])
@@ -189,7 +187,7 @@ def test_the_solvers_line_is_kept_while_the_player_follows_it(visit):
         solves.append(route)
         route.fulfill(json={"verdict": "won", "moves": line} if len(solves) == 1 else {})
 
-    player.page.route("**/v1/solve", solve)
+    player.intercept("solve", solve)
     player.button("Can this still be won?")
     player.button("Show a move")
     player.by_dragging(line[0])
@@ -213,7 +211,7 @@ def test_the_solvers_line_is_kept_while_the_player_follows_it(visit):
 def test_a_search_shows_progress_outlives_a_second_press_and_can_be_longer(visit):
     player = visit()
     solves = []
-    player.page.route("**/v1/solve", lambda route: solves.append(route))
+    player.intercept("solve", lambda route: solves.append(route))
     for seconds, button in [(3, "Can this still be won?"), (12, "Think longer")]:
         player.button(button)
         expect(player[".thinking"]).to_contain_text(f"up to {seconds} seconds")
@@ -232,7 +230,7 @@ def test_a_busy_solver_is_reported_and_can_be_asked_again(visit):
     player = visit(stored=saved(won_game()))
     player.press("u")
     busy = {"status": 429, "json": {"detail": "No room."}}
-    player.page.route("**/v1/solve", lambda route: route.fulfill(**busy), times=1)
+    player.intercept("solve", lambda route: route.fulfill(**busy), times=1)
     player.button("Can this still be won?")
     expect(player["#advice"]).to_contain_text("No room.")
     player.button("Try again")
@@ -246,8 +244,8 @@ def test_the_review_tells_a_mistake_from_bad_luck_with_no_proof(visit, solver):
     game.play_line(["d"] * 8)
     player = visit(stored=saved(game))
     reviews = []
-    player.page.route("**/v1/chances", lambda route: route.fulfill(json=CHANCES))
-    player.page.route("**/v1/review", lambda route: reviews.append(route))
+    player.intercept("chances", lambda route: route.fulfill(json=CHANCES))
+    player.intercept("review", lambda route: reviews.append(route))
     player.press("n")
     player.button("Review it first")
     expect(player[".graph .marker"]).to_have_count(2)  # before the solver has answered
@@ -277,7 +275,7 @@ def test_the_review_draws_the_servers_chances(visit, api):
         game.play(move)
     chances = api.post("/v1/chances", json=request_for(game)).json()
     player = visit(stored=saved(game))
-    player.page.route("**/v1/review", lambda route: None)
+    player.intercept("review", lambda route: None)
     player.press("n")
     player.button("Review it first")
     corners = player[".graph .curve"].get_attribute("points").split()

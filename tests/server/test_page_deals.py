@@ -209,7 +209,7 @@ def test_a_link_to_the_game_in_play_resumes_it_unless_a_rule_differs(visit):
 @pytest.mark.parametrize("failing", ["about", "moves"])
 def test_a_link_outlives_a_failed_request(visit, failing):
     player = visit()
-    player.page.route(f"**/v1/{failing}", lambda route: route.abort())
+    player.intercept(failing, lambda route: route.abort())
     player.open("/?deal=77")
     player.page.unroute(f"**/v1/{failing}")
     player["#advice button"].click()

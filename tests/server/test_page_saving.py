@@ -68,7 +68,7 @@ def test_a_browser_that_will_not_save_still_plays(visit):
 def test_a_lost_connection_loses_no_game(visit):
     game = Game(1)
     player = visit(stored=saved(game))
-    player.page.route("**/v1/moves", lambda route: route.abort())
+    player.intercept("moves", lambda route: route.abort())
     player.by_dragging("7-3")
     expect(player["#notice"]).to_contain_text("cannot be reached")
     player.assert_shows(game)

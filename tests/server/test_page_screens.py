@@ -67,7 +67,7 @@ def test_every_card_of_the_longest_column_can_be_read_with_advice_on_show(visit)
         route.fulfill(json=answer)
 
     player = visit(stored=saved(Game(1)))
-    player.page.route("**/v1/moves", lengthen)
+    player.intercept("moves", lengthen)
     player.open("/").press("h")
     expect(player[".chance"]).to_be_visible()
     for size in at_each_size(player):

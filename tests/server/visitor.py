@@ -11,6 +11,8 @@ _HOLD_BACK = """() => {
   window.fetch = (...request) => gate.then(() => prompt(...request));
 }"""
 
+ASK_FOR_HEALTH = "fetch('/healthz').then((answer) => answer.text())"
+
 
 def _is_fault(line):
     # The browser looks for an icon for the blank page that a tab rests on between tests.
@@ -42,6 +44,17 @@ class Visitor(Player):
 
     def __getitem__(self, selector):
         return self.page.locator(selector)
+
+    def intercept(self, route, handler, **options):
+        """Hand the page's calls of `route` to `handler`, from the moment that this returns.
+
+        A busy browser may let a request pass just after Playwright has set a tab's first route. So
+        the page asks for `/healthz` until it gets the answer that only a route can give.
+        """
+        self.page.route(f"**/v1/{route}", handler, **options)
+        self.page.route("**/healthz", lambda asked: asked.fulfill(body="intercepted"))
+        while self.page.evaluate(ASK_FOR_HEALTH) != "intercepted":
+            self.page.wait_for_timeout(20)
 
     def forgive(self, words):
         """Accept the browser's own report of a request that was meant to fail."""
