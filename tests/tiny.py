@@ -10,6 +10,7 @@ _SETTINGS = {
     "dqn": {"games": 16, "buffer_size": 4000, "learning_starts": 128, "batch_size": 32},
     "planner": {"games": 8, "first_positions": 20, "last_positions": 30, "batch_size": 64},
     "distil": {"games": 8, "teacher": "lookahead@30", "batch_size": 64, "reuse": 1},
+    "dagger": {"num_envs": 16, "teacher": "lookahead@30", "batch_size": 64, "replay_ratio": 1},
 }
 
 

@@ -2,7 +2,7 @@
 
 - `ppo` and `dqn` learn from reward alone, on stable-baselines3.
 - `planner` learns a value network from games that its own search plays.
-- `distil` learns a teacher's moves.
+- `distil` learns a teacher's moves, and `dagger` how a searching teacher rates its own.
 
 Start with `Learner`, the base class of them all and of your own. `common` holds what they share.
 A module that is added here becomes an algorithm: its `Learner` is the class named like the module.

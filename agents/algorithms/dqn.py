@@ -1,6 +1,6 @@
 """Masked deep Q-learning, with double Q-learning, a duelling head and n-step returns."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -13,22 +13,36 @@ from agents.runs.weights import Arrays
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from agents.algorithms.common.buffers import Transitions
+    from agents.algorithms.common.buffers import Returns, Transitions
     from agents.networks import Choices
     from agents.runs.config import Config
 
 _STEPS_IN_AN_ADVANCE = 32  # of each game
+_LEAST_TEMPERATURE = 1e-9  # stands for greedy play
 
 
-def q_values(choices: "Choices") -> "Tensor":
+def q_values(choices: "Choices", temperature: float | None = None) -> "Tensor":
     """The duelling head: the value, plus each logit's excess over the mean of the allowed ones.
 
+    Args:
+        choices: A network's outputs.
+        temperature: If given, the mean is weighted by the Boltzmann policy of this temperature.
+
     Returns:
-        `[B, K]`, with the logit `MASKED` left in each slot that holds no allowed action.
+        `[B, K]`, with its masked logit left in each slot that holds no allowed action.
     """
     logits, allowed = choices.logits, choices.allowed
-    mean = (logits * allowed).sum(1) / allowed.sum(1).clamp(min=1)
+    if temperature is None:
+        mean = (logits * allowed).sum(1) / allowed.sum(1).clamp(min=1)
+    else:
+        policy = (logits.detach() / max(temperature, _LEAST_TEMPERATURE)).softmax(1)
+        mean = (logits * allowed * policy).sum(1)
     return (logits + (choices.values - mean)[:, None]).where(allowed, logits)
+
+
+def _of_actions(numbers: "Tensor", choices: "Choices", actions: np.ndarray) -> "Tensor":
+    """From a number for each slot of `choices`, that of one action in each position."""
+    return numbers.gather(1, choices.slots_of(choices.actions.new_tensor(actions))).squeeze(1)
 
 
 class DQN(Learner):
@@ -46,6 +60,9 @@ class DQN(Learner):
           arXiv:1511.06581.
         - Bellemare et al. (2015), Increasing the Action Gap: New Operators for Reinforcement
           Learning, arXiv:1512.04860.
+        - Daley and Amato (2019), Reconciling λ-Returns with Experience Replay, arXiv:1810.09967.
+        - Tang et al. (2023), VA-learning as a more efficient alternative to Q-learning,
+          arXiv:2305.18161.
     """
 
     class Settings(Learner.Settings):
@@ -67,6 +84,16 @@ class DQN(Learner):
             action_gap: The coefficient of advantage learning; 0 turns that off.
             exploration_fraction: The share of the run over which ε falls.
             max_grad_norm: Gradients are clipped to this norm.
+            q_lambda: If below 1, the λ of Q(λ) returns of up to `n_steps`. They bootstrap from the
+                Q values with which the games were played, and not from the target network.
+            centre: What the duelling head centres the advantages on: the `mean` of the allowed
+                actions, or the Boltzmann `policy`, which keeps the value's errors out of them.
+            advantage_scale: The advantage that a logit of 1 stands for.
+            advantage_weight: Multiplies the gradient of the advantages, which is otherwise tiny
+                beside that of the value.
+            muon_factor: If above 0, the hidden layers learn by Muon, with steps this many times
+                the size of Adam's.
+            weight_decay: AdamW's, and Muon's.
         """
 
         num_envs: GameCount = Field(default=512, alias="games")
@@ -84,6 +111,21 @@ class DQN(Learner):
         action_gap: float = Field(default=0.5, ge=0, lt=1, alias="gap")
         exploration_fraction: float = Field(default=0.1, gt=0, le=1)
         max_grad_norm: Positive = 10.0
+        q_lambda: Fraction = 1.0
+        centre: Literal["mean", "policy"] = "mean"
+        advantage_scale: Positive = 1.0
+        advantage_weight: Positive = 1.0
+        muon_factor: NonNegative = 0.0
+        weight_decay: NonNegative = 0.0
+
+        _later_keys = (
+            "q_lambda",
+            "centre",
+            "advantage_scale",
+            "advantage_weight",
+            "muon_factor",
+            "weight_decay",
+        )
 
     section = "dqn"
     settings: Settings
@@ -94,13 +136,18 @@ class DQN(Learner):
 
     def setup(self) -> None:
         from agents.algorithms.common.baselines import MaskedDQN
-        from agents.algorithms.common.buffers import ReplayBuffer
+        from agents.algorithms.common.buffers import LambdaReplayBuffer, ReplayBuffer
+        from agents.algorithms.common.optimizers import make_optimizer
 
         settings, members = self.settings, self.team.size
         self.network = self.make_network()
         self.env = self.make_env(settings.num_envs // members)
-        self.replay = ReplayBuffer(
-            self.env.batch, settings.buffer_size // members, settings.n_steps, settings.gamma
+        replay = self.env.batch, settings.buffer_size // members, settings.n_steps, settings.gamma
+        self._lambda_returns = settings.q_lambda < 1
+        self.replay: Any = (
+            LambdaReplayBuffer(*replay, settings.q_lambda)
+            if self._lambda_returns
+            else ReplayBuffer(*replay)
         )
         self._plan_warm_up()
         self.model = MaskedDQN(
@@ -119,7 +166,9 @@ class DQN(Learner):
             exploration_final_eps=settings.exploration_final_eps,
         )
         self.target_network: Any = self.model.q_net_target
-        self.optimizer = self.model.policy.optimizer
+        self.optimizer = self.model.policy.optimizer = make_optimizer(
+            self.network, settings.learning_rate, settings.muon_factor, settings.weight_decay
+        )
         self._parameters = list(self.network.parameters())
 
     def _plan_warm_up(self) -> None:
@@ -127,7 +176,15 @@ class DQN(Learner):
         settings, left = self.settings, self.config.steps - self.steps
         pending = settings.n_steps * settings.num_envs  # played, but with returns still unknown
         wanted = min(settings.learning_starts, settings.buffer_size // 2, left // 2 - pending)
-        self._least_transitions = max(wanted // self.team.size, 1)
+        self._least_transitions = max(min(wanted // self.team.size, self.replay.capacity), 1)
+
+    def q_values(self, choices: "Choices") -> "Tensor":
+        """The duelling head under this run's settings, `[B, K]`."""
+        settings, logits = self.settings, choices.logits
+        if settings.advantage_weight != 1:  # the same numbers, with a larger gradient
+            logits = logits.detach() + settings.advantage_weight * (logits - logits.detach())
+        scaled = choices._replace(logits=settings.advantage_scale * logits)
+        return q_values(scaled, settings.temperature if settings.centre == "policy" else None)
 
     def act(self, observations: np.ndarray, masks: np.ndarray, epsilon: float) -> np.ndarray:
         """An allowed action for each game. Each game flips its own coin for ε."""
@@ -135,7 +192,7 @@ class DQN(Learner):
 
         with torch.no_grad():
             choices = self.network.choices(observations, masks)
-        logits = choices.logits
+        logits = self.settings.advantage_scale * choices.logits
         if self.settings.temperature:
             # Epsilon alone would hardly ever try the second best of two close moves.
             noise = self.rng.gumbel(scale=self.settings.temperature, size=tuple(logits.shape))
@@ -144,6 +201,10 @@ class DQN(Learner):
         exploring = self.rng.random(len(actions)) < epsilon
         allowed = masks[exploring]
         actions[exploring] = np.where(allowed, self.rng.random(allowed.shape), -1).argmax(1)
+        if self._lambda_returns:
+            values = self.q_values(choices)
+            taken = _of_actions(values, choices, actions)
+            self.replay.add_estimates(values.amax(1).cpu().numpy(), taken.cpu().numpy())
         return actions
 
     def targets(self, batch: "Transitions") -> "Tensor":
@@ -154,24 +215,34 @@ class DQN(Learner):
             # The online network picks among the next allowed moves, and the target network values.
             online = self.network.choices(batch.next_observations, batch.next_masks)
             target = self.target_network.choices(batch.next_observations, batch.next_masks)
-            values = q_values(target).gather(1, online.logits.argmax(1, keepdim=True)).squeeze(1)
+            picked = online.logits.argmax(1, keepdim=True)
+            values = self.q_values(target).gather(1, picked).squeeze(1)
             targets = values.new_tensor(batch.rewards) + values.new_tensor(batch.discounts) * values
             if self.settings.action_gap:
                 # Advantage learning: marking worse moves down widens gaps that noise would swamp.
                 now = self.target_network.choices(batch.observations, batch.masks)
-                taken = now.logits.gather(1, now.slots_of(now.actions.new_tensor(batch.actions)))
-                targets -= self.settings.action_gap * (now.logits.amax(1) - taken.squeeze(1))
+                regrets = now.logits.amax(1) - _of_actions(now.logits, now, batch.actions)
+                targets -= self.settings.action_gap * self.settings.advantage_scale * regrets
         return targets
+
+    def lambda_targets(self, batch: "Returns") -> "Tensor":
+        """The Q(λ) target of each transition, with advantage learning, `[B]`."""
+        import torch
+
+        targets = batch.returns - self.settings.action_gap * batch.regrets
+        return torch.as_tensor(targets, device=self.device)
 
     def update(self) -> dict[str, float]:
         """Take one gradient step on a minibatch, once the replay buffer is full enough."""
         if len(self.replay) < self._least_transitions:
             return {}
-        batch = self.replay.sample(self.settings.batch_size // self.team.size)
-        targets = self.targets(batch)
+        count = self.settings.batch_size // self.team.size
+        if self._lambda_returns:
+            targets = self.lambda_targets(batch := self.replay.sample_returns(count))
+        else:
+            targets = self.targets(batch := self.replay.sample(count))
         choices = self.network.train().choices(batch.observations, batch.masks)
-        slots = choices.slots_of(choices.actions.new_tensor(batch.actions))
-        taken = q_values(choices).gather(1, slots).squeeze(1)
+        taken = _of_actions(self.q_values(choices), choices, batch.actions)
         # Huber's loss would discount the rare large errors, and those are the wins.
         loss = (taken - targets).square().mean() / 2
         self.optimizer.zero_grad()

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 _MARGIN = 4.0  # how far below the best position, in log odds, the search still tries a move
 _ENDGAME_POSITIONS = 2000  # the search's budget once the stock is out
 _LEAST_VARIANCE = 0.02  # keeps games that are as good as decided from ruling the loss on gaps
-_LATER_SETTINGS = "rival_rate", "rival_turns", "rival_weight", "decided_share"
 
 
 class Planner(RoundLearner):
@@ -84,15 +83,7 @@ class Planner(RoundLearner):
         weight_decay: NonNegative = 0.05
         ema_decay: float = Field(default=0.985, ge=0, lt=1, alias="averaging")
 
-        def table(self) -> dict[str, Any]:
-            """As `Section.table`, but without the later settings if none of them is changed.
-
-            Journals hold a hash of their configs, so a config from before them must stay as it was.
-            """
-            table, fields = super().table(), type(self).model_fields
-            if all(table[name] == fields[name].default for name in _LATER_SETTINGS):
-                return {key: value for key, value in table.items() if key not in _LATER_SETTINGS}
-            return table
+        _later_keys = "rival_rate", "rival_turns", "rival_weight", "decided_share"
 
     section = "planner"
     player = "search"

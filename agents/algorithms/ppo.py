@@ -47,6 +47,9 @@ class PPO(Learner):
             ent_coef: The weight of the entropy bonus in the loss.
             vf_coef: The weight of the value loss.
             max_grad_norm: Gradients are clipped to this norm.
+            muon_factor: If above 0, the hidden layers learn by Muon, with steps this many times
+                the size of Adam's.
+            weight_decay: AdamW's, and Muon's.
         """
 
         num_envs: GameCount = Field(default=512, alias="games")
@@ -60,6 +63,10 @@ class PPO(Learner):
         ent_coef: NonNegative = Field(default=0.005, alias="entropy")
         vf_coef: NonNegative = Field(default=0.5, alias="value_weight")
         max_grad_norm: Positive = 1.0
+        muon_factor: NonNegative = 0.0
+        weight_decay: NonNegative = 0.0
+
+        _later_keys = "muon_factor", "weight_decay"
 
     section = "ppo"
     settings: Settings
@@ -70,6 +77,7 @@ class PPO(Learner):
 
     def setup(self) -> None:
         from agents.algorithms.common.baselines import PiecewisePPO
+        from agents.algorithms.common.optimizers import make_optimizer
 
         settings, members = self.settings, self.team.size
         self.network = self.make_network()
@@ -85,7 +93,9 @@ class PPO(Learner):
             gamma=settings.gamma,
             gae_lambda=settings.gae_lambda,
         )
-        self.optimizer = self.model.policy.optimizer
+        self.optimizer = self.model.policy.optimizer = make_optimizer(
+            self.network, settings.learning_rate, settings.muon_factor, settings.weight_decay
+        )
         self._parameters = list(self.network.parameters())
 
     def loss(self, batch: "MaskableRolloutBufferSamples") -> tuple["Tensor", dict[str, "Tensor"]]:

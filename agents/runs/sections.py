@@ -3,7 +3,7 @@
 import functools
 import json
 import re
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 import tomli_w
 from pydantic import (
@@ -44,6 +44,9 @@ class Section(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, populate_by_name=True
     )
+    # Keys that a table gained after its release. Journals hold a hash of their configs, so these
+    # are stored only if one of them is changed, and an older config stays as it was.
+    _later_keys: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     @functools.cache
@@ -56,7 +59,10 @@ class Section(BaseModel):
 
     def table(self) -> dict[str, Any]:
         """The values as they are stored."""
-        return self.model_dump(mode="json", by_alias=True, exclude_none=True)
+        fields, later = type(self).model_fields, set(self._later_keys)
+        unchanged = all(getattr(self, name) == fields[name].default for name in later)
+        left_out = later if unchanged else None
+        return self.model_dump(mode="json", by_alias=True, exclude_none=True, exclude=left_out)
 
     if not TYPE_CHECKING:
 

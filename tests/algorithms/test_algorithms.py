@@ -14,13 +14,18 @@ from ft_gym.envs.batch import Batch
 from ft_gym.envs.stepping import STEP_LIMIT, WON
 from tests.tiny import tiny_config, tiny_learner
 
+Q_LAMBDA = ["dqn.q_lambda=0.8", "dqn.centre=policy", "dqn.muon_factor=3"]
+Q_LAMBDA += ["dqn.advantage_scale=0.1", "dqn.advantage_weight=30"]
+
 
 @pytest.mark.parametrize(
     ("algorithm", "settings"),
     [
         ("ppo", ["steps=40000", "ppo.games=128", "ppo.batch_size=256", "ppo.learning_rate=0.004"]),
         ("dqn", ["steps=30000", "dqn.games=128", "dqn.batch_size=128", "dqn.target_update=1000"]),
+        ("dqn", ["steps=30000", "dqn.games=128", "dqn.batch_size=128", *Q_LAMBDA]),
         ("distil", ["steps=6000", "distil.games=32", "distil.reuse=4"]),
+        ("dagger", ["steps=8000", "dagger.replay_ratio=2", "dagger.learning_rate=0.003"]),
     ],
 )
 def test_a_short_run_learns(tmp_path, algorithm, settings):
@@ -70,7 +75,7 @@ def rates_used(learner, optimizer):
     return rates
 
 
-@pytest.mark.parametrize("algorithm", ["ppo", "planner", "distil"])
+@pytest.mark.parametrize("algorithm", ["ppo", "planner", "distil", "dagger"])
 def test_the_learning_rate_falls_linearly_from_its_setting(algorithm):
     learner = tiny_learner(algorithm, f"{algorithm}.learning_rate=0.01")
     steps, rates = np.array(rates_used(learner, learner.checkpointed()["optimizer"])).T
@@ -92,6 +97,7 @@ def test_dqns_learning_rate_falls_at_every_step_and_never_to_zero():
         ("dqn", "steps=200", "dqn.learning_starts=20000"),
         ("planner", "steps=1"),
         ("distil", "steps=1"),
+        ("dagger", "steps=1"),
     ],
     ids=lambda settings: settings[0],
 )
@@ -109,6 +115,10 @@ def test_a_briefly_lengthened_dqn_run_learns_before_its_buffer_has_refilled():
     learner.steps = 4000
     learner.load_state_dict(state)
     assert "train/loss" in learner.iterate()
+
+
+def test_dqn_learns_from_a_buffer_that_its_unfinished_returns_take_most_of():
+    assert "train/loss" in tiny_learner("dqn", "dqn.buffer_size=256", "dqn.n_steps=12").iterate()
 
 
 def test_the_reward_fades_over_the_run_and_a_win_earns_its_bonus():

@@ -26,7 +26,7 @@ def process_state():
     )
 
 
-@pytest.mark.parametrize("algorithm", ["ppo", "dqn", "planner", "distil"])
+@pytest.mark.parametrize("algorithm", ["ppo", "dqn", "planner", "distil", "dagger"])
 def test_it_prints_nothing_and_leaves_the_process_as_it_was(tmp_path, capfd, algorithm):
     config = tiny_config(algorithm, "steps=256")
     agents.train(config, runs=tmp_path)  # on a new machine, compiling the kernels is announced

@@ -20,7 +20,7 @@ from ft_gym import InputError
 from ft_gym.rules.variants import VARIANTS
 from tests.tiny import tiny_config, tiny_learner
 
-ALGORITHMS = ["ppo", "dqn", "planner", "distil"]
+ALGORITHMS = ["ppo", "dqn", "planner", "distil", "dagger"]
 
 
 def train(folder, algorithm="ppo", *overrides, watch=None, **options):
@@ -52,7 +52,8 @@ def test_a_seed_repeats_a_run_and_no_run_is_overwritten(tmp_path, algorithm):
     assert [folder.name for folder in folders] == [algorithm, f"{algorithm}-2", f"{algorithm}-3"]
     first, again, other = ((folder / LATEST).read_bytes() for folder in folders)
     assert first == again != other
-    assert resolve(str(folders[0])).teacher == ("lookahead@30" if algorithm == "distil" else None)
+    taught = algorithm in ("distil", "dagger")
+    assert resolve(str(folders[0])).teacher == ("lookahead@30" if taught else None)
 
 
 def test_self_play_does_not_depend_on_the_workers(tmp_path):

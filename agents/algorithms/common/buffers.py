@@ -1,4 +1,4 @@
-"""Replay buffers: one of transitions for DQN, and one of examples for supervised learning."""
+"""Replay buffers: two of transitions for DQN, and one of examples for supervised learning."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -21,6 +21,16 @@ class Transitions(NamedTuple):
     discounts: NDArray[np.float32]  # zero after a game's true end
     next_observations: NDArray[Any]
     next_masks: NDArray[np.uint8]
+
+
+class Returns(NamedTuple):
+    """Actions that were taken, with their λ-returns and what they were thought to give away."""
+
+    observations: NDArray[Any]
+    masks: NDArray[np.uint8]
+    actions: NDArray[np.int64]
+    returns: NDArray[np.float32]
+    regrets: NDArray[np.float32]  # the best Q value less the action's
 
 
 class ReplayBuffer:
@@ -50,7 +60,12 @@ class ReplayBuffer:
 
     def __len__(self) -> int:
         """How many transitions have all their later steps stored."""
-        return max(min(self._rows, self._shape[0] - 1) - self._n_steps, 0) * self._shape[1]
+        return min(max(self._rows - self._n_steps, 0) * self._shape[1], self.capacity)
+
+    @property
+    def capacity(self) -> int:
+        """Its length when it is full. The latest `n_steps` of each game do not count."""
+        return (self._shape[0] - 1 - self._n_steps) * self._shape[1]
 
     @property
     def nbytes(self) -> int:
@@ -78,9 +93,7 @@ class ReplayBuffer:
 
     def sample(self, count: int) -> Transitions:
         """`count` transitions, drawn with NumPy's global generator."""
-        ring, width = self._shape
-        ages, games = np.divmod(np.random.randint(len(self), size=count), width)
-        rows = (self._rows - 1 - self._n_steps - ages) % ring
+        ring, (rows, games) = self._shape[0], self._pick(count)
         rewards, discounts = np.zeros(count, np.float32), np.ones(count, np.float32)
         going, last = np.ones(count, bool), rows
         for step in range(self._n_steps):
@@ -105,8 +118,66 @@ class ReplayBuffer:
             masks,
         )
 
+    def _pick(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """The rows and the games of `count` random transitions."""
+        ages, games = np.divmod(np.random.randint(len(self), size=count), self._shape[1])
+        return (self._rows - 1 - self._n_steps - ages) % self._shape[0], games
+
     def _unpacked(self, rows: np.ndarray, games: np.ndarray) -> NDArray[np.uint8]:
         return np.unpackbits(self._masks[rows, games], 1, self._batch.action_count)
+
+
+class LambdaReplayBuffer(ReplayBuffer):
+    """A replay buffer that also keeps the Q values with which the games were played.
+
+    They give Peng's Q(λ) return of a transition, cut off after `n_steps`, with no further pass of
+    any network. Such returns grow stale, and a uniform sample would miss a third of them, so it
+    gives out the least used transitions first. The arguments are those of `ReplayBuffer`, and λ.
+    """
+
+    def __init__(
+        self, batch: Batch, size: int, n_steps: int, gamma: float, q_lambda: float
+    ) -> None:
+        super().__init__(batch, size, n_steps, gamma)
+        self._weights = (gamma * q_lambda) ** np.arange(n_steps, dtype=np.float32)
+        self._best = np.empty(self._shape, np.float32)
+        self._regrets = np.empty(self._shape, np.float32)
+        self._uses = np.empty(self._shape, np.float32)  # with a random fraction, which breaks ties
+
+    def add_estimates(self, best: np.ndarray, taken: np.ndarray) -> None:
+        """Call before the games step, with each one's highest Q value and that of its action."""
+        row = self._rows % self._shape[0]
+        self._best[row], self._regrets[row] = best, best - taken
+        self._uses[row] = np.random.random(len(best))
+
+    def _pick(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        ring, width = self._shape
+        ready = (self._rows - 1 - self._n_steps - np.arange(len(self) // width)) % ring
+        uses = self._uses[ready].ravel()
+        least = uses.argpartition(min(count, len(uses)) - 1)[:count]
+        places, games = np.divmod(np.resize(least, count), width)
+        self._uses[ready[places], games] += 1
+        return ready[places], games
+
+    def sample_returns(self, count: int) -> Returns:
+        """The `count` least used transitions."""
+        rows, games = self._pick(count)
+        path = (rows[:, None] + np.arange(self._n_steps + 1)) % self._shape[0]
+        steps = path[:, :-1], games[:, None]
+        best, ended = self._best[path, games[:, None]], self._ended[steps]
+        errors = self._rewards[steps] + self._gamma * best[:, 1:] * ~ended - best[:, :-1]
+        # A game that was cut short has no estimate of what followed, so its last one stands.
+        for index, step in np.argwhere(ended).tolist():
+            if games[index] in self._cut_short[path[index, step]]:
+                errors[index, step] = 0
+        same_game = ended.cumsum(1) == ended
+        return Returns(
+            self._batch.observe(self._states[rows, games]),
+            self._unpacked(rows, games),
+            self._actions[rows, games].astype(np.int64),
+            best[:, 0] + (errors * same_game) @ self._weights,
+            self._regrets[rows, games],
+        )
 
 
 class ExampleBuffer:

@@ -1,0 +1,96 @@
+"""The optimiser of a move network: Adam, or Muon for the hidden layers and Adam for the rest."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+_ADAM_EPSILON = 1e-5  # stable-baselines3's
+_NARROWEST_HIDDEN_LAYER = 17  # a layer with fewer inputs or outputs is taken for a head
+_MOMENTUM = 0.95
+# The odd polynomial that each Newton-Schulz step applies to a matrix's singular values.
+_LINEAR, _CUBIC, _QUINTIC = 3.4445, -4.775, 2.0315
+_NEWTON_SCHULZ_STEPS = 5
+_NORM_EPSILON = 1e-7
+_ADAM_STEP_SIZE = 0.2  # the usual root mean square of Adam's update, at a learning rate of 1
+
+
+def orthogonalised(matrix: Tensor) -> Tensor:
+    """A matrix with the same singular vectors, and with singular values near 1."""
+    if matrix.shape[0] > matrix.shape[1]:
+        return orthogonalised(matrix.T).T
+    matrix = matrix / (matrix.norm() + _NORM_EPSILON)
+    for _ in range(_NEWTON_SCHULZ_STEPS):
+        gram = matrix @ matrix.T
+        factor = torch.addmm(gram, gram, gram, beta=_CUBIC, alpha=_QUINTIC)
+        matrix = torch.addmm(matrix, factor, matrix, beta=_LINEAR)
+    return matrix
+
+
+class MuonWithAdam(torch.optim.AdamW):
+    """Muon for some weight matrices, and AdamW for the other parameters, under one learning rate.
+
+    Muon steps along a matrix's momentum with all its singular values made equal, so that rare
+    directions learn as fast as common ones. `torch.optim.Muon` does that in bfloat16, which most
+    CPUs have to emulate, and it takes nothing but matrices.
+
+    Args:
+        matrices: The parameters for Muon.
+        others: The parameters for AdamW.
+        muon_factor: How many times larger than AdamW's the steps of Muon are.
+        **arguments: Those of AdamW. `lr` and `weight_decay` hold for both.
+
+    Papers:
+        - Jordan et al. (2024), Muon: An optimizer for hidden layers in neural networks.
+        - Liu et al. (2025), Muon is Scalable for LLM Training, arXiv:2502.16982.
+    """
+
+    def __init__(
+        self,
+        matrices: Iterable[Tensor],
+        others: Iterable[Tensor],
+        muon_factor: float,
+        **arguments: Any,
+    ) -> None:
+        super().__init__([{"params": list(others)}, {"params": list(matrices)}], **arguments)
+        self._muon_factor = muon_factor
+
+    @torch.no_grad()
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
+        """Take one step. It uses up the gradients of the matrices, so that AdamW leaves those."""
+        group = self.param_groups[1]
+        for matrix in group["params"]:
+            if matrix.grad is None:
+                continue
+            state = self.state[matrix]
+            if not state:  # AdamW expects a count of steps in every state that it loads
+                state.update(step=torch.zeros(()), momentum=torch.zeros_like(matrix))
+            momentum = state["momentum"].lerp_(matrix.grad, 1 - _MOMENTUM)
+            direction = orthogonalised(matrix.grad.lerp(momentum, _MOMENTUM))
+            size = self._muon_factor * _ADAM_STEP_SIZE * max(matrix.shape) ** 0.5
+            matrix.mul_(1 - group["lr"] * group["weight_decay"])
+            matrix.sub_(direction, alpha=group["lr"] * size)
+            matrix.grad = None
+        super().step()
+
+
+def make_optimizer(
+    network: nn.Module, learning_rate: float, muon_factor: float, weight_decay: float
+) -> torch.optim.Optimizer:
+    """AdamW, with Muon for the network's hidden `nn.Linear` layers if `muon_factor` is above 0."""
+    arguments: dict[str, Any] = {"lr": learning_rate, "weight_decay": weight_decay}
+    arguments |= {"eps": _ADAM_EPSILON, "fused": True}
+    if not muon_factor:
+        return torch.optim.AdamW(network.parameters(), **arguments)
+    hidden = {
+        layer.weight
+        for layer in network.modules()
+        if isinstance(layer, nn.Linear) and min(layer.weight.shape) >= _NARROWEST_HIDDEN_LAYER
+    }
+    return MuonWithAdam(
+        [parameter for parameter in network.parameters() if parameter in hidden],
+        [parameter for parameter in network.parameters() if parameter not in hidden],
+        muon_factor,
+        **arguments,
+    )
