@@ -118,7 +118,10 @@ def test_a_briefly_lengthened_dqn_run_learns_before_its_buffer_has_refilled():
 
 
 def test_dqn_learns_from_a_buffer_that_its_unfinished_returns_take_most_of():
-    assert "train/loss" in tiny_learner("dqn", "dqn.buffer_size=256", "dqn.n_steps=12").iterate()
+    learner = tiny_learner("dqn", "steps=10000", "dqn.buffer_size=1000", "dqn.n_steps=56")
+    assert learner.replay.capacity < learner.settings.learning_starts
+    learner.iterate()
+    assert "train/loss" in learner.iterate()
 
 
 def test_the_reward_fades_over_the_run_and_a_win_earns_its_bonus():
