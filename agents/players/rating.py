@@ -13,6 +13,7 @@ from agents.players.planning import CLOSE_CALL, SearchBudget, chance_after_card,
 from ft_gym._jit import kernel
 from ft_gym.rules.cards import CARD_CODES
 from ft_gym.rules.state import STOCK_SIZE, UNSEEN, State, copy_state
+from ft_gym.rules.variants import VARIANTS, Variant
 from ft_gym.search.evaluator import Evaluator, win_odds
 from ft_gym.search.tree import BEST, NO_NODE, NODES, Tree
 
@@ -21,7 +22,8 @@ from ft_gym.search.tree import BEST, NO_NODE, NODES, Tree
 _REPLY_SHARE = 0.25
 # The network learns its odds from games that never look past the draw. Following hints, which do,
 # is worth this much more in log odds, as fitted to the fast preset's games on validation deals.
-_FORESIGHT = 0.25
+FORESIGHT = 0.25
+_FORESIGHT_BY_SHAPE = {VARIANTS["maria"].shape: 0.5}  # there a larger search wins far more games
 # Chances of exactly 0 and 1 are kept for proofs.
 _LEAST_CHANCE = 1e-4
 
@@ -70,8 +72,18 @@ def _mean_after_draw(
     return total / int(state[STOCK_SIZE])
 
 
+def foresight_on(variant: Variant) -> float:
+    """What looking past the draw adds to a planner's log odds of winning on a variant."""
+    return _FORESIGHT_BY_SHAPE.get(variant.shape, FORESIGHT)
+
+
 def win_chance(
-    tree: Tree, evaluator: Evaluator, state: State, budget: SearchBudget, spare: State
+    tree: Tree,
+    evaluator: Evaluator,
+    state: State,
+    budget: SearchBudget,
+    spare: State,
+    foresight: float = FORESIGHT,
 ) -> float:
     """The chance of winning by drawing from `state`, which must have a card left to draw.
 
@@ -85,5 +97,5 @@ def win_chance(
         mean = _mean_after_draw(tree, evaluator, state, budget, spare)
     else:
         mean = sigmoid(win_odds(evaluator, state))
-    weight = mean * math.exp(_FORESIGHT * looks_ahead)
+    weight = mean * math.exp(foresight * looks_ahead)
     return min(max(weight / (weight + 1 - mean), _LEAST_CHANCE), 1 - _LEAST_CHANCE)

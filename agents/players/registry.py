@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 from agents.players.custom import CustomPlayer, OwnAgent
 from agents.players.planning import SearchBudget
 from agents.players.protocol import Player
+from agents.players.rating import foresight_on
 from agents.players.searching import SearchingPlayer
 from agents.players.simple import GreedyPlayer, RandomPlayer
 from agents.players.solving import SolverPlayer
@@ -248,11 +249,15 @@ def weights_player(weights: Weights, source: str, budget: str | None = None) -> 
         budget: For a search, a preset or the most positions for a turn.
     """
     if weights.label.player == "search":
-        search_budget = _search_budget(budget, PRESETS["fast"])
-        evaluator = make_evaluator(weights.label.rules.variant, weights.arrays)
+        search_budget, variant = (
+            _search_budget(budget, PRESETS["fast"]),
+            weights.label.rules.variant,
+        )
+        evaluator = make_evaluator(variant, weights.arrays)
         if evaluator.open_stock != (weights.label.stock == "open"):
             raise InputError(f"The weights of {source} do not match their label.")
-        return SearchingPlayer(evaluator, search_budget, _SOLVER_SHARE * search_budget.endgame)
+        solver_positions = _SOLVER_SHARE * search_budget.endgame
+        return SearchingPlayer(evaluator, search_budget, solver_positions, foresight_on(variant))
     from agents.players.network import NetworkPlayer  # only these players need torch
 
     return NetworkPlayer(weights, source)

@@ -7,7 +7,7 @@ import numpy as np
 
 from agents.players.planning import SearchBudget, plan_turn
 from agents.players.protocol import Lines, Plan, Turns
-from agents.players.rating import rival_nodes, win_chance
+from agents.players.rating import FORESIGHT, rival_nodes, win_chance
 from ft_gym._jit import kernel
 from ft_gym.game import Game
 from ft_gym.rules.cards import COPIES
@@ -72,14 +72,20 @@ class SearchingPlayer:
         evaluator: Scores positions, by the heuristic alone or with a value network.
         budget: How much it searches for each turn.
         solver_positions: If set, the solver takes over once nothing is hidden, with this budget.
+        foresight: What its plans' chances gain in log odds, if it looks past the draw.
     """
 
     def __init__(
-        self, evaluator: Evaluator, budget: SearchBudget, solver_positions: int = 0
+        self,
+        evaluator: Evaluator,
+        budget: SearchBudget,
+        solver_positions: int = 0,
+        foresight: float = FORESIGHT,
     ) -> None:
         self.sees_stock, self.learned = evaluator.open_stock, evaluator.width > 0
         self.budget = budget._replace(candidates=1) if evaluator.open_stock else budget
         self._evaluator, self._solver_positions = evaluator, solver_positions
+        self._foresight = foresight
         self._workspaces = threading.local()
 
     @property
@@ -130,7 +136,7 @@ class SearchingPlayer:
     def chance_of_draw(self, state: State) -> float:
         """A learned player's chance of winning if it draws at once. A card must be left."""
         _, replies, evaluator, spare, _ = self.workspace
-        return win_chance(replies, evaluator, state, self.budget, spare)
+        return win_chance(replies, evaluator, state, self.budget, spare, self._foresight)
 
     def solved(self, rules: Rules, state: State) -> tuple[str, list[int]]:
         """The solver's verdict and line, if the stock is empty or its order is forced."""
