@@ -24,11 +24,11 @@ results: results-test results-test-10k $(VARIANT_RESULTS)
 	rm $(RESULTS)/*.jsonl
 
 results-test: setup
-	$(EVALUATE) random greedy lookahead lookahead@12000 dqn ppo planner@250 planner \
+	$(EVALUATE) random greedy lookahead lookahead@12000 dqn taught ppo planner@250 planner \
 	    planner-strong solver --solver-deals 200 --solver-positions 150000
 
 results-test-10k: setup
-	$(EVALUATE) greedy lookahead dqn ppo planner@250 --deals test-10k
+	$(EVALUATE) greedy lookahead dqn taught ppo planner@250 planner --deals test-10k
 
 $(VARIANT_RESULTS): results-%: setup
 	$(EVALUATE) greedy lookahead planner@100 planner --variant $* --deals 1-400

@@ -2,14 +2,15 @@
 
 `make results` runs the evaluations and then this. It reads a folder of reports: `test`, `test-10k`,
 and one for each other variant. A table stands between `<!-- results: NAME -->` and
-`<!-- /results -->`, and everything outside those markers is left as it is.
+`<!-- /results -->`, and everything outside those markers is left as it is. So is the table of
+the variants, if the folder has no report on any.
 """
 
 import argparse
 import json
 import re
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +22,9 @@ BLOCK = re.compile(r"(<!-- results: (\w+) -->\n).*?(<!-- /results -->)", re.DOTA
 # The agents in the README's table, with what it says of each.
 HEADLINE_AGENTS = {
     "greedy": "one move ahead",
-    "dqn": "a network, no search",
     "lookahead": "search, no learning",
+    "dqn": "a network, no search",
+    "taught": "a network, no search",
     "ppo": "a network, no search",
     "planner@250": "search with a learned value",
     "planner": "the same, and a look past the draw",
@@ -53,7 +55,7 @@ def _time(row: Row) -> str:
 
 
 def _name(row: Row) -> str:
-    return f"`{row['agent']}`" + " (taught)" * bool(row["teacher"])
+    return f"`{row['agent']}`" + f" (teacher: `{row['teacher']}`)" * bool(row["teacher"])
 
 
 def _fair_rows(report: Row) -> list[Row]:
@@ -117,22 +119,26 @@ def headline(reports: Reports) -> list[str]:
     return [_table(header, rows, 2), *_solver_sentences(reports["test"])]
 
 
+def _agents_table(report: Row, of_winnable: bool) -> str:
+    """A row for each fair agent of a report, with its share of the winnable deals if asked."""
+    columns: dict[str, Callable[[Row], str]] = {
+        "agent": _name,
+        f"wins of {len(report['deals']):,}": lambda row: f"{row['wins']:,}",
+        "win rate": lambda row: f"{row['win_rate']:.1%}",
+        "interval": _interval,
+        "of winnable": lambda row: f"{row['winnable_share']:.1%}" if row["winnable"] else "-",
+        "cards home": lambda row: f"{row['mean_home']:.1f}",
+        "time for a game": _time,
+    }
+    if not of_winnable:
+        del columns["of winnable"]
+    rows = [[cell(row) for cell in columns.values()] for row in _fair_rows(report)]
+    return _table(list(columns), rows, 1)
+
+
 def large(reports: Reports) -> list[str]:
     """The table of `test-10k`."""
-    report = reports["test-10k"]
-    header = ["agent", f"wins of {len(report['deals']):,}", "win rate", "interval", "cards home"]
-    rows = [
-        [
-            _name(row),
-            f"{row['wins']:,}",
-            f"{row['win_rate']:.1%}",
-            _interval(row),
-            f"{row['mean_home']:.1f}",
-            _time(row),
-        ]
-        for row in _fair_rows(report)
-    ]
-    return [_table([*header, "time for a game"], rows, 1)]
+    return [_agents_table(reports["test-10k"], of_winnable=False)]
 
 
 def variants(reports: Reports) -> list[str]:
@@ -159,21 +165,8 @@ def agents(reports: Reports) -> list[str]:
     """The paragraphs on `test`, where the map says which deals can be won."""
     report = reports["test"]
     fair = _fair_rows(report)
-    header = ["agent", f"wins of {len(report['deals']):,}", "win rate", "interval", "of winnable"]
-    rows = [
-        [
-            _name(row),
-            f"{row['wins']:,}",
-            f"{row['win_rate']:.1%}",
-            _interval(row),
-            f"{row['winnable_share']:.1%}" if row["winnable"] else "-",
-            f"{row['mean_home']:.1f}",
-            _time(row),
-        ]
-        for row in fair
-    ]
     return [
-        _table([*header, "cards home", "time for a game"], rows, 1),
+        _agents_table(report, of_winnable=True),
         f'"Of winnable" is the share won of the {fair[0]["winnable"]:,} deals that '
         f"[the map](solver.md#the-map) knows a win for.{_undecided_sentence(fair[-1])}",
         *_solver_sentences(report),
@@ -186,6 +179,8 @@ def rewrite(text: str, reports: Reports) -> str:
     writers = {"headline": headline, "large": large, "agents": agents, "variants": variants}
 
     def block(match: re.Match[str]) -> str:
+        if match[2] == "variants" and set(reports) == set(DEAL_SETS):
+            return match[0]
         return "\n\n".join([match[1].rstrip(), *writers[match[2]](reports), match[3]])
 
     return BLOCK.sub(block, text)

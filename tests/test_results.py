@@ -53,6 +53,10 @@ def test_the_tables_follow_the_evaluations(cli, tmp_path):
     assert f"| {100 * lead:.1f} points" in line_of("planner@100", blocks["variants"])
     assert (tmp_path / "docs" / "images" / "thinking-time.svg").is_file()
 
+    shutil.rmtree(tmp_path / "r" / "mini")
+    subprocess.run([*SCRIPT, tmp_path / "r", "--root", tmp_path], check=True)
+    assert blocks["variants"] in (tmp_path / PAGES[1]).read_text(encoding="utf-8")
+
 
 def test_a_missing_report_is_named(tmp_path):
     ran = subprocess.run([*SCRIPT, tmp_path, "--root", tmp_path], capture_output=True, text=True)

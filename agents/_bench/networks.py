@@ -91,7 +91,7 @@ def compare_with_trainer(steps: int, seed: int, deals: str) -> Results:
     torch.set_num_threads(1)
     overrides = {"steps": steps, "seed": seed, "threads": 1, "validation.times": 1}
     config = load_config("mini-ppo", overrides | {"validation.deals": "20001-20020"})
-    settings = config.settings.model_dump(by_alias=False)
+    settings = config.settings.model_dump(by_alias=False, exclude={"muon_factor", "weight_decay"})
     env = SB3VecEnv(settings.pop("num_envs"), **config.env.arguments(), strict=True)
     model = MaskablePPO(
         NetworkPolicy,

@@ -39,8 +39,8 @@ def command(
         list[str] | None,
         typer.Argument(
             metavar="[AGENT]...",
-            help="Names (random, greedy, lookahead, ppo, dqn, planner, solver), run folders, or "
-            "module:attribute. By default, all of those names that play the variant.",
+            help="Names (random, greedy, lookahead, ppo, dqn, taught, planner, solver), run "
+            "folders, or module:attribute. By default, all of those names that play the variant.",
         ),
     ] = None,
     deals: DealsOption = "test",

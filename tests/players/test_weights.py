@@ -22,9 +22,11 @@ def test_shipped_agents_are_small_fair_and_describe_their_training(folder):
     assert run.info["status"] == "finished" and run.info["cpu_seconds"] > 0
     assert run.info["best"] in run.curve
     assert not spec.sees_stock
-    if run.config.init:  # an earlier stage, which has a config of its own
-        assert load_config(run.config.init.removeprefix("runs/")).algorithm == run.config.algorithm
-    assert (spec.teacher is None) == (run.config.algorithm != "distil")
+    assert (spec.teacher is not None) == (folder.name == "taught")
+    # The configs of the run and of any earlier stage are in the package.
+    assert load_config(run.config.name).relevant() == run.config.relevant()
+    if run.config.init:
+        assert load_config(run.config.init.removeprefix("runs/")).name
 
 
 def test_shipped_agents_play_without_unpickling_a_model_and_the_planner_without_torch():
