@@ -108,3 +108,15 @@ print(psutil.Process().children(), torch.get_num_threads() == threads)
     whole, resumed = (tmp_path / "runs" / name for name in ("ppo", "ppo-2"))
     assert (whole / LATEST).read_bytes() == (resumed / LATEST).read_bytes()
     assert load_config(Run.open(whole).config).network.name == "__main__:Mine"
+
+
+def test_members_that_find_unequal_numbers_of_examples_stay_in_step():
+    settings = ("threads=2", "dagger.num_envs=32", "dagger.teacher=planner@30")
+    with start_learner(tiny_config("dagger", *settings)) as replicas:
+        prepare_new(replicas)
+        before = replicas.learner.get_weights()
+        replicas.call(Learner.iterate)
+        assert len(set(replicas.call(lambda learner: len(learner.buffer)))) == 2
+        ours, theirs = replicas.call(Learner.get_weights)
+    assert all(np.array_equal(ours[name], theirs[name]) for name in ours)
+    assert not np.array_equal(ours["kinds"], before["kinds"])
