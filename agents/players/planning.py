@@ -1,8 +1,8 @@
 """How a searching player picks the position to draw from. Start with `plan_turn`.
 
-A turn is the moves between two draws. Nothing is hidden within it, so it is searched best first,
-and close calls are settled by an expectimax over the next card. The stock's order is never read
-here, unless the evaluator is one that sees it.
+A turn is the moves between two draws. Nothing is hidden within it, so it is searched best first.
+`close_calls` can then choose among the best positions by an expectimax over the next card. The
+stock's order is never read here, unless the evaluator is one that sees it.
 """
 
 import math
@@ -17,7 +17,6 @@ from ft_gym.rules.moves import DRAW, apply_move
 from ft_gym.rules.state import (
     STOCK_SIZE,
     TABLEAU,
-    UNSEEN,
     State,
     copy_state,
     hide_stock,
@@ -25,7 +24,7 @@ from ft_gym.rules.state import (
     stock_card,
 )
 from ft_gym.search.evaluator import Evaluator, win_odds
-from ft_gym.search.tree import BEST, NO_NODE, NODES, Tree, add_root, clear, grow
+from ft_gym.search.tree import BEST, NODES, Tree, add_root, clear, grow
 
 _FIRST_LOOK = 24  # positions that every turn gets before its stakes are known
 _GROWTH = 4  # how many times larger a search may grow before its stakes are judged again
@@ -34,7 +33,7 @@ _GROWTH = 4  # how many times larger a search may grow before its stakes are jud
 _STAKES_SCALE = 8
 _LEAST_SHARE = 0.04
 _LOWEST_LOG_ODDS = -50.0  # keeps the exponential finite
-CLOSE_CALL = 0.5  # how far below the best position, in log odds, a rival is still tested
+_STREAMS_IN_A_SAMPLE = 1 << 16  # more than there are pairs of a card and a size of the stock
 
 
 class SearchBudget(NamedTuple):
@@ -47,6 +46,12 @@ class SearchBudget(NamedTuple):
         candidates: The most positions that are tested against every card that could come next.
         reply: The most positions for the search after each of those cards.
         draws: How many draws each test goes on for. Cards after the first are sampled.
+        samples: How many times each next card is met, with other cards sampled after it.
+        close_call: How far below the best position, in log odds, a candidate may be.
+        one_of_a_kind: Whether to pass over candidates that only rearrange a better one's runs.
+        patience: How far behind, as a chance of winning after one card, a candidate may fall
+            before it is dropped. The gap that is allowed narrows as more cards are met.
+        hint_reply: What a hint uses for `reply`. It rates all its plans, and drops none.
     """
 
     positions: int
@@ -55,6 +60,11 @@ class SearchBudget(NamedTuple):
     candidates: int = 1
     reply: int = 0
     draws: int = 1
+    samples: int = 1
+    close_call: float = 0.5
+    one_of_a_kind: bool = False
+    patience: float = math.inf
+    hint_reply: int = 0
 
 
 @inlined
@@ -101,14 +111,15 @@ def _draw(state: State, card: int) -> None:
 
 @kernel
 def chance_after_card(
-    tree: Tree, evaluator: Evaluator, state: State, budget: SearchBudget, card: int
+    tree: Tree, evaluator: Evaluator, state: State, budget: SearchBudget, card: int, sample: int
 ) -> float:
     """The chance of winning after `card`, the sampled draws that follow, and the reply to each.
 
-    It plays `state` to that position. The samples depend only on the cards unseen, so rival
-    positions meet the same luck.
+    It plays `state` to that position. Those draws depend only on the cards unseen and on the number
+    `sample`, so rival positions meet the same luck.
     """
-    stream, best = np.uint64(CARD_CODES * int(state[STOCK_SIZE]) + card), 0
+    stream = np.uint64(_STREAMS_IN_A_SAMPLE * sample + CARD_CODES * int(state[STOCK_SIZE]) + card)
+    best = 0
     for draw in range(budget.draws):
         _draw(state, card)
         best = search_turn(tree, evaluator, state, budget.reply, budget.margin)
@@ -121,73 +132,11 @@ def chance_after_card(
 
 
 @kernel
-def _chance_after_draw(
-    tree: Tree, evaluator: Evaluator, state: State, budget: SearchBudget, spare: State
-) -> float:
-    """The mean, over the unseen cards, of the best chance that a search finds after drawing it."""
-    total = 0.0
-    for card in range(CARD_CODES):
-        if state[UNSEEN + card]:
-            copy_state(state, spare)
-            total += int(state[UNSEEN + card]) * chance_after_card(
-                tree, evaluator, spare, budget, card
-            )
-    return total / int(state[STOCK_SIZE])
-
-
-@inlined
-def _next_best(tree: Tree, after: int) -> int:
-    """The node that follows `after` in order of value, passing over those that equal it."""
-    found = NO_NODE
-    for node in range(tree.counts[NODES]):
-        if tree.values[node] < tree.values[after] and (
-            found == NO_NODE or tree.values[node] > tree.values[found]
-        ):
-            found = node
-    return found
-
-
-@kernel
-def _look_past_draw(
-    tree: Tree, replies: Tree, evaluator: Evaluator, budget: SearchBudget, spare: State
-) -> int:
-    """Settle a close call among the best nodes by what each leads to after drawing."""
-    best = node = int(tree.counts[BEST])
-    floor = tree.values[best] - CLOSE_CALL
-    rival = _next_best(tree, best)
-    candidates = int(budget.candidates * stakes(evaluator, tree.states[best]))
-    if candidates < 2 or rival == NO_NODE or tree.values[rival] < floor:
-        return best
-    best_chance = -1.0
-    for _ in range(candidates):
-        found = _chance_after_draw(replies, evaluator, tree.states[node], budget, spare)
-        if found > best_chance:
-            best, best_chance = node, found
-        node = _next_best(tree, node)
-        if node == NO_NODE or tree.values[node] < floor:
-            break
-    return best
-
-
-@kernel
-def plan_turn(
-    tree: Tree,
-    replies: Tree,
-    evaluator: Evaluator,
-    state: State,
-    budget: SearchBudget,
-    spare: State,
-) -> int:
-    """Search one turn from `state`, and return the node of `tree` to play to.
-
-    `tree` is cleared and grown here. `replies` and `spare` are working memory.
-    """
-    if not state[STOCK_SIZE]:
-        clear(tree)
-        add_root(tree, evaluator, state)
-        grow(tree, evaluator, budget.endgame, np.inf)
-        return int(tree.counts[BEST])
-    best = search_turn(tree, evaluator, state, budget.positions, budget.margin)
-    return (
-        _look_past_draw(tree, replies, evaluator, budget, spare) if budget.candidates > 1 else best
-    )
+def plan_turn(tree: Tree, evaluator: Evaluator, state: State, budget: SearchBudget) -> int:
+    """Clear `tree`, grow it for one turn from `state`, and return its best node."""
+    if state[STOCK_SIZE]:
+        return search_turn(tree, evaluator, state, budget.positions, budget.margin)
+    clear(tree)
+    add_root(tree, evaluator, state)
+    grow(tree, evaluator, budget.endgame, np.inf)
+    return int(tree.counts[BEST])

@@ -9,7 +9,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.players.planning import CLOSE_CALL, SearchBudget, chance_after_card, sigmoid
+from agents.players.close_calls import pick_candidates
+from agents.players.planning import SearchBudget, chance_after_card, sigmoid
 from ft_gym._jit import kernel
 from ft_gym.rules.cards import CARD_CODES
 from ft_gym.rules.state import STOCK_SIZE, UNSEEN, State, copy_state
@@ -17,9 +18,6 @@ from ft_gym.rules.variants import VARIANTS, Variant
 from ft_gym.search.evaluator import Evaluator, win_odds
 from ft_gym.search.tree import BEST, NO_NODE, NODES, Tree
 
-# Every rival is tested, so each test gets this share of a player's budget for a reply. On
-# validation deals the whole budget took twice as long and chose hardly better.
-_REPLY_SHARE = 0.25
 # The network learns its odds from games that never look past the draw. Following hints, which do,
 # is worth this much more in log odds, as fitted to the fast preset's games on validation deals.
 FORESIGHT = 0.25
@@ -39,22 +37,21 @@ def _best_by_opening(tree: Tree, openings: NDArray[np.int64], best: NDArray[np.i
             best[opening] = node
 
 
-def rival_nodes(tree: Tree, openings: int, close_calls: int) -> list[int]:
+def rival_nodes(tree: Tree, openings: int, budget: SearchBudget | None) -> list[int]:
     """The nodes of a grown tree that are worth comparing, the search's own choice first.
 
     Args:
         tree: A tree with one root.
         openings: For how many different first moves the best node is wanted.
-        close_calls: How many of the best nodes are wanted however they start, if they are close.
+        budget: If given, the candidates of its close call are wanted too, however they start.
     """
     values, chosen = tree.values[: tree.counts[NODES]], int(tree.counts[BEST])
     best = np.empty(len(values), np.int64)
     _best_by_opening(tree, np.empty_like(best), best)
     nodes = sorted(best[best != NO_NODE].tolist(), key=lambda node: -values[node])[:openings]
-    if close_calls > 1:
-        # Nodes of equal value are nearly always one position with twin cards exchanged.
-        close = np.flatnonzero(values >= values[chosen] - CLOSE_CALL)
-        nodes += close[np.unique(-values[close], return_index=True)[1][:close_calls]].tolist()
+    if budget:
+        close = np.empty(budget.candidates, np.int64)
+        nodes += close[: pick_candidates(tree, budget, close)].tolist()
     return list(dict.fromkeys([chosen, *nodes]))
 
 
@@ -67,7 +64,7 @@ def _mean_after_draw(
     for card in range(CARD_CODES):
         if state[UNSEEN + card]:
             copy_state(state, spare)
-            chance_after_card(tree, evaluator, spare, budget, card)
+            chance_after_card(tree, evaluator, spare, budget, card, 0)
             total += int(state[UNSEEN + card]) * sigmoid(win_odds(evaluator, spare))
     return total / int(state[STOCK_SIZE])
 
@@ -93,7 +90,7 @@ def win_chance(
     looks_ahead = budget.candidates > 1
     draws = min(budget.draws, int(state[STOCK_SIZE]) - 1) if looks_ahead else 0
     if draws:
-        budget = budget._replace(draws=draws, reply=math.ceil(_REPLY_SHARE * budget.reply))
+        budget = budget._replace(draws=draws, reply=budget.hint_reply)
         mean = _mean_after_draw(tree, evaluator, state, budget, spare)
     else:
         mean = sigmoid(win_odds(evaluator, state))

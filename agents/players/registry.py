@@ -17,8 +17,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from agents.players.budgets import lookahead_budget, planner_budget
 from agents.players.custom import CustomPlayer, OwnAgent
-from agents.players.planning import SearchBudget
 from agents.players.protocol import Player
 from agents.players.rating import foresight_on
 from agents.players.searching import SearchingPlayer
@@ -33,32 +33,14 @@ from ft_gym.search.evaluator import make_evaluator
 SOLVER = "solver"
 MAX_POSITIONS = 1_000_000
 
-LOOKAHEAD = SearchBudget(positions=1000, margin=2.0, endgame=2000)
-PRESETS = {
-    "fast": SearchBudget(positions=1000, margin=3.0, endgame=2000, candidates=2, reply=16),
-    "strong": SearchBudget(
-        positions=8000, margin=3.0, endgame=10_000, candidates=6, reply=60, draws=2
-    ),
-}
 _SOLVER_SHARE = 5  # the solver's positions, for each of the endgame's
-# A larger budget is wasted unless the search may also stray further from its best position, so
-# the margin grows with this power of the budget.
-_MARGIN_GROWTH = 0.25
 
 _WITH_BUDGET = re.compile(r"(.+?)(?:@(fast|strong|\d{1,9}))?", re.IGNORECASE | re.DOTALL)
 _IMPORTABLE = re.compile(r"[\w.]+:[\w.]+")
 
 
-def _search_budget(budget: str | None, usual: SearchBudget) -> SearchBudget:
-    if budget is None or not budget.isdigit():
-        return PRESETS[budget] if budget else usual
-    margin = usual.margin * max(int(budget) / usual.positions, 1) ** _MARGIN_GROWTH
-    return SearchBudget(int(budget), margin, max(int(budget), usual.endgame))
-
-
 def _lookahead(rules: Rules, budget: str | None) -> Player:
-    search_budget = _search_budget(budget, LOOKAHEAD)._replace(candidates=1)
-    return SearchingPlayer(make_evaluator(rules.variant), search_budget)
+    return SearchingPlayer(make_evaluator(rules.variant), lookahead_budget(budget))
 
 
 class BuiltIn(NamedTuple):
@@ -249,10 +231,8 @@ def weights_player(weights: Weights, source: str, budget: str | None = None) -> 
         budget: For a search, a preset or the most positions for a turn.
     """
     if weights.label.player == "search":
-        search_budget, variant = (
-            _search_budget(budget, PRESETS["fast"]),
-            weights.label.rules.variant,
-        )
+        search_budget = planner_budget(budget, weights.label.search)
+        variant = weights.label.rules.variant
         evaluator = make_evaluator(variant, weights.arrays)
         if evaluator.open_stock != (weights.label.stock == "open"):
             raise InputError(f"The weights of {source} do not match their label.")

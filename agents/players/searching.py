@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agents.players.close_calls import Race, new_race, settle_close_call
 from agents.players.planning import SearchBudget, plan_turn
 from agents.players.protocol import Lines, Plan, Turns
 from agents.players.rating import FORESIGHT, rival_nodes, win_chance
@@ -14,7 +15,7 @@ from ft_gym.rules.cards import COPIES
 from ft_gym.rules.moves import DRAW, NO_MOVE, Moves
 from ft_gym.rules.notation import parse_move
 from ft_gym.rules.positions import Position
-from ft_gym.rules.state import HOME_COUNT, STATE_SIZE, STOCK_SIZE, State, is_won, stock_cards
+from ft_gym.rules.state import HOME_COUNT, STOCK_SIZE, State, is_won, stock_cards
 from ft_gym.rules.variants import Rules
 from ft_gym.search.evaluator import Evaluator, for_another_thread
 from ft_gym.search.lines import MOVE_ROOM, spell_move
@@ -29,9 +30,8 @@ class Workspace(NamedTuple):
     """One thread's working memory."""
 
     tree: Tree
-    replies: Tree
     evaluator: Evaluator
-    spare: State
+    race: Race
     path: Moves
 
 
@@ -53,15 +53,11 @@ def write_line(workspace: Workspace, node: int, state: State, line: Moves) -> in
 
 @kernel
 def _plan_all(workspace: Workspace, budget: SearchBudget, states: State, lines: Lines) -> None:
+    tree, evaluator, race, _ = workspace
     for game in range(len(states)):
-        node = plan_turn(
-            workspace.tree,
-            workspace.replies,
-            workspace.evaluator,
-            states[game],
-            budget,
-            workspace.spare,
-        )
+        node = plan_turn(tree, evaluator, states[game], budget)
+        if budget.candidates > 1 and states[game, STOCK_SIZE]:
+            node = settle_close_call(tree, evaluator, budget, race)
         write_line(workspace, node, states[game], lines[game])
 
 
@@ -94,9 +90,8 @@ class SearchingPlayer:
         if not hasattr(self._workspaces, "workspace"):
             self._workspaces.workspace = Workspace(
                 new_tree(max(self.budget.positions, self.budget.endgame)),
-                new_tree(max(self.budget.reply, 1)),
                 for_another_thread(self._evaluator),
-                np.empty(STATE_SIZE, np.int8),
+                new_race(self.budget),
                 np.empty(LINE_SIZE, np.int16),
             )
         return self._workspaces.workspace
@@ -116,13 +111,13 @@ class SearchingPlayer:
     def plans(self, rules: Rules, state: State, most: int) -> list[Plan]:
         """The plans for one position, best first, of which up to `most` start differently."""
         workspace, line = self.workspace, np.empty(LINE_SIZE, np.int16)
-        tree, replies, evaluator, spare, _ = workspace
-        best = plan_turn(tree, replies, evaluator, state, self.budget._replace(candidates=1), spare)
+        tree = workspace.tree
+        best = plan_turn(tree, workspace.evaluator, state, self.budget)
         verdict, win = ("won", []) if is_won(tree.states[best]) else self.solved(rules, state)
         estimated = self.learned and verdict == "unknown" and state[STOCK_SIZE] > 0
         # The search starts by sending safe cards home, and then every plan starts alike.
         alike = tree.states[0, HOME_COUNT] > state[HOME_COUNT]
-        nodes = rival_nodes(tree, 1 if alike else most, self.budget.candidates * estimated)
+        nodes = rival_nodes(tree, 1 if alike else most, self.budget if estimated else None)
         lines = [line[: write_line(workspace, node, state.copy(), line)].tolist() for node in nodes]
         if estimated:
             chances = [self.chance_of_draw(tree.states[node]) for node in nodes]
@@ -135,8 +130,8 @@ class SearchingPlayer:
 
     def chance_of_draw(self, state: State) -> float:
         """A learned player's chance of winning if it draws at once. A card must be left."""
-        _, replies, evaluator, spare, _ = self.workspace
-        return win_chance(replies, evaluator, state, self.budget, spare, self._foresight)
+        _, evaluator, race, _ = self.workspace
+        return win_chance(race.replies, evaluator, state, self.budget, race.spare, self._foresight)
 
     def solved(self, rules: Rules, state: State) -> tuple[str, list[int]]:
         """The solver's verdict and line, if the stock is empty or its order is forced."""

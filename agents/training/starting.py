@@ -13,8 +13,10 @@ from agents.runs.values import Overrides, flattened
 from agents.runs.weights import (
     MAX_CHECKPOINT_BYTES,
     MAX_WEIGHTS_BYTES,
+    NEWEST_SEARCH,
     Arrays,
     Label,
+    SearchVersion,
     Weights,
     read_bytes,
     unpack,
@@ -29,7 +31,7 @@ _ADJUSTABLE = ("steps", "threads", "device", "checkpoint_seconds", "compare", "n
 _NOTES = {"steps": int, "seconds": int | float, "cpu_seconds": int | float, "curve": list}
 
 
-def _label(learner: Learner, teacher: str | None) -> Label:
+def _label(learner: Learner, teacher: str | None, search: SearchVersion = NEWEST_SEARCH) -> Label:
     config = learner.config
     env, rules = config.env, config.env.rules
     label = Label(
@@ -39,6 +41,7 @@ def _label(learner: Learner, teacher: str | None) -> Label:
         auto_home=rules.auto_home,
         teacher=teacher,
         player=learner.player,
+        search=search,
         width=config.network.width,
         network_class=config.network.name,
         network_args=config.network.arguments(),
@@ -140,9 +143,10 @@ def prepare_resumed(replicas: Replicas, run: Run) -> tuple[Label, dict[str, Any]
         return prepare_new(replicas), None
     state, notes = unpack(read_bytes(path, MAX_CHECKPOINT_BYTES), path)
     try:
-        label = _label(replicas.learner, notes["label"]["teacher"])
         # The first labels did not record `skip_forced`.
-        saved = Label.model_validate({"skip_forced": label.skip_forced} | notes["label"])
+        skip_forced = replicas.learner.config.env.skip_forced
+        saved = Label.model_validate({"skip_forced": skip_forced} | notes["label"])
+        label = _label(replicas.learner, saved.teacher, saved.search)
         if saved.model_dump() != label.model_dump():
             raise ValueError
         if not all(isinstance(notes[key], kind) for key, kind in _NOTES.items()):

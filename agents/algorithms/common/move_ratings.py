@@ -41,7 +41,8 @@ def _rating(tree: Tree, node: int, moves: int, effort: Effort) -> float:
 @kernel
 def _rate_move(workspace: Workspace, effort: Effort, state: State, move: int) -> float:
     """The rating of the best line that starts with `move`, and does not come back to `state`."""
-    tree, _, evaluator, after, path = workspace
+    tree, evaluator, race, path = workspace
+    after = race.spare
     clear(tree)
     start = add_root(tree, evaluator, state)
     if move == DRAW:
@@ -67,7 +68,7 @@ def _rate_moves(
     moves: Moves,
     ratings: NDArray[np.float32],
 ) -> None:
-    tree, _, evaluator, _, path = workspace
+    tree, evaluator, _, path = workspace
     for game in range(len(states)):
         state = states[game]
         if not evaluator.open_stock:

@@ -1,4 +1,4 @@
-"""The optimiser of a move network: Adam, or Muon for the hidden layers and Adam for the rest."""
+"""The optimiser of a network: Adam, or Muon for the hidden layers and Adam for the rest."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -76,11 +76,15 @@ class MuonWithAdam(torch.optim.AdamW):
 
 
 def make_optimizer(
-    network: nn.Module, learning_rate: float, muon_factor: float, weight_decay: float
+    network: nn.Module,
+    learning_rate: float,
+    muon_factor: float,
+    weight_decay: float,
+    epsilon: float = _ADAM_EPSILON,
 ) -> torch.optim.Optimizer:
     """AdamW, with Muon for the network's hidden `nn.Linear` layers if `muon_factor` is above 0."""
     arguments: dict[str, Any] = {"lr": learning_rate, "weight_decay": weight_decay}
-    arguments |= {"eps": _ADAM_EPSILON, "fused": True}
+    arguments |= {"eps": epsilon, "fused": True}
     if not muon_factor:
         return torch.optim.AdamW(network.parameters(), **arguments)
     hidden = {
