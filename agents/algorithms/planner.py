@@ -31,7 +31,6 @@ class Planner(RoundLearner):
     seeks out an evaluator's errors, and the average has fewer. Each `first_` setting moves to its
     `last_` over the run. With rivals, it also learns the gap between the position that it chose and
     one that it rejected, from two games with the same luck; `common/self_play.py` has the details.
-    With close calls, it learns such gaps as means over every next card: `common/expected_gaps.py`.
 
     Papers:
         - Sutton (1988), Learning to predict by the methods of temporal differences, Machine
@@ -59,12 +58,9 @@ class Planner(RoundLearner):
             rival_turns: For how many turns a rival plays on average, unless the two games meet.
             rival_weight: The weight of the gaps in the loss.
             decided_share: The share of examples that are kept once a game is as good as decided.
-            close_call_rate: The chance that a turn of an open game has its close call rated.
-            close_call_reply: The search's budget after each card, when it rates one.
-            close_call_weight: The weight of the close calls in the loss.
-            buffer_size: The examples in the replay buffer. A quarter as many close calls are kept.
+            buffer_size: The examples in the replay buffer.
             replay_ratio: How often an example is learned from, on average.
-            batch_size: The examples in a minibatch, which has half as many close calls.
+            batch_size: The examples in a minibatch.
             learning_rate: AdamW's, at the start. It falls linearly over the run.
             weight_decay: AdamW's.
             muon_factor: If above 0, Muon trains the hidden layers, with steps this much larger.
@@ -82,9 +78,6 @@ class Planner(RoundLearner):
         rival_turns: float = Field(default=3.0, ge=1)
         rival_weight: NonNegative = 3.0
         decided_share: Fraction = 1.0
-        close_call_rate: Fraction = 0.0
-        close_call_reply: int = Field(default=16, ge=1, le=10_000)
-        close_call_weight: NonNegative = 40.0
         buffer_size: BufferSize = 100_000
         replay_ratio: Positive = Field(default=2.5, alias="reuse")
         batch_size: BatchSize = 512
@@ -93,10 +86,7 @@ class Planner(RoundLearner):
         muon_factor: NonNegative = 0.0
         ema_decay: float = Field(default=0.985, ge=0, lt=1, alias="averaging")
 
-        _later_keys = (
-            *("rival_rate", "rival_turns", "rival_weight", "decided_share", "muon_factor"),
-            *("close_call_rate", "close_call_reply", "close_call_weight"),
-        )
+        _later_keys = "rival_rate", "rival_turns", "rival_weight", "decided_share", "muon_factor"
 
     section = "planner"
     player = "search"
@@ -112,13 +102,8 @@ class Planner(RoundLearner):
                 "The planner's search runs its own compiled network on the features observation, "
                 "so it takes no network.class, network.args or other env.observation."
             )
-        if config.settings.close_call_rate and config.env.stock == "open":
-            raise InputError(
-                "With an open stock the next card is known, so planner.close_call_rate must be 0."
-            )
 
     def setup(self) -> None:
-        from agents.algorithms.common.buffers import ExampleBuffer
         from agents.algorithms.common.optimizers import make_optimizer
         from agents.networks import ValueNetwork
 
@@ -133,7 +118,6 @@ class Planner(RoundLearner):
             settings.weight_decay,
             _ADAM_EPSILON,
         )
-        self.close_calls = ExampleBuffer(settings.buffer_size // 4)
         self.validation_budget = str(settings.last_positions)
 
     def _between(self, first: float, last: float) -> float:
@@ -152,22 +136,8 @@ class Planner(RoundLearner):
             settings.rival_rate,
             settings.rival_turns,
             settings.decided_share,
-            settings.close_call_rate,
-            settings.close_call_reply,
         )
         return partial(play_games, self.config.env.rules, self.get_weights(), now)
-
-    def store(self, examples: Arrays) -> int:
-        close_calls = {name: rows for name, rows in examples.items() if name.startswith("close_")}
-        if close_calls:
-            self.close_calls.add(close_calls)
-        return super().store({name: examples[name] for name in examples if name not in close_calls})
-
-    def sample(self) -> Arrays:
-        batch = super().sample()
-        if len(self.close_calls):
-            batch |= self.close_calls.sample(self.rng, self.settings.batch_size // 2)
-        return batch
 
     def describe(self, examples: list[Arrays]) -> dict[str, float]:
         won = np.concatenate([part["won"][part["first"]] for part in examples])
@@ -181,22 +151,7 @@ class Planner(RoundLearner):
         loss = cross_entropy(values, batch["targets"]) + cross_entropy(odds, batch["won"])
         if "gaps" in batch and batch["has_rival"].any():
             loss = loss + self.settings.rival_weight * self._gap_loss(batch, values)
-        if "close_codes" in batch:
-            loss = loss + self.settings.close_call_weight * self._close_call_loss(batch)
         return loss
-
-    def _close_call_loss(self, batch: dict[str, "Tensor"]) -> "Tensor":
-        """The squared errors of each close call's candidates, less the error that they share.
-
-        Short replies put all of a turn's values a little too low, so only their gaps are learned.
-        """
-        present, expected = batch["close_present"], batch["close_expected"]
-        values, _ = self.network(batch["close_codes"][present], batch["close_priors"][present])
-        errors = expected.masked_scatter(present, values.sigmoid()) - expected
-        count = present.sum(1, keepdim=True)
-        errors = (errors - errors.sum(1, keepdim=True) / count) * present
-        middle = expected.sum(1, keepdim=True) / count
-        return (errors.square() / (middle * (1 - middle) + _LEAST_VARIANCE)).sum() / len(errors)
 
     def _gap_loss(self, batch: dict[str, "Tensor"], values: "Tensor") -> "Tensor":
         """The squared error of the gaps, scaled as the cross entropy scales a small error."""

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+import agents
 from agents.algorithms.common.self_play import RoundSettings, gap_returns, play_games
 from agents.players.planning import SearchBudget
 from agents.players.registry import resolve
@@ -82,3 +83,11 @@ def test_a_stored_config_keeps_the_rivals_settings_only_if_it_uses_them(tmp_path
     (tmp_path / "config.toml").write_text(config.to_toml(), encoding="utf-8")
     assert "rival_turns = 3.0" in config.to_toml()
     assert load_config(tmp_path / "config.toml").settings == config.settings
+
+
+def test_a_run_with_rivals_and_muon_resumes_and_gets_the_newest_search(tmp_path):
+    config = tiny_config("planner", "planner.rival_rate=0.5", "planner.muon_factor=3")
+    run = agents.train(config, runs=tmp_path)
+    run = agents.train(resume=run, overrides={"steps": 2 * run.info["steps"]})
+    assert run.status == "finished"
+    assert resolve(run).weights[0].label.search == "search-2"

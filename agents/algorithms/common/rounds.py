@@ -47,14 +47,6 @@ class RoundLearner(Learner):
         """Metrics of the round that gave these examples."""
         return {}
 
-    def store(self, examples: Arrays) -> int:
-        """Put one task's examples into the replay buffer, and return how many steps they are."""
-        return self.buffer.add(examples)
-
-    def sample(self) -> Arrays:
-        """A minibatch for `loss`."""
-        return self.buffer.sample(self.rng, self.settings.batch_size)
-
     def _deals(self) -> list[int]:
         count, named = self.settings.games, self.config.env.deals
         if named is None:
@@ -66,8 +58,9 @@ class RoundLearner(Learner):
         """Take one gradient step, and return its loss."""
         import torch
 
+        batch = self.buffer.sample(self.rng, self.settings.batch_size)
         loss = self.loss(
-            {key: torch.as_tensor(rows).to(self.device) for key, rows in self.sample().items()}
+            {key: torch.as_tensor(rows).to(self.device) for key, rows in batch.items()}
         )
         self.optimizer.zero_grad()
         loss.backward()
@@ -78,7 +71,7 @@ class RoundLearner(Learner):
         settings, deals = self.settings, self._deals()
         tasks = [deals[at : at + _GAMES_IN_A_TASK] for at in range(0, len(deals), _GAMES_IN_A_TASK)]
         examples = self.map(self.example_maker(), tasks)
-        count = sum(map(self.store, examples))
+        count = sum(map(self.buffer.add, examples))
         rate = settings.learning_rate * max(1 - self.progress, self.final_learning_rate)
         for group in self.optimizer.param_groups:
             group["lr"] = rate

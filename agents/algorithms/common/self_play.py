@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.algorithms.common.expected_gaps import rate_close_calls
 from agents.players.close_calls import kind_of
 from agents.players.planning import SearchBudget, plan_turn, sigmoid, stakes
 from agents.runs.weights import Arrays
@@ -23,7 +22,7 @@ from ft_gym.nn.simd import Floats
 from ft_gym.rules.dealing import dealt
 from ft_gym.rules.hashing import mix, position_hash, random_bits
 from ft_gym.rules.moves import DRAW, apply_move
-from ft_gym.rules.state import STATE_SIZE, STOCK_SIZE, State, copy_state, empty_state, is_won
+from ft_gym.rules.state import STOCK_SIZE, State, copy_state, empty_state, is_won
 from ft_gym.rules.variants import Rules
 from ft_gym.search.evaluator import POINT, Evaluator, make_evaluator
 from ft_gym.search.heuristic import score
@@ -43,8 +42,6 @@ class RoundSettings(NamedTuple):
     rival_rate: float = 0.0
     rival_turns: float = 1.0
     decided_share: float = 1.0
-    close_call_rate: float = 0.0
-    close_call_reply: int = 1
 
 
 class Line(NamedTuple):
@@ -64,7 +61,6 @@ class Record(NamedTuple):
         ages: For how many turns that rival has been playing, this one included; 0 for no rival.
         replies: The value that the rival reached in the next turn.
         stakes: How open the game is, from 0 to 1.
-        starts: The game's position at the start of the turn.
     """
 
     game: Line
@@ -73,7 +69,6 @@ class Record(NamedTuple):
     ages: NDArray[np.int64]
     replies: Floats
     stakes: Floats
-    starts: State
 
 
 @inlined
@@ -129,8 +124,6 @@ def _play_game(
     for turn in range(len(out.ages) + 1):
         if age:
             out.replies[turn - 1] = _play_turn(rival, tree, evaluator, settings)
-        if state[STOCK_SIZE]:
-            copy_state(state, out.starts[turn])
         out.values[turn] = _play_turn(state, tree, evaluator, settings)
         if not state[STOCK_SIZE]:
             return
@@ -170,13 +163,11 @@ def _new_record(turns: int, size: int) -> Record:
         return Line(np.zeros((turns, size), np.uint8), np.zeros(turns, np.float32))
 
     values, ages = np.zeros(turns + 1, np.float32), np.zeros(turns, np.int64)
-    replies, open_shares = np.zeros((2, turns), np.float32)
-    starts = np.zeros((turns, STATE_SIZE), np.int8)
-    return Record(line(), line(), values, ages, replies, open_shares, starts)
+    return Record(line(), line(), values, ages, *np.zeros((2, turns), np.float32))
 
 
 def _examples(record: Record, won: bool, settings: RoundSettings) -> Arrays:
-    game, rival, values, ages, replies, *_ = record
+    game, rival, values, ages, replies, _ = record
     gaps, targets = replies - values[1:], values[:-1].copy()
     td_lambda_returns(targets, float(values[-1]), settings.td_lambda)
     examples: Arrays = {"codes": game.codes, "priors": game.priors, "targets": targets}
@@ -196,25 +187,17 @@ def play_games(
     An example is a position that the search drew from: its `codes` and `priors`, its TD(λ) return
     as `targets`, whether its game was `won`, and whether it is that game's `first`. With rivals it
     also has `has_rival`, `rival_codes`, `rival_priors`, and in `gaps` the rival's lead.
-
-    With a `close_call_rate`, it adds the arrays of `rate_close_calls`, whose rows are their own.
     """
     evaluator = make_evaluator(rules.variant, weights)
     tree = new_tree(max(settings.budget.positions, settings.budget.endgame))
-    games, starts = [], []
+    games = []
     for deal in deals:
         states = np.tile(dealt(empty_state(rules), deal), (2, 1))
         record = _new_record(rules.variant.stock, len(evaluator.codes))
         _play_game(states, tree, evaluator, settings, record)
         examples = _examples(record, is_won(states[0]), settings)
         chances = np.maximum(record.stakes, settings.decided_share)
-        keeping, rating = np.random.default_rng(deal).random((2, len(chances)))
-        starts.append(record.starts[rating < settings.close_call_rate * record.stakes])
-        kept = keeping < chances
+        kept = np.random.default_rng(deal).random(len(chances)) < chances
         kept |= examples["first"] | (record.ages > 0)
         games.append({name: rows[kept] for name, rows in examples.items()})
-    examples = {name: np.concatenate([game[name] for game in games]) for name in games[0]}
-    if settings.close_call_rate:
-        turns = np.concatenate(starts)
-        examples |= rate_close_calls(evaluator, turns, settings.budget, settings.close_call_reply)
-    return examples
+    return {name: np.concatenate([game[name] for game in games]) for name in games[0]}
