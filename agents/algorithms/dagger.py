@@ -104,7 +104,11 @@ class DAgger(Learner):
         self.env = self.make_env(settings.num_envs // members)
         self.buffer = ExampleBuffer(max(settings.buffer_size // members, 1))
         self.optimizer = make_optimizer(
-            self.network, settings.learning_rate, settings.muon_factor, settings.weight_decay
+            self.network,
+            settings.learning_rate,
+            settings.muon_factor,
+            settings.weight_decay,
+            team=self.team,
         )
         self._parameters = list(self.network.parameters())
 

@@ -167,7 +167,11 @@ class DQN(Learner):
         )
         self.target_network: Any = self.model.q_net_target
         self.optimizer = self.model.policy.optimizer = make_optimizer(
-            self.network, settings.learning_rate, settings.muon_factor, settings.weight_decay
+            self.network,
+            settings.learning_rate,
+            settings.muon_factor,
+            settings.weight_decay,
+            team=self.team,
         )
         self._parameters = list(self.network.parameters())
 

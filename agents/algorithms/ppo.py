@@ -94,7 +94,11 @@ class PPO(Learner):
             gae_lambda=settings.gae_lambda,
         )
         self.optimizer = self.model.policy.optimizer = make_optimizer(
-            self.network, settings.learning_rate, settings.muon_factor, settings.weight_decay
+            self.network,
+            settings.learning_rate,
+            settings.muon_factor,
+            settings.weight_decay,
+            team=self.team,
         )
         self._parameters = list(self.network.parameters())
 

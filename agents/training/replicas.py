@@ -134,7 +134,7 @@ def _join(config: Config, links: Sequence[_Link], stack: contextlib.ExitStack) -
     folder = stack.enter_context(
         tempfile.TemporaryDirectory(prefix="ft-gym-", ignore_cleanup_errors=True)
     )
-    size, board = len(links) + 1, os.path.join(folder, "gradients")
+    size, board = len(links) + 1, os.path.join(folder, "board")
     for rank, link in enumerate(links, 1):
         link.send((packed, rank, size, board))
     return Team(0, size, links, board)

@@ -41,6 +41,11 @@ def test_the_members_act_as_one_learner():
         learner.team.average_gradients(parameters, max_norm)
         return [parameter.grad.clone() for parameter in parameters]
 
+    def shared_out(learner, start):
+        tensors = [torch.full((2, size), float(start + size)) for size in (1, 2, 3)]
+        results = learner.team.share_out(lambda tensor: 10 * tensor + learner.team.rank, tensors)
+        return [result[1].tolist() for result in results]
+
     def fail_in_the_replica(learner):
         1 / (1 - learner.team.rank)
         learner.team.gather(None)
@@ -52,6 +57,10 @@ def test_the_members_act_as_one_learner():
             assert [set(one.flatten().tolist()) for one in gradients[:2]] == [{0.5}, {2.0}]
         for gradients in replicas.call(averaged, 3.0):
             assert torch.nn.utils.get_total_norm(gradients) == pytest.approx(3, 1e-4)
+
+        for start in range(3):  # the last digit tells which member computed each result
+            expected = [[10 * start + 10], [10 * start + 21] * 2, [10 * start + 30] * 3]
+            assert replicas.call(shared_out, start) == [expected, expected]
 
         before = replicas.learner.get_weights()
         assert all("train/loss" in metrics for metrics in replicas.call(Learner.iterate))

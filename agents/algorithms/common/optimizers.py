@@ -6,6 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from agents.algorithms.common.team import Team
+
 _ADAM_EPSILON = 1e-5  # stable-baselines3's
 _NARROWEST_HIDDEN_LAYER = 17  # a layer with fewer inputs or outputs is taken for a head
 _MOMENTUM = 0.95
@@ -39,6 +41,7 @@ class MuonWithAdam(torch.optim.AdamW):
         matrices: The parameters for Muon.
         others: The parameters for AdamW.
         muon_factor: How many times larger than AdamW's the steps of Muon are.
+        team: Processes that all take the same steps, and so can share the work.
         **arguments: Those of AdamW. `lr` and `weight_decay` hold for both.
 
     Papers:
@@ -51,23 +54,27 @@ class MuonWithAdam(torch.optim.AdamW):
         matrices: Iterable[Tensor],
         others: Iterable[Tensor],
         muon_factor: float,
+        team: Team | None = None,
         **arguments: Any,
     ) -> None:
         super().__init__([{"params": list(others)}, {"params": list(matrices)}], **arguments)
-        self._muon_factor = muon_factor
+        self._muon_factor, self._team = muon_factor, team or Team()
+
+    def _with_momentum(self, matrix: Tensor) -> Tensor:
+        """Add a matrix's gradient to its momentum, and return Nesterov's blend of the two."""
+        gradient, state = matrix.grad, self.state[matrix]
+        assert gradient is not None
+        if not state:  # AdamW expects a count of steps in every state that it loads
+            state.update(step=torch.zeros(()), momentum=torch.zeros_like(matrix))
+        return gradient.lerp(state["momentum"].lerp_(gradient, 1 - _MOMENTUM), _MOMENTUM)
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         """Take one step. It uses up the gradients of the matrices, so that AdamW leaves those."""
         group = self.param_groups[1]
-        for matrix in group["params"]:
-            if matrix.grad is None:
-                continue
-            state = self.state[matrix]
-            if not state:  # AdamW expects a count of steps in every state that it loads
-                state.update(step=torch.zeros(()), momentum=torch.zeros_like(matrix))
-            momentum = state["momentum"].lerp_(matrix.grad, 1 - _MOMENTUM)
-            direction = orthogonalised(matrix.grad.lerp(momentum, _MOMENTUM))
+        matrices = [matrix for matrix in group["params"] if matrix.grad is not None]
+        directions = self._team.share_out(orthogonalised, list(map(self._with_momentum, matrices)))
+        for matrix, direction in zip(matrices, directions, strict=True):
             size = self._muon_factor * _ADAM_STEP_SIZE * max(matrix.shape) ** 0.5
             matrix.mul_(1 - group["lr"] * group["weight_decay"])
             matrix.sub_(direction, alpha=group["lr"] * size)
@@ -81,6 +88,7 @@ def make_optimizer(
     muon_factor: float,
     weight_decay: float,
     epsilon: float = _ADAM_EPSILON,
+    team: Team | None = None,
 ) -> torch.optim.Optimizer:
     """AdamW, with Muon for the network's hidden `nn.Linear` layers if `muon_factor` is above 0."""
     arguments: dict[str, Any] = {"lr": learning_rate, "weight_decay": weight_decay}
@@ -96,5 +104,6 @@ def make_optimizer(
         [parameter for parameter in network.parameters() if parameter in hidden],
         [parameter for parameter in network.parameters() if parameter not in hidden],
         muon_factor,
+        team,
         **arguments,
     )

@@ -33,11 +33,14 @@ class Link(Protocol):
 
 
 class _Gradients(NamedTuple):
-    # Shared memory with a slot for each member. Steps take turns with two sets of slots, so that
-    # a member can write its next gradient while another still reads the last.
-    turns: Iterator[Sequence["torch.Tensor"]]
+    turns: Iterator[Sequence["torch.Tensor"]]  # shared memory with a slot for each member
     mean: "torch.Tensor"
     views: list["torch.Tensor"]  # of `mean`, in the shapes of the parameters
+
+
+def _shaped_like(tensors: Sequence["torch.Tensor"], flat: "torch.Tensor") -> list["torch.Tensor"]:
+    parts = flat.split([tensor.numel() for tensor in tensors])
+    return [part.view(tensor.shape) for tensor, part in zip(tensors, parts, strict=True)]
 
 
 def team_size(cores: int, *totals: int) -> int:
@@ -71,6 +74,7 @@ class Team:
         self.worker_seconds = 0.0
         self._links, self._board = links, board
         self._gradients: _Gradients | None = None
+        self._results: Iterator[list[torch.Tensor]] | None = None
 
     def gather(self, value: _Value) -> list[_Value]:
         """Every member's value, in order of rank."""
@@ -90,19 +94,44 @@ class Team:
         else:
             self.gather(None)
 
-    def _memory_for(self, parameters: list["torch.Tensor"]) -> _Gradients:
+    def _shared_memory(self, name: str, *shape: int) -> "torch.Tensor":
+        """Two arrays of this shape that every member can write to.
+
+        Exchanges take turns with the two, so that a member can write its next values while another
+        still reads the last.
+        """
         import torch
 
-        assert self._board is not None
-        sizes = [parameter.numel() for parameter in parameters]
-        shape = (2, self.size, sum(sizes))
+        path, both = Path(f"{self._board}-{name}"), (2, *shape)
         if not self.rank:
-            Path(self._board).write_bytes(np.zeros(shape, np.float32).tobytes())
+            path.write_bytes(np.zeros(both, np.float32).tobytes())
         self.wait()
-        shared = torch.from_numpy(np.memmap(self._board, np.float32, "r+", shape=shape))
-        mean = torch.empty(shape[-1])
-        views = [part.view(p.shape) for p, part in zip(parameters, mean.split(sizes), strict=True)]
-        return _Gradients(itertools.cycle([half.unbind() for half in shared]), mean, views)
+        return torch.from_numpy(np.memmap(path, np.float32, "r+", shape=both))
+
+    def _memory_for(self, parameters: list["torch.Tensor"]) -> _Gradients:
+        length = sum(parameter.numel() for parameter in parameters)
+        shared = self._shared_memory("gradients", self.size, length)
+        turns, mean = itertools.cycle([half.unbind() for half in shared]), shared.new_empty(length)
+        return _Gradients(turns, mean, _shaped_like(parameters, mean))
+
+    def share_out(
+        self, function: Callable[["torch.Tensor"], "torch.Tensor"], tensors: list["torch.Tensor"]
+    ) -> list["torch.Tensor"]:
+        """`function` of each tensor, with each member computing only some of them.
+
+        All members must give equal tensors, with the same shapes in every call. The function must
+        keep a tensor's shape. The results hold until the next call.
+        """
+        if self.size == 1 or len(tensors) < 2:
+            return [function(tensor) for tensor in tensors]
+        if self._results is None:
+            shared = self._shared_memory("results", sum(tensor.numel() for tensor in tensors))
+            self._results = itertools.cycle([_shaped_like(tensors, half) for half in shared])
+        results = next(self._results)
+        for index in range(self.rank, len(tensors), self.size):
+            results[index].copy_(function(tensors[index]))
+        self.wait()
+        return results
 
     def average_gradients(self, parameters: Iterable["torch.Tensor"], max_norm: float) -> None:
         """Replace each gradient with the mean over the members, clipped to a total `max_norm`.
