@@ -28,7 +28,7 @@ def printable(text: str) -> str:
 def label(row: Row) -> str:
     """An agent's or a config's name, marked if it did not learn from reward alone."""
     name = row["agent"] if "agent" in row else row["config"]
-    return printable(name) + " (taught)" * bool(row["teacher"])
+    return printable(name) + " (taught)" * bool(row["teacher"] and name != "taught")
 
 
 def _percent(rate: float | None) -> str:

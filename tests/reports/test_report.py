@@ -11,6 +11,7 @@ import agents
 from agents.players.registry import AgentSpec
 from agents.reports import charts
 from agents.reports.files import write_report
+from agents.reports.tables import label
 from agents.reports.terminal import print_report
 from agents.runs.folder import SHIPPED, Run
 from ft_gym import Game
@@ -62,6 +63,11 @@ def test_the_csv_files_agree_and_keep_names_as_text(folder):
     names = {"random", "solver", MARKUP, '\'=HYPERLINK("x"),é\\x1b\\udcff'}
     assert {row["agent"] for row in summary} == names
     assert {row["second"] for row in rows_of(folder / "pairs.csv")} < names
+
+
+def test_the_agent_called_taught_is_not_marked_twice():
+    names = [label({"agent": name, "teacher": "planner"}) for name in ("taught", "runs/taught")]
+    assert names == ["taught", "runs/taught (taught)"]
 
 
 def test_names_stay_text_in_the_terminal_the_chart_and_markdown(report, folder, capsys):
