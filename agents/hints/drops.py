@@ -135,7 +135,9 @@ class RatedGame:
             return Drop(moves, move_name(move), high, low, cause, reason, **more)
 
         if move == DRAW and not nothing_hidden(state):
-            chosen = min(self._player.chance_of_draw(state), best.chance)
+            chosen = best.chance  # that of a hint to draw counts the moves that wait
+            if best.moves != [DRAW]:
+                chosen = min(self._player.chance_of_draw(state), chosen)
             card = waste_top(self._states[moves + 1])
             reason = (
                 f"The draw was worth {percent(chosen)} on average, but {the(card)} came, "

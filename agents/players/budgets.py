@@ -10,6 +10,7 @@ from agents.runs.weights import SearchVersion
 LOOKAHEAD = SearchBudget(positions=1000, margin=2.0, endgame=2000)
 _FAST = SearchBudget(positions=1000, margin=3.0, endgame=2000)
 _STRONG = SearchBudget(positions=8000, margin=3.0, endgame=10_000)
+_WAITING = _FAST._replace(waits=True, one_of_a_kind=True, candidates=14, close_call=0.35)
 PRESETS: dict[SearchVersion, dict[str, SearchBudget]] = {
     "search-1": {
         "fast": _FAST._replace(candidates=2, reply=16, hint_reply=4),
@@ -32,6 +33,21 @@ PRESETS: dict[SearchVersion, dict[str, SearchBudget]] = {
             samples=4,
             close_call=0.25,
             one_of_a_kind=True,
+            patience=0.1,
+            hint_reply=15,
+        ),
+    },
+    "search-3": {
+        "fast": _WAITING._replace(
+            positions=2500, margin=4.0, reply=16, patience=0.06, hint_reply=8
+        ),
+        "strong": _WAITING._replace(
+            positions=20_000,
+            margin=5.0,
+            endgame=10_000,
+            reply=100,
+            draws=5,
+            samples=2,
             patience=0.1,
             hint_reply=15,
         ),

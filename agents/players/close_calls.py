@@ -10,9 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.players.planning import SearchBudget, chance_after_card, stakes
+from agents.players.planning import LINE_SIZE, SearchBudget, chance_after_card, stakes
+from agents.players.waiting import hash_at_draw
 from ft_gym._jit import inlined, kernel
 from ft_gym.rules.cards import CARD_CODES
+from ft_gym.rules.moves import Moves
 from ft_gym.rules.state import HOME_COUNT, STATE_SIZE, UNSEEN, State, copy_state
 from ft_gym.search.evaluator import Evaluator
 from ft_gym.search.tree import BEST, NO_NODE, NODES, Tree, new_tree
@@ -30,12 +32,16 @@ class Race(NamedTuple):
     Attributes:
         replies: The tree of the search after each card.
         spare: Room for the position that is being played on.
+        path: Room for the moves to a candidate.
+        hashes: Room for a hash of each candidate.
         nodes: The candidates that are still in the race.
         totals: Each one's chances after the cards so far, a card counting once for each copy.
     """
 
     replies: Tree
     spare: State
+    path: Moves
+    hashes: NDArray[np.uint64]
     nodes: Nodes
     totals: NDArray[np.float64]
 
@@ -45,6 +51,8 @@ def new_race(budget: SearchBudget) -> Race:
     return Race(
         new_tree(max(budget.reply, 1)),
         np.empty(STATE_SIZE, np.int8),
+        np.empty(LINE_SIZE, np.int16),
+        np.empty(budget.candidates, np.uint64),
         np.empty(budget.candidates, np.int64),
         np.empty(budget.candidates),
     )
@@ -90,6 +98,20 @@ def pick_candidates(tree: Tree, budget: SearchBudget, nodes: Nodes) -> int:
 
 
 @kernel
+def drop_repeats(tree: Tree, race: Race, count: int) -> int:
+    """Of candidates that differ only in moves that wait, keep the first. Returns how many stay."""
+    kept = 0
+    for place in range(count):
+        key, seen = hash_at_draw(tree, race.nodes[place], race.path, race.spare), False
+        for earlier in range(kept):
+            seen |= race.hashes[earlier] == key
+        if not seen:
+            race.nodes[kept], race.hashes[kept] = race.nodes[place], key
+            kept += 1
+    return kept
+
+
+@kernel
 def _meet_card(
     tree: Tree, evaluator: Evaluator, budget: SearchBudget, race: Race, count: int, luck: int
 ) -> None:
@@ -122,6 +144,8 @@ def settle_close_call(tree: Tree, evaluator: Evaluator, budget: SearchBudget, ra
     best = int(tree.counts[BEST])
     most = int(budget.candidates * stakes(evaluator, tree.states[best]))
     count = pick_candidates(tree, budget, race.nodes[: max(most, 1)])
+    if budget.waits and count > 1:
+        count = drop_repeats(tree, race, count)
     for place in range(count):
         race.totals[place] = 0.0
     unseen, length = tree.states[best, UNSEEN : UNSEEN + CARD_CODES], 0

@@ -24,7 +24,10 @@ from ft_gym.rules.state import (
     stock_card,
 )
 from ft_gym.search.evaluator import Evaluator, win_odds
+from ft_gym.search.lines import MOVE_ROOM
 from ft_gym.search.tree import BEST, NODES, Tree, add_root, clear, grow
+
+LINE_SIZE = 4 * MOVE_ROOM  # the most moves of one turn
 
 _FIRST_LOOK = 24  # positions that every turn gets before its stakes are known
 _GROWTH = 4  # how many times larger a search may grow before its stakes are judged again
@@ -52,6 +55,7 @@ class SearchBudget(NamedTuple):
         patience: How far behind, as a chance of winning after one card, a candidate may fall
             before it is dropped. The gap that is allowed narrows as more cards are met.
         hint_reply: What a hint uses for `reply`. It rates all its plans, and drops none.
+        waits: Whether to draw without the moves that can wait; see `waiting`.
     """
 
     positions: int
@@ -65,6 +69,7 @@ class SearchBudget(NamedTuple):
     one_of_a_kind: bool = False
     patience: float = math.inf
     hint_reply: int = 0
+    waits: bool = False
 
 
 @inlined

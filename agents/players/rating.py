@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.players.close_calls import pick_candidates
+from agents.players.close_calls import Race, drop_repeats, pick_candidates
 from agents.players.planning import SearchBudget, chance_after_card, sigmoid
 from ft_gym._jit import kernel
 from ft_gym.rules.cards import CARD_CODES
@@ -37,21 +37,22 @@ def _best_by_opening(tree: Tree, openings: NDArray[np.int64], best: NDArray[np.i
             best[opening] = node
 
 
-def rival_nodes(tree: Tree, openings: int, budget: SearchBudget | None) -> list[int]:
+def rival_nodes(tree: Tree, openings: int, budget: SearchBudget | None, race: Race) -> list[int]:
     """The nodes of a grown tree that are worth comparing, the search's own choice first.
 
     Args:
         tree: A tree with one root.
         openings: For how many different first moves the best node is wanted.
         budget: If given, the candidates of its close call are wanted too, however they start.
+        race: Working memory for that.
     """
     values, chosen = tree.values[: tree.counts[NODES]], int(tree.counts[BEST])
     best = np.empty(len(values), np.int64)
     _best_by_opening(tree, np.empty_like(best), best)
     nodes = sorted(best[best != NO_NODE].tolist(), key=lambda node: -values[node])[:openings]
     if budget:
-        close = np.empty(budget.candidates, np.int64)
-        nodes += close[: pick_candidates(tree, budget, close)].tolist()
+        count = pick_candidates(tree, budget, race.nodes)
+        nodes += race.nodes[: drop_repeats(tree, race, count) if budget.waits else count].tolist()
     return list(dict.fromkeys([chosen, *nodes]))
 
 

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.players.close_calls import Race, new_race, settle_close_call
-from agents.players.planning import SearchBudget, plan_turn
+from agents.players.planning import LINE_SIZE, SearchBudget, plan_turn
 from agents.players.protocol import Lines, Plan, Turns
 from agents.players.rating import FORESIGHT, rival_nodes, win_chance
+from agents.players.waiting import moves_before_draw
 from ft_gym._jit import kernel
 from ft_gym.game import Game
 from ft_gym.rules.cards import COPIES
@@ -22,7 +23,6 @@ from ft_gym.search.lines import MOVE_ROOM, spell_move
 from ft_gym.search.tree import Tree, line_to, new_tree
 from ft_gym.solver.solve import solve
 
-LINE_SIZE = 4 * MOVE_ROOM
 _SOLVER_MEMORY = 64 << 20
 
 
@@ -36,10 +36,17 @@ class Workspace(NamedTuple):
 
 
 @kernel
-def write_line(workspace: Workspace, node: int, state: State, line: Moves) -> int:
-    """Play `state` to a node of its tree, writing the moves and then a draw. Returns how many."""
+def write_line(workspace: Workspace, node: int, waits: bool, state: State, line: Moves) -> int:
+    """Play `state` to a node of its tree, writing the moves and then a draw. Returns how many.
+
+    With `waits`, it leaves out the moves that can wait until after that draw.
+    """
+    if waits and state[STOCK_SIZE]:
+        count = moves_before_draw(workspace.tree, node, workspace.path, workspace.race.spare)
+    else:
+        count = line_to(workspace.tree, node, workspace.path)
     length = spell_move(state, NO_MOVE, line, 0)
-    for index in range(line_to(workspace.tree, node, workspace.path)):
+    for index in range(count):
         if length + MOVE_ROOM >= len(line):
             break
         length = spell_move(state, int(workspace.path[index]), line, length)
@@ -58,7 +65,7 @@ def _plan_all(workspace: Workspace, budget: SearchBudget, states: State, lines: 
         node = plan_turn(tree, evaluator, states[game], budget)
         if budget.candidates > 1 and states[game, STOCK_SIZE]:
             node = settle_close_call(tree, evaluator, budget, race)
-        write_line(workspace, node, states[game], lines[game])
+        write_line(workspace, node, budget.waits, states[game], lines[game])
 
 
 class SearchingPlayer:
@@ -79,7 +86,7 @@ class SearchingPlayer:
         foresight: float = FORESIGHT,
     ) -> None:
         self.sees_stock, self.learned = evaluator.open_stock, evaluator.width > 0
-        self.budget = budget._replace(candidates=1) if evaluator.open_stock else budget
+        self.budget = budget._replace(candidates=1, waits=False) if evaluator.open_stock else budget
         self._evaluator, self._solver_positions = evaluator, solver_positions
         self._foresight = foresight
         self._workspaces = threading.local()
@@ -110,23 +117,38 @@ class SearchingPlayer:
 
     def plans(self, rules: Rules, state: State, most: int) -> list[Plan]:
         """The plans for one position, best first, of which up to `most` start differently."""
-        workspace, line = self.workspace, np.empty(LINE_SIZE, np.int16)
+        workspace = self.workspace
         tree = workspace.tree
         best = plan_turn(tree, workspace.evaluator, state, self.budget)
         verdict, win = ("won", []) if is_won(tree.states[best]) else self.solved(rules, state)
         estimated = self.learned and verdict == "unknown" and state[STOCK_SIZE] > 0
         # The search starts by sending safe cards home, and then every plan starts alike.
         alike = tree.states[0, HOME_COUNT] > state[HOME_COUNT]
-        nodes = rival_nodes(tree, 1 if alike else most, self.budget if estimated else None)
-        lines = [line[: write_line(workspace, node, state.copy(), line)].tolist() for node in nodes]
+        nodes = rival_nodes(
+            tree, 1 if alike else most, self.budget if estimated else None, workspace.race
+        )
         if estimated:
-            chances = [self.chance_of_draw(tree.states[node]) for node in nodes]
-            rated = sorted(zip(lines, chances, strict=True), key=lambda pair: -pair[1])
-            return [Plan(moves, chance) for moves, chance in rated]
+            return self._rated_plans(state, nodes)
+        lines = [self._line(state, node) for node in nodes]
         plans = [Plan(moves, 0.0 if verdict == "lost" else None) for moves in lines]
         if verdict == "won":
             plans.insert(0, Plan(win or lines[0], 1.0 if self.learned else None))
         return plans
+
+    def _line(self, state: State, node: int, waits: bool = False) -> list[int]:
+        line = np.empty(LINE_SIZE, np.int16)
+        return line[: write_line(self.workspace, node, waits, state.copy(), line)].tolist()
+
+    def _rated_plans(self, state: State, nodes: list[int]) -> list[Plan]:
+        """A plan for each node, best first. If the player waits, the best comes first in that form.
+
+        The others keep all their moves, or most of them would be one and the same draw.
+        """
+        chances = {node: self.chance_of_draw(self.workspace.tree.states[node]) for node in nodes}
+        best, *_ = nodes = sorted(nodes, key=lambda node: -chances[node])
+        plans = [Plan(self._line(state, node), chances[node]) for node in nodes]
+        waiting = Plan(self._line(state, best, self.budget.waits), chances[best])
+        return plans if waiting == plans[0] else [waiting, *plans]
 
     def chance_of_draw(self, state: State) -> float:
         """A learned player's chance of winning if it draws at once. A card must be left."""

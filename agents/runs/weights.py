@@ -22,8 +22,8 @@ WEIGHTS_FORMAT = 1
 MAX_WEIGHTS_BYTES = 256 << 20
 MAX_CHECKPOINT_BYTES = 4096 << 20
 DEFAULT_NETWORK = "agents.networks:MoveNetwork"
-SearchVersion = Literal["search-1", "search-2"]
-NEWEST_SEARCH: SearchVersion = "search-2"
+SearchVersion = Literal["search-1", "search-2", "search-3"]
+NEWEST_SEARCH: SearchVersion = "search-3"
 
 _KEY = "ft-gym"
 _LONGEST_NAME = 500

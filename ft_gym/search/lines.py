@@ -6,6 +6,7 @@ import numpy as np
 
 from ft_gym._jit import inlined, kernel
 from ft_gym.rules.moves import (
+    LEGAL,
     NO_MOVE,
     OVER_CAPACITY,
     Moves,
@@ -17,7 +18,16 @@ from ft_gym.rules.moves import (
     source_of,
     target_of,
 )
-from ft_gym.rules.state import AUTO_HOME, COLUMNS, SAFE, State, height
+from ft_gym.rules.state import (
+    ACES_TWOS,
+    AUTO_HOME,
+    COLUMNS,
+    SAFE,
+    State,
+    column_top,
+    height,
+    rank_of,
+)
 
 MOVE_ROOM = 256
 """The most entries of a line that one move of the search can need.
@@ -48,6 +58,15 @@ def _spare_column(state: State, target: int) -> int:
         if column != target and height(state, column) == 0:
             return column
     return -1
+
+
+@inlined
+def can_be_spelled(state: State, move: int) -> bool:
+    """Whether `spell_move` can make a move that would be legal under the capacity `doubling`."""
+    # A run that is moved piece by piece could lose its 2 to the foundations on the way.
+    if state[AUTO_HOME] & ACES_TWOS and count_of(move) > 1:
+        return rank_of(column_top(state, source_of(move))) > 2 or broken_rule(state, move) == LEGAL
+    return True
 
 
 @kernel

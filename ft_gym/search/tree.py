@@ -19,11 +19,9 @@ from ft_gym._jit import inlined, kernel
 from ft_gym.rules.hashing import mix, position_hash
 from ft_gym.rules.moves import (
     DRAW,
-    LEGAL,
     MAX_MOVES,
     NO_MOVE,
     Moves,
-    broken_rule,
     count_of,
     list_moves,
     play,
@@ -32,7 +30,6 @@ from ft_gym.rules.moves import (
     target_of,
 )
 from ft_gym.rules.state import (
-    ACES_TWOS,
     AUTO_HOME,
     CAPACITY,
     COLUMNS,
@@ -42,14 +39,13 @@ from ft_gym.rules.state import (
     TALON_SLOTS,
     WASTE_SIZE,
     State,
-    column_top,
     copy_state,
     first_empty,
     height,
     is_won,
-    rank_of,
 )
 from ft_gym.search.evaluator import Evaluator, evaluate_position
+from ft_gym.search.lines import can_be_spelled
 from ft_gym.search.move_ordering import appeal, buried_hash, crowding, outlook
 from ft_gym.search.prices import NO_PRICES, Prices, price_of
 
@@ -175,10 +171,7 @@ def _worth_trying(state: State, move: int, leftmost: int) -> bool:
         whole_column = source < state[COLUMNS] and count_of(move) == height(state, source)
         if target != leftmost or whole_column:
             return False
-    # A run that is moved piece by piece could lose its 2 to the foundations on the way.
-    if state[AUTO_HOME] & ACES_TWOS and count_of(move) > 1:
-        return rank_of(column_top(state, source)) > 2 or broken_rule(state, move) == LEGAL
-    return True
+    return can_be_spelled(state, move)
 
 
 @inlined

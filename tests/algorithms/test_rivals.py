@@ -90,4 +90,4 @@ def test_a_run_with_rivals_and_muon_resumes_and_gets_the_newest_search(tmp_path)
     run = agents.train(config, runs=tmp_path)
     run = agents.train(resume=run, overrides={"steps": 2 * run.info["steps"]})
     assert run.status == "finished"
-    assert resolve(run).weights[0].label.search == "search-2"
+    assert resolve(run).weights[0].label.search == "search-3"
