@@ -27,7 +27,7 @@ HEADLINE_AGENTS = {
     "taught": "a network, no search",
     "ppo": "a network, no search",
     "planner@250": "search with a learned value",
-    "planner": "the same, and a look past the draw",
+    "planner": "the same, with waiting and a look past the draw",
     "planner-strong": "the same, for longer",
 }
 # Pairs whose times are alike, or kinder to lookahead, to show what learning adds to search.
