@@ -10,7 +10,9 @@ from agents.runs.weights import SearchVersion
 LOOKAHEAD = SearchBudget(positions=1000, margin=2.0, endgame=2000)
 _FAST = SearchBudget(positions=1000, margin=3.0, endgame=2000)
 _STRONG = SearchBudget(positions=8000, margin=3.0, endgame=10_000)
-_WAITING = _FAST._replace(waits=True, one_of_a_kind=True, candidates=14, close_call=0.35)
+_WAITING = _FAST._replace(
+    waits=True, hints_by_value=True, one_of_a_kind=True, candidates=14, close_call=0.35
+)
 PRESETS: dict[SearchVersion, dict[str, SearchBudget]] = {
     "search-1": {
         "fast": _FAST._replace(candidates=2, reply=16, hint_reply=4),

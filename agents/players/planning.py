@@ -55,6 +55,7 @@ class SearchBudget(NamedTuple):
         patience: How far behind, as a chance of winning after one card, a candidate may fall
             before it is dropped. The gap that is allowed narrows as more cards are met.
         hint_reply: What a hint uses for `reply`. It rates all its plans, and drops none.
+        hints_by_value: Whether a hint ranks its plans as play does; see `rating.chances_by_value`.
         waits: Whether to draw without the moves that can wait; see `waiting`.
     """
 
@@ -69,6 +70,7 @@ class SearchBudget(NamedTuple):
     one_of_a_kind: bool = False
     patience: float = math.inf
     hint_reply: int = 0
+    hints_by_value: bool = False
     waits: bool = False
 
 

@@ -5,6 +5,8 @@ them must be measured in the same way, and the best by that measure is the one t
 """
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,15 +17,31 @@ from ft_gym._jit import kernel
 from ft_gym.rules.cards import CARD_CODES
 from ft_gym.rules.state import STOCK_SIZE, UNSEEN, State, copy_state
 from ft_gym.rules.variants import VARIANTS, Variant
-from ft_gym.search.evaluator import Evaluator, win_odds
+from ft_gym.search.evaluator import Evaluator, evaluate_position, win_odds
 from ft_gym.search.tree import BEST, NO_NODE, NODES, Tree
 
 # The network learns its odds from games that never look past the draw. Following hints, which do,
-# is worth this much more in log odds, as fitted to the fast preset's games on validation deals.
+# is worth this much more in log odds, and more again if they wait. Each of these offsets was fitted
+# to games on validation deals, and a variant that is not listed takes that of `forty-thieves`.
 FORESIGHT = 0.25
-_FORESIGHT_BY_SHAPE = {VARIANTS["maria"].shape: 0.5}  # there a larger search wins far more games
+_FORESIGHT_BY_SHAPE = {VARIANTS["maria"].shape: 0.5}
+_WAITING_FORESIGHT = 0.5
+_WAITING_FORESIGHT_BY_SHAPE = {
+    VARIANTS["limited"].shape: 0.7,
+    VARIANTS["maria"].shape: 0.7,
+    VARIANTS["mini"].shape: 0.25,
+    VARIANTS["streets"].shape: 1.15,
+}
+_FURTHER_DRAWS = 0.125  # added for a waiting search that looks past several draws
 # Chances of exactly 0 and 1 are kept for proofs.
 _LEAST_CHANCE = 1e-4
+
+
+class Rating(NamedTuple):
+    """What a draw is worth: its chance of winning, and the value that play goes by, in log odds."""
+
+    chance: float
+    value: float
 
 
 @kernel
@@ -57,33 +75,49 @@ def rival_nodes(tree: Tree, openings: int, budget: SearchBudget | None, race: Ra
 
 
 @kernel
-def _mean_after_draw(
+def _means_after_draw(
     tree: Tree, evaluator: Evaluator, state: State, budget: SearchBudget, spare: State
-) -> float:
-    """The mean, over the unseen cards, of the network's chance after the best reply to each."""
-    total = 0.0
+) -> tuple[float, float]:
+    """The means, over the unseen cards, of the network's two heads after the best reply to each.
+
+    Both are chances: first by the head that gives the odds of winning, then by the value.
+    """
+    by_odds = by_value = 0.0
     for card in range(CARD_CODES):
-        if state[UNSEEN + card]:
+        copies = int(state[UNSEEN + card])
+        if copies:
             copy_state(state, spare)
-            chance_after_card(tree, evaluator, spare, budget, card, 0)
-            total += int(state[UNSEEN + card]) * sigmoid(win_odds(evaluator, spare))
-    return total / int(state[STOCK_SIZE])
+            by_value += copies * chance_after_card(tree, evaluator, spare, budget, card, 0)
+            by_odds += copies * sigmoid(win_odds(evaluator, spare))
+    return by_odds / int(state[STOCK_SIZE]), by_value / int(state[STOCK_SIZE])
 
 
-def foresight_on(variant: Variant) -> float:
+def foresight_on(variant: Variant, budget: SearchBudget) -> float:
     """What looking past the draw adds to a planner's log odds of winning on a variant."""
-    return _FORESIGHT_BY_SHAPE.get(variant.shape, FORESIGHT)
+    if not budget.waits:
+        return _FORESIGHT_BY_SHAPE.get(variant.shape, FORESIGHT)
+    further = _FURTHER_DRAWS if budget.draws > 1 else 0.0
+    return _WAITING_FORESIGHT_BY_SHAPE.get(variant.shape, _WAITING_FORESIGHT) + further
 
 
-def win_chance(
+def _short_of_proof(chance: float) -> float:
+    return min(max(chance, _LEAST_CHANCE), 1 - _LEAST_CHANCE)
+
+
+def _shifted(chance: float, log_odds: float) -> float:
+    weight = chance * math.exp(log_odds)
+    return _short_of_proof(weight / (weight + 1 - chance))
+
+
+def rate_draw(
     tree: Tree,
     evaluator: Evaluator,
     state: State,
     budget: SearchBudget,
     spare: State,
     foresight: float = FORESIGHT,
-) -> float:
-    """The chance of winning by drawing from `state`, which must have a card left to draw.
+) -> Rating:
+    """What it is worth to draw from `state`, which must have a card left to draw.
 
     It looks as far past the draw as `budget` does, but stops short of the last card, because the
     network knows nothing of positions with an empty stock. `tree` and `spare` are working memory.
@@ -92,8 +126,20 @@ def win_chance(
     draws = min(budget.draws, int(state[STOCK_SIZE]) - 1) if looks_ahead else 0
     if draws:
         budget = budget._replace(draws=draws, reply=budget.hint_reply)
-        mean = _mean_after_draw(tree, evaluator, state, budget, spare)
+        chance, by_value = _means_after_draw(tree, evaluator, state, budget, spare)
+        by_value = _short_of_proof(by_value)
+        value = math.log(by_value / (1 - by_value))
     else:
-        mean = sigmoid(win_odds(evaluator, state))
-    weight = mean * math.exp(foresight * looks_ahead)
-    return min(max(weight / (weight + 1 - mean), _LEAST_CHANCE), 1 - _LEAST_CHANCE)
+        chance, value = sigmoid(win_odds(evaluator, state)), evaluate_position(evaluator, state)
+    return Rating(_shifted(chance, foresight * looks_ahead), value)
+
+
+def chances_by_value(ratings: Sequence[Rating]) -> list[float]:
+    """The chances of one turn's rival plans, in keeping with their values.
+
+    The value tells better which of two rivals wins more often, and the other head how often. So
+    the plan of the highest value keeps its own chance, and each of the others lies as far below
+    that, in log odds, as its value does.
+    """
+    best = max(ratings, key=lambda rating: rating.value)
+    return [_shifted(best.chance, rating.value - best.value) for rating in ratings]

@@ -237,7 +237,8 @@ def weights_player(weights: Weights, source: str, budget: str | None = None) -> 
         if evaluator.open_stock != (weights.label.stock == "open"):
             raise InputError(f"The weights of {source} do not match their label.")
         solver_positions = _SOLVER_SHARE * search_budget.endgame
-        return SearchingPlayer(evaluator, search_budget, solver_positions, foresight_on(variant))
+        foresight = foresight_on(variant, search_budget)
+        return SearchingPlayer(evaluator, search_budget, solver_positions, foresight)
     from agents.players.network import NetworkPlayer  # only these players need torch
 
     return NetworkPlayer(weights, source)

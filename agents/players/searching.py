@@ -8,7 +8,7 @@ import numpy as np
 from agents.players.close_calls import Race, new_race, settle_close_call
 from agents.players.planning import LINE_SIZE, SearchBudget, plan_turn
 from agents.players.protocol import Lines, Plan, Turns
-from agents.players.rating import FORESIGHT, rival_nodes, win_chance
+from agents.players.rating import FORESIGHT, Rating, chances_by_value, rate_draw, rival_nodes
 from agents.players.waiting import moves_before_draw
 from ft_gym._jit import kernel
 from ft_gym.game import Game
@@ -144,16 +144,23 @@ class SearchingPlayer:
 
         The others keep all their moves, or most of them would be one and the same draw.
         """
-        chances = {node: self.chance_of_draw(self.workspace.tree.states[node]) for node in nodes}
+        ratings = [self._rating(self.workspace.tree.states[node]) for node in nodes]
+        if self.budget.hints_by_value:
+            chances = dict(zip(nodes, chances_by_value(ratings), strict=True))
+        else:
+            chances = {node: rating.chance for node, rating in zip(nodes, ratings, strict=True)}
         best, *_ = nodes = sorted(nodes, key=lambda node: -chances[node])
         plans = [Plan(self._line(state, node), chances[node]) for node in nodes]
         waiting = Plan(self._line(state, best, self.budget.waits), chances[best])
         return plans if waiting == plans[0] else [waiting, *plans]
 
+    def _rating(self, state: State) -> Rating:
+        _, evaluator, race, _ = self.workspace
+        return rate_draw(race.replies, evaluator, state, self.budget, race.spare, self._foresight)
+
     def chance_of_draw(self, state: State) -> float:
         """A learned player's chance of winning if it draws at once. A card must be left."""
-        _, evaluator, race, _ = self.workspace
-        return win_chance(race.replies, evaluator, state, self.budget, race.spare, self._foresight)
+        return self._rating(state).chance
 
     def solved(self, rules: Rules, state: State) -> tuple[str, list[int]]:
         """The solver's verdict and line, if the stock is empty or its order is forced."""
