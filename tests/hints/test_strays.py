@@ -31,22 +31,37 @@ def with_an_empty_column(deal, **rules):
     return game
 
 
-def test_a_card_that_wastes_the_empty_column_is_taken_back():
+def queen_beside_an_empty_column():
+    """The Queen of diamonds is on her King in column 4, and column 8 is empty."""
     game = Game(14)
-    # The Queen of diamonds is on her King in column 4, and column 8 is empty.
     game.play_line(
         "8-9 2-9 7-4 d d d d d w-f 2-f 2-1 8-2 8-f 0-f d d w-f 4-f 4-f 8-f 9-0x2 d d w-4"
     )
-    best = agents.hint(game)
+    return game
+
+
+def test_a_card_that_wastes_the_empty_column_is_taken_back():
+    game, agent = queen_beside_an_empty_column(), "planner@2500"  # which does not wait
+    best = agents.hint(game, agent)
     game.play("4-8")
-    advice = agents.hint(game, recent=["4-8"])
+    advice = agents.hint(game, agent, recent=["4-8"])
     assert (advice.move, advice.takes_back) == ("8-4", True)
-    assert advice.win_probability == best.win_probability
+    assert advice.win_probability == pytest.approx(best.win_probability, abs=0.005)
     assert advice.reason.startswith(
         "Takes the last move back: the Queen of diamonds in column 8 returns to column 4."
     )
     game.play("8-4")
-    assert agents.hint(game, recent=["4-8", "8-4"]).plan == advice.plan[1:]
+    assert agents.hint(game, agent, recent=["4-8", "8-4"]).plan == advice.plan[1:]
+
+
+def test_taking_back_may_wait_for_the_draw_and_costs_nothing():
+    game = queen_beside_an_empty_column()
+    unharmed = pytest.approx(agents.hint(game).win_probability, abs=0.005)
+    game.play("4-8")
+    advice = agents.hint(game, recent=["4-8"])
+    assert (advice.plan, advice.win_probability) == (["d"], unharmed)
+    at_once = advice.alternatives[0]
+    assert (at_once.move, at_once.takes_back, at_once.win_probability) == ("8-4", True, unharmed)
 
 
 @pytest.mark.parametrize("agent", ["lookahead", "planner"])

@@ -20,7 +20,10 @@ from tests.server.player import parts
 
 def test_a_hint_lights_up_its_move_with_the_reason_and_the_chance(visit, api):
     game = Game(2, capacity="linear", auto_home="aces-twos")
-    hint = api.post("/v1/hint", json=request_for(game)).json()
+    while not re.fullmatch(
+        r"\d-\d", (hint := api.post("/v1/hint", json=request_for(game)).json())["move"]
+    ):
+        game.play_line(hint["plan"])
     source, target, _ = parts(hint["move"])
     player = visit(stored=saved(game))
     with player.page.expect_request("**/v1/hint") as asked:
