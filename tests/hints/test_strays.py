@@ -51,7 +51,10 @@ def test_a_card_that_wastes_the_empty_column_is_taken_back():
         "Takes the last move back: the Queen of diamonds in column 8 returns to column 4."
     )
     game.play("8-4")
-    assert agents.hint(game, agent, recent=["4-8", "8-4"]).plan == advice.plan[1:]
+    # The rest of the plan gives way only to one that is rated higher.
+    onward = agents.hint(game, agent, recent=["4-8", "8-4"])
+    outrated = best.win_probability > advice.win_probability
+    assert onward.plan == (best.plan if outrated else advice.plan[1:])
 
 
 def test_taking_back_may_wait_for_the_draw_and_costs_nothing():
