@@ -15,8 +15,8 @@ import pickle
 import re
 import shutil
 import sys
-import tempfile
 import time
+import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -140,6 +140,7 @@ class KernelCache(caching.NullCache):
         path, compiled = self._path(signature, result.codegen), serialize.dumps(result._reduce())
         with contextlib.suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
-                file.write(hashlib.sha256(compiled).digest() + compiled)
-            os.replace(file.name, path)
+            # Not `tempfile`, whose files only their owner may read, whatever the umask.
+            partial = path.with_name(uuid.uuid4().hex)
+            partial.write_bytes(hashlib.sha256(compiled).digest() + compiled)
+            partial.replace(path)
