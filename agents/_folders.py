@@ -1,4 +1,4 @@
-"""Files and folders that a job writes: checked before the work, and named when a write fails."""
+"""Makes the folders that jobs write in, and keeps two jobs from writing one file."""
 
 import contextlib
 import os
@@ -16,16 +16,6 @@ def prepare_folder(folder: Path) -> None:
         raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from None
     if not os.access(folder, os.W_OK):
         raise InputError(f"Cannot write in the folder {folder}.")
-
-
-@contextlib.contextmanager
-def writing(path: Path) -> Iterator[None]:
-    """Put `path` in any `OSError` of the block. That of a full disk names no file by itself."""
-    try:
-        yield
-    except OSError as error:
-        reason = os.strerror(error.errno) if error.errno else str(error)
-        raise OSError(error.errno, reason, str(path)) from None
 
 
 @contextlib.contextmanager

@@ -18,11 +18,11 @@ from minari.namespace import create_namespace, list_local_namespaces
 from minari.storage import get_dataset_path
 
 import ft_gym
-from agents._folders import writing
 from agents._jobs.pool import Pool, batches
 from agents.evaluation.contest import Contest
 from agents.evaluation.job import play_batches
 from ft_gym._errors import InputError, quote
+from ft_gym._files import naming
 from ft_gym.formats.records import MAX_GAME_MOVES
 from ft_gym.rules.deals import deal_label
 from ft_gym.rules.variants import DEFAULT_VARIANT, ENVIRONMENT_IDS, Rules
@@ -159,7 +159,7 @@ def export_dataset(
         contextlib.closing(games),
     ):
         draft = Path(scratch, "dataset").resolve()  # Minari cannot write to a relative path
-        with writing(folder):
+        with naming(folder):
             draft.mkdir()
             _check_room(draft, _HDF5_OVERHEAD)
             spaces = env.observation_space, env.action_space
@@ -173,7 +173,7 @@ def export_dataset(
                 if line and (home == cards or not contents.wins_only)
             )
             for some in batches(recorded, _EPISODES_AT_ONCE):
-                with writing(folder):
+                with naming(folder):
                     _check_room(draft, sum(map(_most_bytes, some)))
                     storage.update_episodes(some)
         episodes, steps = int(storage.total_episodes), int(storage.total_steps)

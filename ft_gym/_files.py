@@ -1,19 +1,29 @@
 """Reading the files that users write, and writing so that a crash never leaves half a file."""
 
-import codecs
 import contextlib
 import os
+import shutil
 import sys
-from collections.abc import Iterator
+import time
+import uuid
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+
+import webencodings
 
 from ft_gym._errors import InputError
 
 MAX_TEXT_BYTES = 1 << 20
 
+_WAITS_FOR_A_READER = (0.01, 0.05, 0.2, 0.5, 1.0, 2.0)  # seconds
+
 
 def read_text(path: str | os.PathLike[str], limit: int = MAX_TEXT_BYTES) -> str:
-    """A file's text with plain line ends, whatever its encoding. `-` is standard input."""
+    """A file's text with plain line ends. `-` is standard input.
+
+    It is read as UTF-8 unless a byte order mark says UTF-16. Any other byte becomes U+FFFD, so it
+    does no harm in a title or a name, and is refused where it stands for a card or a number.
+    """
     try:
         if os.fspath(path) == "-":
             data = sys.stdin.buffer.read(limit + 1)
@@ -24,11 +34,7 @@ def read_text(path: str | os.PathLike[str], limit: int = MAX_TEXT_BYTES) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
     if len(data) > limit:
         raise InputError(f"{path} is larger than the limit of {limit >> 20} MB.")
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
+    text, _ = webencodings.decode(data, "utf-8")
     if "\0" in text:
         raise InputError(f"{path} is not a text file.")
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ").rstrip("\x1a")
@@ -40,18 +46,44 @@ def naming(path: str | os.PathLike[str]) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from None
+        reason = os.strerror(error.errno) if error.errno else str(error)
+        raise OSError(error.errno, reason, os.fspath(path)) from None
+
+
+def move_into_place(draft: Path, target: Path) -> None:
+    """Rename `draft` to `target`, keeping the permissions of the file that it replaces."""
+    with contextlib.suppress(OSError):
+        shutil.copymode(target, draft)
+    # Windows refuses to replace a file for as long as a reader has it open.
+    for seconds in _WAITS_FOR_A_READER:
+        with contextlib.suppress(PermissionError):
+            return os.replace(draft, target)
+        time.sleep(seconds)
+    os.replace(draft, target)
+
+
+def write_together(files: Mapping[Path, bytes | str]) -> None:
+    """Write each file's data. None is replaced until all are safely on disk.
+
+    A symbolic link stays one, and the file that it points to is replaced.
+    """
+    targets = {path: Path(os.path.realpath(path)) for path in files}
+    drafts = {path: targets[path].with_name(f".{uuid.uuid4().hex}.partial") for path in files}
+    try:
+        for path, data in files.items():
+            with naming(path), open(drafts[path], "xb") as file:
+                file.write(data.encode() if isinstance(data, str) else data)
+                file.flush()
+                os.fsync(file.fileno())
+        for path in files:
+            with naming(path):
+                move_into_place(drafts[path], targets[path])
+    finally:
+        for draft in drafts.values():
+            with contextlib.suppress(OSError):
+                draft.unlink()
 
 
 def write_atomically(path: Path, data: bytes | str) -> None:
     """Replace `path` with `data`, or leave it as it was."""
-    partial = path.with_name(f".{path.name}.partial")
-    with naming(path):
-        try:
-            with open(partial, "wb") as file:
-                file.write(data.encode() if isinstance(data, str) else data)
-                file.flush()
-                os.fsync(file.fileno())
-            os.replace(partial, path)
-        finally:
-            partial.unlink(missing_ok=True)
+    write_together({path: data})

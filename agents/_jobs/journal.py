@@ -12,8 +12,9 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from agents._folders import exclusive, writing
+from agents._folders import exclusive
 from ft_gym._errors import InputError, quote
+from ft_gym._files import naming
 
 JOURNAL_FORMAT = 1
 _LONGEST_HEADER = 1 << 20
@@ -48,7 +49,7 @@ class Journal:
     def __init__(self, path: Path, job: Mapping[str, Any], fits: ResultCheck | None = None) -> None:
         self.path = path
         self._offsets: dict[int, int] = {}
-        with writing(path), contextlib.ExitStack() as stack:
+        with naming(path), contextlib.ExitStack() as stack:
             try:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 stack.enter_context(exclusive(path))
@@ -62,7 +63,7 @@ class Journal:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with writing(self.path):
+        with naming(self.path):
             self._resources.close()
 
     def __contains__(self, index: int) -> bool:
@@ -84,7 +85,7 @@ class Journal:
 
     def _append(self, line: str) -> int:
         offset = self._file.seek(0, os.SEEK_END)
-        with writing(self.path):
+        with naming(self.path):
             self._file.write(line.encode() + b"\n")
             self._file.flush()
         return offset

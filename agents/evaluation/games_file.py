@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from agents._folders import exclusive, writing
+from agents._folders import exclusive
 from ft_gym._errors import InputError
+from ft_gym._files import naming
 
 GameWriter = Callable[[dict[str, Any]], None]
 
@@ -40,7 +41,7 @@ def games_file(path: Path | None) -> Iterator[GameWriter | None]:
             raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 
         def write(game: dict[str, Any]) -> None:
-            with writing(path):
+            with naming(path):
                 file.write(json.dumps(game) + "\n")
 
         try:
@@ -51,7 +52,7 @@ def games_file(path: Path | None) -> Iterator[GameWriter | None]:
             if not in_place and draft.stat().st_size == 0:
                 draft.unlink()
             raise
-        with writing(path):
+        with naming(path):
             file.close()
             if not in_place:
                 os.replace(draft, path)
