@@ -15,7 +15,8 @@ from ft_gym.functional.parts import Kind, make_observation, reused
 from ft_gym.functional.states import States, arrays_of, as_states
 from ft_gym.mdp.actions import action_count
 from ft_gym.mdp.checks import action_for_move, move_for_action, read_action
-from ft_gym.mdp.masks import MASKS, TRAIL_SIZE, Trail, extend_trail, fill_mask
+from ft_gym.mdp.masks import MASKS, TRAIL_SIZE, Trail, fill_mask
+from ft_gym.mdp.transitions import apply_with_trail
 from ft_gym.rules.dealing import dealt
 from ft_gym.rules.deals import deal_label, parse_deal
 from ft_gym.rules.hashing import visible_hash
@@ -41,7 +42,7 @@ from ft_gym.rules.state import (
 )
 from ft_gym.rules.variants import DEFAULT_VARIANT, Rules, Variant, make_rules
 
-_UNKNOWN_STOCK = "The stock's order is unknown; resample_stock(seed) gives it one."
+_UNKNOWN_STOCK = "The stock's order is unknown; give the position a 'stock' that lists it."
 
 
 class _Played(NamedTuple):
@@ -338,7 +339,7 @@ class Game:
         else:
             trail = self._first_trail.copy()
         for before, after in itertools.pairwise(played[first : first + TRAIL_SIZE]):
-            extend_trail(before.state, trail, after.moves[0])
+            apply_with_trail(before.state.copy(), trail, after.moves[0], True)
         return trail
 
     def observation(self, kind: Kind = "state", stock: str = "hidden") -> NDArray[Any]:

@@ -9,19 +9,18 @@ from numpy.typing import NDArray
 from agents._errors import OwnCodeError
 from agents.players.protocol import Lines, Player, PlayerError, Turns
 from ft_gym._errors import InputError
-from ft_gym._jit import inlined, kernel
+from ft_gym._jit import kernel
 from ft_gym.formats.records import MAX_GAME_MOVES
-from ft_gym.mdp.masks import TRAIL_SIZE, Trail, extend_trail
+from ft_gym.mdp.masks import TRAIL_SIZE, Trail
+from ft_gym.mdp.transitions import apply_with_trail
 from ft_gym.rules.dealing import dealt
 from ft_gym.rules.moves import (
     LEGAL,
     MAX_MOVES,
     NO_MOVE,
     Moves,
-    apply_move,
     automatic_move,
     broken_rule,
-    is_progress,
     list_moves,
 )
 from ft_gym.rules.notation import move_name, refusal
@@ -47,22 +46,12 @@ class Outcome(NamedTuple):
         return [move_name(move) for move in self.moves.tolist()]
 
 
-@inlined
-def _make(state: State, trail: Trail, log: Moves, move: int) -> None:
-    """Make a move and append it to `log`, whose first entry is its length."""
-    apply_move(state, move)
-    log[0] += 1
-    log[log[0]] = move
-    if is_progress(move):
-        trail[0] = 0
-
-
 @kernel
 def follow(state: State, trail: Trail, line: Moves, log: Moves) -> int:
     """Make a line's moves, with the automatic ones whether or not it spells them out.
 
-    Returns the first illegal move, or `NO_MOVE`. The trail gains only the position that the line
-    starts from, so a run that is moved card by card counts once.
+    The line is one decision. Its moves are appended to `log`, whose first entry is its length.
+    Returns the first illegal move, or `NO_MOVE`.
     """
     index = 0
     while True:
@@ -74,10 +63,10 @@ def follow(state: State, trail: Trail, line: Moves, log: Moves) -> int:
             if broken_rule(state, wanted) != LEGAL:
                 return wanted
             move = wanted
-            if index == 0:
-                extend_trail(state, trail, move)
+        apply_with_trail(state, trail, move, index == 0)
         index += move == wanted
-        _make(state, trail, log, move)
+        log[0] += 1
+        log[log[0]] = move
 
 
 @kernel

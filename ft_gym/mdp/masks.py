@@ -3,6 +3,7 @@
 `useful` needs a game's *trail*, which is its recent history: a count, then the hashes of the
 positions that it has left since its last progress (a draw, or a card leaving the waste or going
 home). A game can make only so much progress and a trail is short, so play under this mask ends.
+`transitions.apply_with_trail` keeps the trail.
 """
 
 import numpy as np
@@ -21,17 +22,6 @@ Trail = NDArray[np.uint64]
 MASKS = {"legal": "legal", "useful": "useful-1", "useful-1": "useful-1"}
 LONGEST_DETOUR = 32  # column-to-column moves in a row
 TRAIL_SIZE = 1 + LONGEST_DETOUR
-
-
-@inlined
-def extend_trail(state: State, trail: Trail, move: int) -> None:
-    """Note a move that is about to be made. If a card then goes home by itself, zero `trail[0]`."""
-    length = int(trail[0])
-    if is_progress(move):
-        trail[0] = 0
-    elif length < LONGEST_DETOUR:
-        trail[1 + length] = position_hash(state)
-        trail[0] = length + 1
 
 
 @inlined

@@ -1,19 +1,35 @@
 """What one step does to a game: its move, the automatic moves after it, and any forced ones."""
 
 from ft_gym._jit import inlined
-from ft_gym.mdp.masks import LONGEST_DETOUR, Mask, Trail, extend_trail, fill_mask
-from ft_gym.rules.moves import Moves, is_progress, play
-from ft_gym.rules.state import HOME_COUNT, State
+from ft_gym.mdp.masks import LONGEST_DETOUR, Mask, Trail, fill_mask
+from ft_gym.rules.hashing import position_hash
+from ft_gym.rules.moves import NO_MOVE, Moves, apply_move, automatic_move, is_progress, play
+from ft_gym.rules.state import AUTO_HOME, State
+
+
+@inlined
+def apply_with_trail(state: State, trail: Trail, move: int, starts_decision: bool) -> None:
+    """Make one legal move. This is the only step that keeps the `useful` mask's trail.
+
+    Progress clears the trail, and otherwise it gains the position in which a decision was made.
+    A run that a player moves card by card is one decision, as it is one action, so only its first
+    move `starts_decision`.
+    """
+    length = int(trail[0])
+    if is_progress(move):
+        trail[0] = 0
+    elif starts_decision and length < LONGEST_DETOUR:
+        trail[1 + length] = position_hash(state)
+        trail[0] = length + 1
+    apply_move(state, move)
 
 
 @inlined
 def play_with_trail(state: State, trail: Trail, move: int) -> None:
-    """Make a legal move and the automatic ones after it, and keep the trail up to date."""
-    home = state[HOME_COUNT]
-    extend_trail(state, trail, move)
-    play(state, move)
-    if state[HOME_COUNT] != home:
-        trail[0] = 0
+    """Make a legal move and the automatic ones after it."""
+    while move != NO_MOVE:
+        apply_with_trail(state, trail, move, True)
+        move = automatic_move(state) if state[AUTO_HOME] else NO_MOVE
 
 
 @inlined

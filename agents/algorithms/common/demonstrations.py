@@ -11,9 +11,10 @@ from agents.runs.weights import Arrays
 from ft_gym._jit import kernel
 from ft_gym.envs.batch import Batch
 from ft_gym.mdp.actions import action_count, action_of
-from ft_gym.mdp.masks import TRAIL_SIZE, Mask, Trail, extend_trail, fill_mask
+from ft_gym.mdp.masks import TRAIL_SIZE, Mask, Trail, fill_mask
+from ft_gym.mdp.transitions import apply_with_trail
 from ft_gym.rules.dealing import dealt
-from ft_gym.rules.moves import MAX_MOVES, NO_MOVE, Moves, apply_move, automatic_move
+from ft_gym.rules.moves import MAX_MOVES, NO_MOVE, Moves, automatic_move
 from ft_gym.rules.state import STATE_SIZE, State, copy_state, empty_state
 
 
@@ -30,8 +31,7 @@ def _record_decisions(
             if choices > 1 and masks[count, actions[count]]:
                 copy_state(state, states[count])
                 count += 1
-        extend_trail(state, trail, int(move))
-        apply_move(state, int(move))
+        apply_with_trail(state, trail, int(move), True)
     return count
 
 
