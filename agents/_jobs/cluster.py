@@ -19,8 +19,7 @@ import cloudpickle
 import ft_gym
 from agents._errors import RunError
 from agents._extras import require_extra
-from agents._jobs.replies import ATTEMPTS, unpack
-from agents._jobs.worker import call
+from agents._jobs.replies import ATTEMPTS, call, unpack
 from ft_gym._errors import InputError, quote
 
 NO_USAGE_STATISTICS = {"RAY_USAGE_STATS_ENABLED": "0"}

@@ -13,7 +13,7 @@ from typing import Any, Self
 
 from agents._errors import RunError
 from agents._jobs.cluster import NO_USAGE_STATISTICS, STAY_ON_LOOPBACK
-from agents._jobs.processes import OWN_GROUP, kill_group
+from ft_gym._children import OWN_GROUP, kill_group
 
 _HEAD = "head"
 _OBJECT_STORE_BYTES = 100 << 20

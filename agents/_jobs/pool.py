@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
@@ -13,6 +12,7 @@ import cloudpickle
 
 from agents._jobs.journal import Journal
 from agents._jobs.local import LocalWorkers
+from ft_gym._children import cores
 from ft_gym._errors import InputError, quote
 
 MAX_WORKERS = 1024
@@ -38,11 +38,6 @@ class Workers(Protocol):
     def close(self) -> None:
         """Stop at once, whatever is running."""
         ...
-
-
-def cores() -> int:
-    """How many cores this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Pool:

@@ -1,5 +1,6 @@
 """How a task's result, or its failure, travels from a worker."""
 
+import functools
 import pickle
 import traceback
 from collections.abc import Callable
@@ -8,6 +9,8 @@ from typing import Any
 import cloudpickle
 
 ATTEMPTS = 3  # how often a task is started, if its workers keep dying
+
+_load = functools.lru_cache(maxsize=1)(pickle.loads)
 
 
 def reply(work: Callable[[], Any]) -> bytes:
@@ -23,6 +26,11 @@ def reply(work: Callable[[], Any]) -> bytes:
         except Exception:
             return cloudpickle.dumps((False, RuntimeError(trace)))
         return packed
+
+
+def call(function: bytes, task: bytes) -> bytes:
+    """The `reply` of a pickled function, which is unpickled only when it changes, to a task."""
+    return reply(lambda: _load(function)(pickle.loads(task)))
 
 
 def unpack(packed: bytes) -> Any:

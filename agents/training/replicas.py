@@ -2,32 +2,26 @@
 
 import contextlib
 import ctypes
-import functools
-import os
 import pickle
 import platform
 import signal
-import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import IO, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import cloudpickle
 
 from agents._errors import RunError
-from agents._jobs.local import ONE_THREAD
 from agents._jobs.pool import Pool
-from agents._jobs.processes import OWN_GROUP
 from agents._jobs.replies import reply, unpack
 from agents.algorithms.common.learner import Learner, pick_device
 from agents.algorithms.common.team import Team
 from agents.runs.config import Config
+from ft_gym._children import Child, Link
 from ft_gym._errors import InputError
 
 _Result = TypeVar("_Result")
-_PROGRAM = f"from {__name__} import serve; serve()"
+_OUT_OF_STEP = "The run's processes are out of step; train with threads=1."
 _GLIBC_TRIM_THRESHOLD, _GLIBC_MMAP_THRESHOLD = -1, -3  # the numbers of `mallopt`'s parameters
 
 
@@ -38,21 +32,13 @@ class _Reply(NamedTuple):
     cpu_seconds: float
 
 
-class _Link:
-    """Pickles over a pair of pipes, between the trainer's process and one that it started."""
-
-    def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
-        self._incoming, self._outgoing = incoming, outgoing
-
-    def send(self, value: Any) -> None:
-        with contextlib.suppress(OSError):  # the next read reports a partner that has gone
-            pickle.dump(value, self._outgoing)
-            self._outgoing.flush()
+class _Replica(Child):
+    """The trainer's link to one of the other members."""
 
     def read(self) -> Any:
         try:
-            return pickle.load(self._incoming)
-        except (EOFError, OSError, pickle.UnpicklingError):
+            return super().receive()
+        except EOFError:
             raise RunError(
                 "One of the run's processes died; if memory ran out, resume with threads=1."
             ) from None
@@ -62,14 +48,14 @@ class _Link:
         message = self.read()
         if isinstance(message, _Reply):
             unpack(message.packed)  # raises whatever made the replica leave the call
-            raise RunError("The run's processes are out of step; train with threads=1.")
+            raise RunError(_OUT_OF_STEP)
         return message
 
 
 class Replicas:
     """The learner in this process, and the means to call on every member of its team."""
 
-    def __init__(self, learner: Learner, links: Sequence[_Link]) -> None:
+    def __init__(self, learner: Learner, links: Sequence[_Replica]) -> None:
         self.learner, self._links = learner, links
         self._seconds = [0.0] * len(links)
 
@@ -82,7 +68,7 @@ class Replicas:
         """Wait for the replicas' results of the last call."""
         answers = [link.read() for link in self._links]
         if not all(isinstance(answer, _Reply) for answer in answers):
-            raise RunError("The run's processes are out of step; train with threads=1.")
+            raise RunError(_OUT_OF_STEP)
         self._seconds = [answer.cpu_seconds for answer in answers]
         return [unpack(answer.packed) for answer in answers]
 
@@ -92,7 +78,7 @@ class Replicas:
         Once a call has raised, the members may be out of step, so no further call may be made.
         """
         for link in self._links:
-            link.send(cloudpickle.dumps((function, arguments)))
+            link.send((function, arguments))
         return [function(self.learner, *arguments), *self.replies()]
 
 
@@ -104,26 +90,7 @@ def _keep_freed_memory() -> None:
         libc.mallopt(_GLIBC_MMAP_THRESHOLD, 32 << 20)
 
 
-@contextlib.contextmanager
-def _replica() -> Iterator[_Link]:
-    """A fresh interpreter, which never imports the caller's main module."""
-    process = subprocess.Popen(
-        [sys.executable, "-P", "-c", _PROGRAM],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
-        **OWN_GROUP,
-    )
-    assert process.stdin is not None and process.stdout is not None
-    try:
-        yield _Link(process.stdout, process.stdin)
-    finally:
-        process.kill()
-        with contextlib.suppress(OSError), process:
-            pass
-
-
-def _join(config: Config, links: Sequence[_Link], stack: contextlib.ExitStack) -> Team:
+def _join(config: Config, links: Sequence[_Replica]) -> Team:
     """Have each replica make its learner, and return this process's place in their team."""
     if not links:
         return Team()
@@ -131,13 +98,9 @@ def _join(config: Config, links: Sequence[_Link], stack: contextlib.ExitStack) -
         packed = cloudpickle.dumps(config)
     except InputError as error:
         raise InputError(f"{error} With threads=1, a run needs no other process.") from error
-    folder = stack.enter_context(
-        tempfile.TemporaryDirectory(prefix="ft-gym-", ignore_cleanup_errors=True)
-    )
-    size, board = len(links) + 1, os.path.join(folder, "board")
     for rank, link in enumerate(links, 1):
-        link.send((packed, rank, size, board))
-    return Team(0, size, links, board)
+        link.send((packed, rank, len(links) + 1))
+    return Team(0, len(links) + 1, links)
 
 
 @contextlib.contextmanager
@@ -156,13 +119,15 @@ def start_learner(
         # The replicas start first, so that they load torch while this process does.
         members = config.learner.processes(config) if config.device in ("auto", "cpu") else 1
         started = stack.enter_context(contextlib.ExitStack())
-        links = [started.enter_context(_replica()) for _ in range(members - 1)]
+        links = [
+            started.enter_context(contextlib.closing(_Replica(replica))) for _ in range(members - 1)
+        ]
         import torch
 
         if pick_device(config.device).type != "cpu":
             started.close()
             links = []
-        team = _join(config, links, stack)
+        team = _join(config, links)
         count = config.threads if workers is None and ray is None else workers
         team.open_pool = lambda: stack.enter_context(Pool(count, ray))
         _keep_freed_memory()
@@ -173,30 +138,25 @@ def start_learner(
         yield replicas
 
 
-def serve() -> None:
-    """The program of a replica. It ends when the trainer's process does, however that ends."""
+def replica(trainer: Link) -> None:
+    """The program of a member other than the first. Its errors travel to the trainer."""
     for number in (signal.SIGINT, signal.SIGTERM):  # the trainer needs it for the last checkpoint
         signal.signal(number, signal.SIG_IGN)
-    link = _Link(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"))
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
     import torch
 
     learners: list[Learner] = []
 
-    def start(packed: bytes, rank: int, size: int, board: str) -> None:
+    def start() -> None:
+        packed, rank, size = trainer.receive()
         config = pickle.loads(packed)
         _keep_freed_memory()
         torch.set_num_threads(config.threads // size)
-        learners.append(config.learner(config, Team(rank, size, [link], board)))
+        learners.append(config.learner(config, Team(rank, size, [trainer])))
 
-    def call(packed: bytes) -> Any:
-        function, arguments = pickle.loads(packed)
+    def call() -> Any:
+        function, arguments = trainer.receive()
         return function(learners[0], *arguments)
 
-    with contextlib.suppress(RunError):
-        work = functools.partial(start, *link.read())
-        while True:
-            link.send(_Reply(reply(work), time.process_time()))
-            work = functools.partial(call, link.read())
-    os._exit(0)
+    trainer.send(_Reply(reply(start), time.process_time()))
+    while True:
+        trainer.send(_Reply(reply(call), time.process_time()))

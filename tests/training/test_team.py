@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 
 import numpy as np
 import psutil
@@ -11,7 +12,7 @@ import torch
 
 from agents._errors import RunError
 from agents.algorithms import Learner
-from agents.algorithms.common.team import team_size
+from agents.algorithms.common.team import Team, team_size
 from agents.runs import Run, load_config
 from agents.runs.folder import LATEST
 from agents.runs.weights import Weights
@@ -23,13 +24,17 @@ from tests.tiny import tiny_config, tiny_learner
 OWN_NETWORK = "network.class=tests.own_parts:Mlp"
 
 
-def test_a_team_is_as_large_as_equal_shares_allow():
-    sizes = [team_size(cores, 512, 1024) for cores in (1, 2, 3, 4, 64)]
-    assert sizes == [1, 2, 2, 4, 8]
-    assert team_size(2, 33, 1024) == team_size(2, 16, 1024) == 1
+def test_a_team_takes_every_core_that_gets_a_fair_share():
+    assert [team_size(cores, 512, 1024) for cores in (1, 2, 3, 5, 64)] == [1, 2, 3, 5, 8]
+    assert [team_size(3, games, 1024) for games in (1, 31, 33, 48)] == [1, 1, 2, 3]
 
 
-def test_the_members_act_as_one_learner():
+def test_the_members_parts_make_up_the_whole():
+    parts = [Team(rank, 3).part(50) for rank in range(3)]
+    assert parts == [range(16), range(16, 33), range(33, 50)]
+
+
+def test_the_members_act_as_one_learner(tmp_path, monkeypatch):
     """One team serves all of these checks, since starting it takes seconds."""
 
     def averaged(learner, max_norm):
@@ -50,6 +55,7 @@ def test_the_members_act_as_one_learner():
         1 / (1 - learner.team.rank)
         learner.team.gather(None)
 
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     config = tiny_config("dqn", "threads=2", "dqn.num_envs=32", OWN_NETWORK)
     with start_learner(config) as replicas:
         label = prepare_new(replicas)
@@ -61,6 +67,8 @@ def test_the_members_act_as_one_learner():
         for start in range(3):  # the last digit tells which member computed each result
             expected = [[10 * start + 10], [10 * start + 21] * 2, [10 * start + 30] * 3]
             assert replicas.call(shared_out, start) == [expected, expected]
+
+        assert not list(tmp_path.glob("ft-gym*"))  # so a killed run leaves nothing
 
         before = replicas.learner.get_weights()
         assert all("train/loss" in metrics for metrics in replicas.call(Learner.iterate))

@@ -4,10 +4,12 @@ Every member plays its own games, and takes the same optimiser step on the mean 
 gradients. So their weights stay equal, and only gradients have to be exchanged.
 """
 
+import contextlib
 import itertools
+import os
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,21 +17,13 @@ if TYPE_CHECKING:
     import torch
 
     from agents._jobs.pool import Pool
+    from ft_gym._children import Link
 
 _Value = TypeVar("_Value")
 MAX_MEMBERS = 8
+_OPEN_SHARED = os.O_RDWR | getattr(os, "O_TEMPORARY", 0)  # as Windows asks for a temporary file
 _NORM_EPSILON = 1e-6  # as in torch's own clipping
 _SMALLEST_SHARE = 16  # games, or samples of a minibatch; with fewer, a member only adds overhead
-
-
-class Link(Protocol):
-    """One end of a connection between the first member and another."""
-
-    def send(self, value: Any) -> None:
-        """Hand a value to the other end."""
-
-    def receive(self) -> Any:
-        """Wait for the next value from the other end."""
 
 
 class _Gradients(NamedTuple):
@@ -44,12 +38,8 @@ def _shaped_like(tensors: Sequence["torch.Tensor"], flat: "torch.Tensor") -> lis
 
 
 def team_size(cores: int, *totals: int) -> int:
-    """The most members, up to `cores`, that can share each of `totals` equally."""
-    return max(
-        size
-        for size in range(1, min(cores, MAX_MEMBERS) + 1)
-        if size == 1 or all(n % size == 0 and n // size >= _SMALLEST_SHARE for n in totals)
-    )
+    """The most members, up to `cores`, that each get a fair share of every one of `totals`."""
+    return max(min(cores, MAX_MEMBERS, *(total // _SMALLEST_SHARE for total in totals)), 1)
 
 
 class Team:
@@ -65,16 +55,22 @@ class Team:
         worker_seconds: The CPU time that those have used.
     """
 
-    def __init__(
-        self, rank: int = 0, size: int = 1, links: Sequence[Link] = (), board: str | None = None
-    ) -> None:
+    def __init__(self, rank: int = 0, size: int = 1, links: Sequence["Link"] = ()) -> None:
         self.rank, self.size = rank, size
         self.open_pool: Callable[[], Pool] | None = None
         self.pool: Pool | None = None
         self.worker_seconds = 0.0
-        self._links, self._board = links, board
+        self._links = links
         self._gradients: _Gradients | None = None
         self._results: Iterator[list[torch.Tensor]] | None = None
+
+    def part(self, total: int) -> range:
+        """Which of `total` things are this member's. The members' parts differ by one at most."""
+        return range(total * self.rank // self.size, total * (self.rank + 1) // self.size)
+
+    def share(self, total: int) -> int:
+        """How many of `total` things are this member's."""
+        return len(self.part(total))
 
     def gather(self, value: _Value) -> list[_Value]:
         """Every member's value, in order of rank."""
@@ -94,23 +90,30 @@ class Team:
         else:
             self.gather(None)
 
-    def _shared_memory(self, name: str, *shape: int) -> "torch.Tensor":
+    def _shared_memory(self, *shape: int) -> "torch.Tensor":
         """Two arrays of this shape that every member can write to.
 
         Exchanges take turns with the two, so that a member can write its next values while another
-        still reads the last.
+        still reads the last. Their file is deleted as soon as all have mapped it, so a run that is
+        killed leaves none behind.
         """
         import torch
 
-        path, both = Path(f"{self._board}-{name}"), (2, *shape)
-        if not self.rank:
-            path.write_bytes(np.zeros(both, np.float32).tobytes())
-        self.wait()
-        return torch.from_numpy(np.memmap(path, np.float32, "r+", shape=both))
+        with contextlib.ExitStack() as stack:
+            path = ""
+            if not self.rank:
+                made = stack.enter_context(tempfile.NamedTemporaryFile(prefix="ft-gym-"))
+                made.write(np.zeros((2, *shape), np.float32).data)
+                made.flush()
+                path = made.name
+            with open(os.open(self.gather(path)[0], _OPEN_SHARED), "r+b") as file:
+                memory = np.memmap(file, np.float32, shape=(2, *shape))
+            self.wait()
+        return torch.from_numpy(memory)
 
     def _memory_for(self, parameters: list["torch.Tensor"]) -> _Gradients:
         length = sum(parameter.numel() for parameter in parameters)
-        shared = self._shared_memory("gradients", self.size, length)
+        shared = self._shared_memory(self.size, length)
         turns, mean = itertools.cycle([half.unbind() for half in shared]), shared.new_empty(length)
         return _Gradients(turns, mean, _shaped_like(parameters, mean))
 
@@ -125,7 +128,7 @@ class Team:
         if self.size == 1 or len(tensors) < 2:
             return [function(tensor) for tensor in tensors]
         if self._results is None:
-            shared = self._shared_memory("results", sum(tensor.numel() for tensor in tensors))
+            shared = self._shared_memory(sum(tensor.numel() for tensor in tensors))
             self._results = itertools.cycle([_shaped_like(tensors, half) for half in shared])
         results = next(self._results)
         for index in range(self.rank, len(tensors), self.size):

@@ -6,20 +6,19 @@ between calls, and a budget that repeats exactly.
 """
 
 import contextlib
-import pickle
-import subprocess
+import os
 import sys
+from array import array
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ft_gym._children import Child, Link
 from ft_gym.solver.relaxed.cnf import Cnf
 
-_WORKER = Path(__file__).with_name("sat_worker.py")
 _POLL_SECONDS = 0.01
 
 
@@ -32,6 +31,37 @@ class Answer(NamedTuple):
 
     satisfiable: bool | None
     model: NDArray[np.bool_]
+
+
+def _program(memory: int) -> Callable[[Link], None]:
+    """The process's program.
+
+    A nested function travels by value, so the process loads neither this package nor NumPy.
+    """
+
+    def sat_worker(parent: "Link") -> None:
+        from pysat.solvers import Minisat22
+
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # running out of memory is noisy
+        if sys.platform != "win32":
+            import resource
+
+            with contextlib.suppress(ValueError):  # a lower limit is in force already
+                resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
+        solver = Minisat22()
+        while True:
+            blocks, assumptions, phases, propagations = parent.receive()
+            for width, data in blocks:
+                for clause in zip(*[iter(array("i", data))] * width, strict=True):
+                    solver.add_clause(clause)
+            solver.set_phases(phases)
+            solver.prop_budget(propagations)
+            # This releases the GIL, so that the process notices if its parent goes.
+            satisfiable = solver.solve_limited(assumptions, expect_interrupt=True)
+            model = bytes(literal > 0 for literal in solver.get_model()) if satisfiable else b""
+            parent.send((satisfiable, model, solver.accum_stats()["propagations"]))
+
+    return sat_worker
 
 
 class SatProcess:
@@ -50,12 +80,7 @@ class SatProcess:
         self._expired = expired
         self._unsent: list[tuple[int, bytes]] = []
         try:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", str(_WORKER), str(memory)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-            )
+            self._child = Child(_program(memory))
         except OSError as error:
             raise SatProcessError(f"The prover could not be started: {error.strerror}.") from None
         self._courier = ThreadPoolExecutor(1)
@@ -86,21 +111,17 @@ class SatProcess:
                 return Answer(None, np.empty(0, np.bool_))
         try:
             satisfiable, model, self.propagations = reply.result()
-        except (EOFError, OSError, pickle.UnpicklingError):
+        except EOFError:
             raise SatProcessError(
                 "The prover's process died or ran out of memory, so the search went on without it."
             ) from None
         return Answer(satisfiable, np.frombuffer(b"\0" + model, np.bool_))
 
     def _exchange(self, request: object) -> Any:
-        assert self._process.stdin and self._process.stdout
-        pickle.dump(request, self._process.stdin)
-        self._process.stdin.flush()
-        return pickle.load(self._process.stdout)
+        self._child.send(request)
+        return self._child.receive()
 
     def close(self) -> None:
         """End the process, and wait until it has gone."""
-        self._process.kill()
+        self._child.close()
         self._courier.shutdown()
-        with contextlib.suppress(OSError), self._process:  # closes its pipes, and waits
-            pass
