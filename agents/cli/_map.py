@@ -1,6 +1,5 @@
 """`ft-gym map`."""
 
-import contextlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,14 +7,13 @@ import typer
 
 from agents._errors import RunError
 from agents._jobs.options import JournalOption, RayOption, WorkersOption
-from agents.cli._common import CapacityOption, JsonOption, VariantOption, check_output, print_json
+from agents.cli._common import CapacityOption, JsonOption, VariantOption, print_json
 from agents.cli._limits import DEALS_HELP, DEFAULT_MEMORY, MemoryOption, WithoutOption
 from ft_gym.rules.variants import make_rules
 
 if TYPE_CHECKING:
-    from ft_gym.solver.maps import VerdictMap
+    from agents.solving.maps import VerdictMap
 
-_SUFFIX = ".jsonl.gz"
 _DEFAULT_POSITIONS = 10_000_000
 
 command = typer.Typer(help="Check or build a map of which deals can be won.", no_args_is_help=True)
@@ -48,24 +46,31 @@ def verify(
     formulas: Annotated[
         bool, typer.Option("--formulas", help="Also hold each win against its deal's formula.")
     ] = False,
+    sample: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, help="Limit those checks to N random losses and wins."),
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Replay every winning line of a map."""
-    from agents.solving.maps import faults
-    from ft_gym.solver.maps import SHIPPED_MAPS, read_map
+    from agents.solving.map_checking import faults
+    from agents.solving.maps import SHIPPED_MAPS, read_map, shipped_map
 
-    for path in files or SHIPPED_MAPS.values():
+    shipped = [shipped_map(name) for names in SHIPPED_MAPS.values() for name in names]
+    which = "every {}" if sample is None else f"every {{}} of a random sample of up to {sample:,}"
+    note = "Every win replays"
+    note += f", and {which.format('win')} satisfies its formula" * formulas
+    note += f", and {which.format('loss')} is proved" * prove
+    for path in files or shipped:
         verdict_map = read_map(path)
-        if found := faults(verdict_map, prove=prove, formulas=formulas):
+        if found := faults(verdict_map, prove=prove, formulas=formulas, sample=sample):
             raise RunError(f"{path} fails on {len(found):,} of its deals. {found[0]}")
-        note = "Every win replays" + " and satisfies its formula" * formulas
-        note += ", and every loss is proved." if prove else "."
-        _summarise(path, verdict_map, as_json, note)
+        _summarise(path, verdict_map, as_json, f"{note}.")
 
 
 @command.command()
 def build(
-    file: Annotated[Path, typer.Argument(help=f"The map to write, a name ending in {_SUFFIX}.")],
+    file: Annotated[Path, typer.Argument(help="The map to write or add to: NAME.jsonl.gz.")],
     deals: Annotated[str, typer.Option(metavar="SET", help=DEALS_HELP)] = "test",
     positions: Annotated[int, typer.Option(help="The budget for each deal.")] = _DEFAULT_POSITIONS,
     earlier: Annotated[
@@ -84,24 +89,13 @@ def build(
     as_json: JsonOption = False,
 ) -> None:
     """Solve a set of deals from a budget of positions, and write the map."""
-    from agents._jobs.progress import progress
-    from agents.solving.deals import SolverLimits, parse_memory, solve_deals
-    from agents.solving.maps import decided_entries, entry_of
+    from agents.solving.deals import SolverLimits, parse_memory
+    from agents.solving.map_building import build_map
     from ft_gym.formats.files import load_deals
-    from ft_gym.solver.maps import VerdictMap, read_map, write_map
 
-    check_output(file, _SUFFIX)
     rules, numbers = make_rules(variant, capacity), load_deals(deals)
     limits = SolverLimits(None, positions, parse_memory(memory), tuple(without or ()))
-    entries = decided_entries(read_map(earlier), rules, numbers) if earlier else {}
-    rest = [deal for deal in numbers if deal not in entries]
-    rows = solve_deals(rules, rest, limits, workers=workers, ray=ray, journal=journal)
-    with contextlib.closing(rows), progress(len(rest)) as advance:
-        for entry in map(entry_of, rows):
-            entries[entry.deal] = entry
-            advance(f"deal {entry.deal}", 1)
-    verdict_map = VerdictMap(
-        rules, positions, tuple(entries[deal] for deal in numbers), limits.without
+    built = build_map(
+        file, rules, numbers, limits, earlier=earlier, workers=workers, ray=ray, journal=journal
     )
-    write_map(file, verdict_map)
-    _summarise(file, verdict_map, as_json, f"Wrote {file}.")
+    _summarise(file, built, as_json, f"Wrote {file}.")

@@ -16,7 +16,6 @@ from agents.cli._common import (
     CapacityOption,
     JsonOption,
     VariantOption,
-    check_output,
     console,
     print_json,
 )
@@ -29,7 +28,7 @@ from agents.cli._limits import (
     WithoutOption,
 )
 from ft_gym._errors import InputError
-from ft_gym._files import write_atomically
+from ft_gym._outputs import claim, write_output
 from ft_gym.rules.variants import make_rules
 
 
@@ -98,7 +97,7 @@ def command(
     from ft_gym.formats.deal_files import is_deal_number
     from ft_gym.formats.files import load_position
     from ft_gym.game import Game
-    from ft_gym.solver.dimacs import dimacs
+    from ft_gym.solver.dimacs import FORMULA, dimacs
 
     if (file is None) == (deals is None):
         raise InputError("Give either a position's file or --deals, as in: solve --deals 1-10.")
@@ -108,14 +107,14 @@ def command(
     if formula is not None:
         if file is None:
             raise InputError("--dimacs takes one deal or position, as in: solve 1 --dimacs 1.cnf.")
-        check_output(formula, ".cnf")
+        claim(formula, FORMULA, keep=[file])
         rules = make_rules(**house_rules)
         game = (
             load_position(file, **house_rules)
             if is_position
             else Game(file, rules.variant, capacity=rules.capacity, auto_home=rules.auto_home)
         )
-        write_atomically(formula, dimacs(game))
+        write_output(formula, FORMULA, dimacs(game))
         console(stderr=as_json).print(f"Wrote {formula}. If it is unsatisfiable, the game is lost.")
         return
     if file is not None and is_position:

@@ -9,12 +9,12 @@ from typing import Any
 
 from agents._jobs.journal import digest, open_journal
 from agents._jobs.pool import Pool, cores
+from agents.solving.maps import VERDICTS
 from ft_gym._errors import InputError, quote
 from ft_gym.game import Game
 from ft_gym.rules.deals import deal_label
 from ft_gym.rules.variants import Rules
 from ft_gym.solver.budget import DEFAULT_MEMORY, MIN_MEMORY, check_limits
-from ft_gym.solver.maps import VERDICTS
 from ft_gym.solver.solve import all_but, solve
 
 Row = dict[str, Any]

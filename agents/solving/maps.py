@@ -1,85 +1,165 @@
-"""Builds maps of verdicts, and checks them."""
+"""Maps: the solver's verdicts on a set of deals, with a line for each win.
 
+A map is gzipped JSON Lines: a header with its rules and budget, then a row for each deal. The
+solver itself never reads one.
+"""
+
+import functools
+import gzip
+import json
+import zlib
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
 
-import numpy as np
+from ft_gym._errors import InputError, choose, quote
+from ft_gym._outputs import Kind, write_output
+from ft_gym.rules.deals import deal_label, parse_deal
+from ft_gym.rules.variants import Rules, make_rules
+from ft_gym.solver.methods import EXHAUSTIVE, METHODS
 
-from agents._jobs.progress import progress
-from agents.solving.deals import Row
-from ft_gym._errors import InputError
-from ft_gym.game import Game
-from ft_gym.rules.deals import parse_deal
-from ft_gym.rules.moves import Moves
-from ft_gym.rules.notation import parse_move
-from ft_gym.rules.variants import Rules
-from ft_gym.solver.line_check import wins
-from ft_gym.solver.maps import Entry, VerdictMap
-from ft_gym.solver.methods import EXHAUSTIVE, METHODS, PROVER, RELAXED_SEARCH
-from ft_gym.solver.relaxed.lines import satisfies_formula
-from ft_gym.solver.solve import solve
-
-_REPROOF_MARGIN = 4  # times the positions that the map says a proof took
-_LEAST_FOR_A_REPROOF = 20_000_000  # alone, the prover meets its bounds at other times
-
-
-def entry_of(row: Row) -> Entry:
-    """A solver's row as a map keeps it: without its time, which would never repeat."""
-    deal, moves = parse_deal(row["deal"]), " ".join(row["moves"])
-    return Entry(deal, row["verdict"], row["positions"], moves, row["method"])
+MAP_FORMAT = 2
+MAP = Kind("a map", rb'\A\{"format": ?\d+, ?"variant": ?"[^"]+", ?"capacity":', ".jsonl.gz")
+MAX_MAP_DEALS = 500_000
+MAX_MAP_BYTES = 1 << 30  # once unpacked; a deal with its line takes under 2 kB
+VERDICTS = ("won", "lost", "unknown")
+SHIPPED_FOLDER = Path(__file__).with_name("shipped_maps")
+SHIPPED_MAPS = {"forty-thieves": ("forty-thieves",), "mini": ("mini", "mini-validation")}
+"""The names of each variant's maps. The first is that of `test`."""
 
 
-def decided_entries(earlier: VerdictMap, rules: Rules, deals: Iterable[int]) -> dict[int, Entry]:
-    """What a new map of `deals` can take over from an earlier one."""
-    if earlier.rules != rules:
-        raise InputError(
-            f"The earlier map is of {earlier.rules.variant.name} with capacity "
-            f"{earlier.rules.capacity}, not {rules.variant.name} with capacity {rules.capacity}."
-        )
-    wanted = set(deals)
-    return {e.deal: e for e in earlier.entries if e.verdict != "unknown" and e.deal in wanted}
+class Entry(NamedTuple):
+    """One deal of a map.
 
-
-def _codes(moves: str) -> Moves:
-    try:
-        return np.array([parse_move(move) for move in moves.split()], np.int16)
-    except InputError:
-        return np.empty(0, np.int16)
-
-
-def _proved_again(game: Game, entry: Entry) -> str:
-    """The verdict of the method that the entry names, run with no other that it does not need."""
-    needed = {entry.method or EXHAUSTIVE, *[RELAXED_SEARCH] * (entry.method == PROVER)}
-    positions = max(_REPROOF_MARGIN * entry.positions, _LEAST_FOR_A_REPROOF)
-    return solve(game, positions=positions, without=set(METHODS) - needed).verdict
-
-
-def _fault(rules: Rules, prove: bool, formulas: bool, entry: Entry) -> str | None:
-    game = Game(entry.deal, rules.variant, capacity=rules.capacity)
-    if entry.verdict == "won":
-        if not wins(game.state, line := _codes(entry.moves)):
-            return f"The line for deal {entry.deal} does not replay to a win."
-        if formulas and not satisfies_formula(game.state, line.tolist()):
-            return f"The line for deal {entry.deal} wins, but does not satisfy its formula."
-    elif entry.verdict == "lost" and prove and (verdict := _proved_again(game, entry)) != "lost":
-        return f"Deal {entry.deal} is marked lost, but the solver says {verdict}."
-    return None
-
-
-def faults(verdict_map: VerdictMap, *, prove: bool = False, formulas: bool = False) -> list[str]:
-    """Check a map's verdicts.
-
-    Args:
-        verdict_map: The map. Each of its wins is replayed.
-        prove: Whether to prove each loss again, by the method that the map names for it.
-        formulas: Whether to check that each win satisfies its deal's formula, as it must if the
-            formula's losses are to be trusted.
-
-    Returns:
-        A sentence for each deal that fails.
+    Attributes:
+        deal: Its number.
+        verdict: `won`, `lost` or `unknown`.
+        positions: The work that was spent on it.
+        moves: A winning line, joined by spaces.
+        method: What decided it, and so what can prove a loss again; `None` if that is not known.
     """
-    found = []
-    with progress(len(verdict_map.entries)) as advance:
-        for entry in verdict_map.entries:
-            found.append(_fault(verdict_map.rules, prove, formulas, entry))
-            advance(f"deal {entry.deal}", 1)
-    return [fault for fault in found if fault]
+
+    deal: int
+    verdict: str
+    positions: int
+    moves: str
+    method: str | None = None
+
+
+@dataclass(frozen=True)
+class VerdictMap:
+    """The verdicts on a set of deals.
+
+    Attributes:
+        rules: The rules that they hold under.
+        positions: The budget for each deal in the map's latest build.
+        entries: One for each deal.
+        without: The methods and pruning rules that this build did without.
+    """
+
+    rules: Rules
+    positions: int
+    entries: tuple[Entry, ...]
+    without: tuple[str, ...] = ()
+
+    def count(self, verdict: str) -> int:
+        """How many deals have this verdict."""
+        return sum(entry.verdict == verdict for entry in self.entries)
+
+
+def write_map(path: Path, verdict_map: VerdictMap) -> None:
+    """Write a map, whole or not at all. The same map always gives the same bytes."""
+    header = {
+        "format": MAP_FORMAT,
+        "variant": verdict_map.rules.variant.name,
+        "capacity": verdict_map.rules.capacity,
+        "positions": verdict_map.positions,
+        "without": verdict_map.without,
+    }
+    rows = [{**entry._asdict(), "deal": deal_label(entry.deal)} for entry in verdict_map.entries]
+    text = "".join(json.dumps(row, separators=(",", ":")) + "\n" for row in [header, *rows])
+    write_output(path, MAP, gzip.compress(text.encode(), mtime=0))
+
+
+def _read_entry(row: Any) -> Entry:
+    match row:
+        case {"deal": deal, "verdict": verdict, "positions": int(positions), "moves": str(moves)}:
+            verdict = choose("verdict", verdict, VERDICTS)
+            # Format 1 names no method, and its losses all came from the exhaustive search.
+            method = row.get("method", EXHAUSTIVE if verdict == "lost" else None)
+            method = method if method is None else choose("method", method, METHODS)
+            return Entry(parse_deal(deal), verdict, positions, moves, method)
+    raise InputError(f"A row needs deal, verdict, positions and moves, not {quote(row)}.")
+
+
+def _read_rows(rows: list[Any]) -> VerdictMap:
+    match rows:
+        case [{"format": version}, *_] if version not in (1, MAP_FORMAT):
+            raise InputError(
+                f"It has format {quote(version)}, and this release reads 1 to {MAP_FORMAT}."
+            )
+        case [
+            {"format": _, "variant": name, "capacity": capacity, "positions": int(budget)},
+            _,
+            *_,
+        ]:
+            entries, without = tuple(map(_read_entry, rows[1:])), rows[0].get("without", ())
+            if len({entry.deal for entry in entries}) < len(entries):
+                raise InputError("It holds a deal twice.")
+            return VerdictMap(make_rules(name, capacity), budget, entries, tuple(without))
+    raise InputError("It needs a header and at least one deal.")
+
+
+def _rules_name(rules: Rules) -> str:
+    return f"{rules.variant.name} with capacity {rules.capacity}"
+
+
+def read_map(path: Path, rules: Rules | None = None) -> VerdictMap:
+    """Read a map. Its form is checked, and that it was made for `rules`, but not its verdicts."""
+    try:
+        with gzip.open(path) as file:
+            data = file.read(MAX_MAP_BYTES + 1)
+        if len(data) > MAX_MAP_BYTES:
+            raise InputError(f"It unpacks to more than the limit of {MAX_MAP_BYTES >> 20} MB.")
+        found = _read_rows([json.loads(line) for line in data.splitlines()])
+        if rules is not None and found.rules != rules:
+            raise InputError(f"It is of {_rules_name(found.rules)}, not {_rules_name(rules)}.")
+        return found
+    except InputError as error:
+        raise InputError(f"{path} is not a usable map. {error}") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error, TypeError, ValueError, RecursionError):
+        raise InputError(f"{path} is not a map, or is damaged.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def carried_over(entries: Iterable[Entry], rules: Rules) -> dict[int, str]:
+    """What verdicts under the official rules say about the same deals under `rules`.
+
+    `free` only adds moves, so it keeps the wins; `aces-twos` only takes choices away, so it keeps
+    the losses. No other house rule changes a verdict.
+    """
+    holds = {"won": rules.auto_home != "aces-twos", "lost": rules.capacity != "free"}
+    verdicts = {e.deal: e.verdict if holds.get(e.verdict) else "unknown" for e in entries}
+    return verdicts if set(verdicts.values()) != {"unknown"} else {}
+
+
+def shipped_map(name: str) -> Path:
+    """The file of one of the `SHIPPED_MAPS`."""
+    return SHIPPED_FOLDER / f"{name}{MAP.suffix}"
+
+
+@functools.cache
+def _shipped_entries(variant: str) -> tuple[Entry, ...]:
+    maps = (read_map(shipped_map(name), make_rules(variant)) for name in SHIPPED_MAPS[variant])
+    return tuple(entry._replace(moves="") for each in maps for entry in each.entries)
+
+
+def known_verdicts(rules: Rules) -> dict[int, str]:
+    """The verdict of each deal in the shipped maps for `rules`; empty if none applies."""
+    for name in SHIPPED_MAPS:
+        shape = make_rules(name).variant
+        if replace(rules.variant, capacity=shape.capacity) == shape:
+            return carried_over(_shipped_entries(name), rules)
+    return {}

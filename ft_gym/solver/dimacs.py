@@ -1,9 +1,12 @@
 """A position's formula as a file, so that any SAT solver can check a loss."""
 
+from ft_gym._outputs import Kind
 from ft_gym.game import Game
 from ft_gym.solver.relaxed.formula import write_formula
 from ft_gym.solver.relaxed.game import relax
 from ft_gym.solver.solve import require_stock
+
+FORMULA = Kind("a formula", rb"\Ac ft-gym: the relaxed game of ", ".cnf")
 
 
 def dimacs(game: Game) -> str:

@@ -6,8 +6,11 @@ from dataclasses import replace
 
 import pytest
 
+from agents.solving import map_checking, maps
+from agents.solving.maps import SHIPPED_FOLDER, known_verdicts, read_map, shipped_map, write_map
+from ft_gym import InputError
+from ft_gym.rules.deals import DEAL_SETS
 from ft_gym.rules.variants import make_rules
-from ft_gym.solver.maps import SHIPPED_MAPS, known_verdicts, read_map, write_map
 
 BUILD = ("--deals", "1-20", "--variant", "mini", "--workers", 1)
 
@@ -20,12 +23,26 @@ def built(cli, tmp_path):
 
 
 def test_the_shipped_maps_cover_test_and_replay(cli):
-    full, mini = cli("map", "verify", "--json").rows
+    full, mini, _ = cli("map", "verify", "--json").rows
     assert (full["deals"], mini["deals"], mini["unknown"]) == (2000, 2000, 0)
     assert mini["winnable_interval"] == pytest.approx([0.7747, 0.8102], abs=1e-4)
     low, high = full["winnable_interval"]
     assert low < full["won"] / 2000 <= 1 - full["lost"] / 2000 < high
-    assert sum(path.stat().st_size for path in SHIPPED_MAPS.values()) <= 2_000_000
+    assert sum(path.stat().st_size for path in SHIPPED_FOLDER.iterdir()) <= 2_000_000
+
+
+def test_every_test_and_validation_deal_of_mini_has_a_verdict():
+    verdicts = known_verdicts(make_rules("mini"))
+    assert list(verdicts) == [*DEAL_SETS["test"], *DEAL_SETS["validation"]]
+    assert set(verdicts.values()) == {"won", "lost"}
+
+
+def test_a_shipped_map_of_other_rules_is_never_counted(monkeypatch):
+    other = shipped_map("mini")
+    monkeypatch.setattr(maps, "shipped_map", lambda name: other)
+    monkeypatch.setattr(maps, "_shipped_entries", maps._shipped_entries.__wrapped__)
+    with pytest.raises(InputError, match=r"mini.jsonl.gz is not a usable map. It is of mini"):
+        known_verdicts(make_rules())
 
 
 def test_the_shipped_maps_agree_with_the_reference(reference):
@@ -57,9 +74,45 @@ def test_a_build_takes_over_earlier_verdicts(cli, built, tmp_path):
     assert read_map(later).entries == read_map(built).entries
 
 
+@pytest.mark.parametrize("names_it", [True, False])
+def test_a_build_keeps_every_verdict_of_the_map_that_it_replaces(cli, built, names_it):
+    before, source = read_map(built).entries, ("--from", built) * names_it
+    cli("map", "build", built, *BUILD, "--deals", "19-22", "--positions", 1, *source)
+    after = read_map(built).entries
+    assert after[:20] == before and [entry.deal for entry in after[20:]] == [21, 22]
+
+
+def test_a_build_refuses_a_map_that_it_could_not_keep(cli, built, tmp_path):
+    def refusal(*words):
+        before, outcome = built.read_bytes(), cli("map", "build", built, *BUILD, *words)
+        assert outcome.code == 2 and built.read_bytes() == before
+        return " ".join(outcome.stderr.split())
+
+    found, other = read_map(built), tmp_path / "other.jsonl.gz"
+    win = next(entry for entry in found.entries if entry.verdict == "won")
+    assert "not mini with capacity free" in refusal("--capacity", "free")
+    assert "at most 500,000 deals" in refusal("--deals", "1-500001")
+    for entries, cause in [
+        ([win._replace(verdict="lost")], f"a win for deal {win.deal}"),
+        ([win._replace(moves="d")], "does not replay"),
+        ([win, win], "a deal twice"),
+    ]:
+        write_map(other, replace(found, entries=entries))
+        assert cause in refusal("--from", other)
+    built.write_bytes(built.read_bytes()[:-9])
+    assert built.name in refusal()
+
+
+def test_a_sample_limits_the_slow_checks(cli, built, monkeypatch):
+    proved = []
+    monkeypatch.setattr(map_checking, "_proved_again", lambda _, e: proved.append(e) or "lost")
+    assert cli("map", "verify", built, "--prove", "--sample", 3).code == 0
+    assert [entry.verdict for entry in set(proved)] == ["lost"] * 3
+
+
 def test_a_map_of_the_first_format_opens_and_is_built_on(cli, built, tmp_path):
     header, *rows = map(json.loads, gzip.decompress(built.read_bytes()).splitlines())
-    first = [{key: header[key] for key in ("variant", "capacity", "positions")} | {"format": 1}]
+    first = [{"format": 1} | {key: header[key] for key in ("variant", "capacity", "positions")}]
     first += [{key: row[key] for key in ("deal", "verdict", "positions", "moves")} for row in rows]
     built.write_bytes(gzip.compress("\n".join(map(json.dumps, first)).encode()))
     later = tmp_path / "later.jsonl.gz"

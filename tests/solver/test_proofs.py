@@ -7,6 +7,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from agents.solving.maps import SHIPPED_MAPS, read_map, shipped_map
 from ft_gym import Game
 from ft_gym.rules.moves import apply_move
 from ft_gym.rules.notation import parse_move
@@ -14,7 +15,6 @@ from ft_gym.solver.dead_ends import is_dead_end
 from ft_gym.solver.exhaustive import ExhaustiveSearch
 from ft_gym.solver.exhaustive_kernels import ALL_PRUNING, PRUNING, pruning_without
 from ft_gym.solver.line_check import wins
-from ft_gym.solver.maps import SHIPPED_MAPS, read_map
 from tests.slow_rules import SlowGame
 
 MEMORY = 256 << 20
@@ -107,7 +107,7 @@ def test_a_dead_end_is_always_lost(capacity):
 
 @pytest.mark.parametrize("name", SHIPPED_MAPS)
 def test_no_position_on_a_winning_line_is_a_dead_end(name):
-    won = [entry for entry in read_map(SHIPPED_MAPS[name]).entries if entry.verdict == "won"]
+    won = [entry for entry in read_map(shipped_map(name)).entries if entry.verdict == "won"]
     for entry in won:
         state = Game(entry.deal, name).state.copy()
         for move in entry.moves.split():

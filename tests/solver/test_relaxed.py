@@ -12,11 +12,11 @@ import pytest
 from pysat.formula import CNF
 from pysat.solvers import Cadical195, Minisat22
 
+from agents.solving.maps import read_map, shipped_map
 from ft_gym import Game
 from ft_gym.rules.cards import deck
 from ft_gym.rules.notation import parse_move
 from ft_gym.solver.exhaustive import ExhaustiveSearch
-from ft_gym.solver.maps import SHIPPED_MAPS, read_map
 from ft_gym.solver.relaxed import formula as formulas
 from ft_gym.solver.relaxed import lines
 from ft_gym.solver.relaxed.cnf import Cnf
@@ -145,7 +145,7 @@ def test_the_order_is_read_back_from_a_model():
 @pytest.mark.parametrize(("name", "every"), [("forty-thieves", 300), ("mini", 100)])
 def test_the_lines_of_the_maps_satisfy_their_formulas(name, every):
     """A sample. `ft-gym map verify --formulas` checks them all."""
-    won = [entry for entry in read_map(SHIPPED_MAPS[name]).entries if entry.verdict == "won"]
+    won = [entry for entry in read_map(shipped_map(name)).entries if entry.verdict == "won"]
     for entry in won[:: max(every // SCALE, 1)]:
         assert satisfies_formula(Game(entry.deal, name).state, codes(entry.moves.split())), entry
 
@@ -194,7 +194,7 @@ def bounds_a_draw_too_late(monkeypatch):
 )
 def test_a_broken_clause_is_caught(fault, monkeypatch):
     fault(monkeypatch)
-    won = [entry for entry in read_map(SHIPPED_MAPS["mini"]).entries if entry.verdict == "won"]
+    won = [entry for entry in read_map(shipped_map("mini")).entries if entry.verdict == "won"]
     assert not all(
         satisfies_formula(Game(entry.deal, "mini").state, codes(entry.moves.split()))
         for entry in won[:20]

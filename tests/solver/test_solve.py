@@ -131,6 +131,6 @@ def test_bad_limits_are_refused(limits, cause):
 def test_it_needs_neither_torch_nor_the_map():
     code = (
         "import sys, ft_gym; ft_gym.solve(ft_gym.Game(4), positions=50_000);"
-        "assert not {'torch', 'ft_gym.solver.maps'} & set(sys.modules)"
+        "assert not {'torch', 'agents'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
