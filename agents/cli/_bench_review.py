@@ -22,7 +22,7 @@ def command(
     """Measure how often a review finds the very move that lost a deal that the map can win."""
     from agents._bench.solver import games_of
     from agents._jobs.progress import progress
-    from ft_gym.solver.maps import known_verdicts
+    from agents.solving.maps import known_verdicts
     from ft_gym.solver.review import review
 
     rules, reviews = make_rules(variant), []

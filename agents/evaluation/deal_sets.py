@@ -3,11 +3,11 @@
 import os
 from collections.abc import Iterable
 
+from agents.solving.maps import known_verdicts
 from ft_gym._errors import InputError
 from ft_gym.formats.deal_files import Note, load_deals
 from ft_gym.rules.deals import DEAL_SETS, parse_deals
 from ft_gym.rules.variants import Rules
-from ft_gym.solver.maps import known_verdicts
 
 WINNABLE_SET = "test-winnable"
 

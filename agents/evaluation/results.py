@@ -18,8 +18,8 @@ from agents.evaluation.statistics import (
     winnable_bounds,
 )
 from agents.players.registry import stand_in_note
+from agents.solving.maps import known_verdicts
 from ft_gym.rules.variants import Rules
-from ft_gym.solver.maps import known_verdicts
 
 RESULTS_FORMAT = 1
 LINES_KEPT = 2000  # a report's replays come from this many deals at the start of the set

@@ -27,6 +27,11 @@ def _codes(moves: str) -> Moves:
         return np.empty(0, np.int16)
 
 
+def line_wins(game: Game, moves: str) -> bool:
+    """Whether a map's line wins `game`, which is not changed."""
+    return wins(game.state, _codes(moves))
+
+
 def _proved_again(game: Game, entry: Entry) -> str:
     """The verdict of the method that the entry names, run with no other that it does not need."""
     needed = {entry.method or EXHAUSTIVE, *[RELAXED_SEARCH] * (entry.method == PROVER)}
@@ -37,9 +42,9 @@ def _proved_again(game: Game, entry: Entry) -> str:
 def _fault(rules: Rules, prove: bool, formulas: bool, entry: Entry) -> str | None:
     game = Game(entry.deal, rules.variant, capacity=rules.capacity)
     if entry.verdict == "won":
-        if not wins(game.state, line := _codes(entry.moves)):
+        if not line_wins(game, entry.moves):
             return f"The line for deal {entry.deal} does not replay to a win."
-        if formulas and not satisfies_formula(game.state, line.tolist()):
+        if formulas and not satisfies_formula(game.state, _codes(entry.moves).tolist()):
             return f"The line for deal {entry.deal} wins, but does not satisfy its formula."
     elif entry.verdict == "lost" and prove and (verdict := _proved_again(game, entry)) != "lost":
         return f"Deal {entry.deal} is marked lost, but the solver says {verdict}."

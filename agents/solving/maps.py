@@ -8,7 +8,6 @@ import functools
 import gzip
 import json
 import zlib
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -134,15 +133,13 @@ def read_map(path: Path, rules: Rules | None = None) -> VerdictMap:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def carried_over(entries: Iterable[Entry], rules: Rules) -> dict[int, str]:
-    """What verdicts under the official rules say about the same deals under `rules`.
+def _verdicts_that_hold(rules: Rules) -> list[str]:
+    """Which verdicts under the official rules are true of the same deals under `rules`.
 
     `free` only adds moves, so it keeps the wins; `aces-twos` only takes choices away, so it keeps
     the losses. No other house rule changes a verdict.
     """
-    holds = {"won": rules.auto_home != "aces-twos", "lost": rules.capacity != "free"}
-    verdicts = {e.deal: e.verdict if holds.get(e.verdict) else "unknown" for e in entries}
-    return verdicts if set(verdicts.values()) != {"unknown"} else {}
+    return ["won"] * (rules.auto_home != "aces-twos") + ["lost"] * (rules.capacity != "free")
 
 
 def shipped_map(name: str) -> Path:
@@ -151,15 +148,30 @@ def shipped_map(name: str) -> Path:
 
 
 @functools.cache
-def _shipped_entries(variant: str) -> tuple[Entry, ...]:
-    maps = (read_map(shipped_map(name), make_rules(variant)) for name in SHIPPED_MAPS[variant])
-    return tuple(entry._replace(moves="") for each in maps for entry in each.entries)
+def _shipped_maps_joined(variant: str) -> VerdictMap:
+    maps = [read_map(shipped_map(name), make_rules(variant)) for name in SHIPPED_MAPS[variant]]
+    return replace(maps[0], entries=tuple(entry for each in maps for entry in each.entries))
+
+
+def _of_the_same_layout(rules: Rules) -> VerdictMap | None:
+    for name in SHIPPED_MAPS:
+        shape = make_rules(name).variant
+        if replace(rules.variant, capacity=shape.capacity) == shape:
+            return _shipped_maps_joined(name)
+    return None
+
+
+def stored_map(rules: Rules) -> VerdictMap | None:
+    """The shipped maps of a variant as one, if all of their verdicts hold under `rules`.
+
+    Its lines are legal under its own rules, which may differ from `rules` in the house rules.
+    """
+    return _of_the_same_layout(rules) if len(_verdicts_that_hold(rules)) == 2 else None
 
 
 def known_verdicts(rules: Rules) -> dict[int, str]:
     """The verdict of each deal in the shipped maps for `rules`; empty if none applies."""
-    for name in SHIPPED_MAPS:
-        shape = make_rules(name).variant
-        if replace(rules.variant, capacity=shape.capacity) == shape:
-            return carried_over(_shipped_entries(name), rules)
-    return {}
+    holds, found = _verdicts_that_hold(rules), _of_the_same_layout(rules)
+    if not holds or not found:
+        return {}
+    return {e.deal: e.verdict if e.verdict in holds else "unknown" for e in found.entries}

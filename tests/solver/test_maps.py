@@ -40,7 +40,7 @@ def test_every_test_and_validation_deal_of_mini_has_a_verdict():
 def test_a_shipped_map_of_other_rules_is_never_counted(monkeypatch):
     other = shipped_map("mini")
     monkeypatch.setattr(maps, "shipped_map", lambda name: other)
-    monkeypatch.setattr(maps, "_shipped_entries", maps._shipped_entries.__wrapped__)
+    monkeypatch.setattr(maps, "_shipped_maps_joined", maps._shipped_maps_joined.__wrapped__)
     with pytest.raises(InputError, match=r"mini.jsonl.gz is not a usable map. It is of mini"):
         known_verdicts(make_rules())
 
@@ -59,6 +59,9 @@ def test_house_rules_keep_only_the_verdicts_that_still_hold():
     assert kinds("mini", "free") == {"won", "unknown"}
     assert kinds("mini", None, "aces-twos") == {"lost", "unknown"}
     assert kinds("mini", "free", "aces-twos") == kinds("streets") == set()
+    assert len(maps.stored_map(make_rules("mini", "single", "safe")).entries) == 4000
+    assert maps.stored_map(make_rules("mini", "free")) is None
+    assert maps.stored_map(make_rules("mini", None, "aces-twos")) is None
 
 
 def test_a_build_repeats_byte_for_byte(cli, built, tmp_path):
