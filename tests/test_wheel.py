@@ -1,7 +1,6 @@
 """The wheel works outside the checkout, from a folder that it cannot write to."""
 
 import json
-import os
 import subprocess
 import sys
 import sysconfig
@@ -10,8 +9,6 @@ import venv
 from pathlib import Path
 
 import pytest
-
-from tests.tiny import tiny_config
 
 ROOT = Path(__file__).resolve().parents[1]
 NO_PICKLED_MODELS = """
@@ -63,13 +60,14 @@ def run(installed, tmp_path, monkeypatch):
 
 
 def test_it_trains_from_a_config_that_it_ships(run):
-    settings = tiny_config().ppo.model_dump(include={"games", "rollout", "batch_size"})
     rows = run(
         *("train", "mini-ppo", "--steps", "512", "--workers", "1", "threads=1"),
-        *(f"ppo.{key}={value}" for key, value in settings.items()),
+        *("ppo.num_envs=32", "ppo.n_steps=8", "ppo.batch_size=128"),
         *("validation.deals=20001-20005", "compare.deals=1-5"),
     )
-    assert os.path.isfile(f"{rows[-1]['run']}/report/report.html")
+    folder = Path(rows[-1]["run"])
+    assert json.loads((folder / "run.json").read_text())["steps"] == 512
+    assert (folder / "report/report.html").is_file()
 
 
 def test_it_evaluates_and_solves(run):

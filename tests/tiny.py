@@ -6,10 +6,10 @@ from agents.runs.config import make_config
 from ft_gym import Game
 
 _SETTINGS = {
-    "ppo": {"games": 32, "rollout": 8, "batch_size": 128},
-    "dqn": {"games": 16, "buffer_size": 4000, "learning_starts": 128, "batch_size": 32},
+    "ppo": {"num_envs": 32, "n_steps": 8, "batch_size": 128},
+    "dqn": {"num_envs": 16, "buffer_size": 4000, "learning_starts": 128, "batch_size": 32},
     "planner": {"games": 8, "first_positions": 20, "last_positions": 30, "batch_size": 64},
-    "distil": {"games": 8, "teacher": "lookahead@30", "batch_size": 64, "reuse": 1},
+    "distil": {"games": 8, "teacher": "lookahead@30", "batch_size": 64, "replay_ratio": 1},
     "dagger": {"num_envs": 16, "teacher": "lookahead@30", "batch_size": 64, "replay_ratio": 1},
 }
 
@@ -19,6 +19,7 @@ def tiny_config(algorithm="ppo", *overrides):
         "name": algorithm,
         "algorithm": algorithm,
         "steps": 1024,
+        "threads": 1,
         "device": "cpu",
         "env": {"variant": "mini"},
         "network": {"width": 32},

@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from pydantic import Field
-
 from agents.algorithms.common.rounds import RoundLearner
 from agents.runs.sections import BatchSize, BufferSize, GameCount, Positive
 from agents.runs.weights import Arrays
@@ -39,7 +37,7 @@ class Distil(RoundLearner):
         teacher: str = "planner"
         games: GameCount = 64
         buffer_size: BufferSize = 400_000
-        replay_ratio: Positive = Field(default=8.0, alias="reuse")
+        replay_ratio: Positive = 8.0
         batch_size: BatchSize = 512
         learning_rate: Positive = 0.002
 

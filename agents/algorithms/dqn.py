@@ -96,7 +96,7 @@ class DQN(Learner):
             weight_decay: AdamW's, and Muon's.
         """
 
-        num_envs: GameCount = Field(default=512, alias="games")
+        num_envs: GameCount = 512
         buffer_size: BufferSize = 100_000
         learning_starts: int = Field(default=20_000, ge=0)
         batch_size: BatchSize = 512
@@ -104,11 +104,11 @@ class DQN(Learner):
         learning_rate: Positive = 0.001
         gamma: Fraction = 0.997
         n_steps: int = Field(default=4, ge=1, le=64)
-        target_update_interval: int = Field(default=8_000, ge=1, alias="target_update")
-        exploration_initial_eps: Fraction = Field(default=0.05, alias="first_epsilon")
-        exploration_final_eps: Fraction = Field(default=0.002, alias="last_epsilon")
+        target_update_interval: int = Field(default=8_000, ge=1)
+        exploration_initial_eps: Fraction = 0.05
+        exploration_final_eps: Fraction = 0.002
         temperature: NonNegative = 0.02
-        action_gap: float = Field(default=0.5, ge=0, lt=1, alias="gap")
+        action_gap: float = Field(default=0.5, ge=0, lt=1)
         exploration_fraction: float = Field(default=0.1, gt=0, le=1)
         max_grad_norm: Positive = 10.0
         q_lambda: Fraction = 1.0
@@ -117,15 +117,6 @@ class DQN(Learner):
         advantage_weight: Positive = 1.0
         muon_factor: NonNegative = 0.0
         weight_decay: NonNegative = 0.0
-
-        _later_keys = (
-            "q_lambda",
-            "centre",
-            "advantage_scale",
-            "advantage_weight",
-            "muon_factor",
-            "weight_decay",
-        )
 
     section = "dqn"
     settings: Settings

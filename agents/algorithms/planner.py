@@ -70,8 +70,8 @@ class Planner(RoundLearner):
         games: GameCount = 128
         first_positions: int = Field(default=80, ge=1, le=1_000_000)
         last_positions: int = Field(default=250, ge=1, le=1_000_000)
-        first_lambda: Fraction = Field(default=0.65, alias="first_trace")
-        last_lambda: Fraction = Field(default=0.5, alias="last_trace")
+        first_lambda: Fraction = 0.65
+        last_lambda: Fraction = 0.5
         first_consolation: Fraction = 0.6
         last_consolation: Fraction = 0.3
         rival_rate: Fraction = 0.0
@@ -79,14 +79,12 @@ class Planner(RoundLearner):
         rival_weight: NonNegative = 3.0
         decided_share: Fraction = 1.0
         buffer_size: BufferSize = 100_000
-        replay_ratio: Positive = Field(default=2.5, alias="reuse")
+        replay_ratio: Positive = 2.5
         batch_size: BatchSize = 512
         learning_rate: Positive = 0.0008
         weight_decay: NonNegative = 0.05
         muon_factor: NonNegative = 0.0
-        ema_decay: float = Field(default=0.985, ge=0, lt=1, alias="averaging")
-
-        _later_keys = "rival_rate", "rival_turns", "rival_weight", "decided_share", "muon_factor"
+        ema_decay: float = Field(default=0.985, ge=0, lt=1)
 
     section = "planner"
     player = "search"

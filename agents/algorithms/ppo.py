@@ -52,21 +52,19 @@ class PPO(Learner):
             weight_decay: AdamW's, and Muon's.
         """
 
-        num_envs: GameCount = Field(default=512, alias="games")
-        n_steps: int = Field(default=32, ge=2, le=1024, alias="rollout")
+        num_envs: GameCount = 512
+        n_steps: int = Field(default=32, ge=2, le=1024)
         batch_size: BatchSize = 1024
-        n_epochs: int = Field(default=1, ge=1, le=100, alias="epochs")
+        n_epochs: int = Field(default=1, ge=1, le=100)
         learning_rate: Positive = 0.0015
         gamma: Fraction = 0.997
         gae_lambda: Fraction = 0.8
         clip_range: Positive = 0.2
-        ent_coef: NonNegative = Field(default=0.005, alias="entropy")
-        vf_coef: NonNegative = Field(default=0.5, alias="value_weight")
+        ent_coef: NonNegative = 0.005
+        vf_coef: NonNegative = 0.5
         max_grad_norm: Positive = 1.0
         muon_factor: NonNegative = 0.0
         weight_decay: NonNegative = 0.0
-
-        _later_keys = "muon_factor", "weight_decay"
 
     section = "ppo"
     settings: Settings

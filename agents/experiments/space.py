@@ -11,7 +11,7 @@ from optuna.distributions import (
     IntDistribution,
 )
 
-from agents.runs.config import Config, load_config, stored_key
+from agents.runs.config import Config, checked_key, load_config
 from agents.runs.values import flattened
 from ft_gym._errors import InputError, quote
 
@@ -44,7 +44,7 @@ def _dimension(config: Config, text: str) -> tuple[str, BaseDistribution]:
         raise InputError(
             f"A search is KEY=A,B,C or KEY=LOW..HIGH or KEY=log:LOW..HIGH, not {quote(text)}."
         )
-    key = stored_key(config, key)
+    key = checked_key(config, key)
     if key in _FIXED or key.partition(".")[0] in _FIXED:
         raise InputError(f"{key} cannot be searched, as it changes how trials are judged.")
     if len(values) > _LONGEST_SEARCH:

@@ -21,17 +21,17 @@ from agents._errors import RunError
 from agents._folders import prepare_folder
 from agents._jobs.journal import Journal
 from agents._jobs.pool import Pool
+from agents._upgrades import upgrade_study
 from agents.evaluation.statistics import wilson_interval
 from agents.experiments.seeds import check_parts
 from agents.experiments.space import Space
 from agents.experiments.travel import Parcel, trained
 from agents.runs.config import Config, load_config
 from agents.runs.folder import writing
-from agents.runs.values import flattened
 from ft_gym._errors import InputError
 from ft_gym._files import write_atomically
 
-SWEEP_FORMAT = 1
+SWEEP_FORMAT = 2
 STUDY, BEST_CONFIG, JOB = "study.db", "best.toml", "sweep.json"
 
 Row = dict[str, Any]
@@ -58,7 +58,7 @@ class Sweep:
         return {
             "command": "tune",
             "format": SWEEP_FORMAT,
-            **dict(flattened(self.config.relevant())),
+            **self.config.recipe(),
             **{f"search of {key}": repr(searched) for key, searched in self.space.items()},
             "metric": self.metric,
         }
@@ -105,7 +105,7 @@ def _naming_failures(path: Path) -> Iterator[None]:
     """Turn the database's failures, as on a full disk, into a sentence that names its file."""
     try:
         yield
-    except (StorageInternalError, DBAPIError) as error:
+    except (StorageInternalError, DBAPIError, sqlite3.Error) as error:
         cause = error.__cause__ if isinstance(error, StorageInternalError) else error
         raise RunError(
             f"Cannot write {path}: {getattr(cause, 'orig', cause)}; "
@@ -127,6 +127,8 @@ def _open_study(path: Path) -> optuna.Study:
     study = optuna.create_study(
         storage=storage, study_name=_STUDY_NAME, direction="maximize", load_if_exists=True
     )
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        upgrade_study(database)
     for trial in study.get_trials(states=[TrialState.RUNNING]):
         study.enqueue_trial(trial.params)
         study.tell(trial.number, state=TrialState.FAIL)

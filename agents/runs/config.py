@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 import tomli_w
 from pydantic import Field, PrivateAttr, ValidationError, field_validator
 
+from agents._upgrades import is_old_config, upgrade_setting
 from agents.runs.parts import is_part_name, pack_parts, unpack_parts
 from agents.runs.plugins import algorithm_name, built_in_algorithms, find_algorithm
 from agents.runs.sections import (
@@ -27,6 +28,10 @@ from ft_gym._errors import InputError, quote, unknown
 from ft_gym._files import read_text
 
 DEFAULT_CONFIG = "ppo"
+MAX_CONFIG_BYTES = 32 << 20  # room for a list of two million deals
+
+# None of these bears on what a run learns.
+_INCIDENTAL = ("format", "name", "threads", "device", "checkpoint_seconds", "compare")
 
 _Section = TypeVar("_Section", bound=Section)
 _Tables = dict[str, dict[str, Any]]
@@ -38,7 +43,7 @@ class Config(Section):
     The algorithm's own table is `settings`. A built-in's also goes by its name: `config.ppo`.
     """
 
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     name: str = "run"
     algorithm: str = DEFAULT_CONFIG
     seed: int = Field(default=0, ge=0, lt=2**32)
@@ -99,13 +104,11 @@ class Config(Section):
         return learner.Settings.model_validate(self._used.get(learner.section, {}))
 
     def _values(self, tables: _Tables) -> dict[str, Any]:
-        """In the order of a config file, on which the digests in journals depend."""
-        values = {name: value for name, value in self if value is not None}
-        closing = {name: values.pop(name) for name in ("validation", "compare")}
         return {
             name: value.table() if isinstance(value, Section) else value
-            for name, value in (values | tables | closing).items()
-        }
+            for name, value in self
+            if value is not None
+        } | tables
 
     def to_dict(self) -> dict[str, Any]:
         """Every value, in nested tables that `make_config` takes."""
@@ -117,6 +120,11 @@ class Config(Section):
         if not is_part_name(self.algorithm) and not self.learner.learns_from_reward:
             del values["shaping"]
         return values
+
+    def recipe(self) -> dict[str, Any]:
+        """The values that bear on what the run learns, by their dotted keys."""
+        values = self.relevant()
+        return dict(flattened({key: values[key] for key in values if key not in _INCIDENTAL}))
 
     def to_toml(self) -> str:
         """The relevant values, as a run's `config.toml` holds them."""
@@ -144,27 +152,32 @@ class _Keys:
             return self.learner.Settings
         return find_algorithm(table).Settings if table in built_in_algorithms() else None
 
-    def stored(self, key: Key) -> Key:
-        """A key in the spelling under which it is stored."""
-        first, second, *_ = map(normal_spelling, (*key, ""))
-        if not self.learner and second and first not in Config.model_fields:
+    def checked(self, key: Key, old: bool = False) -> Key:
+        """A key in its usual case and separators. That of an `old` config gets today's name."""
+        words = list(map(normal_spelling, key))
+        model = Config if len(key) == 1 else self.model(words[0])
+        if not self.learner and model is None and words[0] not in Config.model_fields:
             return key
-        model = self.model(first)
-        if model is None and len(key) == 1 and first in Config.spellings():
-            return (Config.spellings()[first],)
-        if model is not None and second in model.spellings():
-            return (first, model.spellings()[second], *key[2:])
-        raise self._unknown(".".join(map(normal_spelling, key)))
+        names, word = model.config_keys() if model else {}, words[:2][-1]
+        if len(key) == 1:
+            names = {name: name for name in names if not self.model(name)}
+        meant = "steps" if word == "n_timesteps" else upgrade_setting(word, names)  # as in rl-zoo
+        if word in names or (old and meant in names):
+            return (*words[:1][: len(key) - 1], names.get(word) or names[meant], *key[2:])
+        raise self._unknown(".".join(words), meant)
 
     def _known(self) -> Iterator[str]:
         own = [self.learner.section] if self.learner else []
         for name in dict.fromkeys([*Config.model_fields, *own, *built_in_algorithms()]):
             model = self.model(name)
-            yield from (f"{name}.{word}" for word in model.spellings()) if model else [name]
+            yield from (f"{name}.{word}" for word in model.config_keys()) if model else [name]
 
-    def _unknown(self, key: str) -> InputError:
-        known, last = list(self._known()), key.rpartition(".")[2]
-        if homes := [other for other in known if other != key and other.split(".")[-1] == last]:
+    def _unknown(self, key: str, meant: str) -> InputError:
+        known, table = list(self._known()), key.rpartition(".")[0]
+        names = {other: other.rpartition(".")[2] for other in known if other != key}
+        meant = upgrade_setting(meant, names.values())
+        if homes := [other for other, name in names.items() if name == meant]:
+            homes = [home for home in homes if home == f"{table}.{meant}"] or homes
             return InputError(
                 f"Unknown config key {quote(key)}; did you mean {' or '.join(homes)}?"
             )
@@ -176,10 +189,9 @@ def _chosen_algorithm(given: list[tuple[Key, Any]]) -> str:
     return algorithm_name(names[-1] if names else DEFAULT_CONFIG)
 
 
-def _nest(keys: _Keys, given: list[tuple[Key, Any]], tables: dict[str, Any], once: bool) -> None:
+def _nest(given: list[tuple[Key, Any]], tables: dict[str, Any], once: bool) -> None:
     """Put values into nested tables. With `once`, two spellings of a key must agree."""
-    for written, value in given:
-        *path, last = keys.stored(written)
+    for (*path, last), value in given:
         table = tables
         for name in path:
             if not isinstance(table.get(name), dict):
@@ -218,28 +230,20 @@ def _algorithm_table(keys: _Keys, name: str, values: dict[str, Any]) -> dict[str
     return storable(checked.table())
 
 
-def make_config(
-    values: Mapping[str, Any], overrides: Overrides = (), imports: bool = True
+def _make_config(
+    values: Mapping[str, Any], overrides: Overrides, imports: bool, from_file: bool = False
 ) -> Config:
-    """Check a config's values.
-
-    Args:
-        values: Nested tables, or dotted keys.
-        overrides: Values that replace those, in the same form or as `KEY=VALUE` texts.
-        imports: Whether a user's algorithm may be imported, to check its table. Reading a stored
-            run does not import it.
-
-    Raises:
-        InputError: A key is unknown, or a value is of no use.
-    """
     given, changes = entries(values), entries(overrides)
+    if old := is_old_config(values.get("format"), from_file):
+        given = [(key, value) for key, value in given if key != ("format",)]
     algorithm = _chosen_algorithm(given + changes)
-    if any(key == ("algorithm",) and is_part_name(old) and old != algorithm for key, old in given):
-        known = (*Config.spellings(), *built_in_algorithms())  # the old one's table goes with it
-        given = [(key, value) for key, value in given if normal_spelling(key[0]) in known]
+    if any(key == ("algorithm",) and is_part_name(was) and was != algorithm for key, was in given):
+        # The table of the algorithm that is replaced goes with it.
+        known = (*Config.model_fields, *built_in_algorithms())
+        given = [(key, v) for key, v in given if len(key) == 1 or normal_spelling(key[0]) in known]
     keys, nested = _Keys(algorithm, imports), dict[str, Any]()
-    _nest(keys, given, nested, once=True)
-    _nest(keys, changes, nested, once=False)
+    _nest([(keys.checked(key, old), value) for key, value in given], nested, once=True)
+    _nest([(keys.checked(key), value) for key, value in changes], nested, once=False)
     tables = {name: nested.pop(name) for name in list(nested) if name not in Config.model_fields}
     config = _checked(Config, nested)
     used = [keys.learner.section] if keys.learner else list(tables)
@@ -250,9 +254,14 @@ def make_config(
     return config
 
 
-def stored_key(config: Config, key: str) -> str:
-    """A dotted key in the spelling under which it is stored: `ppo.entropy` for `ppo.ent_coef`."""
-    return ".".join(_Keys(config.algorithm, imports=True).stored(tuple(key.split("."))))
+def make_config(values: Mapping[str, Any], overrides: Overrides = ()) -> Config:
+    """`load_config` of nested tables, or of dotted keys."""
+    return _make_config(values, overrides, imports=True)
+
+
+def checked_key(config: Config, key: str) -> str:
+    """A dotted key of this config in its usual case and separators, or `InputError`."""
+    return ".".join(_Keys(config.algorithm, imports=True).checked(tuple(key.split("."))))
 
 
 def _shipped_configs() -> dict[str, Path]:
@@ -282,23 +291,24 @@ def load_config(
         source: The name of one of our configs, a TOML file, nested values, or a `Config`.
             By default it is `ppo`.
         overrides: Values to replace, as in `{"ppo.ent_coef": 0.01}` or `["ppo.ent_coef=0.01"]`.
-        imports: As for `make_config`.
+        imports: Whether a user's algorithm may be imported, to check its table. Reading a stored
+            run does not import it.
 
     Raises:
         InputError: The file cannot be read, a key is unknown, or a value is of no use.
     """
     if isinstance(source, Config | Mapping):
         values = source.to_dict() if isinstance(source, Config) else source
-        return make_config(values, overrides, imports)
+        return _make_config(values, overrides, imports)
     if not isinstance(source, str | os.PathLike | None):
         raise InputError(f"A config is a name, a path, a dict or a Config, not {quote(source)}.")
     path = config_path(source)
-    values = parse_toml(read_text(path), path)
+    values = parse_toml(read_text(path, MAX_CONFIG_BYTES), path)
     if not values:
         raise InputError(f"{path} is empty; a config needs at least one value.")
     if "name" not in map(normal_spelling, values):
         values["name"] = path.stem.lstrip(".") or "run"
-    return make_config(values, overrides, imports)
+    return _make_config(values, overrides, imports, from_file=True)
 
 
 def seed_suffix(seed: int) -> str:

@@ -1,9 +1,8 @@
 """The tables that every config has. Each algorithm declares its own table, in its own file."""
 
-import functools
 import json
 import re
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, Self
 
 import tomli_w
 from pydantic import (
@@ -30,47 +29,23 @@ GameCount = Annotated[int, Field(ge=1, le=16_384)]
 BatchSize = Annotated[int, Field(ge=2, le=65_536)]
 BufferSize = Annotated[int, Field(ge=1_000, le=10_000_000)]
 
-# Further spellings that other libraries have made familiar, for any table that has the field.
-_SPELLINGS = {"n_envs": "num_envs", "lr": "learning_rate", "total_timesteps": "steps"}
 _OUR_NETWORK = re.compile(r"agents\.networks(\.\w+)?:MoveNetwork")
 
 
 class Section(BaseModel):
-    """A table of a config: a frozen pydantic model that refuses unknown keys.
+    """A table of a config: a frozen pydantic model that refuses unknown keys."""
 
-    A field's `alias` is the key under which it is stored. A config may use either name.
-    """
-
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, populate_by_name=True
-    )
-    # Keys that a table gained after its release. Journals hold a hash of their configs, so these
-    # are stored only if one of them is changed, and an older config stays as it was.
-    _later_keys: ClassVar[tuple[str, ...]] = ()
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     @classmethod
-    @functools.cache
-    def spellings(cls) -> dict[str, str]:
-        """The stored key for each way to write one of this table's keys."""
-        stored = {name: field.alias or name for name, field in cls.model_fields.items()}
-        others = {other: stored[name] for other, name in _SPELLINGS.items() if name in stored}
-        written = others | stored | {key: key for key in stored.values()}
-        return {normal_spelling(word): key for word, key in written.items()}
+    def config_keys(cls) -> dict[str, str]:
+        """This table's keys, by their `normal_spelling`."""
+        keys = (field.alias or name for name, field in cls.model_fields.items())
+        return {normal_spelling(key): key for key in keys}
 
     def table(self) -> dict[str, Any]:
         """The values as they are stored."""
-        fields, later = type(self).model_fields, set(self._later_keys)
-        unchanged = all(getattr(self, name) == fields[name].default for name in later)
-        left_out = later if unchanged else None
-        return self.model_dump(mode="json", by_alias=True, exclude_none=True, exclude=left_out)
-
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> Any:
-            for own, field in type(self).model_fields.items():
-                if name == field.alias != own:
-                    return getattr(self, own)
-            return super().__getattr__(name)
+        return self.model_dump(mode="json", by_alias=True, exclude_none=True)
 
 
 def storable(args: dict[str, Any]) -> dict[str, Any]:
@@ -234,11 +209,11 @@ class Validation(Section):
 
 
 class Compare(Section):
-    """`[compare]`: the comparison at the end of a run."""
+    """`[compare]`: the comparison at the end of a run. A solver's budget asks for a search."""
 
     deals: str = "test"
     agents: list[str] = ["random", "greedy", "lookahead"]
-    solver_deals: int = Field(default=200, ge=0)
-    solver_seconds: Positive = 0.5
+    solver_deals: int | None = Field(default=None, ge=0)
+    solver_seconds: Positive | None = None
 
     _checked = field_validator("deals", mode="before")(_deal_text)

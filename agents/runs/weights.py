@@ -12,6 +12,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, model_validator
 
+from agents._upgrades import upgrade_label
 from agents.runs.parts import find_function, is_part_name, pack_parts, unpack_parts
 from ft_gym._errors import InputError, quote
 from ft_gym.rules.variants import Rules, make_rules
@@ -55,30 +56,14 @@ class Label(BaseModel):
     width: int = Field(ge=32, le=512, multiple_of=32)
     teacher: str | None
     player: Literal["network", "search"]
-    search: SearchVersion = "search-1"
-    skip_forced: bool = True
-    network_class: str = Field(DEFAULT_NETWORK, max_length=_LONGEST_NAME)
-    network_args: dict[str, Any] = {}
+    search: SearchVersion
+    skip_forced: bool
+    network_class: str = Field(max_length=_LONGEST_NAME)
+    network_args: dict[str, Any]
 
     # The keyword arguments of the observation function, once the user has named that function.
     # No file can set this.
     _observation_args: dict[str, Any] | None = PrivateAttr(None)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _with_later_fields(cls, values: Any) -> Any:
-        """The first labels had no `player` and no network but ours."""
-        if not isinstance(values, dict):
-            return values
-        values = {
-            "player": "search" if values.get("algorithm") == "planner" else "network"
-        } | values
-        args = values.get("network_args", {})
-        if values.get("network_class", DEFAULT_NETWORK) == DEFAULT_NETWORK and isinstance(
-            args, dict
-        ):
-            values["network_args"] = args | {"width": values.get("width")}
-        return values
 
     @model_validator(mode="after")
     def _playable(self) -> Self:
@@ -88,6 +73,8 @@ class Label(BaseModel):
         known = self.observation in OBSERVATIONS.values() or is_part_name(self.observation)
         if not (known and is_part_name(self.network_class)):
             raise ValueError("unknown observation or network")
+        if self.network_class == DEFAULT_NETWORK:  # so that the limits on `width` hold for it
+            self.network_args["width"] = self.width
         return self
 
     def __getstate__(self) -> dict[str, Any]:
@@ -192,7 +179,7 @@ def unpack_weights(data: bytes, source: object) -> Weights:
     """Check and parse the bytes of a weights file; `source` names them in errors."""
     arrays, notes = unpack(data, source)
     try:
-        label = Label.model_validate(notes.get("label"))
+        label = Label.model_validate(upgrade_label(notes.get("label")))
     except ValueError:
         raise InputError(f"{source} does not hold weights that this release can play.") from None
     if not all(np.isfinite(array).all() for array in arrays.values()):

@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from agents._upgrades import upgrade_checkpoint
 from agents.algorithms import Learner
 from agents.players.registry import resolve
 from agents.runs.config import Config, ConfigSource, load_config
-from agents.runs.folder import CHECKPOINT, Run
+from agents.runs.folder import CHECKPOINT, CONFIG, Run
 from agents.runs.parts import is_part_name
-from agents.runs.values import Overrides, flattened
+from agents.runs.values import Overrides
 from agents.runs.weights import (
     MAX_CHECKPOINT_BYTES,
     MAX_WEIGHTS_BYTES,
@@ -26,8 +27,6 @@ from agents.training.validation import play_validation
 from ft_gym._errors import InputError
 from ft_gym.rules.deals import parse_deals
 
-# What a resumed run may change: none of it bears on what has been learned so far.
-_ADJUSTABLE = ("steps", "threads", "device", "checkpoint_seconds", "compare", "name")
 _NOTES = {"steps": int, "seconds": int | float, "cpu_seconds": int | float, "curve": list}
 
 
@@ -117,13 +116,12 @@ def prepare_new(replicas: Replicas) -> Label:
 
 def resumed_config(run: Run, source: ConfigSource, overrides: Overrides) -> Config:
     """The config to carry on with: the run's own, or a given one that fits it."""
-    new = load_config(run.config if source is None else source, overrides)
-    new = load_config(new, {"name": run.config.name})
-    # Reading it again fills in any setting that the algorithm has gained since.
-    stored = dict(flattened(load_config(run.config).relevant()))
-    given = dict(flattened(new.relevant()))
-    for key in [*stored, *given]:
-        if stored.get(key) != given.get(key) and key.partition(".")[0] not in _ADJUSTABLE:
+    own = load_config(run.folder / CONFIG)  # unlike `run.config`, with the user's algorithm known
+    new = load_config(own if source is None else source, overrides)
+    new = load_config(new, {"name": own.name})
+    stored, given = own.recipe(), new.recipe()
+    for key in stored | given:
+        if stored.get(key) != given.get(key) and key != "steps":
             raise InputError(
                 f"Cannot resume {run.folder}: it was trained with {key} = {stored.get(key)!r}, "
                 f"not {given.get(key)!r}; --init starts a new run from its weights."
@@ -142,10 +140,9 @@ def prepare_resumed(replicas: Replicas, run: Run) -> tuple[Label, dict[str, Any]
     if not path.exists() and not run.info.get("steps"):  # killed before its first checkpoint
         return prepare_new(replicas), None
     state, notes = unpack(read_bytes(path, MAX_CHECKPOINT_BYTES), path)
+    state, notes = upgrade_checkpoint(state, notes, run.config.env.table())
     try:
-        # The first labels did not record `skip_forced`.
-        skip_forced = replicas.learner.config.env.skip_forced
-        saved = Label.model_validate({"skip_forced": skip_forced} | notes["label"])
+        saved = Label.model_validate(notes["label"])
         label = _label(replicas.learner, saved.teacher, saved.search)
         if saved.model_dump() != label.model_dump():
             raise ValueError

@@ -21,10 +21,21 @@ Q_LAMBDA += ["dqn.advantage_scale=0.1", "dqn.advantage_weight=30"]
 @pytest.mark.parametrize(
     ("algorithm", "settings"),
     [
-        ("ppo", ["steps=40000", "ppo.games=128", "ppo.batch_size=256", "ppo.learning_rate=0.004"]),
-        ("dqn", ["steps=30000", "dqn.games=128", "dqn.batch_size=128", "dqn.target_update=1000"]),
-        ("dqn", ["steps=30000", "dqn.games=128", "dqn.batch_size=128", *Q_LAMBDA]),
-        ("distil", ["steps=6000", "distil.games=32", "distil.reuse=4"]),
+        (
+            "ppo",
+            ["steps=40000", "ppo.num_envs=128", "ppo.batch_size=256", "ppo.learning_rate=0.004"],
+        ),
+        (
+            "dqn",
+            [
+                "steps=30000",
+                "dqn.num_envs=128",
+                "dqn.batch_size=128",
+                "dqn.target_update_interval=1000",
+            ],
+        ),
+        ("dqn", ["steps=30000", "dqn.num_envs=128", "dqn.batch_size=128", *Q_LAMBDA]),
+        ("distil", ["steps=6000", "distil.games=32", "distil.replay_ratio=4"]),
         ("dagger", ["steps=8000", "dagger.replay_ratio=2", "dagger.learning_rate=0.003"]),
     ],
 )

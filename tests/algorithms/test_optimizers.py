@@ -49,9 +49,3 @@ def test_a_resumed_run_with_muon_equals_one_that_never_stopped(tmp_path):
     plain = agents.train(tiny_config(), runs=tmp_path)
     resumed, whole, by_adam = ((run.folder / LATEST).read_bytes() for run in (*runs, plain))
     assert resumed == whole != by_adam
-
-
-def test_a_config_stores_the_optimisers_keys_only_if_it_uses_them():
-    assert "muon_factor" not in tiny_config().relevant()["ppo"]
-    stored = tiny_config("ppo", "ppo.weight_decay=0.1").relevant()["ppo"]
-    assert (stored["muon_factor"], stored["weight_decay"]) == (0, 0.1)

@@ -8,7 +8,6 @@ import agents
 from agents.algorithms.common.self_play import RoundSettings, gap_returns, play_games
 from agents.players.planning import SearchBudget
 from agents.players.registry import resolve
-from agents.runs.config import load_config
 from ft_gym.rules.variants import make_rules
 from tests.tiny import tiny_config, tiny_learner
 
@@ -75,14 +74,6 @@ def test_the_gap_loss_moves_the_difference_of_two_values_toward_the_gap():
         return (rival - chosen).mean().item()
 
     assert learned_gap(0.3) > learned_gap(-0.3) + 0.01
-
-
-def test_a_stored_config_keeps_the_rivals_settings_only_if_it_uses_them(tmp_path):
-    assert "rival" not in tiny_config("planner").to_toml()
-    config = tiny_config("planner", "planner.rival_rate=0.5")
-    (tmp_path / "config.toml").write_text(config.to_toml(), encoding="utf-8")
-    assert "rival_turns = 3.0" in config.to_toml()
-    assert load_config(tmp_path / "config.toml").settings == config.settings
 
 
 def test_a_run_with_rivals_and_muon_resumes_and_gets_the_newest_search(tmp_path):

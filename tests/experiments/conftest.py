@@ -2,13 +2,14 @@ import pytest
 
 TINY = """
 steps = 1536
+threads = 1
 [env]
 variant = "mini"
 [network]
 width = 32
 [ppo]
-games = 16
-rollout = 16
+num_envs = 16
+n_steps = 16
 batch_size = 128
 [validation]
 deals = "20001-20020"

@@ -50,7 +50,7 @@ def test_a_seed_on_a_worker_is_the_run_that_it_would_be_alone(seeds, tiny, tmp_p
 
 def test_a_report_groups_seeds_and_counts_a_repeated_one_once(cli, seeds, tiny, tmp_path):
     again = shutil.copytree(seeds[0], tmp_path / "again")
-    other = train(tiny, ["ppo.entropy=0.5"], runs=tmp_path).folder
+    other = train(tiny, ["ppo.ent_coef=0.5"], runs=tmp_path).folder
     cut = train(tiny, runs=tmp_path, callback=lambda step, metrics: step < 512).folder
     runs = [*seeds, again, other, cut]
     rows = cli("report", *runs, *QUICK, "--out", tmp_path / "out", "--json").rows
@@ -59,7 +59,7 @@ def test_a_report_groups_seeds_and_counts_a_repeated_one_once(cli, seeds, tiny, 
     assert (group["config"], group["seeds"]) == ("tiny", [1, 2, 3])
     assert group["win_rate"] == pytest.approx(statistics.mean(row["win_rate"] for row in rows[:3]))
     assert [(row["config"], row["interval"]) for row in others] == [
-        ("tiny ppo.entropy=0.5", None),
+        ("tiny ppo.ent_coef=0.5", None),
         ("tiny stopped_at=512", None),
     ]
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
@@ -92,12 +92,12 @@ def test_a_run_is_evaluated_under_its_own_rules_unless_told(cli, tiny, tmp_path)
 
 
 def test_an_ablation_has_a_row_for_each_change_and_resumes(cli, tiny, tmp_path):
-    change = "ppo.epochs=2 env.mask=legal"
+    change = "ppo.n_epochs=2 env.mask=legal"
     job = ["ablate", tiny, "--change", change, "--seeds", "1-2", "--out", tmp_path, "--workers", 1]
     rows = cli(*job, "--json").rows
     assert [row["config"] for row in rows if "config" in row] == [
         "tiny",
-        "tiny env.mask=legal ppo.epochs=2",
+        "tiny env.mask=legal ppo.n_epochs=2",
     ]
     shutil.rmtree(tmp_path / "tiny-seed2")
     resumed = cli(*job, "--json")
@@ -109,8 +109,8 @@ def test_an_ablation_has_a_row_for_each_change_and_resumes(cli, tiny, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ("ppo.games=16", "changes nothing"),
-        ("dqn.games=8", "changes nothing"),
+        ("ppo.num_envs=16", "changes nothing"),
+        ("dqn.num_envs=8", "changes nothing"),
         ("ppo.gams=8", "did you mean"),
         ("seed=4", "--seeds"),
         ("env.variant=streets", "another game"),

@@ -6,7 +6,7 @@ from agents.runs.config import load_config
 
 optuna = pytest.importorskip("optuna")
 
-SEARCH = ("--search", "ppo.learning_rate=log:1e-6..1e-2", "--search", "ppo.epochs=1,2")
+SEARCH = ("--search", "ppo.learning_rate=log:1e-6..1e-2", "--search", "ppo.n_epochs=1,2")
 
 
 @pytest.fixture
@@ -87,8 +87,8 @@ def test_a_trial_that_diverges_fails_alone(tune, tmp_path):
         ("ppo.gama=0.9..1", "did you mean"),
         ("ppo.gamma=0.9..1.1", "less than or equal to 1"),
         ("ppo.gamma=1..0.9", "must rise"),
-        ("ppo.entropy=log:0..1", "above 0"),
-        ("ppo.epochs=1..2.5", "whole numbers"),
+        ("ppo.ent_coef=log:0..1", "above 0"),
+        ("ppo.n_epochs=1..2.5", "whole numbers"),
         ("ppo.gamma=a..b", "are numbers"),
         ("network.width=32..128", "multiple of 32"),
         ("dqn.gamma=0.9,0.99", "no bearing"),

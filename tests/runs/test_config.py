@@ -1,10 +1,12 @@
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 
 from agents.runs.config import load_config, make_config
+from agents.runs.plugins import built_in_algorithms
 from ft_gym import InputError
 
 CONFIGS = sorted((Path(__file__).parents[2] / "configs").glob("*.toml"))
@@ -21,16 +23,16 @@ def test_each_config_loads_by_name_and_survives_being_written(path, tmp_path, mo
 
 def test_any_value_can_be_set_and_bare_names_gain_their_versions():
     config = make_config(
-        {"ppo": {"games": 8}},
+        {"ppo": {"num_envs": 8}},
         [
-            "ppo.games=16",
+            "ppo.num_envs=16",
             "steps=1e6",
             "env.variant=ranks=8,columns=6",
             "env.mask=Useful",
             "name=007",
         ],
     )
-    assert (config.ppo.games, config.steps, config.name) == (16, 1_000_000, "007")
+    assert (config.ppo.num_envs, config.steps, config.name) == (16, 1_000_000, "007")
     assert (config.env.rules.variant.ranks, config.env.mask) == (8, "useful-1")
 
 
@@ -48,7 +50,12 @@ def test_an_untidy_file_reads_like_a_clean_one(tmp_path):
     ("setting", "message"),
     [
         ("ppo.learnig_rate=1", "did you mean 'ppo.learning_rate'"),
-        ("entropy=1", "did you mean ppo.entropy"),
+        ("ent_coef=1", r"did you mean ppo.ent_coef\?"),
+        ("ppo.games=1", r"did you mean ppo.num_envs\?"),
+        ("ppo.lr=1", r"did you mean ppo.learning_rate\?"),
+        ("n_timesteps=1e6", r"did you mean steps\?"),
+        ("ppo.n_timesteps=1e6", r"did you mean steps\?"),
+        ("ppo.total_timesteps=1e6", r"did you mean steps\?"),
         ("ppo.gamma=2", "ppo.gamma should be less than or equal to 1, not 2"),
         ("steps=many", "steps should be a valid integer"),
         ("ppo.learning_rate=nan", "finite"),
@@ -57,7 +64,7 @@ def test_an_untidy_file_reads_like_a_clean_one(tmp_path):
         ("validation.deals=test", "for testing"),
         ("env.deals=9999-10010", "for testing"),
         ("name=../elsewhere", "cannot name a folder"),
-        ("format=2", "format should be 1"),
+        ("format=3", "format should be 2"),
         ("steps", "KEY=VALUE"),
         ("ppo=1", "Unknown config key 'ppo'"),
         ("steps.more=1", "Unknown config key"),
@@ -94,7 +101,7 @@ def test_bad_files(tmp_path):
         ("a = " + "{a = " * 3000 + "1" + "}" * 3000, "nested more than 16"),
         ("network.args.a = " + "[" * 100 + "]" * 100, "nested more than 16"),
         ("network.args.a = 2020-01-01", "'a' cannot be"),
-        ("[ppo]\ngames = 8\nnum_envs = 16", "ppo.games is given twice: 8 and 16"),
+        ("[ppo]\ngames = 8\nnum_envs = 16", "ppo.num_envs is given twice: 8 and 16"),
     ],
     ids=lambda value: value[:24],
 )
@@ -104,15 +111,10 @@ def test_an_outsize_or_ambiguous_file_gets_one_short_sentence(cli, tmp_path, tex
     assert code == 2 and message in stderr and stderr.count("\n") == 1 and len(stderr) < 400
 
 
-def test_the_usual_spellings_are_the_stored_keys():
-    usual = {"num_envs": 8, "n_steps": 4, "n_epochs": 2, "ent_coef": 0.1, "vf_coef": 1, "lr": 0.5}
-    stored = {"games": 8, "rollout": 4, "epochs": 2, "entropy": 0.1, "value_weight": 1}
-    stored["learning_rate"] = 0.5
-    config = make_config({"ppo": usual, "total_timesteps": 9})
-    assert config == make_config({"ppo": stored, "steps": 9})
-    assert stored.items() <= config.relevant()["ppo"].items()
-    assert config.ppo.games == config.settings.num_envs == 8
-    assert make_config({"ppo.games": 8}, {"ppo": {"n_envs": 16}}).ppo.num_envs == 16
+def test_a_run_stores_every_setting_under_its_one_name():
+    for algorithm in built_in_algorithms():
+        config = make_config({"algorithm": algorithm})
+        assert tomllib.loads(config.to_toml())[algorithm] == config.settings.model_dump()
 
 
 def test_a_change_of_algorithm_picks_up_its_table():

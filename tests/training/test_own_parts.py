@@ -28,7 +28,7 @@ PARTS = {
     "env.observation_args.scale": 0.1,
     "env.reward": OWN + "cards_home",
 }
-EVERYTHING = PARTS | {"algorithm": OWN + "Reinforce", "args.lr": 0.02}
+EVERYTHING = PARTS | {"algorithm": OWN + "Reinforce", "args.learning_rate": 0.02}
 
 
 def train(folder, overrides, algorithm="ppo", **options):
@@ -183,7 +183,10 @@ if __name__ == "__main__":
         ({"algorithm": OWN + "Networkless"}, "Networkless must set self.network"),
         ({"algorithm": OWN + "PlainSettings"}, "must be a subclass of Learner.Settings"),
         ({"algorithm": OWN + "Reinforce", "args.num_env": 2}, "did you mean 'args.num_envs'"),
-        ({"algorithm": OWN + "Reinforce", "args.lr": "fast"}, "learning_rate should be a valid"),
+        (
+            {"algorithm": OWN + "Reinforce", "args.learning_rate": "fast"},
+            "learning_rate should be a valid",
+        ),
     ],
 )
 def test_a_bad_part_is_named_before_a_folder_is_made(tmp_path, overrides, message):

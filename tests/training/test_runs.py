@@ -64,12 +64,12 @@ def test_self_play_does_not_depend_on_the_workers(tmp_path):
 def test_the_command_trains_compares_and_describes_its_run(cli, tmp_path):
     (config := tmp_path / "small.toml").write_text(tiny_config().to_toml())
     options = ["--runs", tmp_path, "--workers", 1, "--json", "--seed", 4]
-    done = cli("train", config, "ppo.epochs=2", "--ppo.ent_coef", "0.02", *options)
+    done = cli("train", config, "ppo.n_epochs=2", "--ppo.ent_coef", "0.02", *options)
     assert done.code == 0 and done.rows[-1] == {"run": str(tmp_path / "ppo")}
     compared = {row.get("agent") for row in done.rows}
     assert {str(tmp_path / "ppo"), "random", "greedy", "lookahead", "solver"} <= compared
     run = Run.open(tmp_path / "ppo")
-    assert (run.config.seed, run.config.ppo.n_epochs, run.config.ppo.entropy) == (4, 2, 0.02)
+    assert (run.config.seed, run.config.ppo.n_epochs, run.config.ppo.ent_coef) == (4, 2, 0.02)
     assert run.info["status"] == "finished" and "torch" in run.info["versions"]
     assert run.info["best"]["wins"] == max(row["wins"] for row in run.curve)
     events = EventAccumulator(str(run.folder / TENSORBOARD)).Reload()

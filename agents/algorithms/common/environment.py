@@ -84,7 +84,6 @@ class TrainingEnv(SB3VecEnv):
 
     def load_state_dict(self, state: Mapping[str, ArrayLike]) -> None:
         """Take this member's share of the games of `state_dict`."""
-        if np.asarray(state["masks"]).any():  # else they were saved before any had been dealt
-            for name in _STORED:
-                shares = np.split(np.asarray(state[name]), self._team.size)
-                getattr(self.batch, name)[:] = shares[self._team.rank]
+        for name, rows in state.items():
+            shares = np.split(np.asarray(rows), self._team.size)
+            getattr(self.batch, name)[:] = shares[self._team.rank]

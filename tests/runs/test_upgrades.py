@@ -1,4 +1,4 @@
-"""Runs, checkpoints and sweeps of format 1, written out here as release 0.1.0 wrote them."""
+"""Files of format 1, written out here as release 0.1.0 wrote them."""
 
 import hashlib
 import json
@@ -9,8 +9,10 @@ import pytest
 import safetensors.numpy
 
 import agents
+from agents._upgrades import upgrade_journal, upgrade_map
 from agents.runs import Run, load_config, read_weights
 from agents.runs.weights import unpack
+from ft_gym import InputError
 from ft_gym.envs.batch import Batch
 
 CONFIG = """\
@@ -79,6 +81,12 @@ VALUE_NETWORK = (
     TRUNK | layer("first", 64, 96) | layer("second", 32, 64) | layer("out", 1, 32)
     | layer("odds_hidden", 32, 65) | layer("odds_out", 1, 32)
 )  # fmt: skip
+FIRST_SETTINGS = {
+    "ppo": [8, 16, 64, 1],
+    "dqn": [8, 1000, 16, 16],
+    "planner": [4, 10, 10, 0.65],
+    "distil": ["greedy", 4, 1000, 1.0],
+}
 PREFIXES = {
     "ppo": ["module.network."],
     "dqn": ["module.q_net.", "module.q_net_target."],
@@ -140,8 +148,8 @@ def write_run(folder, algorithm):
 @pytest.mark.parametrize("algorithm", TABLES)
 def test_a_run_opens_plays_serves_init_and_resumes(tmp_path, algorithm):
     weights, old = write_run(tmp_path / "old", algorithm), Run.open(tmp_path / "old")
-    # To the byte, since an ablation's journal holds a hash of its configs.
-    assert old.config.to_toml() == config_text(algorithm) and old.curve == [ROW]
+    assert old.curve == [ROW]
+    assert list(old.config.settings.table().values())[:4] == FIRST_SETTINGS[algorithm]
     assert agents.evaluate(old, "1-2")[0].deals == 2
     started = agents.train(old.config, {"init": old, "steps": 128}, runs=tmp_path)
     resumed = agents.train(resume=old, overrides={"steps": 640})
@@ -154,7 +162,7 @@ def test_a_run_opens_plays_serves_init_and_resumes(tmp_path, algorithm):
     assert state["optimizer.0.step"] > 1000
 
 
-def test_a_sweep_goes_on_under_either_spelling_of_its_key(cli, tmp_path):
+def test_a_sweep_goes_on_under_todays_name_for_its_key(cli, tmp_path):
     optuna = pytest.importorskip("optuna")
     (path := tmp_path / "old.toml").write_text(config_text("ppo"))
     job = {"command": "tune", "format": 1}
@@ -176,8 +184,42 @@ def test_a_sweep_goes_on_under_either_spelling_of_its_key(cli, tmp_path):
             user_attrs={"result": result},
         )
     )
-    for trials, key in ((2, "ppo.entropy"), (3, "ppo.ent_coef")):
+    study.enqueue_trial({"ppo.entropy": 0.07})
+    for trials in (2, 3):
         options = ["--trials", trials, "--out", tmp_path, "--workers", 1, "--json"]
-        *rows, best = cli("tune", path, "--search", f"{key}=0..0.1", *options).rows
-        assert len(rows) == trials and rows[0]["values"] == {"ppo.entropy": 0.03}
+        *rows, best = cli("tune", path, "--search", "ppo.ent_coef=0..0.1", *options).rows
+        assert len(rows) == trials
+        assert [row["values"] for row in rows[:2]] == [{"ppo.ent_coef": x} for x in (0.03, 0.07)]
     assert load_config(best["best"]).ppo.ent_coef == 0.03
+
+
+def test_a_users_file_may_have_any_old_spelling(tmp_path):
+    (path := tmp_path / "mine.toml").write_text(
+        "total_timesteps = 9\n[PPO]\nGames = 64\nvalue-weight = 2\nlr = 0.5\n[planner]\ngames = 3\n"
+        '[network]\nclass = "mine:Net"\nargs.lr = 1'
+    )
+    config = load_config(path)
+    ppo = config.ppo
+    assert (config.steps, ppo.num_envs, ppo.vf_coef, ppo.learning_rate) == (9, 64, 2, 0.5)
+    assert (config.planner.games, config.network.args) == (3, {"lr": 1})
+    path.write_text("format = 2\n" + path.read_text())
+    with pytest.raises(InputError, match="did you mean steps"):
+        load_config(path)
+
+
+def test_a_checkpoint_from_before_any_deal_leaves_the_games_as_they_are_dealt(tmp_path):
+    write_run(folder := tmp_path / "old", "ppo")
+    state, notes = unpack((path := folder / "checkpoint.safetensors").read_bytes(), folder)
+    undealt = {name: 0 * array for name, array in state.items() if name.startswith("games.")}
+    write_arrays(path, state | undealt, {k: v for k, v in notes.items() if k != "sha256"})
+    assert agents.train(resume=folder, overrides={"steps": 640}).status == "finished"
+
+
+def test_a_journal_and_a_map_gain_what_they_left_unsaid():
+    job = {"command": "evaluate", "agents": ["ppo", "greedy"]}
+    versions = {"version of ppo": "0.1.0", "version of greedy": "0.1.0"}
+    upgraded = upgrade_journal({"journal": 1, "job": job | {"release": "0.1.0"}})
+    assert upgraded == {"journal": 2, "job": job | versions} == upgrade_journal(upgraded)
+    header, *rows = upgrade_map([{"format": 1}, {"verdict": "won"}, {"verdict": "lost"}])
+    assert header == {"format": 2, "without": []}
+    assert [row["method"] for row in rows] == [None, "exhaustive"]

@@ -1,0 +1,132 @@
+"""The one module that knows how the files of earlier releases differ from today's.
+
+Each reader passes what it has parsed through a function here, and then knows only today's format.
+The data has not been checked yet, so whatever is not recognised comes back as it is.
+"""
+
+import sqlite3
+from collections.abc import Collection, Mapping
+from typing import Any
+
+# Configs and sweeps of format 1 stored these settings under other names.
+_STORED_AS = {
+    "ppo.games": "ppo.num_envs",
+    "ppo.rollout": "ppo.n_steps",
+    "ppo.epochs": "ppo.n_epochs",
+    "ppo.entropy": "ppo.ent_coef",
+    "ppo.value_weight": "ppo.vf_coef",
+    "dqn.games": "dqn.num_envs",
+    "dqn.target_update": "dqn.target_update_interval",
+    "dqn.first_epsilon": "dqn.exploration_initial_eps",
+    "dqn.last_epsilon": "dqn.exploration_final_eps",
+    "dqn.gap": "dqn.action_gap",
+    "planner.first_trace": "planner.first_lambda",
+    "planner.last_trace": "planner.last_lambda",
+    "planner.reuse": "planner.replay_ratio",
+    "planner.averaging": "planner.ema_decay",
+    "distil.reuse": "distil.replay_ratio",
+}
+# A config could use those names in any table that had the setting, and these too.
+_SPELLINGS = {old.partition(".")[2]: new.partition(".")[2] for old, new in _STORED_AS.items()}
+_SPELLINGS |= {"lr": "learning_rate", "n_envs": "num_envs", "total_timesteps": "steps"}
+# A sweep left these out while they had these values.
+_LEFT_OUT: dict[str, dict[str, Any]] = {
+    "ppo": {"muon_factor": 0, "weight_decay": 0},
+    "dqn": {"muon_factor": 0, "weight_decay": 0, "q_lambda": 1, "centre": "mean"}
+    | {"advantage_scale": 1, "advantage_weight": 1},
+    "planner": {"muon_factor": 0, "rival_rate": 0, "rival_turns": 3, "rival_weight": 3}
+    | {"decided_share": 1},
+}
+_NO_LONGER_IN_A_SWEEP = ("name", "threads", "device", "checkpoint_seconds", "compare")
+_SEARCH = "search of "
+
+
+def is_old_config(version: object, from_file: bool) -> bool:
+    """Whether a config with this `format` may have old keys. Files by hand seldom state one."""
+    return version == 1 or (version is None and from_file)
+
+
+def upgrade_setting(name: str, settings: Collection[str]) -> str:
+    """Today's name for a key of an old config, in a table that has these `settings`."""
+    return _SPELLINGS[name] if name not in settings and _SPELLINGS.get(name) in settings else name
+
+
+def upgrade_label(label: Any, skip_forced: bool = True) -> Any:
+    """A weights file's label. The first ones were all for our own networks and the first search."""
+    if not isinstance(label, dict):
+        return label
+    return {
+        "player": "search" if label.get("algorithm") == "planner" else "network",
+        "search": "search-1",
+        "skip_forced": skip_forced,
+        "network_class": "agents.networks:MoveNetwork",
+        "network_args": {"width": label.get("width")},
+    } | label
+
+
+def upgrade_checkpoint(
+    state: dict[str, Any], notes: dict[str, Any], env: Mapping[str, Any]
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A checkpoint's arrays and notes, given the `[env]` of its run's config."""
+    if "games.masks" in state and not state["games.masks"].any():  # saved before any was dealt
+        state = {name: array for name, array in state.items() if not name.startswith("games.")}
+    return state, notes | {"label": upgrade_label(notes.get("label"), env["skip_forced"])}
+
+
+def _upgrade_sweep(job: dict[str, Any]) -> dict[str, Any]:
+    renamed = _STORED_AS | {_SEARCH + old: _SEARCH + new for old, new in _STORED_AS.items()}
+    upgraded = {
+        f"{table}.{name}": value
+        for table, values in _LEFT_OUT.items()
+        for name, value in values.items()
+        if f"{table}.learning_rate" in job
+    }
+    for key, value in job.items():
+        if key.partition(".")[0] not in _NO_LONGER_IN_A_SWEEP:
+            upgraded[renamed.get(key, key)] = value
+    return upgraded | {"format": 2}
+
+
+def upgrade_journal(header: Any) -> Any:
+    """The first line of a journal, or of a sweep's `sweep.json`."""
+    match header:
+        case {"journal": 1, "job": {"command": "evaluate", "release": release, "agents": [*names]}}:
+            job = {key: value for key, value in header["job"].items() if key != "release"}
+            return {"journal": 2, "job": job | {f"version of {name}": release for name in names}}
+        case {"journal": 1, "job": {"command": "tune", "format": 1} as job}:
+            return {"journal": 2, "job": _upgrade_sweep(job)}
+        case {"journal": 1}:
+            return header | {"journal": 2}
+    return header
+
+
+def upgrade_solver_row(row: dict[str, Any]) -> dict[str, Any]:
+    """A result in the journal of `ft-gym solve`. The first ones had no method and no note."""
+    return row | {key: row.get(key) for key in ("method", "note")}
+
+
+def upgrade_study(database: sqlite3.Connection) -> None:
+    """Rename the settings in the trials of a sweep's Optuna study, all of them or none."""
+    with database:
+        for old, new in _STORED_AS.items():
+            database.execute(
+                "UPDATE trial_params SET param_name = ? WHERE param_name = ?", (new, old)
+            )
+            database.execute(  # trials that wait to run again
+                "UPDATE trial_system_attributes SET value_json = replace(value_json, ?1, ?2) "
+                "WHERE key = 'fixed_params' AND instr(value_json, ?1)",
+                (f'"{old}"', f'"{new}"'),
+            )
+
+
+def upgrade_map(rows: list[Any]) -> list[Any]:
+    """A map's header and rows. In format 1, every loss came from the exhaustive search."""
+    if not (rows and isinstance(rows[0], dict) and rows[0].get("format") == 1):
+        return rows
+    entries = [
+        row | {"method": "exhaustive" if row.get("verdict") == "lost" else None}
+        if isinstance(row, dict)
+        else row
+        for row in rows[1:]
+    ]
+    return [rows[0] | {"format": 2, "without": []}, *entries]
