@@ -1,6 +1,5 @@
 """`Game`: one game behind a small checked interface, in move notation or in integer actions."""
 
-import io
 import itertools
 import operator
 from collections.abc import Iterable, Iterator, Mapping
@@ -427,16 +426,23 @@ class Game:
         return f"<Game {self.variant.name}, deal {self.deal}, {self.home} home>"
 
     def __str__(self) -> str:
-        """The table as text, without the order of the stock."""
-        return draw_text(self._state).rstrip()
+        """The table as text, under any rule that is not the default. It reads back as a position.
+
+        It leaves out the order of the stock.
+        """
+        settings = (
+            ("variant", self.variant.name, DEFAULT_VARIANT),
+            ("capacity", self.capacity, self.variant.capacity),
+            ("auto_home", self.auto_home, "off"),
+        )
+        lines = [f"{key}: {value}" for key, value, default in settings if value != default]
+        return "\n".join([*lines, draw_text(self._state).rstrip()])
 
     def _repr_png_(self) -> bytes:
         """The table as a picture, which is what a notebook shows."""
-        from ft_gym.drawing.image import draw_image
+        from ft_gym.drawing.image import draw_png
 
-        picture = io.BytesIO()
-        draw_image(self._state, f"Deal {self.deal}" if self.deal else "").save(picture, "PNG")
-        return picture.getvalue()
+        return draw_png(self._state, f"Deal {self.deal}" if self.deal else "")
 
 
 def resampled(state: State, seed: int | None) -> State:

@@ -12,21 +12,22 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 from ft_gym._errors import InputError
 from ft_gym.envs.checked import RENDER_FPS, CheckedBatch
 from ft_gym.envs.one_game import SubEnvironments
-from ft_gym.envs.stepping import ENDED, TRUNCATED
+from ft_gym.envs.stepping import ENDED, FLAGS, ILLEGAL, TRUNCATED
 from ft_gym.rules.variants import DEFAULT_VARIANT, Variant
 
 __all__ = ["SB3VecEnv"]
 
 
 class SB3VecEnv(VecEnv):
-    """Many games that behave as a `DummyVecEnv` of `FortyThievesEnv`s, in one compiled call.
+    """Many games that behave as a `DummyVecEnv` of `FortyThievesEnv`s, stepped in compiled code.
 
     MaskablePPO finds the masks without a wrapper. Add `VecMonitor` to log episode returns.
 
     Args:
         num_envs: How many games there are, up to 1,048,576.
         variant: A variant, by name or as an object.
-        **arguments: The other arguments of `FortyThievesEnv`.
+        **arguments: The other arguments of `FortyThievesEnv`, and `num_threads`, as
+            `FortyThievesVectorEnv` takes it.
 
     Raises:
         InputError: If an argument is unknown or has a wrong value.
@@ -55,7 +56,7 @@ class SB3VecEnv(VecEnv):
         self._reset_seeds()
         self._reset_options()
         self.reset_infos = [batch.info(game, mask) for game, mask in enumerate(batch.masks.copy())]
-        return self._observations()
+        return batch.present(batch.observe())
 
     def step_async(self, actions: np.ndarray) -> None:
         """Check an action for each game, and keep them for `step_wait`."""
@@ -64,7 +65,10 @@ class SB3VecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         """Play the actions, and deal again at once in the games that end."""
         batch = self._batch
-        rewards, flags = batch.step(self._actions)
+        rewards, observations = batch.step_and_observe(self._actions, batch.everyone[:0])
+        flags = batch.ledgers[:, FLAGS].copy()
+        if len(illegal := (flags & ILLEGAL).nonzero()[0]):
+            batch.count_illegal(illegal)
         # Most steps report nothing but the mask, and a call for each game would slow them.
         infos: list[dict[str, Any]] = [
             {"action_mask": mask, "illegal": False, "TimeLimit.truncated": False}
@@ -76,18 +80,11 @@ class SB3VecEnv(VecEnv):
             info["TimeLimit.truncated"] = flag & ENDED == TRUNCATED
         dones = flags & ENDED != 0
         if len(games := np.flatnonzero(dones)):
-            for game, last in zip(games.tolist(), batch.separate_observations(games), strict=True):
+            for game, last in zip(games.tolist(), batch.restart(games, observations), strict=True):
                 infos[game]["terminal_observation"] = last
-            batch.deal(games)
             for game, mask in zip(games.tolist(), batch.masks[games], strict=True):
                 self.reset_infos[game] = batch.info(game, mask)
-        return self._observations(), rewards.astype(np.float32), dones, infos
-
-    def _observations(self) -> Any:
-        """The observations that end a reset or a step, which is also when `human` renders."""
-        if self._batch.render_mode == "human":
-            self._batch.show()
-        return self._batch.observations()
+        return batch.present(observations), rewards.astype(np.float32), dones, infos
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The allowed actions, `[num_envs, actions]`."""

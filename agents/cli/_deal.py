@@ -1,20 +1,13 @@
 """`ft-gym deal`."""
 
-import io
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from agents.cli._common import (
-    AutoHomeOption,
-    CapacityOption,
-    JsonOption,
-    VariantOption,
-    check_output,
-)
+from agents.cli._common import AutoHomeOption, CapacityOption, JsonOption, VariantOption
 from ft_gym._errors import InputError, choose
-from ft_gym._files import write_atomically
+from ft_gym._outputs import write_output
 from ft_gym.rules.variants import DEFAULT_VARIANT
 
 # So that a negative number is refused as a deal, not as an unknown option.
@@ -45,10 +38,7 @@ def command(
         raise InputError("--json and --format text ask for different things; give one of them.")
     game = Game(number, variant or DEFAULT_VARIANT, capacity=capacity, auto_home=auto_home or "off")
     if image is not None:
-        from ft_gym.drawing.image import draw_image
+        from ft_gym.drawing.image import PICTURE, draw_png
 
-        check_output(image, ".png")
-        picture = io.BytesIO()
-        draw_image(game.state, f"Deal {game.deal}").save(picture, "PNG")
-        write_atomically(image, picture.getvalue())
+        write_output(image, PICTURE, draw_png(game.state, f"Deal {game.deal}"))
     print(format_position(game, style))

@@ -3,11 +3,15 @@
 import numpy as np
 from PIL import GifImagePlugin, Image
 
+from ft_gym._outputs import Kind
 from ft_gym.drawing import sprites
 from ft_gym.drawing.image import draw_image
 from ft_gym.drawing.scenes import PlayedGame, scenes
 from ft_gym.rules.cards import deck
 from ft_gym.rules.variants import MAX_RANKS
+
+_COMMENT = b"Drawn by ft-gym"
+ANIMATION = Kind("an animation", rb"(?s)\AGIF89a.*" + _COMMENT, ".gif")
 
 _UNCHANGED = 255  # the palette's transparent entry
 _KEEP_FRAME = 1
@@ -41,7 +45,8 @@ def draw_gif(game: PlayedGame, seconds_per_move: float) -> bytes:
         pixels = np.asarray(frame)
         if shown is None:
             frame.putpalette(bytes(palette.getpalette() or []).ljust(3 * 256, b"\0"))
-            chunks += GifImagePlugin.getheader(frame, info={"loop": 0, "optimize": False})[0]
+            info = {"loop": 0, "optimize": False, "comment": _COMMENT}
+            chunks += GifImagePlugin.getheader(frame, info=info)[0]
         else:
             frame = Image.fromarray(np.where(pixels == shown, np.uint8(_UNCHANGED), pixels))
         shown = pixels

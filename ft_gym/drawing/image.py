@@ -1,10 +1,12 @@
 """A position as a card table: the foundations, the columns, then the stock and the whole waste."""
 
 import functools
+import io
 from itertools import accumulate
 
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, PngImagePlugin
 
+from ft_gym._outputs import Kind
 from ft_gym.drawing import sprites
 from ft_gym.drawing.sprites import CARD_HEIGHT, CARD_WIDTH, SHADOW_MARGIN
 from ft_gym.drawing.text import foundation_tops
@@ -19,6 +21,8 @@ from ft_gym.rules.state import (
     column_cards,
     waste_cards,
 )
+
+PICTURE = Kind("a picture", rb"tEXtSoftware\0ft-gym", ".png")
 
 # Lengths are in pixels.
 _PITCH = CARD_WIDTH + 12
@@ -134,3 +138,11 @@ def draw_image(
     picture.lay_talon()
     picture.label(caption)
     return picture.image
+
+
+def draw_png(state: State, caption: str = "") -> bytes:
+    """A position as the bytes of a PNG file, marked as a `PICTURE`."""
+    file, notes = io.BytesIO(), PngImagePlugin.PngInfo()
+    notes.add_text("Software", "ft-gym")
+    draw_image(state, caption).save(file, "PNG", pnginfo=notes)
+    return file.getvalue()

@@ -1,5 +1,6 @@
 """Many games in arrays: the engine under the single, vector and stable-baselines3 interfaces."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,10 +10,11 @@ from numpy.typing import NDArray
 from ft_gym._errors import choose
 from ft_gym.envs import stepping
 from ft_gym.envs.stepping import Integers
+from ft_gym.envs.threads import in_threads
 from ft_gym.functional.parts import Kind, make_observation, make_reward
 from ft_gym.mdp.actions import action_count
 from ft_gym.mdp.masks import MASKS, TRAIL_SIZE
-from ft_gym.mdp.observations import STOCKS
+from ft_gym.mdp.observations import BUILT_IN_OBSERVATIONS, STOCKS
 from ft_gym.mdp.rewards import BUILT_IN_REWARDS, RewardWeights
 from ft_gym.rules.dealing import TWISTER_WORDS, split_number
 from ft_gym.rules.deals import parse_deals
@@ -24,7 +26,7 @@ from ft_gym.rules.variants import DEFAULT_VARIANT, Variant, make_rules
 class Batch:
     """`size` games under one set of arguments. Its methods trust their indices and actions.
 
-    The arguments are those of `FortyThievesEnv`, but by default there is no step limit.
+    The arguments are those of `FortyThievesVectorEnv`, but by default there is no step limit.
 
     Attributes:
         states: A row for each game, laid out as `ft_gym.rules.state` describes.
@@ -49,6 +51,7 @@ class Batch:
         reward: Kind = "cards",
         max_episode_steps: int | None = None,
         skip_forced: bool = False,
+        num_threads: int = 1,
     ) -> None:
         self.rules = make_rules(variant, capacity, auto_home)
         self.open_stock = choose("stock", stock, STOCKS) == "open"
@@ -72,7 +75,7 @@ class Batch:
         self.masks = np.zeros((size, self.action_count), np.int8)
         self.everyone = np.arange(size, dtype=np.int64)
         self._moves = np.empty(MAX_MOVES, np.int16)
-        self._words = np.empty(TWISTER_WORDS, np.int64)
+        self._threads = min(num_threads, size)
 
     def seed(self, game: int, generator: np.random.Generator) -> None:
         """Start the stream that a game's deal numbers come from."""
@@ -85,7 +88,7 @@ class Batch:
         else:
             parts = [split_number(number) for number in numbers]
             self.ledgers[games, stepping.DEAL_LOW : stepping.DEAL_HIGH + 1] = parts
-        stepping.deal_games(games, self.ledgers, self.states, self._words)
+        stepping.deal_games(games, self.ledgers, self.states, np.empty(TWISTER_WORDS, np.int64))
         self._start(games)
 
     def place(self, game: int, state: State, deal: int | None) -> None:
@@ -95,8 +98,9 @@ class Batch:
         self._start(self.everyone[game : game + 1])
 
     def _start(self, games: Integers) -> None:
+        moves = np.empty(MAX_MOVES, np.int16)  # not `_moves`, as threads may deal side by side
         stepping.start_games(
-            games, self.settings, self.states, self.ledgers, self.trails, self.masks, self._moves
+            games, self.settings, self.states, self.ledgers, self.trails, self.masks, moves
         )
 
     def step(self, actions: Integers) -> tuple[NDArray[np.float64], Integers]:
@@ -120,8 +124,51 @@ class Batch:
             rewards,
         )
         if before is not None:
-            played = actions >= 0
-            rewards[played] = self._pay.unchecked(before[played], self.states[played])
+            self._pay_own(before, actions, rewards)
+
+    def _pay_own(self, before: State, actions: Integers, rewards: NDArray[np.float64]) -> None:
+        played = actions >= 0
+        rewards[played] = self._pay.unchecked(before[played], self.states[played])
+
+    def step_and_observe(
+        self, actions: Integers, redealt: Integers
+    ) -> tuple[NDArray[np.float64], NDArray[Any]]:
+        """Step every game on the batch's threads, and return fresh rewards and observations.
+
+        Each thread takes its games through the whole step, so the threads meet only once. A user's
+        own functions are called afterwards, on this thread.
+
+        Args:
+            actions: An action for each game. The step's flags are left in the ledgers.
+            redealt: The games to deal again instead, in order. Their actions are -1.
+        """
+        size, encoding = len(actions), BUILT_IN_OBSERVATIONS.get(self.observation)
+        before = None if self._pay.built_in else self.states.copy()
+        rewards = np.empty(size)
+        observations = np.empty((size, self.space.shape[0] if encoding else 0), np.uint8)
+
+        def step_share(start: int, stop: int) -> None:
+            states = self.states[start:stop]
+            stepping.step_games(
+                actions[start:stop],
+                self.settings,
+                self._weights,
+                states,
+                self.ledgers[start:stop],
+                self.trails[start:stop],
+                self.masks[start:stop],
+                np.empty(MAX_MOVES, np.int16),
+                rewards[start:stop],
+            )
+            if len(games := redealt[bisect_left(redealt, start) : bisect_left(redealt, stop)]):
+                self.deal(games)
+            if encoding:
+                encoding.write(states, self.open_stock, observations[start:stop])
+
+        in_threads(size, self._threads, step_share)
+        if before is not None:
+            self._pay_own(before, actions, rewards)
+        return rewards, observations if encoding else self.observe()
 
     def observe(self, states: State | None = None) -> NDArray[Any]:
         """Fresh observations of every game, or of the given rows of states."""
@@ -129,5 +176,5 @@ class Batch:
 
     def deal_number(self, game: int) -> int | None:
         """A game's deal number; `None` if it began from a position that had none."""
-        low, high = self.ledgers[game, stepping.DEAL_LOW : stepping.DEAL_HIGH + 1].tolist()
-        return high << 32 | low or None
+        read = self.ledgers.item
+        return read(game, stepping.DEAL_HIGH) << 32 | read(game, stepping.DEAL_LOW) or None

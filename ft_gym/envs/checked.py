@@ -4,6 +4,7 @@ import inspect
 import os
 import sys
 import time
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -19,18 +20,20 @@ from ft_gym.envs import stepping
 from ft_gym.envs.batch import Batch
 from ft_gym.envs.registration import DEFAULT_STEP_LIMIT
 from ft_gym.envs.stepping import ENDED, ILLEGAL, Integers
+from ft_gym.envs.threads import MAX_THREADS
 from ft_gym.formats.deal_files import load_deals
 from ft_gym.game import resampled
 from ft_gym.mdp.checks import illegal_action, read_actions, read_count
 from ft_gym.rules.deals import parse_deal
 from ft_gym.rules.positions import Position, read_position
-from ft_gym.rules.state import HOME_COUNT
+from ft_gym.rules.state import HOME_COUNT, STOCK_SIZE
 from ft_gym.rules.variants import DEFAULT_VARIANT, Variant, parse_variant
 
 MAX_GAMES = 1 << 20
 RENDER_MODES = ("ansi", "rgb_array", "human")
 RENDER_FPS = 4
 NO_DEAL = 0  # what `uniform_info` shows in place of a deal number
+LARGEST_INFO_DEAL = 2**63 - 1  # vector environments gather `deal` in an int64 array
 
 # Where an episode begins: a deal number, a position, or `None` for the game's next random deal.
 Start = int | Position | None
@@ -40,6 +43,12 @@ MaskKeys = bool | Sequence[str]
 _OPTIONS = ("deal", "position")
 _MOST_STEPS = 2**62
 _NO_LIMIT = -1  # as `gymnasium.make` spells it
+_ILLEGAL_BEFORE_WARNING = 20  # in one episode; environment checkers send fewer
+_MOSTLY_ILLEGAL = (
+    "Most actions of this episode are illegal and change nothing, so the agent seems to ignore the "
+    "mask. It is in info['action_mask'] and action_masks(), and mask_in_observation=True puts it "
+    "in the observation."
+)
 
 
 def _read_flag(value: object, name: str) -> bool:
@@ -70,7 +79,10 @@ def _read_keys(keys: object) -> tuple[str, str] | None:
 class CheckedBatch(Batch):
     """Nothing that passes these methods can take a kernel outside its arrays.
 
-    It takes a size and then the arguments of `FortyThievesEnv`.
+    It takes a size, the arguments of `FortyThievesEnv`, and `num_threads`.
+
+    Attributes:
+        limited_outside: Whether a wrapper keeps the step limit, so that any step may be the last.
     """
 
     def __init__(
@@ -85,6 +97,7 @@ class CheckedBatch(Batch):
         uniform_info: bool = False,
         max_episode_steps: int | None = DEFAULT_STEP_LIMIT,
         render_mode: str | None = None,
+        num_threads: int = 1,
         **arguments: Any,
     ) -> None:
         for name in arguments:
@@ -99,6 +112,7 @@ class CheckedBatch(Batch):
                 None if limit is None else read_count(limit, "max_episode_steps", 1, _MOST_STEPS)
             ),
             skip_forced=_read_flag(skip_forced, "skip_forced"),
+            num_threads=read_count(num_threads, "num_threads", 1, MAX_THREADS),
             **arguments,
         )
         self.any_strict = _read_flag(strict, "strict")
@@ -109,7 +123,9 @@ class CheckedBatch(Batch):
         if self.keys:
             spaces = (self.space, Box(0, 1, (self.action_count,), np.int8))
             self.observation_space = Dict(list(zip(self.keys, spaces, strict=True)))
-        self.begun = False
+        self.begun = self.limited_outside = self._warned = False
+        self._cards = self.rules.variant.cards
+        self._illegal_counts = np.zeros(len(self.states), np.int64)  # in each game's episode
         self._seeded = np.zeros(len(self.states), bool)
 
     def set_strict(self, game: int, strict: object) -> None:
@@ -174,6 +190,10 @@ class CheckedBatch(Batch):
             else:
                 self.place(game, resampled(start.state, self._next_seed(game)), start.deal)
 
+    def _start(self, games: Integers) -> None:
+        super()._start(games)
+        self._illegal_counts[games] = 0
+
     def _next_seed(self, game: int) -> int:
         stream, taken = self.ledgers[game, [stepping.STREAM, stepping.DEALT]].tolist()
         self.ledgers[game, stepping.DEALT] += 1
@@ -194,29 +214,54 @@ class CheckedBatch(Batch):
         named = game if len(self.states) > 1 else None
         return illegal_action(self.states[game], action, self.mask, named)
 
-    def observations(self) -> Any:
-        """Every game's observation, batched as in `observation_space`."""
-        if self.keys:
-            return {self.keys[0]: self.observe(), self.keys[1]: self.masks.copy()}
-        return self.observe()
+    def count_illegal(self, games: Integers) -> None:
+        """Note an illegal action in each of `games`, and warn once if an episode is mostly such."""
+        if self._warned:
+            return
+        self._illegal_counts[games] += 1
+        counts, limit = self._illegal_counts[games], self.settings[stepping.STEP_LIMIT]
+        enough = min(_ILLEGAL_BEFORE_WARNING, limit // 2 + 1) if limit else _ILLEGAL_BEFORE_WARNING
+        if np.any((counts >= enough) & (2 * counts > self.ledgers[games, stepping.STEPS])):
+            self._warned = True
+            warnings.warn(_MOSTLY_ILLEGAL, stacklevel=3)
 
-    def separate_observations(self, games: Integers) -> list[Any]:
-        """An observation for each of `games`, each as a single environment would return it."""
-        rows = self.observe(self.states[games])
+    def present(self, observations: NDArray[Any]) -> Any:
+        """Every game's observation as in `observation_space`. `human` renders now too."""
+        if self.render_mode == "human":
+            self.show()
+        if self.keys:
+            return {self.keys[0]: observations, self.keys[1]: self.masks.copy()}
+        return observations
+
+    def separate(self, rows: NDArray[Any], games: Integers) -> list[Any]:
+        """The observations `rows` of `games`, each as a single environment would return it."""
         if self.keys:
             pairs = zip(rows, self.masks[games], strict=True)
             return [dict(zip(self.keys, pair, strict=True)) for pair in pairs]
         return list(rows)
 
+    def restart(self, games: Integers, observations: NDArray[Any]) -> list[Any]:
+        """Deal `games` again, renew their rows of `observations`, and return their last ones."""
+        last = self.separate(observations[games], games)
+        self.deal(games)
+        observations[games] = self.observe(self.states[games])
+        return last
+
     def info(self, game: int, mask: NDArray[np.int8], flags: int = 0) -> dict[str, Any]:
         """A game's `info`, given a copy of its mask and, unless it is new, its step's flags."""
         info = {"action_mask": mask, "illegal": flags & ILLEGAL != 0}
-        if flags & ENDED or self.uniform_info:
-            home = int(self.states[game, HOME_COUNT])
-            info.update(is_success=home == self.rules.variant.cards, home=home)
-            deal = self.deal_number(game) if flags & ENDED else None
-            if deal or self.uniform_info:
-                info["deal"] = deal or NO_DEAL
+        if self.limited_outside or flags & ENDED or self.uniform_info:
+            home = self.states.item(game, HOME_COUNT)
+            info["is_success"], info["home"] = home == self._cards, home
+            if self.uniform_info:
+                info["deal"] = NO_DEAL
+            # The number gives the stock away, so it waits for the end or for an empty stock.
+            if flags & ENDED or (self.limited_outside and not self.states.item(game, STOCK_SIZE)):
+                deal = self.deal_number(game)
+                if deal and deal <= LARGEST_INFO_DEAL:
+                    info["deal"] = deal
+                elif deal and not self.uniform_info:
+                    info["deal_text"] = str(deal)
         return info
 
     def render(self, game: int) -> str | NDArray[np.uint8] | None:

@@ -25,12 +25,15 @@ from ft_gym.rules.state import HOME_COUNT, State
 
 Booleans = NDArray[np.bool_]
 
-_TERMINATED, _TRUNCATED, _ILLEGAL, _ENDED, _WON, _NUMBERED, _SIGNALS = range(7)
+_TERMINATED, _TRUNCATED, _ILLEGAL, _ENDED, _WON, _NUMBERED, _LONG_NUMBER, _SIGNALS = range(8)
 _HOME, _DEAL, _RESULTS = range(3)
 
 
 class StepResults(NamedTuple):
-    """An entry for each game. From `won` on, they are zero unless the game has ended."""
+    """An entry for each game. From `won` on, they are zero unless the game has ended.
+
+    A game is `numbered` if `deal` has its number, and has a `long_number` if int64 cannot hold it.
+    """
 
     terminated: Booleans
     truncated: Booleans
@@ -38,14 +41,14 @@ class StepResults(NamedTuple):
     ended: Booleans
     won: Booleans
     numbered: Booleans
+    long_number: Booleans
     home: Integers
-    deal: NDArray[np.int64 | np.object_]
+    deal: Integers
 
 
 @kernel
-def _fill(states: State, ledgers: Integers, signals: Booleans, results: Integers) -> bool:
-    """Fill arrays of zeros, and return whether every deal number fitted in 64 bits."""
-    fitted = True
+def _fill(states: State, ledgers: Integers, signals: Booleans, results: Integers) -> None:
+    """Fill arrays of zeros."""
     for game in range(len(ledgers)):
         flags = int(ledgers[game, FLAGS])
         signals[_ILLEGAL, game] = flags & ILLEGAL != 0
@@ -54,23 +57,17 @@ def _fill(states: State, ledgers: Integers, signals: Booleans, results: Integers
             signals[_TERMINATED, game] = flags & TERMINATED != 0
             signals[_TRUNCATED, game] = flags & TRUNCATED != 0
             signals[_ENDED, game], signals[_WON, game] = True, flags & WON != 0
-            signals[_NUMBERED, game] = low | high != 0
             results[_HOME, game] = states[game, HOME_COUNT]
             if high >> 31:
-                fitted = False
+                signals[_LONG_NUMBER, game] = True
             else:
+                signals[_NUMBERED, game] = low | high != 0
                 results[_DEAL, game] = high << 32 | low
-    return fitted
 
 
 def step_results(batch: Batch) -> StepResults:
     """Fresh arrays from the flags of the last step, which dealing again clears."""
     games = len(batch.states)
     signals, results = np.zeros((_SIGNALS, games), bool), np.zeros((_RESULTS, games), np.int64)
-    fitted = _fill(batch.states, batch.ledgers, signals, results)
-    deals = results[_DEAL]
-    if not fitted:
-        deals = deals.astype(object)
-        for game in np.flatnonzero(signals[_NUMBERED]).tolist():
-            deals[game] = batch.deal_number(game)
-    return StepResults._make([*signals, results[_HOME], deals])
+    _fill(batch.states, batch.ledgers, signals, results)
+    return StepResults._make([*signals, results[_HOME], results[_DEAL]])

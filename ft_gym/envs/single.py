@@ -9,7 +9,7 @@ from gymnasium.spaces import Discrete
 from ft_gym.envs.checked import RENDER_FPS, RENDER_MODES, CheckedBatch, MaskKeys, read_render_mode
 from ft_gym.envs.one_game import OneGame
 from ft_gym.envs.registration import DEFAULT_STEP_LIMIT
-from ft_gym.envs.stepping import FLAGS, STEP_LIMIT, TERMINATED, TRUNCATED
+from ft_gym.envs.stepping import FLAGS, ILLEGAL, TERMINATED, TRUNCATED
 from ft_gym.functional.parts import Kind
 from ft_gym.mdp.checks import read_action
 from ft_gym.rules.variants import DEFAULT_VARIANT, Variant
@@ -37,7 +37,7 @@ class FortyThievesEnv(OneGame, gymnasium.Env[Any, Any]):
         reward: `cards` (1 for each card that goes home), `win`, `shaped`, or a function of the
             batches before and after a step, as `ft_gym.functional.make_reward` describes.
         strict: Whether an action outside the mask raises `IllegalMoveError`. Otherwise it changes
-            nothing and sets `info["illegal"]`.
+            nothing and sets `info["illegal"]`, and one warning comes if most actions are such.
         skip_forced: Whether a step plays on while the mask offers a single move.
         mask_in_observation: Whether the observation is `{"observation": ..., "action_mask": ...}`.
             A pair such as `("obs", "mask")` turns this on under other keys.
@@ -50,8 +50,6 @@ class FortyThievesEnv(OneGame, gymnasium.Env[Any, Any]):
     """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
-
-    _limit_of_make = 0  # `registration.share_step_limit` sets it
 
     def __init__(
         self,
@@ -90,7 +88,6 @@ class FortyThievesEnv(OneGame, gymnasium.Env[Any, Any]):
         )
         self.observation_space = self._batch.observation_space
         self.action_space = Discrete(self._batch.action_count)
-        self._own_limit = int(self._batch.settings[STEP_LIMIT])
         self._action, self._reward = np.zeros(1, np.int64), np.zeros(1)
         self._seeded_from: np.random.Generator | None = None
 
@@ -118,8 +115,6 @@ class FortyThievesEnv(OneGame, gymnasium.Env[Any, Any]):
         if self._seeded_from is not self.np_random:
             self._seeded_from = self.np_random
             batch.seed(0, self.np_random)
-        # An environment has a spec if `gymnasium.make` made it, and that keeps the limit itself.
-        batch.settings[STEP_LIMIT] = self._own_limit if self.spec is None else self._limit_of_make
         batch.begin(batch.everyone, [start])
         return self._observation(), batch.info(0, batch.masks[0].copy())
 
@@ -133,12 +128,15 @@ class FortyThievesEnv(OneGame, gymnasium.Env[Any, Any]):
         batch = self._batch
         if not (type(action) in _PLAIN_INTEGERS and 0 <= action < batch.action_count):
             action = read_action(action, batch.action_count)
-        batch.require_begun()
+        if not batch.begun:
+            batch.require_begun()
         if batch.any_strict and not batch.masks[0, action]:
             raise batch.illegal(0, int(action))
         self._action[0] = action
         batch.step_into(self._action, self._reward)
         flags = batch.ledgers.item(0, FLAGS)
+        if flags & ILLEGAL:
+            batch.count_illegal(batch.everyone)
         info = batch.info(0, batch.masks[0].copy(), flags)
         terminated, truncated = flags & TERMINATED != 0, flags & TRUNCATED != 0
         return self._observation(), self._reward.item(), terminated, truncated, info
@@ -149,5 +147,17 @@ class FortyThievesEnv(OneGame, gymnasium.Env[Any, Any]):
         if batch.render_mode == "human":
             batch.show()
         if batch.keys:
-            return batch.separate_observations(batch.everyone)[0]
+            return batch.separate(batch.observe(), batch.everyone)[0]
         return batch.observer.unchecked(batch.states)[0]
+
+
+class RegisteredEnv(FortyThievesEnv):
+    """What `gymnasium.make` makes of our ids: a game that leaves its step limit to `TimeLimit`.
+
+    It cannot know which step that wrapper will make the last. So every `info` has `is_success` and
+    `home`, and `deal` comes as soon as the stock is empty, when it gives nothing away.
+    """
+
+    def __init__(self, variant: str | Variant = DEFAULT_VARIANT, **arguments: Any) -> None:
+        super().__init__(variant, **{"max_episode_steps": None, **arguments})
+        self._batch.limited_outside = True

@@ -42,7 +42,7 @@ def _add(infos: Infos, present: Booleans, **values: NDArray[Any]) -> Infos:
 
 
 class FortyThievesVectorEnv(VectorEnv):
-    """Many games, stepped in one compiled call.
+    """Many games, stepped together in compiled code.
 
     They behave, step for step, as a `SyncVectorEnv` of `FortyThievesEnv`s does.
 
@@ -51,8 +51,9 @@ class FortyThievesVectorEnv(VectorEnv):
         variant: A variant, by name or as an object.
         autoreset_mode: When a game that has ended is dealt again: `NextStep`, `SameStep` or
             `Disabled`, by name or as an `AutoresetMode`.
+        num_threads: How many threads share the games. It changes nothing but the speed.
         **arguments: The other arguments of `FortyThievesEnv`. An observation or reward function of
-            your own is called once for all the games.
+            your own is called once for all the games, on the caller's thread.
 
     Raises:
         InputError: If an argument is unknown or has a wrong value.
@@ -70,11 +71,12 @@ class FortyThievesVectorEnv(VectorEnv):
         variant: str | Variant = DEFAULT_VARIANT,
         *,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        num_threads: int = 1,
         **arguments: Any,
     ) -> None:
         self.autoreset_mode = _read_mode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
-        self._batch = CheckedBatch(num_envs, variant, **arguments)
+        self._batch = CheckedBatch(num_envs, variant, num_threads=num_threads, **arguments)
         self.num_envs = len(self._batch.states)
         self.render_mode = self._batch.render_mode
         self.single_observation_space = self._batch.observation_space
@@ -84,6 +86,17 @@ class FortyThievesVectorEnv(VectorEnv):
         self._games = SubEnvironments(self._batch)
         self._all = np.ones(self.num_envs, bool)
         self._waiting = np.zeros(0, np.int64)  # the games that have ended and not been reset
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        """The environment's generator. One that is assigned here seeds every game's next deals."""
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        self._np_random, self._np_random_seed = generator, -1
+        for game in range(self.num_envs):
+            self._batch.seed(game, generator)
 
     def reset(
         self,
@@ -113,19 +126,13 @@ class FortyThievesVectorEnv(VectorEnv):
         )
         if self._batch.uniform_info:
             self._add_standing(infos, chosen, np.zeros(self.num_envs, np.int64))
-        return self._observations(), infos
+        return self._batch.present(self._batch.observe()), infos
 
     def _add_standing(self, infos: Infos, present: Booleans, deals: NDArray[Any]) -> None:
         """Add what `uniform_info` reports of every game, whether or not it has ended."""
         home = self._batch.states[:, HOME_COUNT].astype(np.int64) * present
         won = home == self._batch.rules.variant.cards
         _add(infos, present, is_success=won, home=home, deal=deals)
-
-    def _observations(self) -> Any:
-        """The observations that end a reset or a step, which is also when `human` renders."""
-        if self._batch.render_mode == "human":
-            self._batch.show()
-        return self._batch.observations()
 
     def _read_reset_mask(self, mask: ArrayLike) -> Booleans:
         chosen = np.asarray(mask)
@@ -180,38 +187,49 @@ class FortyThievesVectorEnv(VectorEnv):
         batch, waiting = self._batch, self._waiting
         if len(waiting) and self.autoreset_mode is AutoresetMode.DISABLED:
             raise ResetNeeded(f"Game {waiting[0]} has ended; reset it with options['reset_mask'].")
-        rewards, _ = batch.step(batch.read_actions(actions, waiting))
-        if len(waiting):
-            batch.deal(waiting)
+        rewards, observations = batch.step_and_observe(
+            batch.read_actions(actions, waiting), waiting
+        )
         last = step_results(batch)
-        self._waiting, illegal = last.ended.nonzero()[0], last.illegal
+        self._waiting, illegal, deals = last.ended.nonzero()[0], last.illegal, last.deal
+        if np.count_nonzero(illegal):
+            batch.count_illegal(illegal.nonzero()[0])
         infos: Infos = {}
-        deals = last.deal
         if len(self._waiting):
-            infos = _add(infos, last.ended, is_success=last.won, home=last.home)
-            numbered = last.ended if batch.uniform_info else last.numbered
-            if np.count_nonzero(numbered):
-                _add(infos, numbered, deal=deals)
+            infos = self._outcomes(last)
             if self.autoreset_mode is AutoresetMode.SAME_STEP:
-                infos, illegal = self._restart(last, infos), illegal & ~last.ended
+                infos, illegal = self._restart(last, infos, observations), illegal & ~last.ended
                 deals = np.zeros(self.num_envs, np.int64)
         if batch.uniform_info:
             self._add_standing(infos, self._all, deals)
         _add(infos, self._all, action_mask=batch.masks.copy(), illegal=illegal)
-        return self._observations(), rewards, last.terminated, last.truncated, infos
+        return batch.present(observations), rewards, last.terminated, last.truncated, infos
 
-    def _restart(self, last: StepResults, outcomes: Infos) -> Infos:
+    def _outcomes(self, last: StepResults) -> Infos:
+        """What the games that have ended add to `info`."""
+        infos = _add({}, last.ended, is_success=last.won, home=last.home)
+        if self._batch.uniform_info:
+            return _add(infos, last.ended, deal=last.deal)
+        if np.count_nonzero(last.numbered):
+            _add(infos, last.numbered, deal=last.deal)
+        if np.count_nonzero(last.long_number):
+            texts = np.full(self.num_envs, None, object)
+            for game in np.flatnonzero(last.long_number).tolist():
+                texts[game] = str(self._batch.deal_number(game))
+            _add(infos, last.long_number, deal_text=texts)
+        return infos
+
+    def _restart(self, last: StepResults, outcomes: Infos, observations: NDArray[Any]) -> Infos:
         """Deal again in the games that have ended, and return what they ended with."""
         batch, games, ended = self._batch, self._waiting, last.ended
         masks = np.zeros(batch.masks.shape, np.int8)
         masks[games] = batch.masks[games]
         _add(outcomes, ended, action_mask=masks, illegal=last.illegal & ended)
-        observations = np.full(self.num_envs, None, object)
-        for game, observation in zip(games, batch.separate_observations(games), strict=True):
-            observations[game] = observation
-        batch.deal(games)
+        finals = np.full(self.num_envs, None, object)
+        for game, final in zip(games, batch.restart(games, observations), strict=True):
+            finals[game] = final
         self._waiting = games[:0]
-        return _add({"final_info": outcomes, "_final_info": ended}, ended, final_obs=observations)
+        return _add({"final_info": outcomes, "_final_info": ended}, ended, final_obs=finals)
 
     def action_masks(self) -> Booleans:
         """The allowed actions, a row for each game."""

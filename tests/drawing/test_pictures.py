@@ -8,9 +8,10 @@ import pytest
 from PIL import Image, ImageSequence
 
 from ft_gym import Game
+from ft_gym._outputs import is_of_kind
 from ft_gym.drawing import sprites
-from ft_gym.drawing.animation import draw_gif
-from ft_gym.drawing.image import draw_image
+from ft_gym.drawing.animation import ANIMATION, draw_gif
+from ft_gym.drawing.image import PICTURE, draw_image, draw_png
 from ft_gym.drawing.scenes import scenes
 from ft_gym.drawing.text import draw_text
 from ft_gym.rules.cards import RED, deck
@@ -75,6 +76,16 @@ def test_a_gif_has_a_true_frame_for_each_move():
     for (frame, _), scene in zip(frames, scenes(game), strict=True):
         wrong = np.abs(frame - np.array(draw_image(*scene))).max(axis=2) > 60
         assert wrong.sum() < 20
+
+
+def test_our_pictures_are_told_from_anyone_elses(tmp_path):
+    game = Game(1, "mini")
+    for kind, data in ((PICTURE, draw_png(game.state)), (ANIMATION, draw_gif(game, 1))):
+        path = tmp_path / f"table{kind.suffix}"
+        path.write_bytes(data)
+        assert is_of_kind(path, kind)
+        draw_image(game.state).save(path)
+        assert not is_of_kind(path, kind)
 
 
 def test_the_last_scene_says_how_the_game_ended():

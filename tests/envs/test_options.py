@@ -1,4 +1,4 @@
-"""The arguments and methods that other frameworks need, and the step limit under Gymnasium."""
+"""The arguments and methods that other frameworks need, and the warning about illegal actions."""
 
 import warnings
 
@@ -6,7 +6,6 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from gymnasium.wrappers import TimeLimit
 
 from ft_gym import FortyThievesEnv, Game, IllegalMoveError, InputError
 from ft_gym.sb3 import SB3VecEnv
@@ -68,7 +67,7 @@ def test_a_forced_shuttle_under_the_legal_mask_ends_the_step():
 
 
 def test_uniform_info_has_the_same_keys_throughout_and_the_deal_only_at_the_end():
-    env = gymnasium.make(ID, uniform_info=True, max_episode_steps=3)
+    env = FortyThievesEnv("mini", uniform_info=True, max_episode_steps=3)
     infos = [env.reset(options={"deal": 7})[1], *(env.step(DRAW)[4] for _ in range(3))]
     assert len({tuple((key, type(value)) for key, value in info.items()) for info in infos}) == 1
     assert [info["deal"] for info in infos] == [0, 0, 0, 7]
@@ -103,18 +102,17 @@ def test_the_single_environments_render_mode_can_be_set():
 @pytest.mark.filterwarnings("ignore::UserWarning")  # Minari asks for an author and a description
 def test_minari_records_every_info_and_recovers_the_step_limit(tmp_path, monkeypatch):
     minari = pytest.importorskip("minari")
-    pytest.importorskip("jax", reason="Minari's DataCollector needs JAX")
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
-    arguments = {"uniform_info": True, "mask_in_observation": True, "max_episode_steps": 2}
+    arguments = {"uniform_info": True, "mask_in_observation": True, "max_episode_steps": 33}
     collector = minari.DataCollector(gymnasium.make(ID, **arguments), record_infos=True)
     collector.reset(options={"deal": 7})
-    for _ in range(2):
+    for _ in range(33):
         collector.step(DRAW)
     dataset = collector.create_dataset("draws-v0")
-    assert dataset[0].infos["deal"].tolist() == [0, 0, 7]
+    assert dataset[0].infos["deal"].tolist() == [0] * 32 + [7, 7]  # the stock has 32 cards
     env = dataset.recover_environment()
     env.reset(options={"deal": 8})
-    assert [env.step(DRAW)[4]["deal"] for _ in range(2)] == [0, 8]
+    assert [env.step(DRAW)[3] for _ in range(33)] == [False] * 32 + [True]
 
 
 def test_call_and_get_attr_answer_as_in_sync_vector_env():
@@ -153,26 +151,34 @@ def test_sb3s_set_attr_heeds_its_indices_and_strict_takes_effect():
         envs.get_attr("strict", 3)
 
 
-class TwoStepsAsOne(gymnasium.Wrapper):
-    def step(self, action):
-        first = self.env.step(action)
-        return first if first[2] or first[3] else self.env.step(action)
+INTERFACES = [
+    lambda: gymnasium.make(ID),
+    lambda: gymnasium.make_vec(ID, 1),
+    lambda: SB3VecEnv(1, "mini"),
+]
 
 
-def test_the_limit_of_an_outer_wrapper_is_left_to_that_wrapper():
-    env = TimeLimit(TwoStepsAsOne(gymnasium.make(ID)), 4)
-    env.reset(seed=0)
-    steps = [env.step(DRAW) for _ in range(4)]
-    assert [step[3] for step in steps] == [False, False, False, True]
-    assert len(env.unwrapped.position()["waste"]) == 8
-    assert not any("deal" in step[4] for step in steps[:-1])
+def warnings_of(env, *episodes):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        for actions in episodes:
+            env.reset()
+            for action in actions:
+                env.step(np.array([action]))
+    return [str(warning.message) for warning in caught]
 
 
-@pytest.mark.parametrize("mode", ["vector_entry_point", "sync"])
-@pytest.mark.parametrize(("limit", "truncated"), [(None, True), (-1, False)])
-def test_make_vec_reads_a_limit_as_make_does(mode, limit, truncated):
-    envs = gymnasium.make_vec(gymnasium.make(ID).spec, 1, mode, max_episode_steps=limit)
-    envs.reset(seed=0)
-    steps = [envs.step([WASTE_HOME]) for _ in range(1000)]
-    assert [step[3][0] for step in steps] == [False] * 999 + [truncated]
-    assert ("deal" in steps[-1][4]) == truncated
+@pytest.mark.parametrize("build", INTERFACES)
+def test_an_agent_that_ignores_the_mask_is_told_so_once(build):
+    (message,) = warnings_of(build(), [WASTE_HOME] * 30, [WASTE_HOME] * 30)
+    assert "Most actions of this episode are illegal" in message and "action_mask" in message
+
+
+@pytest.mark.parametrize("build", INTERFACES)
+def test_illegal_actions_that_are_few_or_at_most_half_get_no_warning(build):
+    long_run = 41  # which needs an empty column
+    assert not warnings_of(build(), [WASTE_HOME] * 15, [WASTE_HOME] * 15, [DRAW, long_run] * 25)
+
+
+def test_a_short_episode_of_illegal_actions_gets_the_warning():
+    assert len(warnings_of(FortyThievesEnv(max_episode_steps=5), [WASTE_HOME] * 3)) == 1

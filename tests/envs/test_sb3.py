@@ -11,7 +11,7 @@ from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor
 
-from ft_gym import InputError
+from ft_gym import FortyThievesEnv, InputError
 from ft_gym.sb3 import SB3VecEnv
 from tests.tables import random_actions
 
@@ -34,8 +34,8 @@ def test_its_checker_passes_without_a_warning(observation):
 )
 def test_it_equals_dummy_vec_env_step_for_step(arguments):
     pair = (
-        SB3VecEnv(4, "mini", **arguments),
-        DummyVecEnv([lambda: gymnasium.make(ID, **arguments)] * 4),
+        SB3VecEnv(4, "mini", num_threads=3, **arguments),
+        DummyVecEnv([lambda: FortyThievesEnv("mini", **arguments)] * 4),
     )
     for envs in pair:
         envs.seed(3)

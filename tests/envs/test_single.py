@@ -9,7 +9,6 @@ import warnings
 import gymnasium
 import numpy as np
 import pytest
-from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env
 
@@ -215,31 +214,6 @@ def test_a_bad_reset_is_refused_and_leaves_the_game_as_it_was(options, message):
     assert env.position() == before
 
 
-@pytest.mark.parametrize(
-    ("build", "steps"),
-    [
-        (make, 1000),
-        (FortyThievesEnv, 1000),
-        (lambda: make(max_episode_steps=7), 7),
-        (lambda: make(max_episode_steps=1200), 1200),
-        (lambda: FortyThievesEnv(max_episode_steps=7), 7),
-        (lambda: gymnasium.make(make(max_episode_steps=7).spec), 7),
-        (lambda: gymnasium.make(make(max_episode_steps=7).spec, max_episode_steps=9), 9),
-        (lambda: gymnasium.make(EnvSpec.from_json(make(max_episode_steps=7).spec.to_json())), 7),
-    ],
-)
-def test_the_deal_number_is_in_the_last_info_and_no_other(build, steps):
-    env = build()
-    for _ in range(2):
-        infos = [env.reset(options={"deal": 10**19})[1]]
-        for step in range(1, steps + 1):
-            _, _, terminated, truncated, info = env.step(231)
-            assert (terminated, truncated) == (False, step == steps)
-            infos.append(info)
-        assert all(info.keys() == {"action_mask", "illegal"} for info in infos[:-1])
-        assert (info["deal"], info["home"], info["is_success"]) == (10**19, 0, False)
-
-
 def deals_of(env, seed, episodes):
     env.reset(seed=seed)
     deals = []
@@ -264,13 +238,16 @@ def test_deals_limits_the_draw_to_a_set():
 
 def test_a_seed_gives_the_same_deal_in_a_fresh_process_that_never_imports_torch():
     code = (
-        "import sys, gymnasium\n"
-        "env = gymnasium.make('ft_gym:FortyThieves-v0', max_episode_steps=1)\n"
+        "import sys, ft_gym\n"
+        "env = ft_gym.FortyThievesEnv(max_episode_steps=1)\n"
         "env.reset(seed=5)\n"
         "print(env.step(0)[4]['deal'], 'torch' in sys.modules)"
     )
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
-    assert printed.split() == [str(deals_of(make(max_episode_steps=1), 5, 1)[0]), "False"]
+    assert printed.split() == [
+        str(deals_of(FortyThievesEnv(max_episode_steps=1), 5, 1)[0]),
+        "False",
+    ]
 
 
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])

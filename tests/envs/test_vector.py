@@ -1,14 +1,26 @@
 """The vector environment, held to Gymnasium's own loop over single environments."""
 
 import copy
+import functools
+import multiprocessing
+import os
+import threading
 
 import gymnasium
 import numpy as np
 import pytest
 from gymnasium.error import ResetNeeded
-from gymnasium.vector import AutoresetMode
+from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
-from ft_gym import FortyThievesVectorEnv, Game, IllegalMoveError, InputError, decode_state
+from ft_gym import (
+    FortyThievesEnv,
+    FortyThievesVectorEnv,
+    Game,
+    IllegalMoveError,
+    InputError,
+    decode_state,
+)
+from ft_gym.envs import stepping
 from tests.slow_rules import SlowGame
 from tests.tables import LAST_DRAW, ROOMY, nearly_won, random_actions
 
@@ -26,7 +38,9 @@ def assert_same(ours, theirs):
         if ours.dtype != object:
             assert np.array_equal(ours, theirs)
             return
-    if ours is not None:
+    if isinstance(ours, str | None):
+        assert ours == theirs
+    else:
         for one, other in zip(ours, theirs, strict=True):
             assert_same(one, other)
 
@@ -54,7 +68,8 @@ def assert_same(ours, theirs):
 )
 def test_it_equals_sync_vector_env_step_for_step(mode, arguments):
     ours = gymnasium.make_vec(ID, 5, autoreset_mode=mode, **arguments)
-    theirs = gymnasium.make_vec(ID, 5, "sync", {"autoreset_mode": mode}, **arguments)
+    single = functools.partial(FortyThievesEnv, **{"variant": "mini"} | arguments)
+    theirs = SyncVectorEnv([single] * 5, autoreset_mode=mode)
     assert isinstance(ours, FortyThievesVectorEnv)
     assert (ours.observation_space, ours.action_space) == (
         theirs.observation_space,
@@ -100,7 +115,89 @@ def test_each_game_takes_its_own_deal_however_large():
     observations, _ = envs.reset(options={"deal": deals})
     for observation, deal in zip(observations, deals, strict=True):
         assert decode_state(observation, "mini")["columns"] == SlowGame(deal, "mini").columns
-    assert envs.step([0, 0, 0])[4]["deal"].tolist() == deals
+    info = envs.step([0, 0, 0])[4]
+    assert info["deal"][info["_deal"]].tolist() == deals[:2]
+    assert info["deal_text"].tolist() == [None, None, "99999999999999999999"]
+
+
+@pytest.mark.parametrize("uniform", [False, True])
+@pytest.mark.parametrize("deal", [2**63 - 1, 2**63, 10**20 - 1])
+def test_any_deal_passes_through_gymnasiums_own_vector_env_as_through_ours(deal, uniform):
+    arguments = {"deals": [5, deal], "uniform_info": uniform, "max_episode_steps": 1}
+    single = functools.partial(FortyThievesEnv, "mini", **arguments)
+    pair = gymnasium.make_vec(ID, 8, **arguments), SyncVectorEnv([single] * 8)
+    for envs in pair:
+        envs.reset(seed=0)
+    ours, theirs = (envs.step([0] * 8)[4] for envs in pair)
+    assert_same(ours, theirs)
+    fits = deal < 2**63
+    assert set(ours["deal"].tolist()) == {5, deal if fits else 0}
+    assert (str(deal) in ours.get("deal_text", [])) == (not fits and not uniform)
+
+
+def test_a_generator_that_is_assigned_seeds_the_deals():
+    def deals(seed):
+        envs = gymnasium.make_vec(ID, 3, autoreset_mode="SameStep", max_episode_steps=1)
+        envs.np_random = generator = np.random.default_rng(seed)
+        envs.reset()
+        assert envs.np_random is generator and envs.np_random_seed == -1
+        return [int(deal) for _ in range(2) for deal in envs.step([0] * 3)[4]["final_info"]["deal"]]
+
+    assert deals(1) == deals(1)
+    assert len({*deals(1), *deals(2)}) == 12
+
+
+def tops(states):
+    assert threading.current_thread() is threading.main_thread()
+    return states.tops
+
+
+def drawn(before, after):
+    assert threading.current_thread() is threading.main_thread()
+    return before.stock_size - after.stock_size
+
+
+def playout(threads, games=7, **arguments):
+    envs = gymnasium.make_vec(ID, games, num_threads=threads, max_episode_steps=20, **arguments)
+    generator, steps = np.random.default_rng(0), [envs.reset(seed=0)]
+    for _ in range(50):
+        steps.append(envs.step(random_actions(envs.action_masks(), generator)))
+    return steps
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+@pytest.mark.parametrize("threads", [2, 3, 9])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"games": 200, "observation": "features", "mask": "useful", "reward": "shaped"},
+        {"observation": tops, "reward": drawn, "mask_in_observation": True},
+    ],
+)
+def test_threads_change_nothing_even_if_they_do_not_divide_the_games(mode, threads, arguments):
+    assert_same(*(playout(count, autoreset_mode=mode, **arguments) for count in (threads, 1)))
+
+
+def test_each_thread_steps_its_share_at_the_same_time(monkeypatch):
+    step_games, together, shares = stepping.step_games, threading.Barrier(3, timeout=60), []
+
+    def watched(actions, *arrays):
+        together.wait()
+        shares.append(len(actions))
+        step_games(actions, *arrays)
+
+    monkeypatch.setattr(stepping, "step_games", watched)
+    envs = gymnasium.make_vec(ID, 7, num_threads=3)
+    envs.reset(seed=0)
+    envs.step([0] * 7)
+    assert sorted(shares) == [2, 2, 3]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+def test_threads_work_in_a_child_that_was_forked_after_they_had_run():
+    steps = playout(2)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert_same(pool.apply_async(playout, [2]).get(timeout=60), steps)
 
 
 @pytest.mark.parametrize("ignored", [0, 9, -1, 10_000])
@@ -200,6 +297,7 @@ def test_a_bad_reset_is_refused(reset, message):
     [
         ({"num_envs": 0}, "num_envs must be"),
         ({"num_envs": 10**9}, "num_envs must be"),
+        ({"num_threads": 0}, "num_threads must be"),
         ({"autoreset_mode": "never"}, "Unknown autoreset mode"),
         ({"rewards": "win"}, "did you mean 'reward'"),
     ],

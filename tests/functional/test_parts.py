@@ -32,6 +32,7 @@ def with_space(function, space):
 
 
 @pytest.mark.parametrize("parts", [(sizes, drawn), (f"{__name__}:sizes", f"{__name__}:drawn")])
+@pytest.mark.filterwarnings("ignore:Most actions of this episode are illegal")
 def test_each_interface_takes_functions_and_their_names(parts):
     arguments = {"observation": parts[0], "reward": parts[1], "max_episode_steps": 1}
     single, vector = gymnasium.make(ID, **arguments), gymnasium.make_vec(ID, 2, **arguments)
