@@ -9,96 +9,149 @@ from collections.abc import Callable, Iterator
 
 from ft_gym._errors import InputError, quote
 from ft_gym._files import read_text
-from ft_gym.formats.deal_tables import DELIMITERS, deal_cells, read_header
 from ft_gym.rules.deals import DEAL_SETS, MAX_DEALS, parse_deals
 
 MAX_DEALS_FILE_BYTES = 64 << 20
 
 Note = Callable[[str], object]
 
-_PADDING = DELIMITERS + ' "'
+_DELIMITERS = ",;\t|"
+_PADDING = _DELIMITERS + ' "'
 # Spreadsheets add `.0`, and an apostrophe to keep a long number as text.
 _ENTRY = re.compile(
     r"(?:deal|game)?[\s#']*((?:ms)?\d+)(?:\.00?)?(\s*-\s*#?(?:ms)?\d+)?(?:\s+#(?!\d|ms\d).*)?",
     re.IGNORECASE,
 )
-# What spreadsheets leave where a number was lost: neither a comment nor a title.
-_LOST_NUMBER = re.compile(
-    r"(#N/A|#[A-Z/0]+[!?]|(?i:n/?a|nan|-?inf(inity)?|null|none))\s*($|[,;\t|])"
-)
-_COMMENT = re.compile(
-    r"```|#(?!(ms)?\d|\s*(ms)?\d+\s*($|[#,;-])|[,;\t|]\W*(deal|game))", re.IGNORECASE
-)
-_STARTS_WITH_WORD = re.compile(r"\W*[^\W\d]")
+_COMMENT = re.compile(r"```|#(?!(?i:ms)?\d|[A-Z/0]+[!?]?$)")  # neither `#24` nor `#N/A`
+_TITLE = re.compile(r"[^\w#]*[^\W\d]")
+_HEADING = re.compile(r"(deal|game)s?[ _-]?(number|num|no\.?|id|#)?", re.IGNORECASE)
 _PATH = re.compile(r"[/\\]|\.[A-Za-z]|^-$")
+_LEAST_BARE_TOTAL = 100  # smaller deals too often add up by chance
 
 
-def _is_comment(text: str) -> bool:
-    return bool(_COMMENT.match(text)) and not _LOST_NUMBER.match(text)
-
-
-def _is_title(text: str) -> bool:
-    return bool(_STARTS_WITH_WORD.match(text)) and not (
-        _ENTRY.match(text) or _LOST_NUMBER.match(text)
-    )
-
-
-def _entry(text: str) -> list[int]:
-    if not (match := _ENTRY.fullmatch(text)):
+def _deal_column(names: list[str]) -> int:
+    """Where a header has its deals. `game` may only count the rows, so it must have no rival."""
+    headings = list(filter(_HEADING.fullmatch, names))
+    likely = [name for name in headings if "deal" in name]
+    likely = likely or headings + [name for name in names if re.search("deal|seed", name)]
+    if len(likely) > 1:
         raise InputError(
-            f"{quote(text)} is not a deal; write one whole number or range to a line, without "
-            "separators and with # before any remark, or head a table's column of deals 'deal'."
+            f"{quote(likely[0])} and {quote(likely[1])} could both hold the deals; "
+            "head the right column 'deal', and no other."
         )
-    return parse_deals(match[1] + (match[2] or ""))
+    return names.index(likely[0])
 
 
-class _DealReader:
-    """Reads a file's deals, and knows the line that it has reached."""
+def _table_entries(lines: Iterator[str], delimiter: str, names: list[str]) -> Iterator[str]:
+    """The deal in each row. The reader is strict, so that an open quote swallows no rows."""
+    column, width = _deal_column(names), max(at for at, name in enumerate(names, 1) if name)
+    tidy = (re.sub('" +', '"', line) + "\n" for line in lines)
+    for row in csv.reader(tidy, delimiter=delimiter, skipinitialspace=True, strict=True):
+        cells = [cell.strip() for cell in row] + [""] * width
+        if cells[0].startswith("# ") or not (any(cells[1:]) or _has_content(cells[0])):
+            continue
+        if any(cells[width:]) and any(map(str.isdecimal, cells[column + 1 :])):
+            raise InputError(
+                f"the row {quote(delimiter.join(row))} has more cells than the header."
+            )
+        yield cells[column]
 
-    def __init__(self, text: str) -> None:
-        self.line = 0
-        self.doubt = ""  # a remark on a title that may have been meant as a deal
-        self._lines = self._counted(text)
 
-    def _counted(self, text: str) -> Iterator[str]:
-        for self.line, line in enumerate(text.split("\n"), 1):
-            yield line
+def _has_content(text: str) -> bool:
+    return bool(text) and not _COMMENT.match(text)
 
-    def entries(self) -> Iterator[str]:
-        """Each deal or range as text. Lines of words before the first are titles or a header."""
-        begun = False
-        for line in self._lines:
-            text = line.strip(_PADDING)
-            if not text or _is_comment(text):
-                continue
-            if begun := begun or not _is_title(text):
-                yield text
-            elif header := read_header(line):
-                self.doubt = ""
-                yield from deal_cells(self._lines, header, _is_comment)
-            elif not self.doubt and any(map(str.isdecimal, text)):
-                self.doubt = f"line {self.line}, {quote(text)}, was taken as a title, not a deal."
+
+def _entries(lines: Iterator[str], titles: list[str]) -> Iterator[str]:
+    """Each deal or range as text. Lines of words before the first are a header, or `titles`."""
+    begun = headed = False
+    for line in lines:
+        text = line.strip(_PADDING)
+        for delimiter in "" if begun or text.startswith("# ") else _DELIMITERS:
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            names = [cell.strip().lower() for cell in cells]
+            if len(names) > 1 and any(map(_HEADING.fullmatch, names)):
+                titles.clear()  # above a header, none could be meant as a deal
+                yield from _table_entries(lines, delimiter, names)
+                return
+        if not _has_content(text):
+            continue
+        if begun or headed or _ENTRY.match(text) or not _TITLE.match(text):
+            begun = True
+            yield text
+        elif not (headed := bool(_HEADING.fullmatch(text))):
+            titles.append(line)
+
+
+def _total_at(numbers: list[int], labelled: bool) -> int | None:
+    """The place of a number that the others account for, as they do a spreadsheet's total.
+
+    That is the sum of those above it, or below. If the last row is `labelled`, it may also be their
+    mean or count. But the third of 100, 200, 300 only goes on counting.
+    """
+    above, last = 0, len(numbers) - 1
+    for at, number in enumerate(numbers):
+        if at >= 2 and number - numbers[at - 1] != numbers[at - 1] - numbers[at - 2]:
+            if number == above >= _LEAST_BARE_TOTAL:
+                return at
+            if labelled and at == last and numbers.count(number) == 1:
+                is_count = 2 < number == at < min(numbers[:at])
+                if is_count or above in (number, number * at):
+                    return at
+        above += number
+    return 0 if last >= 2 and above == 2 * numbers[0] > 2 * _LEAST_BARE_TOTAL else None
 
 
 def _load_file(path: str, note: Note) -> list[int]:
-    reader = _DealReader(read_text(path, MAX_DEALS_FILE_BYTES))
+    lines, line = read_text(path, MAX_DEALS_FILE_BYTES).split("\n"), 0
     deals: list[int] = []
+    titles: list[str] = []
+    singles: dict[int, int] = {}  # by line, each deal that is not in a range
+    signed: dict[bool, str] = {}  # a deal that is written `#24`, and one that is written `24`
+
+    def counted() -> Iterator[str]:
+        nonlocal line
+        for text in lines:
+            line += 1
+            yield text
+
     try:
-        for entry in reader.entries():
-            deals += _entry(entry)
+        for entry in _entries(counted(), titles):
+            if not (match := _ENTRY.fullmatch(entry)):
+                raise InputError(
+                    f"{quote(entry)} is not a deal; write one whole number or range to a line, "
+                    "without separators and with # before any remark, or head a table's column of "
+                    "deals 'deal'."
+                )
+            deals += parse_deals(match[1] + (match[2] or ""))
             if len(deals) > MAX_DEALS:
                 raise InputError(f"a set holds at most {MAX_DEALS:,} deals.")
+            if not match[2]:
+                singles[line] = deals[-1]
+            if match.start(1) < 2 and entry[match.start(1)].isdecimal():
+                signed[entry[0] == "#"] = entry
+            if len(signed) > 1:
+                raise InputError(
+                    f"{quote(signed[True])} beside {quote(signed[False])} could be a deal or a "
+                    "comment; remove the #, or put a space after it."
+                )
+        labelled = bool(singles) and not _ENTRY.fullmatch(lines[max(singles) - 1].strip(_PADDING))
+        if (at := _total_at(list(singles.values()), labelled)) is not None:
+            line, number = list(singles.items())[at]
+            raise InputError(
+                f"the row {quote(lines[line - 1].strip())} looks like a total or an average of the "
+                f"others; remove it or, if it is a deal, write it as {number}-{number}."
+            )
     except InputError as error:
-        raise InputError(f"In {path}, line {reader.line}: {error}") from None
+        raise InputError(f"In {path}, line {line}: {error}") from None
     except csv.Error as error:
         raise InputError(
-            f"In {path}, the row that ends at line {reader.line} is not valid CSV ({error}); "
-            "a quote may be left open."
+            f"In {path}, line {line} is not valid CSV ({error}); a quote may be left open."
         ) from None
     if not deals:
         raise InputError(f"{path} holds no deal numbers; in a table, head their column 'deal'.")
-    if reader.doubt:
-        note(f"In {path}, {reader.doubt}")
+    if title := next(filter(re.compile(r"\d").search, titles), ""):
+        line = lines.index(title) + 1
+        note(f"In {path}, line {line}, {quote(title.strip())}, was taken as a title, not a deal.")
     return deals
 
 

@@ -1,15 +1,16 @@
 """The files that users hand in: positions in three formats, played games, and sets of deals."""
 
+import contextlib
 import json
 import os
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ft_gym._errors import InputError, choose, quote
+from ft_gym._errors import InputError, choose
 from ft_gym._files import read_text
 from ft_gym.formats.deal_files import load_deals
+from ft_gym.formats.json_values import json_values, text_pieces
 from ft_gym.formats.layouts import read_layout, write_layout
 from ft_gym.formats.records import read_record
 from ft_gym.formats.solvitaire import TABLEAU_KEY, from_solvitaire, to_solvitaire
@@ -20,9 +21,9 @@ from ft_gym.rules.positions import POSITION_FORMAT
 __all__ = [
     "POSITION_FORMATS",
     "format_position",
+    "iter_games",
     "load_deals",
     "load_game",
-    "load_games",
     "load_position",
     "parse_position",
 ]
@@ -30,44 +31,20 @@ __all__ = [
 FilePath = str | os.PathLike[str]
 
 POSITION_FORMATS = ("text", "json", "solvitaire")
-MAX_GAMES_FILE_BYTES = 256 << 20
 
 _JSON_START = re.compile(r"^[ \t]*(\{|\[\s*[\[{])", re.MULTILINE)
-_CODE_FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)
-_NOT_SPACE = re.compile(r"[^\s\ufeff]")
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found = dict(pairs)
-    if len(found) < len(pairs):
-        key, _ = Counter(key for key, _ in pairs).most_common(1)[0]
-        raise InputError(f"The key {quote(key)} is given twice.")
-    return found
-
-
-def _json_values(text: str) -> Iterator[tuple[int, Any]]:
-    """Each JSON value in a text, with the line where it starts."""
-    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
-    line, start, end = 1, 0, 0
-    while match := _NOT_SPACE.search(text, end):
-        line, start = line + text.count("\n", start, match.start()), match.start()
-        try:
-            value, end = decoder.raw_decode(text, start)
-        except InputError as error:
-            raise InputError(f"Line {line}: {error}") from None
-        except json.JSONDecodeError as error:
-            reason = error.msg.removesuffix(" at").removesuffix(" starting")
-            raise InputError(
-                f"Line {error.lineno} is not valid JSON at column {error.colno} ({reason})."
-            ) from None
-        except (RecursionError, ValueError):
-            raise InputError(f"Line {line} nests too deeply or has too long a number.") from None
-        yield line, value
-
-
-def _in_file(path: FilePath, error: InputError) -> InputError:
-    name = "standard input" if os.fspath(path) == "-" else os.fspath(path)
-    return type(error)(f"{name}: {error}")
+@contextlib.contextmanager
+def _reading(path: FilePath) -> Iterator[None]:
+    """Have any fault name the file."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
+    except InputError as error:
+        name = "standard input" if os.fspath(path) == "-" else os.fspath(path)
+        raise type(error)(f"{name}: {error}") from None
 
 
 def parse_position(text: str, **rule_overrides: Any) -> Game:
@@ -80,10 +57,9 @@ def parse_position(text: str, **rule_overrides: Any) -> Game:
     Raises:
         InputError: If the text is in none of the formats, or the cards could not lie that way.
     """
-    text = _CODE_FENCE.sub("", text)
     if not _JSON_START.search(text):
-        return Game.from_position(read_layout(text), **rule_overrides)
-    position, *others = (value for _, value in _json_values(text))
+        return read_layout(text, **rule_overrides)
+    position, *others = (value for _, value in json_values([text]))
     if others:
         raise InputError(f"Expected one position, but found {len(others) + 1} JSON values.")
     if isinstance(position, Mapping) and TABLEAU_KEY in position:
@@ -94,10 +70,8 @@ def parse_position(text: str, **rule_overrides: Any) -> Game:
 def load_position(path: FilePath, **rule_overrides: Any) -> Game:
     """Read a file as `parse_position` reads a text. The path `-` is standard input."""
     text = read_text(path)
-    try:
+    with _reading(path):
         return parse_position(text, **rule_overrides)
-    except InputError as error:
-        raise _in_file(path, error) from None
 
 
 def format_position(game: Game, style: str = "text") -> str:
@@ -115,15 +89,12 @@ def format_position(game: Game, style: str = "text") -> str:
     return json.dumps({"format": POSITION_FORMAT, **position})
 
 
-def _records(text: str) -> list[tuple[int, Any]]:
-    records = [
-        (line, record)
-        for line, value in _json_values(_CODE_FENCE.sub("", text))
-        for record in (value if isinstance(value, list) else [value])
-    ]
-    if not records:
+def _records(path: FilePath) -> Iterator[tuple[int, Any]]:
+    record = None
+    for record in json_values(text_pieces(path), unpack=True):
+        yield record
+    if record is None:
         raise InputError("There is no game in it.")
-    return records
 
 
 def _replayed(line: int, record: object) -> Game:
@@ -133,17 +104,15 @@ def _replayed(line: int, record: object) -> Game:
         raise type(error)(f"Line {line}: {error}") from None
 
 
-def load_games(path: FilePath) -> list[Game]:
-    """Replay each game of a JSON Lines file. Each keeps all its states, about 150 kB.
+def iter_games(path: FilePath) -> Iterator[Game]:
+    """Replay each game of a JSON Lines file in turn, reading only as far as that needs.
 
     Raises:
         InputError: If a game is malformed or has an illegal move. The message names its line.
     """
-    text = read_text(path, MAX_GAMES_FILE_BYTES)
-    try:
-        return [_replayed(*record) for record in _records(text)]
-    except InputError as error:
-        raise _in_file(path, error) from None
+    with _reading(path):
+        for line, record in _records(path):
+            yield _replayed(line, record)
 
 
 def _is_of_deal(record: object, deal: int) -> bool:
@@ -154,7 +123,7 @@ def _is_of_deal(record: object, deal: int) -> bool:
 
 
 def load_game(path: FilePath, number: int = 1, deal: int | str | None = None) -> Game:
-    """Replay one game of a JSON Lines file.
+    """Replay one game of a JSON Lines file of any size, which is read only as far as that game.
 
     Args:
         path: The file, or `-` for standard input.
@@ -164,13 +133,12 @@ def load_game(path: FilePath, number: int = 1, deal: int | str | None = None) ->
     Raises:
         InputError: If there is no such game, or it is malformed or has an illegal move.
     """
-    text = read_text(path, MAX_GAMES_FILE_BYTES)
-    wanted = None if deal is None else parse_deal(deal)
-    try:
-        records = [pair for pair in _records(text) if not wanted or _is_of_deal(pair[1], wanted)]
-        if not 1 <= number <= len(records):
-            which = f" of deal {wanted}" if wanted else ""
-            raise InputError(f"There is no game {number}{which}; the file has {len(records)}.")
-        return _replayed(*records[number - 1])
-    except InputError as error:
-        raise _in_file(path, error) from None
+    wanted, count = None if deal is None else parse_deal(deal), 0
+    with _reading(path):
+        for line, record in _records(path):
+            if not wanted or _is_of_deal(record, wanted):
+                count += 1
+                if count == number:
+                    return _replayed(line, record)
+        which = f" of deal {wanted}" if wanted else ""
+        raise InputError(f"There is no game {number}{which}; the file has {count}.")

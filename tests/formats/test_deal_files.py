@@ -13,7 +13,11 @@ from tests.tables import SAVED_AS
     [
         "7\n8\n20001\n",
         "deal\n7\n\n8\n20001",
-        "#7\n# 8\n#20001",
+        "#7\n#8\n#20001",
+        "7\n# 9\n8\n#not 10\n20001",
+        "player,deal\nMax,7\nSum,8\nTotal Recall,20001",
+        "tag,deal\n#hard,7\n#remark\neasy,8\n#1,20001",
+        "Deals\nagent,deal\nppo,7\nppo,8\nppo,20001",
         "# 3 hard deals\n7  # the first\n8\n# and\n20001",
         "Hard deals\n\nDeal 7\nDeal #8\ngame 20001",
         '"deal",\n"7",\n8.0,\n,\n\'20001,',
@@ -44,6 +48,21 @@ def test_a_doubtful_line_of_deals_is_never_guessed(write, line):
         load_deals(write(f"7\n{line}\n"))
 
 
+@pytest.mark.parametrize(
+    ("text", "deals"),
+    [
+        ("player,deal\nMax,1\nAnn,2\nJo,3", [1, 2, 3]),
+        ("player,deal\nMax,100\nAnn,200\nJo,300", [100, 200, 300]),
+        ("player,deal\nMax,2\nAnn,3\nJo,5\nAl,7", [2, 3, 5, 7]),
+        ("player,deal\nMax,5\nAnn,7\nJo,12-12", [5, 7, 12]),
+        ("2\n3\n5", [2, 3, 5]),
+        ("10\n30\n20", [10, 30, 20]),
+    ],
+)
+def test_deals_that_add_up_by_chance_are_played(write, text, deals):
+    assert load_deals(write(text)) == deals
+
+
 def test_duplicates_count_once_and_are_reported(write, capsys):
     for deals in ("3,1-4", write("3\n1\n2\n3\n4")):
         assert load_deals(deals) == [3, 1, 2, 4]
@@ -69,6 +88,16 @@ def test_a_sets_name_beats_a_file_of_that_name(tmp_path, monkeypatch):
         ("set,deal\na,7\nb,8\nTotal,15", "line 4: the row 'Total,15' looks like a total"),
         ("set,deal\na,7\nb,9\nAverage:,8", "line 4: .* looks like a total"),
         ("deal,set\n7,a\n8,b\n15,TOTAL", "line 4: .* looks like a total"),
+        (
+            "Name;Deal\na;17\nb;40\nc;90\nSumme;147",
+            "line 5: the row 'Summe;147' looks like a total",
+        ),
+        ("名前,deal\n合計,450\na,170\nb,280", "line 2: .* looks like a total"),
+        ("set,deal\na,70\na,80\nSomme a,150\nb,9", "line 4: .* looks like a total"),
+        ("set,deal\na,70\na,80\nb,95\nAnzahl,3", "line 5: .* looks like a total"),
+        ("17\n250\n900\n1167", "line 4: .* write it as 1167-1167"),
+        ("5\n#7\n9", "line 2: '#7' beside '5' could be a deal or a comment"),
+        ("deal,won\n5,1\n#7,0", "line 3: '#7' beside '5' could be a deal or a comment"),
         ("deal,won\n1,250,yes", "line 2: .* more cells than the header"),
         ("deal,\n1,250", "line 2: .* more cells than the header"),
         ("won,deal\nyes,7\nno", "line 3: '' is not a deal"),

@@ -1,24 +1,30 @@
 """Files of positions and games, clean and as people really write them."""
 
 import json
+import tracemalloc
 
+import numpy as np
 import pytest
 
 from ft_gym import Game, IllegalMoveError, InputError
 from ft_gym.formats.files import (
     POSITION_FORMATS,
     format_position,
+    iter_games,
     load_deals,
     load_game,
-    load_games,
     load_position,
     parse_position,
 )
-from tests.tables import LAST_DRAW, SAVED_AS
+from tests.tables import LARGEST, LAST_DRAW, ROOMY, SAVED_AS
 
 PILES = ("columns", "waste", "foundations", "stock")
 COLUMNS = [["5C", "6S"], [], ["6H", "2D", "AC"], ["4D"]]
 GAME = {"format": 1, "deal": 1, "moves": ["d", "7-3", "7-f"]}
+
+
+def load_games(path):
+    return list(iter_games(path))
 
 
 def piles(game):
@@ -45,6 +51,69 @@ def test_a_position_pasted_with_its_code_fence(style):
     assert piles(parse_position(f"```json\n{format_position(Game(1), style)}\n```")) == piles(
         Game(1)
     )
+
+
+def positions_of_a_game(*rules, **house_rules):
+    game, generator = Game(3, *rules, **house_rules), np.random.default_rng(0)
+    while (actions := np.flatnonzero(game.action_mask("useful"))).size:
+        yield game
+        game.step(generator.choice(actions))
+
+
+@pytest.mark.parametrize(
+    ("variant", "house_rules"),
+    [
+        ("forty-thieves", {}),
+        ("mini", {"auto_home": "safe"}),
+        ("streets", {"capacity": "single"}),
+        (ROOMY, {}),
+        (LARGEST, {}),
+    ],
+)
+def test_a_printed_game_reads_back_with_its_rules(variant, house_rules):
+    for game in positions_of_a_game(variant, **house_rules):
+        assert parse_position(str(game)).position(stock=False) == game.position(stock=False)
+
+
+PRINTED = """\
+home   -- -- -- -- AH -- -- --
+stock  41
+waste  3S
+
+ 0   1   2   3
+5C  --  6H  4D
+        2D
+        AC
+"""
+
+
+@pytest.mark.parametrize("saved", SAVED_AS)
+def test_the_columns_of_a_printed_table_run_down_the_page(write, saved):
+    game = load_position(write(SAVED_AS[saved](f"Deal 3\n```\n{PRINTED}```")), variant="mini")
+    assert piles(game) == {
+        "columns": [["5C"], [], ["6H", "2D", "AC"], ["4D"]],
+        "waste": ["3S"],
+        "foundations": ["AH"],
+        "stock": None,
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("\n".join(map(str.strip, PRINTED.split("\n"))), "Line 7: '2D' does not line up"),
+        (PRINTED.replace("  ", " "), "Line 7: '2D' does not line up"),
+        (PRINTED.replace("        2D", "    2D"), "Line 7: '2D' does not line up"),
+        (
+            PRINTED.removesuffix("        AC\n"),
+            "said to hold 41 cards, but 42 are not on the table",
+        ),
+    ],
+    ids=["stripped", "squeezed", "under an empty column", "cut short"],
+)
+def test_a_printed_table_that_was_damaged_is_refused(text, message):
+    with pytest.raises(InputError, match=message):
+        parse_position(text, variant="mini")
 
 
 def test_keywords_replace_the_files_rules(write):
@@ -138,6 +207,22 @@ def test_one_game_is_picked_by_its_place_or_its_deal(write):
     assert load_game(path, 2, deal="2").line == ["d"]
     with pytest.raises(InputError, match="no game 1 of deal 9"):
         load_game(path, deal=9)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_game_is_found_in_a_large_file_in_little_memory(write, encoding):
+    filler = json.dumps(GAME | {"agent": "é" * 10_000}, ensure_ascii=False)
+    lines = [filler] * 2000 + [json.dumps(GAME | {"deal": 2, "moves": ["d"]}), '{"deal": 3, "mo']
+    path = write("\r\n".join(lines).encode(encoding))
+    load_game(path)  # so that no kernel is loaded below
+    tracemalloc.start()
+    try:
+        assert load_game(path, deal=2).line == ["d"]
+        assert tracemalloc.get_traced_memory()[1] < path.stat().st_size / 5
+    finally:
+        tracemalloc.stop()
+    with pytest.raises(InputError, match="Line 2002 is not valid JSON at column 13"):
+        load_game(path, deal=3)
 
 
 def test_an_illegal_move_in_a_game_names_the_line_the_move_and_the_rule(write):

@@ -1,0 +1,72 @@
+"""The JSON values of a text, one at a time, so that a file of any size takes little memory."""
+
+import contextlib
+import io
+import json
+import os
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import webencodings
+
+from ft_gym._errors import InputError, quote
+from ft_gym._files import MAX_TEXT_BYTES
+
+_SPACE = re.compile(r"(?:[\s\ufeff\x1a]+|```\w*)*")
+_SPACE_OR_LIST = re.compile(r"(?:[][,\s\ufeff\x1a]+|```\w*)*")
+_PIECE_BYTES = 1 << 18
+
+
+def text_pieces(path: str | os.PathLike[str]) -> Iterator[str]:
+    """What `read_text` gives, piece by piece and with no limit on its size."""
+    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
+    piped = os.fspath(path) == "-"
+    with contextlib.nullcontext(sys.stdin.buffer) if piped else open(path, "rb") as file:
+        pieces, _ = webencodings.iter_decode(iter(lambda: file.read(_PIECE_BYTES), b""), "utf-8")
+        for piece in pieces:
+            yield line_ends.decode(piece).replace("\xa0", " ")
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        key, _ = Counter(key for key, _ in pairs).most_common(1)[0]
+        raise InputError(f"The key {quote(key)} is given twice.")
+    return found
+
+
+def json_values(pieces: Iterable[str], *, unpack: bool = False) -> Iterator[tuple[int, Any]]:
+    """Each JSON value in a text, with the line where it starts. One value may take 1 MB.
+
+    Args:
+        pieces: The text, in pieces of any size.
+        unpack: Whether to give the items of an outermost list in place of the list.
+    """
+    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
+    between, pieces = _SPACE_OR_LIST if unpack else _SPACE, iter(pieces)
+    text, line, start = "", 1, 0
+    while True:
+        while len(text) - start < MAX_TEXT_BYTES and (piece := next(pieces, None)) is not None:
+            text, start = text[start:] + piece, 0
+        if start == len(text):
+            return
+        if (end := between.match(text, start).end()) == start:  # type: ignore[union-attr]
+            try:
+                value, end = decoder.raw_decode(text, start)
+            except InputError as error:
+                raise InputError(f"Line {line}: {error}") from None
+            except json.JSONDecodeError as error:
+                line += text.count("\n", start, error.pos)
+                reason = error.msg.removesuffix(" at").removesuffix(" starting")
+                raise InputError(
+                    f"Line {line} is not valid JSON at column {error.colno} ({reason})."
+                ) from None
+            except (RecursionError, ValueError):
+                raise InputError(
+                    f"Line {line} nests too deeply or has too long a number."
+                ) from None
+            yield line, value
+        line, start = line + text.count("\n", start, end), end
