@@ -19,7 +19,10 @@ DEAL_SETS = {
 
 _LARGEST_EXACT_IN_JSON = 2**53
 _NUMBER = re.compile(r"#?\s*(ms)?(\d{1,40})", re.IGNORECASE)
-_THOUSANDS = re.compile(r"\d,0\d\d\b")
+# A list that could as well be one deal or range with thousands, such as `1-2,500`. Deals as large
+# as 100,250 are seldom typed, so `1-100,250` is a list.
+_GROUPED = r"(\d\d?(,\d{3})+|\d+)"
+_THOUSANDS = re.compile(rf"\d,0\d\d\b|^(?=.*,){_GROUPED}(\s*-\s*{_GROUPED})?$")
 
 
 def parse_deal(value: object) -> int:
@@ -77,8 +80,11 @@ def parse_deals(deals: object) -> list[int]:
     """
     parts: Iterable[range]
     if isinstance(deals, str):
-        if _THOUSANDS.search(deals):
-            raise InputError(f"Commas separate deals, not thousands, in {quote(deals)}.")
+        if _THOUSANDS.search(deals.strip()):
+            raise InputError(
+                f"Commas separate deals, not thousands, in {quote(deals)}; leave them out of a "
+                "number, and put a space after one that separates deals."
+            )
         parts = (_parse_range(part.strip()) for part in deals.split(",") if part.strip())
     else:
         values = deals if isinstance(deals, Iterable) else [deals]

@@ -88,6 +88,9 @@ def test_named_sets_ranges_and_lists():
     assert parse_deals("validation") == list(range(20_001, 22_001))
     assert parse_deals("validation-10k") == list(range(20_001, 30_001))
     assert parse_deals("1-3, 250") == [1, 2, 3, 250]
+    assert parse_deals("1-100,250") == [*range(1, 101), 250]
+    assert parse_deals("1-2,100-101") == [1, 2, 100, 101]
+    assert parse_deals("7,42,250") == [7, 42, 250]
     assert parse_deals([5, "6"]) == [5, 6]
 
 
@@ -100,6 +103,9 @@ def test_named_sets_ranges_and_lists():
         ("1-", "whole number"),
         ("", "empty"),
         ("20,001", "not thousands"),
+        ("1-2,500", "not thousands"),
+        ("1,250", "not thousands"),
+        ("1,500 - 2,500", "not thousands"),
         ("1-99999999999999999999", "at most 10,000,000"),
     ],
 )
