@@ -2,8 +2,44 @@
 
 The tokens come pile by pile, top first: `depth` for each column (one for each run), the top of the
 waste (one for each card), four suits and the table as a whole, and the next cards of an open stock.
-A token of zeros is absent, and so are those after it in its pile. docs/environment.md lists the
-fields. Shipped weights depend on every code here: a change needs a new version.
+A token of zeros is absent, and so are those after it in its pile. Shipped weights depend on every
+code here: a change needs a new version. The code below has the exact caps and scales.
+
+The fields of a run or a card:
+    0       its deepest card's rank, the top rank being 13
+    1       its length
+    2       how far down its pile it is, and for a run how many lie beneath
+    3       how far its top card is from home, and how far the second foundation lags
+    4, 5    the places of the two handiest cards that it could sit on
+    6, 7    the places of the two handiest cards that could sit on it
+    8       the place of its twin
+    9       how badly it blocks lower cards beneath it
+    10, 11  how many cards that must go home before it are unseen; how deeply the others are buried
+
+Of a suit:
+    0, 1    1 + its lower foundation's rank; its higher foundation's rank
+    2, 3    its cards still unseen; the columns that it tops
+    4-7     the places of the higher foundation's next card, and of the card after that
+    8-11    the same for the lower foundation
+
+Of the table:
+    0       1 + empty columns
+    1, 2    the cards in the waste; those / 3
+    3, 4    the cards in the stock / 3; the cards in the stock
+    5       the cards home / 4
+    6, 7    runs / 2; the columns that are one run
+    8       unseen cards of the top rank
+    9, 10   the chance that a draw can go home; that it can only go on a card
+    11      empty columns crossed with the stage of the stock
+
+A card's place:
+    0       not in the game
+    1-8     in a column, under 0 to 3 or more runs; even if it is built into a run
+    9-13    in the waste, by depth
+    14-17   in the same pile: just above, far above, just beneath, far beneath
+    18      unseen
+    19-24   in an open stock, by the draws before it
+    25      home
 """
 
 import numpy as np
