@@ -7,15 +7,12 @@ import numpy as np
 from pydantic import Field
 
 from agents.algorithms.common.learner import Learner
-from agents.algorithms.common.team import team_size
 from agents.runs.sections import BatchSize, BufferSize, GameCount, NonNegative, Positive
 from agents.runs.weights import Arrays
 from ft_gym._errors import InputError
 
 if TYPE_CHECKING:
     from torch import Tensor
-
-    from agents.runs.config import Config
 
 _STEPS_IN_AN_ADVANCE = 16  # of each game
 
@@ -28,8 +25,7 @@ class DAgger(Learner):
     learns which moves are as good as the best. The teacher passes over most positions of games
     that are as good as decided.
 
-    It plays with the network's highest logit, and its weights are marked as taught. With `threads`
-    above 1 on a CPU, that many processes share the games and each minibatch.
+    It plays with the network's highest logit, and its weights are marked as taught.
 
     Papers:
         - Ross et al. (2011), A Reduction of Imitation Learning and Structured Prediction to
@@ -39,47 +35,26 @@ class DAgger(Learner):
     """
 
     class Settings(Learner.Settings):
-        """The config's `[dagger]`.
+        """The config's `[dagger]`."""
 
-        Attributes:
-            teacher: An agent that searches, named as for `ft-gym evaluate`. Its budget is that of
-                the search of a whole turn.
-            move_positions: The most positions for the teacher's search after each single move.
-            move_cost: What each move of a line takes off its rating, in log odds.
-            temperature: The student learns the softmax of the ratings divided by this.
-            num_envs: How many games are played side by side.
-            buffer_size: The examples in the replay buffer.
-            replay_ratio: How often an example is learned from, on average.
-            batch_size: The examples in a minibatch.
-            learning_rate: Adam's, at the start. It falls linearly over the run.
-            vf_coef: The weight in the loss of the value, which learns the best move's rating.
-            max_grad_norm: Gradients are clipped to this norm.
-            muon_factor: If above 0, the hidden layers learn by Muon, with steps this many times
-                the size of Adam's.
-            weight_decay: AdamW's, and Muon's.
-        """
-
-        teacher: str = "planner@150"
-        move_positions: int = Field(default=12, ge=1, le=1000)
-        move_cost: NonNegative = 0.02
-        temperature: Positive = 0.05
-        num_envs: GameCount = 512
+        teacher: str = "planner@150"  # an agent that searches, with its budget for a whole turn
+        move_positions: int = Field(default=12, ge=1, le=1000)  # its budget after each single move
+        move_cost: NonNegative = 0.02  # what each move of a line takes off its rating, in log odds
+        temperature: Positive = 0.05  # of the softmax of the ratings, which the student learns
+        num_envs: GameCount = 512  # the games that are played side by side
         buffer_size: BufferSize = 300_000
-        replay_ratio: Positive = 3.0
+        replay_ratio: Positive = 3.0  # how often an example is learned from, on average
         batch_size: BatchSize = 1024
-        learning_rate: Positive = 0.001
-        vf_coef: NonNegative = 1.0
+        learning_rate: Positive = 0.001  # at the start
+        vf_coef: NonNegative = 1.0  # the value learns the best move's rating
         max_grad_norm: Positive = 1.0
-        muon_factor: NonNegative = 3.0
+        muon_factor: NonNegative = 3.0  # see `make_optimizer`
         weight_decay: NonNegative = 0.05
 
     section = "dagger"
     learns_from_reward = False
+    in_team = True
     settings: Settings
-
-    @classmethod
-    def processes(cls, config: "Config") -> int:
-        return team_size(config.threads, config.settings.num_envs, config.settings.batch_size)
 
     def setup(self) -> None:
         from agents.algorithms.common.buffers import ExampleBuffer
@@ -88,7 +63,7 @@ class DAgger(Learner):
         from agents.players.registry import load_player, resolve
         from agents.players.searching import SearchingPlayer
 
-        settings, members = self.settings, self.team.size
+        settings = self.settings
         self.teacher = settings.teacher
         searcher = load_player(resolve(self.teacher), self.config.env.rules)
         if not isinstance(searcher, SearchingPlayer):
@@ -101,15 +76,9 @@ class DAgger(Learner):
             budget.positions, settings.move_positions, budget.margin, settings.move_cost
         )
         self.network = self.make_network()
-        self.env = self.make_env(settings.num_envs // members)
-        self.buffer = ExampleBuffer(max(settings.buffer_size // members, 1))
-        self.optimizer = make_optimizer(
-            self.network,
-            settings.learning_rate,
-            settings.muon_factor,
-            settings.weight_decay,
-            team=self.team,
-        )
+        self.env = self.make_env(settings.num_envs)
+        self.buffer = ExampleBuffer(self.team.share(settings.buffer_size))
+        self.optimizer = make_optimizer(self.network, settings, self.team)
         self._parameters = list(self.network.parameters())
 
     def act(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
@@ -148,7 +117,7 @@ class DAgger(Learner):
 
     def update(self) -> float:
         """Take one gradient step on a minibatch, and return its loss."""
-        loss = self.loss(self.buffer.sample(self.rng, self.settings.batch_size // self.team.size))
+        loss = self.loss(self.buffer.sample(self.rng, self.team.share(self.settings.batch_size)))
         self.optimizer.zero_grad()
         loss.backward()
         self.team.average_gradients(self._parameters, self.settings.max_grad_norm)
@@ -162,9 +131,7 @@ class DAgger(Learner):
             observations = self.env.observe()
             added += self.buffer.add(self.examples(observations))
             self.env.step(self.act(observations, self.env.batch.masks))
-        rate = settings.learning_rate * (1 - self.progress)
-        for group in self.optimizer.param_groups:
-            group["lr"] = rate
+        rate = self.anneal(self.optimizer, settings.learning_rate)
         added = sum(self.team.gather(added))
         updates = math.ceil(settings.replay_ratio * added / settings.batch_size)
         losses = [self.update() for _ in range(updates)]
@@ -173,4 +140,6 @@ class DAgger(Learner):
         return {"train/loss": float(np.mean(losses)), "train/learning_rate": rate}
 
     def checkpointed(self) -> dict[str, Any]:
-        return {"module": self.network, "optimizer": self.optimizer, "games": self.env}
+        made_anew = ("buffer", "_searcher", "_effort", "_parameters")
+        others = self._attributes_but("network", "env", *made_anew)
+        return others | {"module": self.network, "games": self.env}

@@ -23,23 +23,14 @@ class Distil(RoundLearner):
     """
 
     class Settings(RoundLearner.Settings):
-        """The config's `[distil]`.
+        """The config's `[distil]`."""
 
-        Attributes:
-            teacher: The agent to imitate, named as for `ft-gym evaluate`.
-            games: The games in a round.
-            buffer_size: The examples in the replay buffer.
-            replay_ratio: How often an example is learned from, on average.
-            batch_size: The examples in a minibatch.
-            learning_rate: Adam's, at the start. It falls linearly over the run.
-        """
-
-        teacher: str = "planner"
-        games: GameCount = 64
+        teacher: str = "planner"  # named as for `ft-gym evaluate`
+        games: GameCount = 64  # in a round
         buffer_size: BufferSize = 400_000
-        replay_ratio: Positive = 8.0
+        replay_ratio: Positive = 8.0  # how often an example is learned from, on average
         batch_size: BatchSize = 512
-        learning_rate: Positive = 0.002
+        learning_rate: Positive = 0.002  # at the start
 
     section = "distil"
     settings: Settings
@@ -69,4 +60,4 @@ class Distil(RoundLearner):
         return cross_entropy(choices.logits, choices.slots_of(batch["actions"]).squeeze(1))
 
     def checkpointed(self) -> dict[str, Any]:
-        return {"module": self.network, "optimizer": self.optimizer}
+        return self._attributes_but("network", "buffer", "_teacher_spec") | {"module": self.network}

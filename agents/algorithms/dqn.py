@@ -1,12 +1,12 @@
 """Masked deep Q-learning, with double Q-learning, a duelling head and n-step returns."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from pydantic import Field
 
 from agents.algorithms.common.learner import Learner
-from agents.algorithms.common.team import team_size
 from agents.runs.sections import BatchSize, BufferSize, Fraction, GameCount, NonNegative, Positive
 from agents.runs.weights import Arrays
 
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
     from agents.algorithms.common.buffers import Returns, Transitions
     from agents.networks import Choices
-    from agents.runs.config import Config
 
 _STEPS_IN_AN_ADVANCE = 32  # of each game
 _LEAST_TEMPERATURE = 1e-9  # stands for greedy play
@@ -49,8 +48,7 @@ class DQN(Learner):
     """stable-baselines3's `DQN`, with our own exploration and update. A step is one decision.
 
     The network's logits are the advantages. No illegal action is ever taken, or enters a target.
-    It plays with the action of the highest Q. With `threads` above 1 on a CPU, that many processes
-    share the games, the replay buffer and each minibatch, and average their gradients.
+    It plays with the action of the highest Q.
 
     Papers:
         - Mnih et al. (2015), Human-level control through deep reinforcement learning, Nature 518.
@@ -68,110 +66,100 @@ class DQN(Learner):
     class Settings(Learner.Settings):
         """The config's `[dqn]`.
 
-        Attributes:
-            num_envs: How many games are played side by side.
-            buffer_size: The transitions in the replay buffer.
-            learning_starts: The steps of random play before learning; at most half of the run.
-            batch_size: The transitions in a minibatch.
-            gradient_steps: How many are taken after each step of all the games.
-            learning_rate: Adam's, at the start. It falls linearly over the run.
-            gamma: The discount.
-            n_steps: How many rewards a target sums before it bootstraps.
-            target_update_interval: The steps between copies to the target network.
-            exploration_initial_eps: The first ε of ε-greedy exploration.
-            exploration_final_eps: The last ε.
-            temperature: That of the Boltzmann exploration among the other moves; 0 is greedy.
-            action_gap: The coefficient of advantage learning; 0 turns that off.
-            exploration_fraction: The share of the run over which ε falls.
-            max_grad_norm: Gradients are clipped to this norm.
-            q_lambda: If below 1, the λ of Q(λ) returns of up to `n_steps`. They bootstrap from the
-                Q values with which the games were played, and not from the target network.
-            centre: What the duelling head centres the advantages on: the `mean` of the allowed
-                actions, or the Boltzmann `policy`, which keeps the value's errors out of them.
-            advantage_scale: The advantage that a logit of 1 stands for.
-            advantage_weight: Multiplies the gradient of the advantages, which is otherwise tiny
-                beside that of the value.
-            muon_factor: If above 0, the hidden layers learn by Muon, with steps this many times
-                the size of Adam's.
-            weight_decay: AdamW's, and Muon's.
+        One move differs from another by a few hundredths of reward, and the luck of a draw by ten
+        times that. `q_lambda` and the settings of the head are remedies for such noise.
         """
 
-        num_envs: GameCount = 512
+        num_envs: GameCount = 512  # the games that are played side by side
         buffer_size: BufferSize = 100_000
-        learning_starts: int = Field(default=20_000, ge=0)
+        learning_starts: int = Field(default=20_000, ge=0)  # at most half of the run
         batch_size: BatchSize = 512
-        gradient_steps: int = Field(default=1, ge=1, le=1000)
-        learning_rate: Positive = 0.001
+        gradient_steps: int = Field(default=1, ge=1, le=1000)  # for each step of all the games
+        learning_rate: Positive = 0.001  # at the start
         gamma: Fraction = 0.997
-        n_steps: int = Field(default=4, ge=1, le=64)
+        n_steps: int = Field(default=4, ge=1, le=64)  # the rewards that a target sums
         target_update_interval: int = Field(default=8_000, ge=1)
         exploration_initial_eps: Fraction = 0.05
         exploration_final_eps: Fraction = 0.002
-        temperature: NonNegative = 0.02
-        action_gap: float = Field(default=0.5, ge=0, lt=1)
         exploration_fraction: float = Field(default=0.1, gt=0, le=1)
+        temperature: NonNegative = 0.02  # of Boltzmann exploration beside ε; 0 is greedy
+        action_gap: float = Field(default=0.5, ge=0, lt=1)  # the coefficient of advantage learning
         max_grad_norm: Positive = 10.0
+        # Below 1, targets are Q(λ) returns of up to `n_steps`. They bootstrap from the Q values
+        # with which the games were played, and not from the target network.
         q_lambda: Fraction = 1.0
+        # The duelling head centres the advantages on the `mean` of the allowed actions, or on the
+        # Boltzmann `policy`, which keeps the value's errors out of them.
         centre: Literal["mean", "policy"] = "mean"
-        advantage_scale: Positive = 1.0
-        advantage_weight: Positive = 1.0
-        muon_factor: NonNegative = 0.0
+        advantage_scale: Positive = 1.0  # the advantage that a logit of 1 stands for
+        advantage_weight: Positive = 1.0  # multiplies their gradient, tiny beside the value's
+        muon_factor: NonNegative = 0.0  # see `make_optimizer`
         weight_decay: NonNegative = 0.0
 
     section = "dqn"
+    in_team = True
     settings: Settings
 
-    @classmethod
-    def processes(cls, config: "Config") -> int:
-        return team_size(config.threads, config.settings.num_envs, config.settings.batch_size)
-
     def setup(self) -> None:
-        from agents.algorithms.common.baselines import MaskedDQN
+        from agents.algorithms.common.baselines import DQNCollector
         from agents.algorithms.common.buffers import LambdaReplayBuffer, ReplayBuffer
         from agents.algorithms.common.optimizers import make_optimizer
 
-        settings, members = self.settings, self.team.size
+        settings = self.settings
         self.network = self.make_network()
-        self.env = self.make_env(settings.num_envs // members)
-        replay = self.env.batch, settings.buffer_size // members, settings.n_steps, settings.gamma
-        self._lambda_returns = settings.q_lambda < 1
+        self.optimizer = make_optimizer(self.network, settings, self.team)
+        self._parameters = list(self.network.parameters())
+        self.env = self.make_env(settings.num_envs)
+        size = self._share(settings.buffer_size)
+        replay = self.env.batch, size, settings.n_steps, settings.gamma
         self.replay: Any = (
             LambdaReplayBuffer(*replay, settings.q_lambda)
-            if self._lambda_returns
+            if settings.q_lambda < 1
             else ReplayBuffer(*replay)
         )
         self._plan_warm_up()
-        self.model = MaskedDQN(
-            self,
+        self.model = DQNCollector(
+            self.network,
             self.env,
             self.replay,
-            self.act,
-            self.update,
-            learning_rate=lambda remaining: settings.learning_rate * remaining,
-            learning_starts=min(settings.learning_starts, self.config.steps // 2) // members,
-            gradient_steps=settings.gradient_steps,
-            target_update_interval=max(settings.target_update_interval, settings.num_envs)
-            // members,
+            device=self.device,
+            target_update_interval=self._share(settings.target_update_interval),
             exploration_fraction=settings.exploration_fraction,
             exploration_initial_eps=settings.exploration_initial_eps,
             exploration_final_eps=settings.exploration_final_eps,
         )
         self.target_network: Any = self.model.q_net_target
-        self.optimizer = self.model.policy.optimizer = make_optimizer(
-            self.network,
-            settings.learning_rate,
-            settings.muon_factor,
-            settings.weight_decay,
-            team=self.team,
-        )
-        self._parameters = list(self.network.parameters())
+
+    def _share(self, steps: int) -> int:
+        """This member's part of the team's steps, in whole steps of every game, so all agree."""
+        return max(steps // self.settings.num_envs, 1) * self.env.num_envs
 
     def _plan_warm_up(self) -> None:
         """The buffer starts empty, also on a resume. Filling it may take half of what is left."""
         settings, left = self.settings, self.config.steps - self.steps
         pending = settings.n_steps * settings.num_envs  # played, but with returns still unknown
         wanted = min(settings.learning_starts, settings.buffer_size // 2, left // 2 - pending)
-        self._least_transitions = max(min(wanted // self.team.size, self.replay.capacity), 1)
+        rounded_up = self._share(wanted + settings.num_envs - 1)
+        self._least_transitions = min(rounded_up, self.replay.capacity)
+
+    def advance(self) -> dict[str, float]:
+        """Step all the games a few times, and learn after each time."""
+        settings, metrics = self.settings, dict[str, float]()
+        random_steps = min(settings.learning_starts, self.config.steps // 2)
+        last = min(self.steps + settings.num_envs * _STEPS_IN_AN_ADVANCE, self.config.steps)
+        self.model.look()
+        while self.steps < last:
+            rate = self.anneal(self.optimizer, settings.learning_rate)
+            epsilon = self.model.exploration_schedule(1 - self.progress)
+            epsilon = 1.0 if self.steps < random_steps else epsilon
+            self.model.collect(partial(self.act, epsilon=epsilon), self.steps // settings.num_envs)
+            self.steps += settings.num_envs
+            if self.steps > random_steps and len(self.replay) >= self._least_transitions:
+                for _ in range(settings.gradient_steps):
+                    metrics |= self.update()
+            metrics |= {"train/learning_rate": rate, "rollout/exploration_rate": epsilon}
+        self.team.average_buffers(self.model.policy)
+        return metrics
 
     def q_values(self, choices: "Choices") -> "Tensor":
         """The duelling head under this run's settings, `[B, K]`."""
@@ -186,7 +174,7 @@ class DQN(Learner):
         import torch
 
         with torch.no_grad():
-            choices = self.network.choices(observations, masks)
+            choices = self.network.eval().choices(observations, masks)
         logits = self.settings.advantage_scale * choices.logits
         if self.settings.temperature:
             # Epsilon alone would hardly ever try the second best of two close moves.
@@ -196,7 +184,7 @@ class DQN(Learner):
         exploring = self.rng.random(len(actions)) < epsilon
         allowed = masks[exploring]
         actions[exploring] = np.where(allowed, self.rng.random(allowed.shape), -1).argmax(1)
-        if self._lambda_returns:
+        if self.settings.q_lambda < 1:
             values = self.q_values(choices)
             taken = _of_actions(values, choices, actions)
             self.replay.add_estimates(values.amax(1).cpu().numpy(), taken.cpu().numpy())
@@ -228,11 +216,9 @@ class DQN(Learner):
         return torch.as_tensor(targets, device=self.device)
 
     def update(self) -> dict[str, float]:
-        """Take one gradient step on a minibatch, once the replay buffer is full enough."""
-        if len(self.replay) < self._least_transitions:
-            return {}
-        count = self.settings.batch_size // self.team.size
-        if self._lambda_returns:
+        """Take one gradient step on a minibatch."""
+        count = self.team.share(self.settings.batch_size)
+        if self.settings.q_lambda < 1:
             targets = self.lambda_targets(batch := self.replay.sample_returns(count))
         else:
             targets = self.targets(batch := self.replay.sample(count))
@@ -247,15 +233,10 @@ class DQN(Learner):
         self.network.eval()
         return {"train/loss": loss.item(), "train/mean_q": taken.mean().item()}
 
-    def advance(self) -> dict[str, float]:
-        """Step all the games a few times, and learn after each time."""
-        most = self.settings.num_envs * _STEPS_IN_AN_ADVANCE
-        metrics = self.model.advance(min(most, self.config.steps - self.steps))
-        self.team.average_buffers(self.model.policy)
-        return metrics
-
     def checkpointed(self) -> dict[str, Any]:
-        return {"module": self.model.policy, "optimizer": self.optimizer, "games": self.env}
+        in_policy = ("model", "network", "target_network", "_parameters")
+        others = self._attributes_but("env", "replay", "_least_transitions", *in_policy)
+        return others | {"module": self.model.policy, "games": self.env}
 
     def load_state_dict(self, state: Arrays) -> None:
         super().load_state_dict(state)

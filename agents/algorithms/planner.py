@@ -44,47 +44,26 @@ class Planner(RoundLearner):
     """
 
     class Settings(RoundLearner.Settings):
-        """The config's `[planner]`.
+        """The config's `[planner]`."""
 
-        Attributes:
-            games: The games in a round.
-            first_positions: The search's budget for a turn, at the start.
-            last_positions: That at the end, and in validations.
-            first_lambda: The λ of TD(λ), at the start.
-            last_lambda: That at the end.
-            first_consolation: The most that a loss is worth at the start, a win being 1.
-            last_consolation: That at the end.
-            rival_rate: The chance that a rival branches off, in an open game that has none.
-            rival_turns: For how many turns a rival plays on average, unless the two games meet.
-            rival_weight: The weight of the gaps in the loss.
-            decided_share: The share of examples that are kept once a game is as good as decided.
-            buffer_size: The examples in the replay buffer.
-            replay_ratio: How often an example is learned from, on average.
-            batch_size: The examples in a minibatch.
-            learning_rate: AdamW's, at the start. It falls linearly over the run.
-            weight_decay: AdamW's.
-            muon_factor: If above 0, Muon trains the hidden layers, with steps this much larger.
-            ema_decay: The share of the running average that each gradient step keeps.
-        """
-
-        games: GameCount = 128
-        first_positions: int = Field(default=80, ge=1, le=1_000_000)
-        last_positions: int = Field(default=250, ge=1, le=1_000_000)
-        first_lambda: Fraction = 0.65
+        games: GameCount = 128  # in a round
+        first_positions: int = Field(default=80, ge=1, le=1_000_000)  # the search's, for a turn
+        last_positions: int = Field(default=250, ge=1, le=1_000_000)  # also in validations
+        first_lambda: Fraction = 0.65  # of TD(λ)
         last_lambda: Fraction = 0.5
-        first_consolation: Fraction = 0.6
+        first_consolation: Fraction = 0.6  # the most that a loss is worth, a win being 1
         last_consolation: Fraction = 0.3
-        rival_rate: Fraction = 0.0
-        rival_turns: float = Field(default=3.0, ge=1)
-        rival_weight: NonNegative = 3.0
-        decided_share: Fraction = 1.0
+        rival_rate: Fraction = 0.0  # the chance that one branches off, in an open game with none
+        rival_turns: float = Field(default=3.0, ge=1)  # on average, unless the two games meet
+        rival_weight: NonNegative = 3.0  # of the gaps in the loss
+        decided_share: Fraction = 1.0  # of the examples kept once a game is as good as decided
         buffer_size: BufferSize = 100_000
-        replay_ratio: Positive = 2.5
+        replay_ratio: Positive = 2.5  # how often an example is learned from, on average
         batch_size: BatchSize = 512
-        learning_rate: Positive = 0.0008
+        learning_rate: Positive = 0.0008  # at the start
         weight_decay: NonNegative = 0.05
-        muon_factor: NonNegative = 0.0
-        ema_decay: float = Field(default=0.985, ge=0, lt=1)
+        muon_factor: NonNegative = 0.0  # see `make_optimizer`
+        ema_decay: float = Field(default=0.985, ge=0, lt=1)  # of the running average, at each step
 
     section = "planner"
     player = "search"
@@ -109,13 +88,7 @@ class Planner(RoundLearner):
         env, width, settings = self.config.env, self.config.network.width, self.settings
         self.network = ValueNetwork(env.rules.variant, env.stock == "open", width).to(self.device)
         self.average = copy.deepcopy(self.network)
-        self.optimizer = make_optimizer(
-            self.network,
-            settings.learning_rate,
-            settings.muon_factor,
-            settings.weight_decay,
-            _ADAM_EPSILON,
-        )
+        self.optimizer = make_optimizer(self.network, settings, self.team, _ADAM_EPSILON)
         self.validation_budget = str(settings.last_positions)
 
     def _between(self, first: float, last: float) -> float:
@@ -170,4 +143,5 @@ class Planner(RoundLearner):
         return self.average.get_weights()
 
     def checkpointed(self) -> dict[str, Any]:
-        return {"module.0": self.network, "module.1": self.average, "optimizer": self.optimizer}
+        others = self._attributes_but("network", "average", "buffer")
+        return others | {"module.0": self.network, "module.1": self.average}

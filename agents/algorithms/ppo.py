@@ -2,11 +2,12 @@
 
 from typing import TYPE_CHECKING, Any
 
-from pydantic import Field
+from pydantic import Field, PositiveInt
 
 from agents.algorithms.common.learner import Learner
-from agents.algorithms.common.team import team_size
-from agents.runs.sections import BatchSize, Fraction, GameCount, NonNegative, Positive
+from agents.runs.sections import MAX_GAMES, BatchSize, Fraction, GameCount, NonNegative, Positive
+from agents.runs.weights import Arrays
+from ft_gym._errors import InputError
 
 if TYPE_CHECKING:
     from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
@@ -21,8 +22,7 @@ class PPO(Learner):
     """sb3-contrib's `MaskablePPO`, with the config's network as its policy. A step is one decision.
 
     The library collects rollouts and estimates advantages, and `loss` is here for you to change.
-    It plays with the network's most likely action. With `threads` above 1 on a CPU, that many
-    processes share the games and each minibatch, and average their gradients.
+    It plays with the network's most likely action.
 
     Papers:
         - Schulman et al. (2017), Proximal Policy Optimization Algorithms, arXiv:1707.06347.
@@ -33,72 +33,80 @@ class PPO(Learner):
     """
 
     class Settings(Learner.Settings):
-        """The config's `[ppo]`.
+        """The config's `[ppo]`."""
 
-        Attributes:
-            num_envs: How many games are played side by side.
-            n_steps: The steps of each game in a rollout.
-            batch_size: The samples in a minibatch.
-            n_epochs: How often each rollout is learned from.
-            learning_rate: Adam's, at the start. It falls linearly over the run.
-            gamma: The discount.
-            gae_lambda: The λ of generalised advantage estimation.
-            clip_range: How far the probability ratio may move from 1 before it is clipped.
-            ent_coef: The weight of the entropy bonus in the loss.
-            vf_coef: The weight of the value loss.
-            max_grad_norm: Gradients are clipped to this norm.
-            muon_factor: If above 0, the hidden layers learn by Muon, with steps this many times
-                the size of Adam's.
-            weight_decay: AdamW's, and Muon's.
-        """
-
-        num_envs: GameCount = 512
-        n_steps: int = Field(default=32, ge=2, le=1024)
-        batch_size: BatchSize = 1024
+        num_envs: GameCount = 512  # the games that are played side by side
+        n_steps: int = Field(default=32, ge=2, le=1024)  # of each game in a rollout
+        batch_size: BatchSize = 1024  # a rollout's remainder is spread over its minibatches
         n_epochs: int = Field(default=1, ge=1, le=100)
-        learning_rate: Positive = 0.0015
+        learning_rate: Positive = 0.0015  # at the start
         gamma: Fraction = 0.997
         gae_lambda: Fraction = 0.8
         clip_range: Positive = 0.2
         ent_coef: NonNegative = 0.005
         vf_coef: NonNegative = 0.5
         max_grad_norm: Positive = 1.0
-        muon_factor: NonNegative = 0.0
+        muon_factor: NonNegative = 0.0  # see `make_optimizer`
         weight_decay: NonNegative = 0.0
+        # Small batches learn faster at first, and large ones better later. These list the steps of
+        # the run at which each number doubles.
+        double_num_envs_at: list[PositiveInt] | None = None
+        double_batch_size_at: list[PositiveInt] | None = None
 
     section = "ppo"
+    in_team = True
     settings: Settings
 
     @classmethod
-    def processes(cls, config: "Config") -> int:
-        return team_size(config.threads, config.settings.num_envs, config.settings.batch_size)
+    def check(cls, config: "Config") -> None:
+        super().check(config)
+        if config.settings.num_envs << len(config.settings.double_num_envs_at or ()) > MAX_GAMES:
+            raise InputError(f"double_num_envs_at would take num_envs past {MAX_GAMES:,}.")
 
     def setup(self) -> None:
-        from agents.algorithms.common.baselines import PiecewisePPO
         from agents.algorithms.common.optimizers import make_optimizer
 
-        settings, members = self.settings, self.team.size
         self.network = self.make_network()
-        self.env = self.make_env(settings.num_envs // members)
-        self.model: Any = PiecewisePPO(
-            self,
-            self.env,
-            self.update,
-            n_steps=settings.n_steps,
-            batch_size=settings.batch_size // members,
-            n_epochs=settings.n_epochs,
-            learning_rate=lambda remaining: settings.learning_rate * remaining,
-            gamma=settings.gamma,
-            gae_lambda=settings.gae_lambda,
-        )
-        self.optimizer = self.model.policy.optimizer = make_optimizer(
-            self.network,
-            settings.learning_rate,
-            settings.muon_factor,
-            settings.weight_decay,
-            team=self.team,
-        )
+        self.optimizer = make_optimizer(self.network, self.settings, self.team)
         self._parameters = list(self.network.parameters())
+        self._deal(self.settings.num_envs)
+
+    def _deal(self, num_envs: int) -> None:
+        from agents.algorithms.common.baselines import PPOCollector
+
+        self.env = self.make_env(num_envs)
+        settings = self.settings.model_dump(include={"n_steps", "gamma", "gae_lambda"})
+        self.model = PPOCollector(self.network, self.env, device=self.device, **settings)
+
+    def _doubled(self, first: int, at: list[int] | None) -> int:
+        return first << sum(self.steps >= steps for steps in at or ())
+
+    def _grow(self) -> None:
+        """Deal further games beside those in progress, if their number is due to double."""
+        num_envs = self._doubled(self.settings.num_envs, self.settings.double_num_envs_at)
+        if num_envs != (old := self.env).team_envs:
+            self._deal(num_envs)
+            self.env.take_games(old)
+
+    def advance(self) -> dict[str, float]:
+        """Collect one rollout, and learn from it."""
+        from stable_baselines3.common.utils import explained_variance
+
+        settings, samples = self.settings, self.env.team_envs * self.settings.n_steps
+        rollout = self.model.collect()
+        self.model.policy.set_training_mode(True)
+        rate = self.anneal(self.optimizer, settings.learning_rate)
+        count = max(samples // self._doubled(settings.batch_size, settings.double_batch_size_at), 1)
+        epochs = (rollout.minibatches(count) for _ in range(settings.n_epochs))
+        updates = [self.update(batch) for epoch in epochs for batch in epoch]
+        self.team.average_buffers(self.network)
+        self.steps += samples
+        self._grow()
+        metrics = {
+            key: float(sum(one[key] for one in updates)) / len(updates) for key in updates[0]
+        }
+        fit = explained_variance(rollout.values.ravel(), rollout.returns.ravel())
+        return metrics | {"train/learning_rate": rate, "train/explained_variance": fit}
 
     def loss(self, batch: "MaskableRolloutBufferSamples") -> tuple["Tensor", dict[str, "Tensor"]]:
         """The loss on a minibatch, which is `MaskablePPO`'s own, and metrics without gradients."""
@@ -132,11 +140,10 @@ class PPO(Learner):
         self.optimizer.step()
         return metrics | {"train/loss": loss.detach()}
 
-    def advance(self) -> dict[str, float]:
-        """Collect one rollout, and learn from it."""
-        metrics = self.model.advance(self.settings.num_envs * self.settings.n_steps)
-        self.team.average_buffers(self.network)
-        return metrics
-
     def checkpointed(self) -> dict[str, Any]:
-        return {"module": self.model.policy, "optimizer": self.optimizer, "games": self.env}
+        others = self._attributes_but("network", "env", "model", "_parameters")
+        return others | {"module": self.model.policy, "games": self.env}
+
+    def load_state_dict(self, state: Arrays) -> None:
+        self._grow()
+        super().load_state_dict(state)

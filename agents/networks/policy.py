@@ -20,6 +20,10 @@ _ADAM_DEFAULTS = {"eps": 1e-5, "fused": True}  # stable-baselines3's epsilon
 _SMALLEST_UNIFORM = 1e-20  # keeps the logarithm of a uniform sample finite
 
 
+class DivergedError(ValueError):
+    """A network's outputs are NaN. `MlpPolicy` raises a `ValueError` then, too."""
+
+
 class NetworkPolicy(MaskableActorCriticPolicy):
     """The policy that `train.py` trains with PPO, for use as `MaskablePPO(NetworkPolicy, env)`.
 
@@ -92,7 +96,13 @@ class NetworkPolicy(MaskableActorCriticPolicy):
     def _choices(self, observations: Any, masks: Any) -> Choices:
         if masks is None:
             raise InputError("This policy needs action masks: pass action_masks=...")
-        return self.network.choices(observations, self._rows(masks, len(observations)))
+        choices = self.network.choices(observations, self._rows(masks, len(observations)))
+        if choices.values.isnan().any() or choices.logits.isnan().any():
+            raise DivergedError(
+                "The network's outputs are NaN. Its learning rate may be too high, or a rollout's "
+                "last minibatch held one sample, whose advantage cannot be normalised."
+            )
+        return choices
 
     @staticmethod
     def _rows(masks: Any, count: int) -> Tensor:
@@ -109,6 +119,7 @@ class NetworkPolicy(MaskableActorCriticPolicy):
 
         Raises:
             InputError: There are no masks, or one of them allows no action.
+            ValueError: The network's outputs are NaN.
         """
         choices = self._choices(obs, action_masks)
         ranking = log_probs = choices.logits.log_softmax(1)

@@ -24,10 +24,13 @@ from agents.runs.sections import (
     storable,
 )
 from agents.runs.values import Key, Overrides, entries, flattened, normal_spelling, parse_toml
+from ft_gym._children import cores
 from ft_gym._errors import InputError, quote, unknown
 from ft_gym._files import read_text
+from ft_gym.rules.deals import parse_deals
 
 DEFAULT_CONFIG = "ppo"
+MAX_THREADS = 256
 MAX_CONFIG_BYTES = 32 << 20  # room for a list of two million deals
 
 # None of these bears on what a run learns.
@@ -41,6 +44,7 @@ class Config(Section):
     """Every value of a run. Make one with `load_config`; docs/training.md explains the keys.
 
     The algorithm's own table is `settings`. A built-in's also goes by its name: `config.ppo`.
+    If `threads` was not given, it is this machine's, and `to_dict` and `to_toml` leave it out.
     """
 
     format: Literal[2] = 2
@@ -48,7 +52,7 @@ class Config(Section):
     algorithm: str = DEFAULT_CONFIG
     seed: int = Field(default=0, ge=0, lt=2**32)
     steps: int = Field(default=10_000_000, ge=1, le=10**13)
-    threads: int = Field(default=1, ge=1, le=256)
+    threads: int = Field(default=1, ge=1, le=MAX_THREADS)
     device: str = Field(default="auto", pattern=r"^(auto|cpu|mps|cuda(:\d{1,4})?)$")
     init: str | None = None
     checkpoint_seconds: Positive = 60.0
@@ -60,6 +64,7 @@ class Config(Section):
 
     _used: _Tables = PrivateAttr({})  # the algorithm's table, with its defaults filled in
     _spare: _Tables = PrivateAttr({})  # those given for other algorithms, which a change may pick
+    _threads_given: bool = PrivateAttr(True)
 
     _named = field_validator("algorithm", mode="before")(algorithm_name)
 
@@ -103,11 +108,23 @@ class Config(Section):
         learner = self.learner
         return learner.Settings.model_validate(self._used.get(learner.section, {}))
 
+    @property
+    def wants_gpu(self) -> bool:
+        """Whether it learns on CUDA if it can. Under `auto`, ours use their kernels for the CPU."""
+        own = self.device == "auto" and self.network.network_class is not None
+        return own or self.device.startswith("cuda")
+
+    def with_threads(self, most: int = MAX_THREADS) -> "Config":
+        """This config with its `threads` fixed. If none were given, it takes at most `most`."""
+        if self._threads_given:
+            return self
+        return load_config(self, {"threads": min(self.threads, most)})
+
     def _values(self, tables: _Tables) -> dict[str, Any]:
         return {
             name: value.table() if isinstance(value, Section) else value
             for name, value in self
-            if value is not None
+            if value is not None and (name != "threads" or self._threads_given)
         } | tables
 
     def to_dict(self) -> dict[str, Any]:
@@ -251,7 +268,26 @@ def _make_config(
     config._spare = {name: _algorithm_table(keys, name, table) for name, table in tables.items()}
     if keys.learner:
         keys.learner.check(config)
+        if "threads" not in nested:
+            offered = config.model_copy(update={"threads": min(cores(), MAX_THREADS)})
+            config = config.model_copy(update={"threads": keys.learner.useful_threads(offered)})
+    config._threads_given = "threads" in nested
+    if imports:  # a stored run opens whatever it was trained on
+        check_held_out(config.env.deals, config, "env.deals")
     return config
+
+
+def check_held_out(trained_on: str | None, config: Config, source: str) -> None:
+    """Refuse to validate or compare on a deal that the weights learn from."""
+    if trained_on is None:
+        return
+    seen = set(parse_deals(trained_on))
+    for key, deals in (("validation", config.validation.deals), ("compare", config.compare.deals)):
+        if shared := seen.intersection(parse_deals(deals)):
+            raise InputError(
+                f"Deal {min(shared)} is in both {source} and {key}.deals; "
+                "a run must be judged on deals that it has never learned from."
+            )
 
 
 def make_config(values: Mapping[str, Any], overrides: Overrides = ()) -> Config:
@@ -292,7 +328,7 @@ def load_config(
             By default it is `ppo`.
         overrides: Values to replace, as in `{"ppo.ent_coef": 0.01}` or `["ppo.ent_coef=0.01"]`.
         imports: Whether a user's algorithm may be imported, to check its table. Reading a stored
-            run does not import it.
+            run does not import it, nor check that it could be trained.
 
     Raises:
         InputError: The file cannot be read, a key is unknown, or a value is of no use.

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from agents._errors import RunError
-from agents.runs.config import Config, load_config
+from agents.runs.config import MAX_CONFIG_BYTES, Config, load_config
 from agents.runs.parts import find, is_part_name, name_of
 from agents.runs.weights import Weights, read_bytes, unpack_weights
 from ft_gym._errors import InputError, quote
@@ -46,6 +46,15 @@ def writing() -> Iterator[None]:
         raise RunError(f"Cannot write {error.filename}: {error.strerror}.") from None
 
 
+def _config_text(config: Config) -> bytes:
+    if len(text := config.to_toml().encode()) > MAX_CONFIG_BYTES:
+        raise InputError(
+            f"The config is larger than the limit of {MAX_CONFIG_BYTES >> 20} MB; "
+            "give its deals as ranges."
+        )
+    return text
+
+
 @dataclass
 class Run:
     """A training run, as its folder records it. It can be given wherever an agent or a path can.
@@ -71,6 +80,7 @@ class Run:
     @classmethod
     def create(cls, config: Config, runs: Path) -> Self:
         """A new folder named after the config, numbered if that name is taken."""
+        text = _config_text(config)
         try:
             runs.mkdir(parents=True, exist_ok=True)
             for number in itertools.count(1):
@@ -82,7 +92,7 @@ class Run:
             raise InputError(f"Cannot make a run folder in {runs}: {error.strerror}.") from None
         run = cls(folder, config, {"format": RUN_FORMAT})
         with writing():
-            write_atomically(folder / CONFIG, config.to_toml())
+            write_atomically(folder / CONFIG, text)
             run.update(algorithm=config.algorithm, seed=config.seed, steps=0, versions=_versions())
         return run
 
@@ -111,7 +121,7 @@ class Run:
         """Record the config that a resumed run goes on under."""
         if config.relevant() != self.config.relevant():
             with writing():
-                write_atomically(self.folder / CONFIG, config.to_toml())
+                write_atomically(self.folder / CONFIG, _config_text(config))
         self.config = config
 
     def update(self, **values: Any) -> None:

@@ -22,10 +22,12 @@ from ft_gym._errors import InputError, choose, quote
 from ft_gym.rules.deals import DEAL_SETS, parse_deals
 from ft_gym.rules.variants import Rules, make_rules
 
+MAX_GAMES = 16_384
+
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
-GameCount = Annotated[int, Field(ge=1, le=16_384)]
+GameCount = Annotated[int, Field(ge=1, le=MAX_GAMES)]
 BatchSize = Annotated[int, Field(ge=2, le=65_536)]
 BufferSize = Annotated[int, Field(ge=1_000, le=10_000_000)]
 

@@ -66,6 +66,7 @@ def train(
     run = None if resume is None else Run.open(resume)
     overrides = overrides or {}
     checked = resumed_config(run, config, overrides) if run else load_config(config, overrides)
+    checked = checked.with_threads()
     if compare:
         check_comparison(checked, workers)
     if run is None:

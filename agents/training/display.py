@@ -22,7 +22,9 @@ class Display:
     full disk.
     """
 
-    def __init__(self, run: Run, steps: int, curve: list[dict[str, Any]], verbose: bool) -> None:
+    def __init__(
+        self, run: Run, steps: int, curve: list[dict[str, Any]], device: str, verbose: bool
+    ) -> None:
         folder = run.folder / TENSORBOARD
         folder.mkdir(exist_ok=True)
         self._path = folder / f"events.out.tfevents.{time.time_ns()}"
@@ -52,7 +54,8 @@ class Display:
         self._task = self._bar.add_task("", total=run.config.steps, completed=steps)
         self._last = steps, time.monotonic()
         start = f", from step {steps:,}" if steps else ""
-        self.say(f"Training {run.config.algorithm} into {run.folder}{start}")
+        cores = f"{run.config.threads} core{'s' * (run.config.threads > 1)}"
+        self.say(f"Training {run.config.algorithm} into {run.folder}{start} ({device}, {cores})")
         if curve and curve[-1]["steps"] == steps:  # a kill may have come between the two
             self._plot_validation(curve[-1])
 

@@ -124,7 +124,7 @@ def start_learner(
         ]
         import torch
 
-        if pick_device(config.device).type != "cpu":
+        if pick_device(config).type != "cpu":
             started.close()
             links = []
         team = _join(config, links)

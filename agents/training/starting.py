@@ -7,7 +7,7 @@ import numpy as np
 from agents._upgrades import upgrade_checkpoint
 from agents.algorithms import Learner
 from agents.players.registry import resolve
-from agents.runs.config import Config, ConfigSource, load_config
+from agents.runs.config import Config, ConfigSource, check_held_out, load_config
 from agents.runs.folder import CHECKPOINT, CONFIG, Run
 from agents.runs.parts import is_part_name
 from agents.runs.values import Overrides
@@ -57,12 +57,14 @@ def _initialise(replicas: Replicas, init: str) -> Label:
     """Load the weights that `init` names, and return their label."""
     learner = replicas.learner
     config = learner.config
-    choices = resolve(init).weights
-    if not choices:
+    spec = resolve(init)
+    if not (choices := spec.weights):
         raise InputError(f"{init} has no weights to start from.")
     label, arrays = min(
         choices, key=lambda one: one.label.rules.variant != config.env.rules.variant
     )
+    for folder in filter(None, spec.folders):
+        check_held_out(Run.open(folder).config.env.deals, config, f"the env.deals of {init}")
     if label.player != learner.player:
         raise InputError(f"A {config.algorithm} run cannot start from {label.algorithm} weights.")
     shared: dict[str, tuple[object, object]] = {"env.stock": (label.stock, config.env.stock)}
@@ -116,9 +118,11 @@ def prepare_new(replicas: Replicas) -> Label:
 
 def resumed_config(run: Run, source: ConfigSource, overrides: Overrides) -> Config:
     """The config to carry on with: the run's own, or a given one that fits it."""
-    own = load_config(run.folder / CONFIG)  # unlike `run.config`, with the user's algorithm known
-    new = load_config(own if source is None else source, overrides)
-    new = load_config(new, {"name": own.name})
+    # Unlike `run.config`, this knows the user's algorithm, and so its defaults.
+    own = load_config(run.folder / CONFIG, {"compare.deals": "test"})
+    new = load_config(run.folder / CONFIG if source is None else source, overrides)
+    # The run keeps its threads on any machine, as they decide how its work is divided.
+    new = load_config({"threads": own.threads} | new.to_dict(), {"name": own.name})
     stored, given = own.recipe(), new.recipe()
     for key in stored | given:
         if stored.get(key) != given.get(key) and key != "steps":

@@ -14,10 +14,11 @@ import numpy as np
 from agents._errors import RunError
 from agents.algorithms import Learner
 from agents.runs.folder import BEST, CHECKPOINT, LATEST, Run
-from agents.runs.weights import Arrays, Label, Weights, pack, pack_weights
+from agents.runs.weights import MAX_CHECKPOINT_BYTES, Arrays, Label, Weights, pack, pack_weights
 from agents.training.display import Display
 from agents.training.replicas import Replicas
 from agents.training.validation import validate
+from ft_gym._errors import InputError
 from ft_gym._files import write_atomically
 
 Row = dict[str, Any]
@@ -86,9 +87,11 @@ class Trainer:
         self._wall_start = time.monotonic() - notes["seconds"]
         self._cpu_start = replicas.cpu_seconds - notes["cpu_seconds"]
         self._saved_steps, self._saved_at = self._learner.steps, time.monotonic()
+        self._unwritten_best: bytes | None = None
+        self._device = str(self._learner.device)
         self._advice = f"ft-gym train --resume {run.folder} carries on"
         with self._writing():
-            self._display = Display(run, self._learner.steps, self._curve, verbose)
+            self._display = Display(run, self._learner.steps, self._curve, self._device, verbose)
 
     @contextlib.contextmanager
     def _writing(self) -> Iterator[None]:
@@ -112,24 +115,47 @@ class Trainer:
         """The row with the most wins; of equals, the latest."""
         return max(reversed(self._curve), key=lambda row: row["wins"], default=None)
 
-    def _save(self, status: str) -> None:
-        """The checkpoint is the truth: on a resume, the files after it are made again from it."""
+    def _save(self, status: str, can_wait: bool = False) -> None:
+        """The checkpoint is the truth: on a resume, the files after it are made again from it.
+
+        On Windows, a file that a viewer has open cannot be replaced. A save that `can_wait` then
+        leaves that file, and those after it, to the next one.
+        """
         folder, best, clock = self._run.folder, self._best(), self._clock()
         weights = pack_weights(Weights(self._label, self._learner.get_weights()))
         notes = clock | {"curve": self._curve, "label": self._label.model_dump()}
         checkpoint = pack(self._replicas.call(_state)[0], notes)
+        if len(checkpoint) > MAX_CHECKPOINT_BYTES:
+            raise InputError(
+                f"The checkpoint is larger than the limit of {MAX_CHECKPOINT_BYTES >> 20} MB; "
+                "leave something out of the algorithm's checkpointed()."
+            )
+        if best and best["steps"] == clock["steps"]:
+            self._unwritten_best = weights
+        info = {"status": status, "threads": self._run.config.threads, "device": self._device}
         with self._writing():
-            if best and best["steps"] == clock["steps"]:
-                write_atomically(folder / BEST, weights)
-            write_atomically(folder / CHECKPOINT, checkpoint)
-            self._saved_steps, self._saved_at = clock["steps"], time.monotonic()
-            write_atomically(folder / LATEST, weights)
-            self._run.write_curve(self._curve)
-            self._run.update(status=status, **clock, teacher=self._label.teacher, best=best)
+            try:
+                if self._unwritten_best:
+                    write_atomically(folder / BEST, self._unwritten_best)
+                    self._unwritten_best = None
+                write_atomically(folder / CHECKPOINT, checkpoint)
+                self._saved_steps = clock["steps"]
+                write_atomically(folder / LATEST, weights)
+                self._run.write_curve(self._curve)
+                self._run.update(**info, **clock, teacher=self._label.teacher, best=best)
+            except PermissionError as error:
+                if not can_wait:
+                    raise
+                self._display.say(f"Cannot replace {error.filename} now; the next save will try.")
+        self._saved_at = time.monotonic()
 
     def _advance(self) -> dict[str, float]:
         """One `advance` of the whole team, with the mean of its members' metrics."""
-        members = self._replicas.call(_iterate)
+        from agents.networks.policy import DivergedError  # it imports torch
+
+        members = [{"train/loss": math.nan}]
+        with contextlib.suppress(DivergedError):
+            members = self._replicas.call(_iterate)
         metrics = {key: fmean(one[key] for one in members if key in one) for key in members[0]}
         sound = all(np.isfinite(array).all() for array in self._learner.get_weights().values())
         if not (sound and math.isfinite(metrics.get("train/loss", 0))):
@@ -145,7 +171,7 @@ class Trainer:
     def _validate(self) -> dict[str, float]:
         results = validate(self._replicas, self._label)
         self._curve.append(row := self._clock() | results)
-        self._save("running")
+        self._save("running", can_wait=True)
         with self._writing():
             self._display.validation(row)
         return {f"validation/{key}": row[key] for key in _VALIDATION_METRICS}
@@ -172,7 +198,7 @@ class Trainer:
             if validations_due() > done:
                 metrics |= self._validate()
             elif time.monotonic() - self._saved_at >= config.checkpoint_seconds:
-                self._save("running")
+                self._save("running", can_wait=True)
             if callback and not self._goes_on(callback, metrics) and learner.steps < config.steps:
                 return "stopped"
         return "interrupted" if stop.is_set() else "finished"

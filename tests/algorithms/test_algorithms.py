@@ -7,6 +7,7 @@ import agents
 from agents.algorithms.common.buffers import ReplayBuffer
 from agents.algorithms.common.self_play import td_lambda_returns
 from agents.algorithms.dqn import q_values
+from agents.algorithms.ppo import PPO
 from agents.networks import MASKED
 from agents.players.playing import play_deals
 from agents.players.registry import load_player, resolve
@@ -161,7 +162,7 @@ def test_the_target_network_is_a_copy_made_at_its_interval():
     def compare(*_):
         online, target = learner.network.get_weights(), learner.target_network.get_weights()
         if all(np.array_equal(online[name], target[name]) for name in online):
-            equal_at.append(learner.model.num_timesteps)
+            equal_at.append(learner.steps)
 
     learner.optimizer.register_step_pre_hook(compare)
     learner.iterate(), learner.iterate()
@@ -177,12 +178,38 @@ def test_a_rollout_is_learned_from_whole_and_in_step():
     learner = tiny_learner("ppo")
     learner.iterate()
     buffer = learner.model.rollout_buffer
-    batches = list(buffer.get(100))
-    assert [len(batch.actions) for batch in batches] == [100, 100, 56]
+    batches = list(buffer.minibatches(3))
+    assert [len(batch.actions) for batch in batches] == [86, 85, 85]
     seen = np.concatenate([batch.old_log_prob for batch in batches])
     assert sorted(seen) == sorted(buffer.log_probs.ravel())
     assert all(batch.action_masks.gather(1, batch.actions.long()).all() for batch in batches)
-    assert [len(batch.actions) for batch in buffer.get(255)] == [255]
+
+
+GROWING = ("ppo.double_num_envs_at=[256,700]", "ppo.double_batch_size_at=[700]", "steps=2000")
+
+
+def test_a_batch_doubles_at_its_steps_and_the_games_in_progress_go_on(monkeypatch):
+    learner, plain, sizes = tiny_learner("ppo", *GROWING), tiny_learner("ppo", "steps=2000"), []
+    learner.iterate(), plain.iterate()
+    assert np.array_equal(learner.env.batch.states[:32], plain.env.batch.states)
+    assert len({state.tobytes() for state in learner.env.batch.states}) == 64
+
+    def update(self, batch, real=PPO.update):
+        sizes.append((self.steps, len(batch.actions)))
+        return real(self, batch)
+
+    monkeypatch.setattr(PPO, "update", update)
+    learner.iterate(), learner.iterate()
+    assert sizes == [(256, 128)] * 4 + [(768, 256)] * 4 and learner.steps == 768 + 128 * 8
+
+
+@pytest.mark.parametrize("stop", [256, 1792])
+def test_a_run_whose_batch_grows_resumes_exactly(tmp_path, stop):
+    config = tiny_config("ppo", *GROWING)
+    stopped = agents.train(config, runs=tmp_path, callback=lambda step, _: step < stop)
+    assert stopped.info["steps"] == stop
+    runs = agents.train(resume=stopped), agents.train(config, runs=tmp_path)
+    assert len({(run.folder / "latest.safetensors").read_bytes() for run in runs}) == 1
 
 
 def test_ppos_update_is_the_librarys():
@@ -190,8 +217,13 @@ def test_ppos_update_is_the_librarys():
     ours, theirs = tiny_learner(*settings), tiny_learner(*settings)
     model = theirs.model
     model.ent_coef, model.vf_coef, model.max_grad_norm = 0.005, 0.5, 0.05
-    model.train = lambda: MaskablePPO.train(model)
-    logged, expected = ours.iterate(), theirs.iterate()
+    model.n_epochs, model.lr_schedule = 3, lambda _: 0.01
+    model.policy.optimizer = theirs.optimizer
+    with theirs.seeded():
+        rollout = model.collect()
+        rollout.get = lambda _: rollout.minibatches(2)
+        MaskablePPO.train(model)
+    logged, expected = ours.iterate(), model.logger.name_to_value
     assert expected["train/clip_fraction"] > 0
     for name in ("policy_gradient_loss", "value_loss", "entropy_loss", "clip_fraction"):
         assert logged[f"train/{name}"] == pytest.approx(expected[f"train/{name}"], abs=1e-4)

@@ -4,6 +4,8 @@ from torch import nn
 
 import agents
 from agents.algorithms.common.optimizers import make_optimizer, orthogonalised
+from agents.algorithms.common.team import Team
+from agents.algorithms.ppo import PPO
 from agents.runs.folder import LATEST
 from tests.tiny import tiny_config
 
@@ -25,9 +27,10 @@ def test_muon_steps_as_torchs_does_on_hidden_layers_and_adam_takes_the_rest():
 
     with torch.random.fork_rng():
         start, ours, theirs, inputs = network(), network(), network(), torch.randn(256, 32)
+    settings = PPO.Settings(learning_rate=0.001, muon_factor=3, weight_decay=0.3)
     hidden, *rest = theirs.parameters()
     optimizers = [
-        make_optimizer(ours, 0.001, muon_factor=3, weight_decay=0.3),
+        make_optimizer(ours, settings, Team()),
         torch.optim.Muon([hidden], 0.003, weight_decay=0.1, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(rest, 0.001, eps=1e-5, weight_decay=0.3),
     ]

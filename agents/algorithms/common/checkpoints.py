@@ -1,6 +1,6 @@
 """A learner's state as named arrays, which safetensors can hold. Nothing is pickled."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,38 +12,54 @@ from agents.runs.weights import Arrays
 
 # Values that are stored whole go by `kind:name`. The rest are restored in place, from `name.part`.
 _TENSOR, _ARRAY, _NUMBER = "tensor", "array", "number"
-_NUMERIC_KINDS = "biuf"
 
 
 def _as_array(value: Any) -> np.ndarray:
     return np.array(value.detach().cpu().numpy() if isinstance(value, torch.Tensor) else value)
 
 
+def _is_numeric(item: Any) -> bool:
+    plain = isinstance(item, np.ndarray | np.generic | int | float)
+    return isinstance(item, torch.Tensor) or (plain and np.asarray(item).dtype.kind in "biuf")
+
+
 def _has_state(item: Any) -> bool:
     return hasattr(item, "load_state_dict") and not isinstance(item, type)
 
 
+def can_save(item: Any) -> bool:
+    """Whether `save_state` keeps such a value."""
+    return _is_numeric(item) or _has_state(item)
+
+
+def _slots(tree: Any, path: str = "") -> Iterator[tuple[str, Any, Any]]:
+    """Each number or array in nested dicts and lists: its dotted path, its holder and its key."""
+    for key, value in list(tree.items() if isinstance(tree, dict) else enumerate(tree)):
+        if isinstance(value, dict | list):
+            yield from _slots(value, f"{path}{key}.")
+        elif _is_numeric(value):
+            yield f"{path}{key}", tree, key
+
+
 def _parts(item: Any) -> Mapping[str, Any]:
-    if isinstance(item, Optimizer):
-        moments = item.state_dict()["state"].items()
-        return {f"{index}.{name}": value for index, one in moments for name, value in one.items()}
-    if isinstance(item, LRScheduler):
-        rates = [float(group["lr"]) for group in item.optimizer.param_groups]
-        return {"last_epoch": item.last_epoch, "rates": rates}
-    return item.state_dict() if _has_state(item) else {}
+    tree = item.state_dict()
+    if isinstance(item, Optimizer | LRScheduler):
+        groups = getattr(item, "optimizer", item).param_groups
+        rates = np.array([float(group["lr"]) for group in groups])
+        tree = (tree["state"] if isinstance(item, Optimizer) else tree) | {"rates": rates}
+    return {path: holder[key] for path, holder, key in _slots(tree)}
 
 
 def save_state(items: Mapping[str, Any]) -> Arrays:
     """Copies of whatever among `items` can be stored as arrays."""
     state = {}
     for name, item in items.items():
-        if isinstance(item, torch.Tensor):
-            state[f"{_TENSOR}:{name}"] = _as_array(item)
-        elif isinstance(item, np.ndarray | np.generic | int | float):
-            state[f"{_ARRAY if isinstance(item, np.ndarray) else _NUMBER}:{name}"] = np.array(item)
-        else:
+        if _has_state(item):
             state |= {f"{name}.{part}": _as_array(value) for part, value in _parts(item).items()}
-    return {name: array for name, array in state.items() if array.dtype.kind in _NUMERIC_KINDS}
+        elif _is_numeric(item):
+            kind = _ARRAY if isinstance(item, np.ndarray) else _NUMBER
+            state[f"{_TENSOR if torch.is_tensor(item) else kind}:{name}"] = _as_array(item)
+    return state
 
 
 def _section(state: Arrays, prefix: str) -> Arrays:
@@ -51,19 +67,20 @@ def _section(state: Arrays, prefix: str) -> Arrays:
 
 
 def _load_in_place(item: Any, parts: Arrays) -> None:
+    rates = parts.pop("rates", []) if isinstance(item, Optimizer | LRScheduler) else []
     tensors = {name: torch.tensor(array) for name, array in parts.items()}
+    tree = item.state_dict() if isinstance(item, Optimizer | LRScheduler) else tensors
     if isinstance(item, Optimizer):
-        moments: dict[int, dict[str, torch.Tensor]] = {}
-        for key, tensor in tensors.items():
-            index, name = key.split(".")
-            moments.setdefault(int(index), {})[name] = tensor
-        item.load_state_dict(item.state_dict() | {"state": moments})
+        tree["state"] = {}
+        for path, tensor in tensors.items():
+            index, name = path.split(".")
+            tree["state"].setdefault(int(index), {})[name] = tensor
     elif isinstance(item, LRScheduler):
-        item.last_epoch = int(parts["last_epoch"])
-        for group, rate in zip(item.optimizer.param_groups, parts["rates"].tolist(), strict=True):
-            group["lr"] = rate
-    elif _has_state(item):
-        item.load_state_dict(tensors)
+        for path, holder, key in _slots(tree):
+            holder[key] = parts[path].item() if path in parts else holder[key]
+    item.load_state_dict(tree)
+    for index, rate in enumerate(rates):
+        getattr(item, "optimizer", item).param_groups[index]["lr"] = float(rate)
 
 
 def load_state(items: Mapping[str, Any], state: Arrays, device: torch.device) -> dict[str, Any]:
@@ -73,7 +90,8 @@ def load_state(items: Mapping[str, Any], state: Arrays, device: torch.device) ->
         The values that cannot be restored in place, by name, for the caller to assign.
     """
     for name, item in items.items():
-        _load_in_place(item, _section(state, f"{name}."))
+        if _has_state(item):
+            _load_in_place(item, _section(state, f"{name}."))
     values: dict[str, Any] = {n: a.copy() for n, a in _section(state, f"{_ARRAY}:").items()}
     values |= {name: array.item() for name, array in _section(state, f"{_NUMBER}:").items()}
     for name, array in _section(state, f"{_TENSOR}:").items():

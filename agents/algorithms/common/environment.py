@@ -26,22 +26,28 @@ class TrainingEnv(SB3VecEnv):
     last position's `terminal_observation`, `terminal_state` and `action_mask`.
 
     Attributes:
+        team_envs: How many games the whole team has. `num_envs` of them are this member's.
         reward_weight: The share of the environment's reward that `[shaping]` has left.
     """
 
     def __init__(self, config: Config, num_envs: int, rng: np.random.Generator, team: Team) -> None:
-        super().__init__(num_envs, **config.env.arguments(), strict=True)
+        super().__init__(team.share(num_envs), **config.env.arguments(), strict=True)
         self.batch = self._batch
-        self.reward_weight = 1.0
+        self.team_envs, self.reward_weight = num_envs, 1.0
         self._shaping, self._team = config.shaping, team
         self._ended = self._won = self._home = 0
         # Game i takes the seed plus i, so nearby run seeds must not be used as they are.
-        self.seed(int(rng.integers(2**62)) + team.rank * num_envs)
+        self.seed(int(rng.integers(2**62)) + team.part(num_envs).start)
         self.reset()
 
     def observe(self) -> NDArray[Any]:
         """The observation of each game as it stands, `[num_envs, ...]`."""
         return self.batch.observe()
+
+    def take_games(self, other: "TrainingEnv") -> None:
+        """Carry on the games of a smaller environment, in place of the first of this one's."""
+        for name in _STORED:
+            getattr(self.batch, name)[: other.num_envs] = getattr(other.batch, name)
 
     def fade(self, progress: float) -> None:
         """Weigh the environment's reward as `[shaping]` asks, this far through the run."""
@@ -84,6 +90,6 @@ class TrainingEnv(SB3VecEnv):
 
     def load_state_dict(self, state: Mapping[str, ArrayLike]) -> None:
         """Take this member's share of the games of `state_dict`."""
+        part = self._team.part(self.team_envs)
         for name, rows in state.items():
-            shares = np.split(np.asarray(rows), self._team.size)
-            getattr(self.batch, name)[:] = shares[self._team.rank]
+            getattr(self.batch, name)[:] = np.asarray(rows)[part.start : part.stop]

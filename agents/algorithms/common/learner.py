@@ -2,6 +2,7 @@
 
 import contextlib
 import numbers
+import os
 import random
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
 
 import numpy as np
 
-from agents.algorithms.common.team import Team
+from agents.algorithms.common.team import MAX_MEMBERS, Team, team_size
 from agents.runs.parts import is_part_name
 from agents.runs.sections import Section
 from agents.runs.weights import Arrays
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
+_GIVEN = ("config", "settings", "steps", "device", "team", "rng")
 _TRIAL_GAMES = 5  # a new network is tried on these; no layer is likely to be this wide
 
 
@@ -35,8 +37,8 @@ class Learner:
     and saves. Before each call it seeds `rng` and the global generators of Python, NumPy and torch
     from the run's seed and `steps`, so a run repeats, and no generator needs saving.
 
-    `team`, `processes`, `seeded` and `iterate` serve the trainer and our own algorithms, and may
-    change between releases. The rest is stable.
+    `team`, `in_team`, `processes`, `seeded` and `iterate` serve the trainer and our own algorithms,
+    and may change between releases. The rest is stable.
 
     Attributes:
         Settings: The algorithm's table of the config, as a subclass of `Learner.Settings`.
@@ -44,6 +46,7 @@ class Learner:
         player: What plays the weights. `network` takes the highest logit of `self.network`, and
             `search` searches with a `ValueNetwork`.
         learns_from_reward: Whether `env.reward` and `[shaping]` bear on the algorithm.
+        in_team: Whether a copy runs on each core, sharing `num_envs` and `batch_size`.
         config: The run's `Config`.
         settings: The values of `Settings` for this run.
         device: The torch device to learn on.
@@ -60,6 +63,7 @@ class Learner:
     section: ClassVar[str] = "args"
     player: ClassVar[Literal["network", "search"]] = "network"
     learns_from_reward: ClassVar[bool] = True
+    in_team: ClassVar[bool] = False
 
     settings: Any
     network: Any
@@ -69,11 +73,14 @@ class Learner:
     def __init__(self, config: "Config", team: Team | None = None) -> None:
         """The trainer makes the learner. A subclass does its own preparation in `setup`."""
         self.config, self.settings, self.steps = config, config.settings, 0
-        self.device = pick_device(config.device)
+        self.device = pick_device(config)
         self.team = team or Team()
         self.__envs: list[TrainingEnv] = []
+        self.__constants: dict[str, Any] = {}
         with self.seeded(shared=True):
             self.setup()
+        self.__constants = {k: v for k, v in self._attributes_but().items() if _is_constant(v)}
+        self.__check_saved()
 
     # What a subclass defines
 
@@ -103,7 +110,14 @@ class Learner:
     @classmethod
     def processes(cls, config: "Config") -> int:
         """How many copies of the learner train together as a `team`, each on a core."""
-        return 1
+        if not cls.in_team:
+            return 1
+        return team_size(config.threads, config.settings.num_envs, config.settings.batch_size)
+
+    @classmethod
+    def useful_threads(cls, config: "Config") -> int:
+        """How many of `config.threads` cores still make the run faster. A run takes no more."""
+        return cls.processes(config) if cls.in_team else min(config.threads, MAX_MEMBERS)
 
     def get_weights(self) -> Arrays:
         """The weights to play with."""
@@ -116,12 +130,32 @@ class Learner:
                 network.set_weights(weights)
 
     def checkpointed(self) -> dict[str, Any]:
-        """What a checkpoint holds, by name: by default, the attributes that it can.
+        """What a checkpoint holds, by name: by default, every attribute that the subclass sets.
 
-        Those are torch modules, optimisers and learning-rate schedulers, environments from
-        `make_env`, tensors, arrays and numbers. Anything else starts afresh in a resumed run.
+        It can hold torch modules, optimisers and learning-rate schedulers, environments from
+        `make_env`, tensors, arrays and numbers. Text, functions and tuples that stay as `setup`
+        made them need no saving. Anything else is refused, as a resumed run would lose it. Leave
+        out here whatever may start afresh, such as a replay buffer.
         """
-        return {name: value for name, value in vars(self).items() if name != "steps"}
+        return self._attributes_but()
+
+    def _attributes_but(self, *names: str) -> dict[str, Any]:
+        ours = (*_GIVEN, *names)
+        return {k: v for k, v in vars(self).items() if k not in ours and "_Learner__" not in k}
+
+    def __check_saved(self) -> None:
+        from agents.algorithms.common.checkpoints import can_save
+
+        if type(self).state_dict is not Learner.state_dict:  # it saves the rest in its own way
+            return
+        for name, value in self.checkpointed().items():
+            constant = name in self.__constants and self.__constants[name] is value
+            if not (constant or can_save(value)):
+                raise InputError(
+                    f"The algorithm {self.config.algorithm} keeps a {type(value).__name__} in "
+                    f"self.{name}, which a checkpoint cannot hold. Keep it as arrays, save it in "
+                    "state_dict, or leave it out of checkpointed() if it may start afresh."
+                )
 
     def state_dict(self) -> Arrays:
         """What a resumed run needs besides `steps`, as arrays by name."""
@@ -142,6 +176,17 @@ class Learner:
     def progress(self) -> float:
         """The share of the run that is done. It is below 1 whenever `advance` is called."""
         return min(self.steps / self.config.steps, 1.0)
+
+    def anneal(self, optimizer: "torch.optim.Optimizer", first: float, floor: float = 0.0) -> float:
+        """Set and return a learning rate that falls linearly from `first` over the run.
+
+        Call it before adding an update's steps, so that the last update still learns. The rate
+        stays above the share `floor` of `first`.
+        """
+        rate = first * max(1 - self.progress, floor)
+        for group in optimizer.param_groups:
+            group["lr"] = rate
+        return rate
 
     def make_network(self) -> "Network":
         """The config's network, with fresh weights, on `device`, and tried on a few positions."""
@@ -224,6 +269,7 @@ class Learner:
         if not isinstance(self.steps, numbers.Integral) or self.steps <= before:
             raise InputError(f"{name} must add a whole number to self.steps in each advance.")
         self.steps = int(self.steps)
+        self.__check_saved()
         try:
             metrics = {str(key): _number(value) for key, value in (returned or {}).items()}
         except (AttributeError, RuntimeError, TypeError, ValueError):
@@ -235,6 +281,16 @@ class Learner:
         return metrics
 
 
+def _is_constant(value: Any) -> bool:
+    import torch
+    from gymnasium import Space
+
+    if isinstance(value, tuple | frozenset):
+        return all(_is_constant(item) or isinstance(item, numbers.Number) for item in value)
+    plain = str | range | os.PathLike | Space | torch.device | torch.dtype | None
+    return isinstance(value, plain) or (callable(value) and not isinstance(value, torch.nn.Module))
+
+
 def _number(value: Any) -> float:
     return float(value.item() if hasattr(value, "item") else value)
 
@@ -244,12 +300,12 @@ def _timed(function: Callable[[_Task], _Result], task: _Task) -> tuple[_Result, 
     return function(task), time.process_time() - started
 
 
-def pick_device(name: str) -> "torch.device":
-    """The device that a config names. `auto` is CUDA if there is one, and else the CPU."""
+def pick_device(config: "Config") -> "torch.device":
+    """The device that a run learns on."""
     import torch
 
-    if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    if (name := config.device) == "auto":
+        return torch.device("cuda" if config.wants_gpu and torch.cuda.is_available() else "cpu")
     kind, _, index = name.partition(":")
     counts = {"cpu": 1, "cuda": torch.cuda.device_count(), "mps": torch.backends.mps.is_available()}
     if int(index or 0) >= counts[kind]:

@@ -54,11 +54,11 @@ class MuonWithAdam(torch.optim.AdamW):
         matrices: Iterable[Tensor],
         others: Iterable[Tensor],
         muon_factor: float,
-        team: Team | None = None,
+        team: Team,
         **arguments: Any,
     ) -> None:
         super().__init__([{"params": list(others)}, {"params": list(matrices)}], **arguments)
-        self._muon_factor, self._team = muon_factor, team or Team()
+        self._muon_factor, self._team = muon_factor, team
 
     def _with_momentum(self, matrix: Tensor) -> Tensor:
         """Add a matrix's gradient to its momentum, and return Nesterov's blend of the two."""
@@ -83,17 +83,16 @@ class MuonWithAdam(torch.optim.AdamW):
 
 
 def make_optimizer(
-    network: nn.Module,
-    learning_rate: float,
-    muon_factor: float,
-    weight_decay: float,
-    epsilon: float = _ADAM_EPSILON,
-    team: Team | None = None,
+    network: nn.Module, settings: Any, team: Team, epsilon: float = _ADAM_EPSILON
 ) -> torch.optim.Optimizer:
-    """AdamW, with Muon for the network's hidden `nn.Linear` layers if `muon_factor` is above 0."""
-    arguments: dict[str, Any] = {"lr": learning_rate, "weight_decay": weight_decay}
-    arguments |= {"eps": epsilon, "fused": True}
-    if not muon_factor:
+    """AdamW with the `learning_rate` and `weight_decay` of an algorithm's settings.
+
+    If their `muon_factor` is above 0, the hidden `nn.Linear` layers learn by Muon, with steps that
+    many times the size of Adam's.
+    """
+    arguments: dict[str, Any] = {"eps": epsilon, "fused": True}
+    arguments |= {"lr": settings.learning_rate, "weight_decay": settings.weight_decay}
+    if not settings.muon_factor:
         return torch.optim.AdamW(network.parameters(), **arguments)
     hidden = {
         layer.weight
@@ -103,7 +102,7 @@ def make_optimizer(
     return MuonWithAdam(
         [parameter for parameter in network.parameters() if parameter in hidden],
         [parameter for parameter in network.parameters() if parameter not in hidden],
-        muon_factor,
+        settings.muon_factor,
         team,
         **arguments,
     )

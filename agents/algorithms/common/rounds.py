@@ -13,6 +13,8 @@ from ft_gym.rules.deals import TRAINING_DEALS, parse_deals
 if TYPE_CHECKING:
     import torch
 
+    from agents.runs.config import Config
+
 _GAMES_IN_A_TASK = 32
 
 
@@ -29,6 +31,10 @@ class RoundLearner(Learner):
     learns_from_reward = False
     final_learning_rate: ClassVar[float] = 0.0
     optimizer: "torch.optim.Optimizer"
+
+    @classmethod
+    def useful_threads(cls, config: "Config") -> int:
+        return min(config.threads, math.ceil(config.settings.games / _GAMES_IN_A_TASK))
 
     def setup(self) -> None:
         from agents.algorithms.common.buffers import ExampleBuffer
@@ -72,9 +78,7 @@ class RoundLearner(Learner):
         tasks = [deals[at : at + _GAMES_IN_A_TASK] for at in range(0, len(deals), _GAMES_IN_A_TASK)]
         examples = self.map(self.example_maker(), tasks)
         count = sum(map(self.buffer.add, examples))
-        rate = settings.learning_rate * max(1 - self.progress, self.final_learning_rate)
-        for group in self.optimizer.param_groups:
-            group["lr"] = rate
+        rate = self.anneal(self.optimizer, settings.learning_rate, self.final_learning_rate)
         updates = math.ceil(settings.replay_ratio * count / settings.batch_size)
         losses = [self.update() for _ in range(updates)]
         self.steps += max(count, 1)
