@@ -113,6 +113,27 @@ def test_a_cache_that_cannot_be_written_only_costs_a_compile(probe, tmp_path):
     assert probe(1, cache="a-file/cache").stdout.strip() == "11"
 
 
+@pytest.mark.skipif(os.name != "posix", reason="this system has no umask")
+def test_the_umask_decides_who_may_read_the_cache(probe, tmp_path):
+    before = os.umask(0o027)
+    try:
+        probe(1)
+    finally:
+        os.umask(before)
+    found = {(path.is_dir(), path.stat().st_mode & 0o777) for path in tmp_path.glob("cache/**/*")}
+    assert found == {(True, 0o750), (False, 0o640)}
+
+
+def test_a_cache_for_a_named_processor_is_apart_from_this_machines_own(probe):
+    named = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
+    runs = [probe(1), probe(1, **named), probe(1, **named)]
+    assert [(run.stdout.strip(), "Compiling" in run.stderr) for run in runs] == [
+        ("11", True),
+        ("11", True),
+        ("11", False),
+    ]
+
+
 @pytest.mark.parametrize(
     "damage",
     [lambda data: data[:100], lambda data: data[:300] + bytes(512) + data[812:]],

@@ -80,6 +80,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
             CORSMiddleware,
             allow_origins=service.settings.origins,
             allow_methods=["GET", "POST"],
+            allow_headers=["*"],  # such as the Authorization that a proxy in front asks for
             expose_headers=["Retry-After"],
         )
     return app

@@ -52,7 +52,7 @@ def test_a_bad_game_is_named(api, route, body, words):
         ("solve", {"deal": 1, "seconds": 0}, "'seconds'"),
         ("solve", {"deal": 1, "seconds": float("nan")}, "'seconds'"),
         ("moves", {"deal": 1, "move": "sideways"}, "is not a move"),
-        ("moves", {"position": POSITION, "move": "d"}, "stock"),
+        ("moves", {"position": POSITION, "move": "d"}, "give the position a 'stock'"),
         ("hint", {"position": {"columns": [[]] * 10}}, "only 64 are dealt to the stock"),
         ("chances", {"position": {"columns": [[]] * 10}}, "only 64 are dealt to the stock"),
         ("hint", {"deal": 1, "recent": ["sideways"]}, "is not a move"),
@@ -116,6 +116,18 @@ def test_the_limit_on_bodies_holds_whether_or_not_the_length_is_declared(api):
     assert api.post("/v1/moves", content=full, headers=JSON).status_code == 200
     assert "64 KB" in detail(api.post("/v1/moves", content=full + b" ", headers=JSON), 413)
     assert "64 KB" in detail(api.post("/v1/moves", content=iter([full, b" "]), headers=JSON), 413)
+
+
+def test_a_browser_may_send_the_credentials_that_a_proxy_asks_for(serve):
+    asked = {
+        "Origin": "https://cards.example",
+        "Access-Control-Request-Method": "POST",
+        "Access-Control-Request-Headers": "authorization,content-type,x-api-key",
+    }
+    answer = serve(origins=("https://cards.example",)).options("/v1/hint", headers=asked)
+    assert answer.status_code == 200
+    # Browsers do not take a `*` here to cover Authorization.
+    assert answer.headers["Access-Control-Allow-Headers"] == asked["Access-Control-Request-Headers"]
 
 
 def test_origins_are_closed_unless_allowed(api, serve):
