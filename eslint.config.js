@@ -1,0 +1,36 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+// These files have no JSDoc types, and are neither linted nor type-checked. Add none to the list.
+const UNTYPED = [
+  "dom.js",
+  "docs/{main,schemas,trial}.js",
+  "page/{commands,keys,main,status}.js",
+  "page/advice/{coach,drops,graph,guide,hints,parts,proofs,review,thinking,verdict,watch}.js",
+  "page/basics/{api,dialogs,notices,storage,taps,turns,words}.js",
+  "page/dialogs/{calendar,deals,numbers,settings,statistics,tracker}.js",
+  "page/game/{about,daily,game,links,results,settings}.js",
+  "page/table/{carry,cursor,faces,follow,hand,layout,piles,pointer,table}.js",
+].map((files) => `agents/server/static/${files}`);
+UNTYPED.push("agents/reports/templates/replays.js");
+
+// With `checkJs`, tsc would also check each untyped file that is imported, so files opt in instead.
+const tsCheck = {
+  create: (context) => ({
+    Program(node) {
+      if (context.sourceCode.lines[0] === "// @ts-check") return;
+      context.report({ node, message: "Begin the file with `// @ts-check`, so that tsc checks it." });
+    },
+  }),
+};
+
+export default [
+  { ignores: [".venv", "build", "runs", ...UNTYPED] },
+  js.configs.recommended,
+  {
+    files: ["agents/**/*.js"],
+    languageOptions: { globals: globals.browser },
+    plugins: { page: { rules: { "ts-check": tsCheck } } },
+    rules: { "page/ts-check": "error", eqeqeq: "error", "no-var": "error", "prefer-const": "error" },
+  },
+];
