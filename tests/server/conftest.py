@@ -10,17 +10,12 @@ import pytest
 
 from agents.server import Settings, create_app
 from agents.server._listening import listen, make_server, url_of
-from tests.server.visitor import Visitor
+from tests.server.visitor import BLANK_PAGE, Visitor
 
 CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
 DESKTOP = {"viewport": {"width": 1280, "height": 800}}
 WAIT_MS = 60_000
-BLANK_PAGE = "/static/icon.svg"  # has the page's storage, and runs nothing
-STORE = """(items) => {
-  localStorage.clear();
-  for (const name in items) localStorage.setItem(`ft-gym.${name}`, items[name]);
-}"""
 
 
 @contextmanager
@@ -94,12 +89,10 @@ def visit(browser, api, shared_tab):
     def open_page(path="/", *, stored=None, script=None, private=False, **options):
         private = private or script or options or visitors
         tab = new_tab(browser, api, **options) if private else shared_tab
-        tab.goto(BLANK_PAGE)
-        tab.evaluate(STORE, stored or {})
         if script:
             tab.add_init_script(script)
         visitors.append(Visitor(tab, str(api.base_url).rstrip("/")))
-        return visitors[-1].open(path)
+        return visitors[-1].afresh(stored or {}, path)
 
     yield open_page
     for visitor in visitors:
@@ -110,5 +103,6 @@ def visit(browser, api, shared_tab):
         tab.close()
     shared_tab.goto(BLANK_PAGE)
     shared_tab.unroute_all(behavior="ignoreErrors")
+    shared_tab.emulate_media(reduced_motion="reduce")
     shared_tab.set_viewport_size(DESKTOP["viewport"])
     assert [problem for visitor in visitors for problem in visitor.problems] == []

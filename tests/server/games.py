@@ -19,6 +19,7 @@ CHANCES = {
         {"moves": 5, "before": 0.45, "after": 0.15, "cause": "luck", "better_move": None}
         | {"reason": "The King of hearts came."},
         {"moves": 2, "before": 0.6, "after": 0.45, "cause": "move", "better_move": "7-3"}
+        | {"move": "d", "better_plan": ["7-3", "d"]}
         | {"reason": "Moving a card to column 3 first was better."},
     ],
 }
@@ -95,6 +96,12 @@ def results(*games):
         for at, game in enumerate(games)
     ]
     return {"results": json.dumps({"format": 1, "games": rows})}
+
+
+def settings(**changes):
+    """The browser's storage with the usual settings, but for `changes`."""
+    usual = {"format": 1, "variant": "forty-thieves", "capacity": None, "auto_home": "aces-twos"}
+    return {"settings": json.dumps(usual | changes)}
 
 
 def request_for(game):

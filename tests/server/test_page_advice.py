@@ -1,6 +1,7 @@
 """The agent, the solver and the reference beside the table."""
 
 import re
+from itertools import combinations
 
 import pytest
 from playwright.sync_api import expect
@@ -16,6 +17,7 @@ from tests.server.games import (
     won_game,
 )
 from tests.server.player import parts
+from tests.server.whole_game import chosen_moves
 
 
 def test_a_hint_lights_up_its_move_with_the_reason_and_the_chance(visit, api):
@@ -36,7 +38,7 @@ def test_a_hint_lights_up_its_move_with_the_reason_and_the_chance(visit, api):
     expect(player["#advice > p"].first).to_contain_text(hint["reason"].split("column")[0])
     expect(player[".chance"]).to_contain_text(f"{hint['win_probability']:.0%}")
     player.button("Play it")
-    game.play(hint["move"])
+    game.play_line(hint["plan"])
     player.assert_shows(game)
     expect(player[".hint-from"]).to_have_count(0)
 
@@ -44,6 +46,18 @@ def test_a_hint_lights_up_its_move_with_the_reason_and_the_chance(visit, api):
 def change_answers(player, route, **changes):
     """The server's answers on `route`, with some of their fields replaced."""
     player.intercept(route, lambda asked: asked.fulfill(json={**asked.fetch().json(), **changes}))
+
+
+def test_play_it_goes_through_the_whole_plan(visit):
+    game, plan = Game(2, auto_home="aces-twos"), ["1-0", "1-f", "d"]
+    player = visit(stored=saved(game))
+    player.page.emulate_media(reduced_motion="no-preference")
+    change_answers(player, "hint", move="1-0", plan=plan)
+    player.press("h")
+    player.button("Play it")
+    game.play_line(plan)
+    player.assert_shows(game)
+    expect(player["#move-count"]).to_have_text("2")
 
 
 def test_a_hint_says_when_it_takes_a_move_back_and_when_the_game_is_lost(visit):
@@ -64,21 +78,38 @@ def test_a_hint_gives_no_chance_once_the_solver_has_proved_the_game_lost(visit):
     expect(player["#advice h2"]).to_have_text("No, it cannot be won")
     player.press("d", "h")
     expect(player["#advice h2"]).to_have_text("This game is lost")
-    player.press("n", "Enter")
+    player.leave_for_a_new_deal()
     expect(player["#move-count"]).to_have_text("0")
     player.press("h")
     expect(player[".chance"]).to_be_visible()
 
 
-def test_watch_explains_each_move_by_its_own_step(visit):
+def test_watch_explains_the_move_that_comes_next(visit):
     player = visit(stored=saved(Game(2, auto_home="aces-twos")))
     steps = ["Uncovers an Ace in column 1.", "Goes home by itself.", "Draws for a third reason."]
     change_answers(player, "hint", move="1-0", plan=["1-0", "1-f", "d"], steps=steps)
     player.press("w")
-    for heading, step in [("to column 1", "Uncovers an Ace in column 2."), ("Draw", steps[2])]:
-        player.button("Step")
-        expect(player["#advice h2"]).to_contain_text(heading)
-        expect(player["#advice > p"].first).to_have_text(step)
+    expect(player["#advice h2"]).to_have_text(re.compile("^Next: .* from column 2 to column 1$"))
+    expect(player["#advice > p"].first).to_have_text("Uncovers an Ace in column 2.")
+    expect(player[".hint-from"]).to_have_attribute("data-pile", "1")
+    expect(player["#move-count"]).to_have_text("0")
+    player.button("Step")
+    expect(player["#advice h2"]).to_have_text("Next: Draw a card")
+    expect(player["#advice > p"].first).to_have_text(steps[2])
+    expect(player["#move-count"]).to_have_text("1")
+
+
+@pytest.mark.parametrize("order", ["step", "toggle"])
+def test_closing_watch_cancels_the_move_that_is_on_its_way(visit, order):
+    player = visit(stored=saved(Game(1)))
+    player.press("w")
+    with player.answers_held_back():
+        player[f"#watch-{order}"].click()
+        player["#watch-close"].click()
+    player.assert_shows(Game(1))
+    assert not player.stored("game")["helped"]
+    expect(player["#advice h2, .hint-from"]).to_have_count(0)
+    expect(player["#notice"]).to_be_empty()
 
 
 def test_watch_offers_only_agents_that_can_play_the_game(visit, api):
@@ -116,13 +147,14 @@ def test_a_chosen_agent_steps_plays_and_pauses(visit, api):
     hint = api.post("/v1/hint", json={**request_for(game), "agent": "greedy"}).json()
     player = visit("/?deal=2", private=True)
     player.button("Watch")
-    player["#watch-agent"].select_option("greedy")
     with player.page.expect_request("**/v1/hint") as asked:
-        player.button("Step")
+        player["#watch-agent"].select_option("greedy")
+    player.button("Step")
     assert asked.value.post_data_json["agent"] == "greedy"
     game.play(hint["move"])
     player.assert_shows(game)
     player.page.clock.install()
+    player["#watch-speed"].select_option(label="Fast")
     player.button("Play")
     expect(player["#move-count"]).not_to_have_text(re.compile("^[12]$"))
     player.button("Pause")
@@ -211,6 +243,20 @@ def test_the_solvers_line_is_kept_while_the_player_follows_it(visit):
     expect(player["#advice h2"]).to_have_text("Not known")
 
 
+def test_the_solver_counts_moves_as_the_page_does(visit):
+    game = won_game("mini", "aces-twos")
+    line, chosen = game.line, len(chosen_moves(game))
+    win = line[len(game.line) :]
+    assert chosen < len(win)
+    player = visit(stored=saved(game))
+    player.intercept("solve", lambda route: route.fulfill(json={"verdict": "won", "moves": win}))
+    player.button("Can this still be won?")
+    expect(player["#advice"]).to_contain_text(f"wins in {chosen} moves")
+    player.button("Show a move")
+    player.button("Play it")
+    expect(player["#advice"]).to_contain_text(f"has {chosen - 1} moves left")
+
+
 def test_a_search_shows_progress_outlives_a_second_press_and_can_be_longer(visit):
     player = visit()
     solves = []
@@ -269,7 +315,42 @@ def test_the_review_tells_a_mistake_from_bad_luck_with_no_proof(visit, solver):
     player.button("Go back to this move")
     expect(player["#move-count"]).to_have_text("2")
     expect(player[".hint-from"]).to_have_attribute("data-pile", "7")
+    expect(player["#advice"]).to_contain_text("You played: Draw a card.")
+    expect(player[".proved-lost"]).to_have_count(0)
+    player.button("Play it")
+    assert player.stored("game")["line"] == ["d", "d", "7-3", "d"]
     player.forgive("429")
+
+
+def review_eight_draws(visit, chances, found):
+    game = Game(1)
+    game.play_line(["d"] * 8)
+    player = visit(stored=saved(game))
+    player.intercept("chances", lambda route: route.fulfill(json=chances))
+    player.intercept("review", lambda route: route.fulfill(json=found))
+    player.press("n")
+    player.button("Review it first")
+    expect(player[".graph .undecided"]).to_be_visible()
+    return player
+
+
+@pytest.mark.parametrize(("first_loss", "lost"), [(0, True), (2, True), (3, False)])
+def test_going_back_to_a_position_that_is_proved_lost_comes_with_a_warning(visit, first_loss, lost):
+    player = review_eight_draws(visit, CHANCES, REVIEW | {"first_loss": first_loss})
+    player["details.move summary"].click()
+    expect(player["details .proved-lost"]).to_have_count(int(lost))
+    player.button("Go back anyway" if lost else "Go back to this move")
+    expect(player["#move-count"]).to_have_text("2")
+    expect(player[".proved-lost"]).to_have_count(int(lost))
+
+
+def test_the_reviews_markers_do_not_overlap_even_in_a_corner(visit):
+    drop = CHANCES["drops"][0] | {"moves": 7, "before": 0.2, "after": 0.0}
+    player = review_eight_draws(visit, CHANCES | {"drops": [drop] * 5}, REVIEW)
+    boxes = [marker.bounding_box() for marker in player[".marker rect"].all()]
+    assert len(boxes) == 5
+    for one, other in combinations(boxes, 2):
+        assert max(abs(one[axis] - other[axis]) for axis in "xy") >= 0.99 * one["width"]
 
 
 def test_the_review_draws_the_servers_chances(visit, api):

@@ -8,11 +8,19 @@ from playwright.sync_api import expect
 
 from ft_gym import Game
 from ft_gym.rules.cards import card_words, parse_card
-from tests.server.games import game_where, game_with_a_run_to_move, nearly_won_game, saved, won_game
+from tests.server.games import (
+    game_where,
+    game_with_a_run_to_move,
+    nearly_won_game,
+    saved,
+    settings,
+    won_game,
+)
 from tests.server.player import parts
 from tests.server.whole_game import win_a_whole_game
 
 PHONE = {"viewport": {"width": 390, "height": 740}, "has_touch": True, "is_mobile": True}
+TWO_TAPS = settings(one_tap=False)
 
 
 def test_a_whole_game_is_won_by_dragging_tapping_and_keys(visit):
@@ -87,7 +95,7 @@ def test_a_double_tap_finds_a_column_or_a_foundation(visit):
 @pytest.mark.parametrize("selected", ["7", "0"], ids=["the same card", "a card that does not fit"])
 def test_a_double_click_sends_its_card_whatever_was_selected(visit, selected):
     game = Game(1)
-    player = visit(stored=saved(game))
+    player = visit(stored=saved(game) | TWO_TAPS)
     player.tap(selected)
     player.double_tap("7")
     game.play("7-3")
@@ -102,7 +110,7 @@ def test_a_double_click_on_a_card_that_would_take_the_selected_one(visit):
         return next((move for move in moves if f"{move[2]}-f" in legal), None)
 
     game, move = game_where(onto_a_card_that_can_go_home)
-    player = visit(stored=saved(game))
+    player = visit(stored=saved(game) | TWO_TAPS)
     player.tap(move[0])
     player.double_tap(move[2])
     game.play(f"{move[2]}-f")
@@ -110,8 +118,7 @@ def test_a_double_click_on_a_card_that_would_take_the_selected_one(visit):
     assert player.stored("game")["undone"] == []
 
     game = Game(1)  # here the card that is clicked cannot move, so it can only be meant as a place
-    player = visit(stored=saved(game))
-    player.tap("7")
+    player.afresh(saved(game) | TWO_TAPS).tap("7")
     player.double_tap("3")
     game.play("7-3")
     player.assert_shows(game)
@@ -132,6 +139,88 @@ def test_a_double_click_on_a_columns_only_card_does_not_deny_the_empty_columns(v
     player.double_tap(column)
     expect(player["#notice"]).to_contain_text("could only move to another empty column")
     player.assert_shows(game)
+
+
+def test_a_double_tap_on_a_run_that_is_too_long_says_so(visit):
+    game, move = game_with_a_run_to_move()
+    player = visit(stored=saved(game, capacity="linear"))
+    source, _, count = parts(move)
+    player.double_tap(source, count)
+    expect(player["#notice"]).to_contain_text("A run of 2 is too long: only 1 can move at once")
+    player.assert_shows(game)
+
+
+def test_a_double_tap_tells_a_covered_card_from_a_run_with_no_place(visit):
+    player = visit(stored=saved(Game(2)))
+    player.double_tap("1", 2)  # an Ace
+    expect(player["#notice"]).to_have_text(
+        re.compile(r"^The Ace of \w+ is covered\. The top 2 cards of column 2 are not a run\.$")
+    )
+    player.by_dragging("1-0")
+    player.double_tap("0", 2)
+    expect(player["#notice"]).to_contain_text("has nowhere to go")
+
+
+def test_one_tap_moves_a_card_that_has_one_place_and_a_tap_on_that_place_does_nothing(visit):
+    game = Game(2)
+    player = visit(stored=saved(game))
+    for move in ("1-0", "1-f"):
+        source, target, _ = parts(move)
+        player.tap(source)
+        game.play(move)
+        player.assert_shows(game)
+        player.tap(target)
+        expect(player[".selected"]).to_have_count(0)
+        expect(player["#notice"]).to_be_empty()
+    player.press("u", "u")
+    player.button("Settings")
+    player["[name=one_tap]"].uncheck()
+    player.open("/").tap("1")
+    expect(player[".selected"]).to_have_attribute("data-pile", "1")
+    player.assert_shows(Game(2))
+
+
+def test_one_tap_leaves_a_choice_of_places_to_the_player(visit):
+    def with_two_places(game):
+        moves = [move for move in game.legal_moves() if move.startswith("w-")]
+        return len(moves) == 2 and moves
+
+    game, moves = game_where(with_two_places)
+    player = visit(stored=saved(game))
+    player.tap("w")
+    expect(player[".welcoming"]).to_have_count(2)
+    player.tap(parts(moves[1])[1])
+    game.play(moves[1])
+    player.assert_shows(game)
+
+
+def test_a_tap_repeated_on_a_slow_connection_moves_no_second_card(visit):
+    game = Game(2)
+    player = visit(stored=saved(game))
+    x, y = player.point("1")
+    with player.answers_held_back():
+        player.page.mouse.click(x, y)
+        player.page.mouse.click(x, y + 20)
+    game.play("1-0")  # and not the Ace under it
+    player.assert_shows(game)
+
+
+def test_a_win_is_celebrated_once_and_without_motion_if_the_player_asks(visit):
+    flying = "document.getAnimations().filter(({ id }) => id === 'celebration').length"
+    player = visit(stored=saved(nearly_won_game()), private=True)
+    player.press("a")
+    expect(player["#ending-meaning"]).to_have_text("Your first win!")
+    assert player.page.evaluate("document.getAnimations().length") == 0
+    player.page.emulate_media(reduced_motion="no-preference")
+    player.page.context.new_cdp_session(player.page).send(
+        "Animation.setPlaybackRate", {"playbackRate": 0}
+    )
+    player.press("u", "a")
+    assert player.page.evaluate(flying) == won_game().variant.cards
+    player.press("u")
+    assert player.page.evaluate(flying) == 0
+    player.press("r")
+    assert player.page.evaluate(flying) == 0
 
 
 def test_a_drag_outlives_the_answer_to_the_move_before(visit):
@@ -206,7 +295,7 @@ def test_the_second_tap_on_finish_presses_nothing_that_has_taken_its_place(visit
 
 
 def test_a_selection_shows_where_it_can_go_and_escape_drops_it(visit):
-    player = visit(stored=saved(Game(1)))
+    player = visit(stored=saved(Game(1)) | TWO_TAPS)
     player.tap("7")
     expect(player[".selected"]).to_have_attribute("data-pile", "7")
     expect(player[".welcoming"]).to_have_attribute("data-pile", "3")
@@ -216,7 +305,8 @@ def test_a_selection_shows_where_it_can_go_and_escape_drops_it(visit):
 
 def test_quick_keys_apply_in_order_through_undo_redo_and_restart(visit):
     game = Game(2, auto_home="aces-twos")
-    player = visit("/?deal=2", reduced_motion="no-preference")
+    player = visit("/?deal=2")
+    player.page.emulate_media(reduced_motion="no-preference")
     player.press(*"dddddddd", "Space", "u", "z", "Control+z", "r")
     for _ in range(7):
         game.play("d")
@@ -237,7 +327,7 @@ def test_auto_finish_waits_for_a_certain_win(visit):
     expect(player["#finish"]).to_be_hidden()
     player.press("a")
     expect(player["#notice"]).to_contain_text("until the win is certain")
-    player = visit(stored=saved(nearly_won_game()), reduced_motion="no-preference")
+    player.afresh(saved(nearly_won_game()))
     expect(player["#finish"]).to_be_visible()
     player.press("a")
     player.assert_shows(won_game())

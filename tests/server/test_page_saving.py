@@ -7,7 +7,14 @@ from playwright.sync_api import expect
 
 from ft_gym import Game
 from tests.server.games import nearly_won_game, request_for, results, saved, thrown_game, won_game
-from tests.server.visitor import Visitor
+from tests.server.visitor import BLANK_PAGE
+
+# A browser need not tell a frozen tab afterwards what was stored meanwhile.
+DEAF_TO_OTHER_TABS = "addEventListener('storage', (event) => event.stopImmediatePropagation())"
+NOTE_THE_ANSWER = """() => {
+  const dialog = document.getElementById("question");
+  window.answered = new Promise((done) => (dialog.onclose = () => done(dialog.returnValue)));
+}"""
 
 
 def test_a_reload_loses_nothing(visit):
@@ -81,11 +88,169 @@ def test_a_lost_connection_loses_no_game(visit):
 
 def test_two_tabs_share_one_game(visit):
     first = visit(stored=saved(Game(1)), private=True)
-    second = Visitor(first.page.context.new_page(), "http://127.0.0.1").open("/")
+    second = first.second_tab()
     second.press("d", "d")
     expect(first["#move-count"]).to_have_text("2")
     first.page.close()
     expect(second.open("/")["#move-count"]).to_have_text("2")
+
+
+def open_in_two_tabs(visit):
+    """A tab with deal 2 in progress, and a second tab in which its clock is running."""
+    first = visit("/?deal=2")
+    first.press("d")
+    return first, first.second_tab()
+
+
+def play_deal_5(player):
+    player.open("/?deal=5").button("Leave and deal")
+    expect(player["#deal-name"]).to_have_text("Deal 5")
+    player.press("d", "d")
+
+
+def test_a_tab_that_failed_to_follow_overwrites_nothing_when_it_closes(visit):
+    first, second = open_in_two_tabs(visit)
+    second.intercept("moves", lambda route: route.abort())
+    play_deal_5(first)
+    expect(second["#notice"]).to_contain_text("cannot be reached")
+    second.page.goto(BLANK_PAGE)
+    assert (second.stored("game")["deal"], second.stored("game")["line"][-2:]) == ("5", ["d", "d"])
+    first.forgive("ERR_FAILED")
+
+
+def test_a_frozen_tab_overwrites_nothing_and_catches_up(visit):
+    first, second = open_in_two_tabs(visit)
+    second.page.add_init_script(DEAF_TO_OTHER_TABS)
+    lifecycle = second.open("/").page.context.new_cdp_session(second.page)
+    lifecycle.send("Page.setWebLifecycleState", {"state": "frozen"})
+    play_deal_5(first)
+    lifecycle.send("Page.setWebLifecycleState", {"state": "active"})
+    second.page.wait_for_function("() => JSON.parse(localStorage['ft-gym.game']).deal === '5'")
+    second.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    expect(second["#deal-name"]).to_have_text("Deal 5")
+    expect(second["#move-count"]).to_have_text("2")
+
+    first.press("d")
+    second.page.wait_for_function('() => localStorage[\'ft-gym.game\'].includes(\'"d","d","d"\')')
+    second.press("u")
+    expect(second["#notice"]).to_contain_text("changed in another tab, so that was not done")
+    for player in (first, second):
+        expect(player["#move-count"]).to_have_text("3")
+    assert [game["deal"] for game in first.stored("results")["games"]] == ["2"]
+
+
+def test_agreeing_to_leave_one_game_drops_no_other(visit):
+    first, second = open_in_two_tabs(visit)
+    second.press("n")
+    play_deal_5(first)
+    expect(second["#deal-name"]).to_have_text("Deal 5")
+    second.button("Leave and deal")
+    second.button("Keep playing")
+    expect(second["#deal-name"]).to_have_text("Deal 5")
+
+
+def test_a_server_that_hangs_shows_and_can_be_given_up(visit):
+    game = Game(1)
+    player = visit(stored=saved(game))
+    hung = []
+    player.intercept("moves", lambda route: hung.append(route))
+    player.drag(player.point("7"), player.point("3"))
+    player.page.keyboard.press("d")
+    player.drag(player.point("0"), player.point("1"))
+    expect(player["#waiting"]).to_contain_text("Waiting for the server")
+    player.button("Stop waiting")
+    expect(player["#waiting"]).to_be_hidden()
+    expect(player["#notice"]).to_contain_text("Your game is safe")
+    expect(player[".held"]).to_have_count(0)
+    assert len(hung) == 1
+    player.page.unroute("**/v1/moves")
+    player.press("d")
+    game.play("d")
+    player.assert_shows(game)
+
+
+@pytest.mark.parametrize("key", ["Space", "Enter"])
+def test_a_key_of_the_game_after_n_throws_nothing_away(visit, key):
+    game = Game(1)
+    game.play("d")
+    player = visit(stored=saved(game))
+    player.press("n")
+    expect(player["#question"]).to_be_visible()
+    player.page.evaluate(NOTE_THE_ANSWER)
+    player.press(key)
+    assert player.page.evaluate("answered") == "stay"
+    player.assert_shows(game)
+
+
+def test_a_deal_that_is_won_does_not_count_again(visit):
+    deal = won_game().deal
+    player = visit(stored=saved(nearly_won_game()))
+    player.press("a", "u", "n")
+    expect(player["#question"]).to_contain_text("Your win has been counted")
+    counted = {"results": json.dumps(player.stored("results"))}
+    player.afresh(counted, f"/?deal={deal}&variant=mini")
+    expect(player["#notice"]).to_contain_text("won this deal before")
+    player.press("d", "n")
+    expect(player["#question"]).to_contain_text("will not count against you")
+    player.button("Leave and deal")
+    expect(player["#move-count"]).to_have_text("0")
+    assert player.stored("results") == json.loads(counted["results"])
+    player.afresh(counted | saved(nearly_won_game(), id="again", seconds=1)).press("a")
+    expect(player["#ending-meaning"]).to_contain_text("does not count again")
+    assert list(player.figures().values()) == ["1", "1", "100%", "1", "1", "1:05"]
+
+
+def test_a_win_under_any_run_counts_apart(visit):
+    player = visit(stored=saved(nearly_won_game(), capacity="free"))
+    expect(player["#deal-name"]).to_contain_text("any run")
+    player.press("a")
+    expect(player["#ending-meaning"]).to_contain_text("among your games under “Any run”")
+    assert player.figures()["Won"] == "1"
+    player.open(f"/?deal={won_game().deal}&variant=mini")
+    expect(player["#notice"]).to_be_empty()
+    assert player.figures()["Played"] == "0"
+    assert player["#statistics-variant option"].all_text_contents() == ["Mini", "Mini, any run"]
+    player.open("/?deal=1&variant=josephine&capacity=free")  # its usual rule
+    expect(player["#deal-name"]).to_have_text("Deal 1")
+
+
+@pytest.mark.parametrize("winner", ["an agent", "help, after a loss"])
+def test_a_win_that_was_not_counted_is_not_said_to_be(visit, winner):
+    loss = results({"id": "saved", "variant": "mini", "won": False})
+    by_agent = winner == "an agent"
+    game = saved(won_game(), started=not by_agent, helped=True)
+    player = visit(stored=game if by_agent else game | loss)
+    player.press("u", "n")
+    words = "It will not count against you" if by_agent else "It has been counted as a loss,"
+    expect(player["#question"]).to_contain_text(words)
+
+
+def test_results_of_format_1_become_format_2_whole(visit):
+    old = [
+        {"id": "a", "variant": "forty-thieves", "daily": "2026-07-03", "won": True, "seconds": 9.5},
+        {
+            "id": "b",
+            "variant": "mini",
+            "daily": None,
+            "won": False,
+            "seconds": None,
+            "helped": True,
+        },
+    ]
+    cleared = {**old[1], "id": "c"}
+    log = json.dumps({"format": 1, "games": old, "cleared": cleared})
+    player = visit(stored=saved(nearly_won_game()) | {"results": log})
+    player.press("a")
+    new = player.stored("results")
+    assert (new["format"], new["cleared"]) == (2, cleared | {"deal": None, "eased": False})
+    assert new["games"][:2] == [
+        old[0] | {"deal": "20260703", "eased": False, "helped": False},
+        old[1] | {"deal": None, "eased": False},
+    ]
+    # A tab left open since before an upgrade sets this format aside, and begins a log of its own.
+    player.afresh({"results.damaged": json.dumps(new), **results({"id": "d", "won": True})})
+    assert [game["id"] for game in player.stored("results")["games"]] == ["a", "b", "saved", "d"]
+    assert player.page.evaluate("localStorage['ft-gym.results.damaged']") is None
 
 
 def test_a_new_deal_asks_first_and_only_a_game_in_progress_is_a_loss(visit):
@@ -98,7 +263,7 @@ def test_a_new_deal_asks_first_and_only_a_game_in_progress_is_a_loss(visit):
     expect(player["#question"]).to_contain_text("counts as a loss")
     player.button("Keep playing")
     assert player.figures()["Played"] == "0"
-    player.press("n", "Enter")
+    player.leave_for_a_new_deal()
     expect(player["#deal-name"]).not_to_have_text(deal)
     assert list(player.figures().values())[:3] == ["1", "0", "0%"]
 
@@ -171,8 +336,8 @@ def test_a_game_with_help_sets_no_best_time_and_mends_no_loss(visit):
     player = visit(stored=game)
     player.press("a")
     assert player.figures()["Best time"] == "\N{EN DASH}"
-    player = visit(stored={**game, **results({"id": "saved", "variant": "mini", "won": False})})
-    player.press("a")
+    player.afresh(game | results({"id": "saved", "variant": "mini", "won": False})).press("a")
+    expect(player["#ending-meaning"]).to_contain_text("counted as a loss before")
     assert list(player.figures().values())[:2] == ["1", "0"]
 
 
@@ -209,13 +374,17 @@ def test_what_the_first_release_stored_opens_whole(visit):
     assert {name: player.stored(name) for name in stored} == {
         name: json.loads(text) for name, text in stored.items()
     }
-    expect(player["#deal-name"]).to_have_text("Daily, 26 Jul")
+    expect(player["#deal-name"]).to_have_text("Daily, 26 Jul 2026")
     expect(player["body"]).to_have_class("four-colours")
     assert list(player.figures().values()) == ["3", "2", "67%", "1", "1", "10:12"]
     player.press("r", "r")
     game.play_line(["d"] * 3)
     player.assert_shows(game)
     assert player.stored("game")["seconds"] > 71.5
-    player.press("n", "Enter")
+    player.press("n")
+    expect(player["#question"]).to_contain_text("The new deal is Streets")
+    player.button("Deal")
     expect(player["#variant-name"]).to_have_text("Streets")
+    assert list(player.figures().values())[:2] == ["0", "0"]
+    assert [game["id"] for game in player.stored("dailies")["games"]] == ["1x9k"]
     assert [player.stored("game")[rule] for rule in ("capacity", "auto_home")] == ["linear", "safe"]

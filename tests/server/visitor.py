@@ -11,6 +11,12 @@ _HOLD_BACK = """() => {
   window.fetch = (...request) => gate.then(() => prompt(...request));
 }"""
 
+_STORE = """(items) => {
+  localStorage.clear();
+  for (const name in items) localStorage.setItem(`ft-gym.${name}`, items[name]);
+}"""
+
+BLANK_PAGE = "/static/icon.svg"  # has the page's storage, and runs nothing
 ASK_FOR_HEALTH = "fetch('/healthz').then((answer) => answer.text())"
 
 
@@ -20,9 +26,9 @@ def _is_fault(line):
 
 
 class Visitor(Player):
-    def __init__(self, page, origin):
+    def __init__(self, page, origin, problems=None):
         super().__init__(page)
-        self.problems = []
+        self._origin, self.problems = origin, [] if problems is None else problems
         self._listeners = {
             "pageerror": lambda error: self.problems.append(str(error)),
             "console": lambda line: _is_fault(line) and self.problems.append(line.text),
@@ -41,6 +47,18 @@ class Visitor(Player):
         if "docs" not in path:
             self.page.wait_for_selector("body[data-ready], dialog[open]")
         return self
+
+    def afresh(self, stored, path="/"):
+        """Open the page with only these items stored."""
+        if not self.page.url.endswith(BLANK_PAGE):
+            self.page.goto(BLANK_PAGE)
+        self.page.evaluate(_STORE, stored)
+        return self.open(path)
+
+    def second_tab(self):
+        """Another tab of the same profile, whose problems are this visitor's."""
+        other = Visitor(self.page.context.new_page(), self._origin, self.problems)
+        return other.open("/")
 
     def __getitem__(self, selector):
         return self.page.locator(selector)
@@ -64,6 +82,11 @@ class Visitor(Player):
     def button(self, name):
         self.page.get_by_role("button", name=name, exact=True).last.click()
         self.wait()
+
+    def leave_for_a_new_deal(self):
+        self.press("n")
+        self.button("Leave and deal")
+        expect(self["#move-count"]).to_have_text("0")
 
     def double_tap(self, pile, count=1):
         self.page.mouse.dblclick(*self.point(pile, count))

@@ -1,6 +1,7 @@
 // Starts the page: the saved game, a linked deal, or a new one.
 
 import "./table/follow.js";
+import "./table/celebration.js";
 import "./status.js";
 import "./table/pointer.js";
 import "./keys.js";
@@ -9,15 +10,17 @@ import { tell } from "./advice/coach.js";
 import { offer } from "./advice/parts.js";
 import { damaged } from "./basics/storage.js";
 import { inTurn } from "./basics/turns.js";
-import { dealNow, followLink } from "./dialogs/deals.js";
+import { dealFirst, followLink } from "./dialogs/deals.js";
 import { loadAbout } from "./game/about.js";
 import * as game from "./game/game.js";
 import { linkedDeal } from "./game/links.js";
 import { results } from "./game/results.js";
+import { keptDailies } from "./game/saving.js";
 import { showLooks } from "./game/settings.js";
 
 const DAMAGE = {
   game: "Your saved game could not be read, so it was set aside and a new one dealt.",
+  dailies: "Your unfinished daily deals could not be read, so they were set aside.",
   results: "Your statistics could not be read, so they were set aside and begin again.",
   settings: "Your settings could not be read, so they are back to the usual ones.",
 };
@@ -26,7 +29,8 @@ async function loadWhatWasSaved() {
   await loadAbout();
   showLooks();
   results();
-  await game.resume();
+  keptDailies();
+  await game.catchUp();
   return true;
 }
 
@@ -35,7 +39,7 @@ async function layTable() {
   const linked = linkedDeal();
   if (!(await inTurn(loadWhatWasSaved))) return false;
   if (linked && !(await followLink(linked))) return false;
-  return Boolean(game.record ?? (await dealNow()));
+  return Boolean(game.record ?? (await dealFirst()));
 }
 
 async function begin() {

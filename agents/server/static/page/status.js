@@ -1,7 +1,9 @@
 // Everything around the table that reflects the game: the scores, the buttons and the ending.
 
 import { byId } from "../dom.js";
+import { meaningOfWin } from "./game/counting.js";
 import * as game from "./game/game.js";
+import { isEased } from "./game/results.js";
 import { announce, notify } from "./basics/notices.js";
 import { cardWords, clockText, counted, dayWords, moveWords, variantTitle } from "./basics/words.js";
 
@@ -13,10 +15,10 @@ const button = (command) => document.querySelector(`#tools [data-command=${comma
 function showScores() {
   const { record, view } = game;
   const title = variantTitle(record.variant);
-  const daily = record.daily && `Daily, ${dayWords(record.daily, { day: "numeric", month: "short" })}`;
+  const day = record.daily && dayWords(record.daily, { day: "numeric", month: "short", year: "numeric" });
   document.title = `${title} solitaire`;
   write("variant-name", title);
-  write("deal-name", daily || `Deal ${record.deal}`);
+  write("deal-name", `${day ? `Daily, ${day}` : `Deal ${record.deal}`}${isEased(record) ? ", any run" : ""}`);
   write("move-count", view.chosen.length);
   write("home-count", `${view.home}/${8 * view.ranks}`);
   const { onto_card: ontoCard, into_empty: intoEmpty } = view.longest_run;
@@ -43,6 +45,7 @@ function showEnding() {
   (won ? byId("table") : byId("notice")).after(byId("ending"));
   if (view.status === "playing") return;
   write("ending-title", won ? winTitle(record) : "No moves left");
+  write("ending-meaning", won ? meaningOfWin(record) : "");
   write(
     "ending-text",
     won
@@ -61,6 +64,7 @@ function changeWords({ made, before, dealing }) {
     made.length > 1 && `${counted(made.length - 1, "card")} went home`,
     finish && "The win is certain: press A to finish",
     status !== "playing" && byId("ending-title").textContent,
+    status === "won" && byId("ending-meaning").textContent,
   ]
     .filter(Boolean)
     .join(". ");

@@ -6,16 +6,23 @@ import * as game from "../game/game.js";
 import { lightUp, tell } from "./coach.js";
 import { graph } from "./graph.js";
 import { aside, fromHere, offer } from "./parts.js";
+import { playing } from "./plans.js";
+import { provedLost } from "./proofs.js";
 
 const CAUSES = { move: "a mistake", luck: "bad luck" };
 const BAND_KEY = "The bar under the graph is green where the solver found a win, and red where there is none.";
+const LOST_BY_THEN = "The solver, which looks at the stock, has proved that no move wins from this position.";
 
-async function goBack({ moves, better_move: better, reason }) {
+const warning = (moves) => provedLost(moves) && html("p", { class: "proved-lost" }, LOST_BY_THEN);
+
+async function goBack({ moves, move, better_move: better, better_plan: plan, reason }) {
   await game.rewind(moves);
+  const [played, hinted] = [move, better].map((each) => moveWords(each, game.view.position));
   tell(
-    moveWords(better, game.view.position),
-    forPlayers(reason),
-    offer({ "Play it": fromHere(() => game.play(better)) }),
+    hinted,
+    warning(moves),
+    `You played: ${played}. ${forPlayers(reason)}`,
+    offer({ "Play it": playing(plan) }),
     aside("Redo replays what you did."),
   );
   lightUp(better);
@@ -23,13 +30,15 @@ async function goBack({ moves, better_move: better, reason }) {
 
 function item(drop, at) {
   const { moves, cause, before, after } = drop;
+  const back = provedLost(moves) ? "Go back anyway" : "Go back to this move";
   const fall = `${percent(before)} to ${percent(after)}`;
   return html(
     "details",
     { class: cause, name: "drop" },
     html("summary", {}, html("i", {}, at + 1), `Move ${game.movesIn(moves) + 1}, ${CAUSES[cause]}: ${fall}`),
     html("p", {}, forPlayers(drop.reason)),
-    offer({ "Go back to this move": drop.better_move && fromHere(() => goBack(drop)) }),
+    drop.better_move && warning(moves),
+    offer({ [back]: drop.better_move && fromHere(() => goBack(drop)) }),
   );
 }
 

@@ -36,19 +36,44 @@ function curve(yOf, points) {
   return svg("polyline", { class: "curve", points: corners.join(" ") });
 }
 
-/** The causes differ in shape as well as colour, and in which end of the drop they mark. */
-function marker(yOf, { moves, before, after, cause }, at) {
-  const move = game.movesIn(moves);
-  const [from, to] = [move, move + 1].map(xOf);
-  const [x, y] = cause === "luck" ? [to, yOf(after)] : [from, yOf(before)];
-  const size = { x: x - MARKER, y: y - MARKER, width: 2 * MARKER, height: 2 * MARKER };
-  return svg(
-    "g",
-    { class: `marker ${cause}` },
-    svg("path", { d: `M${from} ${yOf(before)}L${to} ${yOf(after)}` }),
-    svg("rect", { ...size, rx: cause === "luck" ? MARKER : 2 }),
-    svg("text", { x, y: y + 3.5, "text-anchor": "middle" }, at + 1),
-  );
+/** The free place on the graph that is nearest to `wanted`, where markers are already at `taken`. */
+function freePlace([x, y], taken) {
+  const side = 2 * MARKER + 1;
+  const steps = Array.from({ length: 2 * taken.length + 1 }, (_, at) => side * (at - taken.length));
+  const isInside = ([u, v]) => u >= PLOT.left && u <= PLOT.right && v >= PLOT.top && v <= PLOT.bottom;
+  const isFree = ([u, v]) => taken.every(([a, b]) => Math.max(Math.abs(u - a), Math.abs(v - b)) > 2 * MARKER);
+  const distance = ([u, v]) => Math.hypot(u - x, v - y);
+  const places = steps.flatMap((across) => steps.map((down) => [x + across, y + down]));
+  return places.filter(isInside).filter(isFree).sort((a, b) => distance(a) - distance(b))[0] ?? [x, y];
+}
+
+/**
+ * The causes differ in shape as well as colour, and in which end of the drop they mark. A marker
+ * that would cover an earlier one stands aside, with a thread to its drop.
+ */
+function markers(yOf, drops) {
+  const [lines, numbers, taken] = [[], [], []];
+  for (const { moves, before, after, cause } of drops) {
+    const move = game.movesIn(moves);
+    const ends = [[xOf(move), yOf(before)], [xOf(move + 1), yOf(after)]];
+    const end = ends[cause === "luck" ? 1 : 0];
+    const [x, y] = freePlace(end, taken);
+    taken.push([x, y]);
+    const size = { x: x - MARKER, y: y - MARKER, width: 2 * MARKER, height: 2 * MARKER };
+    lines.push(
+      svg("path", { class: `fall ${cause}`, d: `M${ends[0]}L${ends[1]}` }),
+      svg("path", { class: `thread ${cause}`, d: `M${end}L${x},${y}` }),
+    );
+    numbers.push(
+      svg(
+        "g",
+        { class: `marker ${cause}` },
+        svg("rect", { ...size, rx: cause === "luck" ? MARKER : 2 }),
+        svg("text", { x, y: y + 3.5, "text-anchor": "middle" }, taken.length),
+      ),
+    );
+  }
+  return [lines, numbers];
 }
 
 /** A band under the curve, over the moves that the solver found winnable, and those proved lost. */
@@ -77,6 +102,6 @@ export function graph(chances, found) {
     axes(yOf, ceiling),
     found && band(found),
     curve(yOf, points),
-    drops.map((drop, at) => marker(yOf, drop, at)).toReversed(),
+    markers(yOf, drops),
   );
 }

@@ -4,7 +4,7 @@ import { counted, moveWords } from "../basics/words.js";
 import * as game from "../game/game.js";
 import { dismiss, lightUp, tell } from "./coach.js";
 import { aside, fromHere, offer } from "./parts.js";
-import { winningMoves } from "./proofs.js";
+import { movesToWin, winningMoves } from "./proofs.js";
 import { watchLine } from "./watch.js";
 
 let guiding = false;
@@ -27,7 +27,7 @@ export function guide() {
       "Watch it win": stopping(watchLine),
       Hide: stopping(dismiss),
     }),
-    aside(`The solver's line, made knowing the stock, has ${counted(moves.length, "move")} left.`),
+    aside(`The solver's line, made knowing the stock, has ${counted(movesToWin(), "move")} left.`),
   );
   lightUp(moves[0]);
 }

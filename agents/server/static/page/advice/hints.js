@@ -4,7 +4,8 @@ import { html } from "../../dom.js";
 import { forPlayers, moveWords, percent } from "../basics/words.js";
 import * as game from "../game/game.js";
 import { consult, lightUp, tell } from "./coach.js";
-import { aside, chance, fromHere, offer } from "./parts.js";
+import { aside, chance, offer } from "./parts.js";
+import { playing } from "./plans.js";
 import { provedLost } from "./proofs.js";
 import { review } from "./review.js";
 
@@ -13,8 +14,6 @@ const LOST_TO_THE_SOLVER = "The solver, which looks at the stock, has proved tha
 function choiceWords({ move, takes_back: takesBack }) {
   return `${takesBack ? "Take that back: " : ""}${moveWords(move, game.view.position)}`;
 }
-
-const playing = ({ move }) => fromHere(() => game.play(move));
 
 /** Show one of `choices`, with the others as ideas to look at in its place. */
 function showChoice(choice, choices, note) {
@@ -26,7 +25,7 @@ function showChoice(choice, choices, note) {
   const ideas = choices.filter((other) => other !== choice).map(idea);
   tell(
     choiceWords(choice),
-    html("div", { class: "choice" }, offer({ "Play it": playing(choice) }), chance(choice.win_probability)),
+    html("div", { class: "choice" }, offer({ "Play it": playing(choice.plan) }), chance(choice.win_probability)),
     forPlayers(choice.reason),
     ideas.length && html("p", { class: "others" }, "Other ideas:", ideas),
     aside(note && forPlayers(note)),
@@ -40,7 +39,7 @@ function showLost(answer) {
     "This game is lost",
     answer.lost ? forPlayers(answer.reason) : LOST_TO_THE_SOLVER,
     `To play on: ${choiceWords(answer)}.`,
-    offer({ "Play it": playing(answer), Review: review }),
+    offer({ "Play it": playing(answer.plan), Review: review }),
   );
   lightUp(answer.move);
 }

@@ -5,20 +5,25 @@
 
 import * as game from "../game/game.js";
 
-let win = null; // {of, from, line}: a whole line that wins, the solver's from move `from` on
+let win = null; // {of, from, line, chosen}: a whole line that wins, the solver's from move `from` on
 let loss = null; // {of, line}: a line after which the game is lost
 
 const thisGame = () => [game.record.id, game.record.capacity, game.record.auto_home].join();
 const startsWith = (line, start) => start.every((move, at) => line[at] === move);
 
-/** `moves` win from the position after the first `length` moves of the game's line. */
-export function rememberWin(length, moves) {
-  win = { of: thisGame(), from: length, line: [...game.record.line.slice(0, length), ...moves] };
+/**
+ * `moves` win from the position after the first `length` moves of the game's line. The server is
+ * asked, by `ask`, which of them are automatic, as the page does not count those.
+ */
+export async function rememberWin(length, moves, ask) {
+  const [of, line] = [thisGame(), [...game.record.line.slice(0, length), ...moves]];
+  const { chosen } = await ask("moves", { moves: line });
+  win = { of, from: length, line, chosen };
 }
 
 /** The game is lost after the first `length` moves of its line. */
 export function rememberLoss(length) {
-  loss = { of: thisGame(), line: game.record.line.slice(0, length) };
+  if (!provedLost(length)) loss = { of: thisGame(), line: game.record.line.slice(0, length) };
 }
 
 /** What is left of the winning line, or null if the game is not on it. */
@@ -28,4 +33,9 @@ export function winningMoves() {
   return onLine ? win.line.slice(line.length) : null;
 }
 
-export const provedLost = () => loss?.of === thisGame() && startsWith(game.record.line, loss.line);
+/** How many moves the player must still choose, on the winning line. */
+export const movesToWin = () => win.chosen.filter((at) => at >= game.record.line.length).length;
+
+/** Whether the game is known to be lost after the first `length` moves of its line, or all of them. */
+export const provedLost = (length) =>
+  loss?.of === thisGame() && startsWith(game.record.line.slice(0, length), loss.line);

@@ -36,7 +36,7 @@ async function slip(found, ask, thinkLonger) {
 }
 
 /** What the solver found, as a heading and its parts. */
-function finding(found, ask, thinkLonger) {
+async function finding(found, ask, thinkLonger) {
   if (found.won) return ["Nothing slipped", "The game was won."];
   if (found.first_loss !== null) rememberLoss(found.first_loss);
   if (found.first_loss === 0) return ["It could never be won", "No way of playing this deal wins."];
@@ -44,7 +44,7 @@ function finding(found, ask, thinkLonger) {
     const words = `The solver found none even from the start. ${proofWords(found)}`;
     return ["No win was found", words, offer({ "Think longer": thinkLonger })];
   }
-  rememberWin(found.last_win, found.line);
+  await rememberWin(found.last_win, found.line, ask);
   if (found.played !== null) return slip(found, ask, thinkLonger);
   const buttons = offer({ "Show a move": guide, "Watch it win": watchLine });
   return ["Nothing has slipped", "With the stock in view, this game can still be won.", buttons];

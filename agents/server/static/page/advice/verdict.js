@@ -5,7 +5,7 @@ import * as game from "../game/game.js";
 import { consult, dismiss, meanwhile, tell } from "./coach.js";
 import { guide } from "./guide.js";
 import { aside, offer } from "./parts.js";
-import { provedLost, rememberLoss, rememberWin, winningMoves } from "./proofs.js";
+import { movesToWin, provedLost, rememberLoss, rememberWin, winningMoves } from "./proofs.js";
 import { review } from "./review.js";
 import { allowed, longer, progress } from "./thinking.js";
 import { watchLine } from "./watch.js";
@@ -13,11 +13,11 @@ import { watchLine } from "./watch.js";
 const FIRST_SECONDS = 3;
 const PEEKING = "The solver looks at the order of the stock, which you and the hints cannot.";
 
-function showWin(moves) {
-  if (!moves.length) return tell("It is won");
+function showWin() {
+  if (!movesToWin()) return tell("It is won");
   tell(
     "Yes, it can be won",
-    `The solver, which looks at the stock, wins in ${counted(moves.length, "move")}.`,
+    `The solver, which looks at the stock, wins in ${counted(movesToWin(), "move")}.`,
     offer({ "Show a move": guide, "Watch it win": watchLine }),
   );
 }
@@ -42,10 +42,10 @@ export function verdict(seconds = allowed(FIRST_SECONDS)) {
     if (!winningMoves() && !provedLost()) {
       meanwhile(progress(seconds), offer({ Stop: dismiss }), aside(PEEKING));
       const answer = await ask("solve", { seconds });
-      if (answer.verdict === "won") rememberWin(game.record.line.length, answer.moves);
+      if (answer.verdict === "won") await rememberWin(game.record.line.length, answer.moves, ask);
       if (answer.verdict === "lost") rememberLoss(game.record.line.length);
     }
-    if (winningMoves()) showWin(winningMoves());
+    if (winningMoves()) showWin();
     else if (provedLost()) showLoss();
     else showUnknown(seconds);
   });

@@ -1,4 +1,5 @@
 // Lets an agent play, or plays out the solver's winning line, with pause and step.
+// The words beside the table are about the position on it: they give the move that comes next.
 
 import { byId, html } from "../../dom.js";
 import { call } from "../basics/api.js";
@@ -6,7 +7,7 @@ import { inTurn } from "../basics/turns.js";
 import { agentTitle, forPlayers, moveWords } from "../basics/words.js";
 import { about } from "../game/about.js";
 import * as game from "../game/game.js";
-import { tell } from "./coach.js";
+import { dismiss, lightUp, tell } from "./coach.js";
 import { aside, chance } from "./parts.js";
 import { winningMoves } from "./proofs.js";
 
@@ -16,19 +17,30 @@ const bar = byId("watching");
 const agents = byId("watch-agent");
 
 let plan = null; // {hint, start}: the agent's plan, and the length of the line when it was made
-let run = null; // a token for the loop that is playing, or null when paused
+let orders = new AbortController(); // aborted to cancel all that the agent has been told to do
+let playing = false;
 let moving = false; // whether the change that is coming is ours
+let words = null; // what Watch last put in the panel
 
+/** Stop the agent, even if its move is already on the way to the server. */
 export function pause() {
-  run = null;
+  orders.abort();
+  orders = new AbortController();
+  playing = false;
   byId("watch-toggle").textContent = "Play";
 }
 
+/** Run `action(signal)` in turn, unless the agent is paused first. */
+function order(action) {
+  const { signal } = orders;
+  return inTurn(() => !signal.aborted && action(signal));
+}
+
 /** The agent's next move and what to say of it. Whole plans are followed, as they always end. */
-async function agentsMove() {
+async function agentsMove(signal) {
   const done = () => game.record.line.length - plan.start;
   if (!plan || done() >= plan.hint.plan.length) {
-    const hint = await call("hint", { ...game.request(), agent: agents.value || null });
+    const hint = await call("hint", { ...game.request(), agent: agents.value || null }, signal);
     plan = { hint, start: game.record.line.length };
   }
   const { hint } = plan;
@@ -43,25 +55,43 @@ function solversMove() {
   return move && { move, explanation: ["The solver's line, made knowing the stock."] };
 }
 
-/** Make one move, and say whether another can follow. */
-async function step() {
-  const next = agents.value === SOLVER ? solversMove() : await agentsMove();
+const nextMove = (signal) => (agents.value === SOLVER ? solversMove() : agentsMove(signal));
+
+/** Light up the next move and explain it. Says whether there is one. */
+async function preview(signal) {
+  const next = game.view.status === "playing" && (await nextMove(signal));
   if (!next) return false;
-  const words = moveWords(next.move, game.view.position);
-  moving = true;
-  const { made } = await game.play(next.move, { byAgent: true }).finally(() => (moving = false));
-  if (!made || game.view.status !== "playing") return false;
-  tell(words, ...next.explanation);
+  const [why, odds] = next.explanation;
+  words = html("p", {}, why);
+  const fairness = !playing && agents.value !== SOLVER && aside("No agent sees the stock.");
+  tell(`Next: ${moveWords(next.move, game.view.position)}`, words, odds, fairness);
+  lightUp(next.move);
   return true;
 }
 
+/** Make one move, and say whether another can follow. */
+async function step(signal) {
+  const next = await nextMove(signal);
+  if (!next) return false;
+  moving = true;
+  const { made } = await game.play(next.move, { byAgent: true, signal }).finally(() => (moving = false));
+  return Boolean(made) && preview(signal);
+}
+
 async function play() {
-  const token = (run = {});
+  const { signal } = orders;
+  playing = true;
   byId("watch-toggle").textContent = "Pause";
-  while (await inTurn(() => run === token && step())) {
+  while (!signal.aborted && (await order(step))) {
     await new Promise((resolve) => setTimeout(resolve, Number(byId("watch-speed").value)));
   }
-  if (run === token) pause();
+  if (!signal.aborted) pause();
+}
+
+/** Pause, but leave the next move on show. */
+function hold() {
+  pause();
+  order(preview);
 }
 
 /** Offer those who can play this game. A request names the server's own agent by naming none. */
@@ -84,6 +114,7 @@ function open(wanted) {
 
 function close() {
   pause();
+  if (words?.isConnected) dismiss();
   bar.hidden = true;
 }
 
@@ -91,22 +122,28 @@ function close() {
 export function watch() {
   if (!bar.hidden) return close();
   open("");
-  tell("Watch an agent", "Choose who plays, then press Play or Step. No agent sees the stock.");
+  order(preview);
 }
 
 /** Play out the known winning line from this position. */
 export function watchLine() {
+  pause();
   open(SOLVER);
   play();
 }
 
-byId("watch-toggle").addEventListener("click", () => (run ? pause() : play()));
+byId("watch-toggle").addEventListener("click", () => (playing ? hold() : play()));
 byId("watch-close").addEventListener("click", close);
 byId("watch-step").addEventListener("click", () => {
-  pause();
-  inTurn(step);
+  if (playing) pause();
+  order(step);
 });
-agents.addEventListener("change", () => inTurn(() => (plan = null)));
+agents.addEventListener("change", () => {
+  const wasPlaying = playing;
+  plan = null;
+  hold();
+  if (wasPlaying) play();
+});
 
 // Anything else that changes the game takes it back from the agent.
 game.onChange(() => {

@@ -1,4 +1,7 @@
-// Calls the server. Paths are relative, so the page also works behind a prefix.
+// Every question that the page asks goes through `call`, and only `exchange` knows of a server.
+// Paths are relative, so the page also works behind a prefix.
+
+import { waitFor } from "./waiting.js";
 
 export class ApiError extends Error {
   constructor(message, status = 0) {
@@ -10,29 +13,40 @@ export class ApiError extends Error {
   get refused() {
     return this.status === 413 || this.status === 422;
   }
+
+  /** Whether no answer came at all. */
+  get unanswered() {
+    return this.status === 0;
+  }
 }
 
 const PATIENCE_SECONDS = 90; // beyond any time that the request gives the solver
 
+const UNANSWERED = "The server cannot be reached. Your game is safe; try again in a moment.";
+
+/** Resolves to the status and the JSON of the answer, which is null if it has none. */
+async function exchange(route, body, signal) {
+  const headers = { "Content-Type": "application/json" };
+  const post = body && { method: "POST", headers, body: JSON.stringify(body) };
+  const response = await fetch(`v1/${route}`, { signal, ...post });
+  const answer = await response.json().catch(() => null);
+  signal.throwIfAborted();
+  return { status: response.status, answer };
+}
+
 /** GET `route`, or POST `body` to it. Once `signal` is aborted, this throws its reason. */
 export async function call(route, body, signal) {
-  const timeout = AbortSignal.timeout(Math.ceil(1000 * (PATIENCE_SECONDS + (body?.seconds ?? 0))));
-  const signals = [timeout, signal].filter(Boolean);
-  const options = { signal: AbortSignal.any?.(signals) ?? signals.at(-1) };
-  if (body) {
-    options.method = "POST";
-    options.headers = { "Content-Type": "application/json" };
-    options.body = JSON.stringify(body);
-  }
-  let response;
-  try {
-    response = await fetch(`v1/${route}`, options);
-  } catch {
-    signal?.throwIfAborted();
-    throw new ApiError("The server cannot be reached. Your game is safe; try again in a moment.");
-  }
-  const answer = await response.json().catch(() => null);
   signal?.throwIfAborted();
-  if (response.ok && answer) return answer;
-  throw new ApiError(answer?.detail ?? `The server answered ${response.status}.`, response.status);
+  const [controller, seconds] = [new AbortController(), body?.seconds ?? 0];
+  const giveUp = () => controller.abort();
+  const timer = setTimeout(giveUp, 1000 * (seconds + PATIENCE_SECONDS));
+  signal?.addEventListener("abort", giveUp);
+  const reply = await waitFor(exchange(route, body, controller.signal), seconds, giveUp).catch(() => null);
+  clearTimeout(timer);
+  signal?.removeEventListener("abort", giveUp);
+  signal?.throwIfAborted();
+  if (!reply) throw new ApiError(UNANSWERED);
+  const { status, answer } = reply;
+  if (status === 200 && answer) return answer;
+  throw new ApiError(answer?.detail ?? `The server answered ${status}.`, status);
 }

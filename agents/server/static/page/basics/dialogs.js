@@ -6,7 +6,10 @@ export function openDialog(id) {
   if (!byId(id).open) byId(id).showModal();
 }
 
-/** Ask, and resolve to the key of the chosen answer, or to "" if the question is dismissed. */
+/**
+ * Ask, and resolve to the key of the chosen answer, or to "" if the question is dismissed.
+ * The first answer has the focus, so it must be harmless: Space and Enter are also the game's keys.
+ */
 export function ask(title, text, answers) {
   const dialog = byId("question");
   byId("question-title").textContent = title;

@@ -2,7 +2,6 @@
 
 import { notify } from "./notices.js";
 
-const FORMAT = 1;
 const keyOf = (name) => `ft-gym.${name}`;
 const unsaved = new Map(); // stands in for storage that is full or forbidden
 
@@ -27,14 +26,7 @@ function write(name, text) {
   }
 }
 
-export function save(name, value) {
-  write(name, JSON.stringify({ ...value, format: FORMAT }));
-}
-
-/** Move an item to `NAME.damaged`, where it harms nothing and can still be rescued. */
-export function setAside(name) {
-  damaged.add(name);
-  write(`${name}.damaged`, read(name));
+function remove(name) {
   unsaved.delete(name);
   try {
     localStorage.removeItem(keyOf(name));
@@ -43,18 +35,46 @@ export function setAside(name) {
   }
 }
 
-/** The item, or null if there is none. One that `isSound` rejects is set aside. */
-export function load(name, isSound) {
-  const text = read(name);
-  if (text === null) return null;
+/** `upgrades` lists a function for each earlier format of the item, which turns it into the next. */
+export function save(name, value, upgrades = []) {
+  write(name, JSON.stringify({ ...value, format: upgrades.length + 1 }));
+}
+
+/** Move an item to `NAME.damaged`, where it harms nothing and can still be rescued. */
+export function setAside(name) {
+  damaged.add(name);
+  write(`${name}.damaged`, read(name));
+  remove(name);
+}
+
+/** The item in the latest format, or null if it is missing or cannot be read. */
+function parse(name, isSound, upgrades) {
   try {
-    const value = JSON.parse(text);
-    if (value.format === FORMAT && isSound(value)) return value;
+    let value = JSON.parse(read(name));
+    upgrades.forEach((upgrade, at) => {
+      if (value.format === at + 1) value = { ...upgrade(value), format: at + 2 };
+    });
+    return value.format === upgrades.length + 1 && isSound(value) ? value : null;
   } catch {
-    // Not JSON, or so far from the format that the check itself failed.
+    return null; // not JSON, or so far from the format that the check itself failed
   }
-  setAside(name);
-  return null;
+}
+
+/** The item, or null if there is none. One that `isSound` rejects is set aside. */
+export function load(name, isSound, upgrades = []) {
+  const value = parse(name, isSound, upgrades);
+  if (!value && read(name) !== null) setAside(name);
+  return value;
+}
+
+/**
+ * Take out an item that was set aside although it is sound, or return null. A tab that has been
+ * open since before an upgrade does that to a format which it does not know.
+ */
+export function takeBack(name, isSound, upgrades) {
+  const value = parse(`${name}.damaged`, isSound, upgrades);
+  if (value) remove(`${name}.damaged`);
+  return value;
 }
 
 /** Call `listener` when another tab changes the item. */

@@ -64,6 +64,9 @@ export function forPlayers(text) {
   return capitalised(plain).replace(/\.?$/, ".");
 }
 
+/** Whether the API refused a move because its lowest card is covered by cards that are no run. */
+export const saysCovered = (refusal) => refusal.includes("are not a run");
+
 export function clockText(seconds) {
   const whole = Math.floor(seconds);
   const two = (number) => String(number).padStart(2, "0");

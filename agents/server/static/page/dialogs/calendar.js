@@ -4,27 +4,39 @@ import { byId, html } from "../../dom.js";
 import { call } from "../basics/api.js";
 import { openDialog } from "../basics/dialogs.js";
 import { inTurn } from "../basics/turns.js";
-import { dayWords } from "../basics/words.js";
+import { counted, dayWords } from "../basics/words.js";
 import { FIRST_DAY } from "../game/daily.js";
 import * as game from "../game/game.js";
 import { results } from "../game/results.js";
+import { keptDailies } from "../game/saving.js";
+import { dailyStreaks } from "../game/streaks.js";
 import { dealDaily } from "./deals.js";
 import { showNumberAndLink } from "./numbers.js";
 
 const WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
 // A day that was played more than once shows the outcome that comes last here.
-const SIGNS = { "lost with help": "–", lost: "✕", "in progress": "…", "won with help": "(✓)", won: "✓" };
+const SIGNS = {
+  "lost under Any run": "–",
+  "lost with help": "–",
+  lost: "✕",
+  "in progress": "…",
+  "won under Any run": "(✓)",
+  "won with help": "(✓)",
+  won: "✓",
+};
+const MIDNIGHT_CHECK_MS = 60_000;
 
 let today; // by the server's clock, so that it is the same day for everyone
 let month; // the first day of the month on show
 
 function outcomes() {
-  const played = results().map(({ daily, won, helped }) => [
+  const played = results().map(({ daily, won, helped, eased }) => [
     daily,
-    `${won ? "won" : "lost"}${helped ? " with help" : ""}`,
+    `${won ? "won" : "lost"}${eased ? " under Any run" : helped ? " with help" : ""}`,
   ]);
   const { daily, started, won } = game.record;
   if (started && !won && game.view.status === "playing") played.push([daily, "in progress"]);
+  for (const kept of keptDailies()) played.push([kept.daily, "in progress"]);
   const order = Object.keys(SIGNS);
   return new Map(played.sort(([, a], [, b]) => order.indexOf(a) - order.indexOf(b)));
 }
@@ -64,16 +76,35 @@ function showMonth(shift) {
   byId("next-month").disabled = days.at(-1) >= today;
 }
 
+function showDay(day) {
+  today = day;
+  month = new Date(`${today.slice(0, 8)}01`);
+  showMonth(0);
+  const { current, best } = dailyStreaks(today);
+  byId("daily-streak").textContent = best
+    ? `Your streak: ${counted(current, "day")}. Your best: ${counted(best, "day")}.`
+    : "Win on your own, day after day, to build a streak.";
+}
+
 export function openDeals() {
   return inTurn(async () => {
-    today = (await call("daily")).date;
-    month = new Date(`${today.slice(0, 8)}01`);
-    showMonth(0);
+    showDay((await call("daily")).date);
     showNumberAndLink();
     openDialog("deals");
   });
 }
 
+/** Move an open calendar on if midnight has passed. */
+function checkTheDate() {
+  if (!byId("deals").open || document.hidden) return;
+  inTurn(async () => {
+    const { date } = await call("daily");
+    if (date !== today) showDay(date);
+  });
+}
+
+setInterval(checkTheDate, MIDNIGHT_CHECK_MS);
+document.addEventListener("visibilitychange", checkTheDate);
 byId("last-month").addEventListener("click", () => showMonth(-1));
 byId("next-month").addEventListener("click", () => showMonth(1));
-byId("play-today").addEventListener("click", () => choose(today));
+byId("play-today").addEventListener("click", () => choose(null));

@@ -4,7 +4,9 @@ import { review } from "../advice/review.js";
 import { ApiError, call } from "../basics/api.js";
 import { ask } from "../basics/dialogs.js";
 import { notify } from "../basics/notices.js";
-import { inTurn, settled } from "../basics/turns.js";
+import { inTurn } from "../basics/turns.js";
+import { variantTitle } from "../basics/words.js";
+import { costOfLeaving } from "../game/counting.js";
 import * as game from "../game/game.js";
 import { forgetLink } from "../game/links.js";
 import { settings } from "../game/settings.js";
@@ -18,40 +20,51 @@ export function rulesFor(choice) {
   return { deal, variant, capacity, auto_home, ...choice };
 }
 
-/** Deal at once, in turn. Resolves to whether the server did. */
-export const dealNow = (choice = {}) => inTurn(() => game.start(rulesFor(choice)).then(() => true));
-
-function costOfLeaving() {
-  const { started, helped, won } = game.record;
-  if (won) return "Your win has been counted, but the moves will be gone.";
-  if (!started) return "It will not count against you, but its moves will be gone.";
-  const loss = helped ? "a loss among your games with help" : "a loss";
-  if (game.view.status === "playing") return `A game that you leave unfinished counts as ${loss}.`;
-  return `It counts as ${loss}, and you can no longer undo or review it.`;
+/** Deal onto a bare table, unless another tab is quicker. Resolves to whether there is a game. */
+export function dealFirst() {
+  return inTurn(async () => {
+    if (!(await game.start(rulesFor({})))) await game.catchUp();
+    return Boolean(game.record);
+  });
 }
 
-/** Ask before moves are dropped, or if `always`. Resolves to "deal", "review" or anything else. */
-function askToLeave(always) {
+/**
+ * Ask before moves are dropped, or if `always`. Resolves to "deal", "review" or anything else.
+ * `opening` is the next deal's, and `news` what else the player should know of it.
+ */
+function askToLeave(opening, always, news) {
   if (!game.record || game.view.status === "won") return "deal";
-  if (game.hasHistory() || game.record.started) {
-    const answers = { deal: "Leave and deal", review: "Review it first", stay: "Keep playing" };
-    return ask("Leave this game?", costOfLeaving(), answers);
+  const isKept = game.willBeKept(opening);
+  if (!isKept && (game.hasHistory() || game.record.started)) {
+    const answers = { stay: "Keep playing", review: "Review it first", deal: "Leave and deal" };
+    return ask("Leave this game?", `${costOfLeaving(game.record)} ${news}`, answers);
   }
-  const answers = { deal: "Deal", stay: "Keep this one" };
-  return always ? ask("Deal a new game?", "This one will not count against you.", answers) : "deal";
+  if (!always) return "deal";
+  const cost = isKept ? "This one will be kept under Daily." : "This one will not count against you.";
+  return ask("Deal a new game?", `${cost} ${news}`, { stay: "Keep this one", deal: "Deal" });
 }
 
 /** Deal, if the player is willing to leave the game. Resolves to false only if the server failed. */
 export async function dealAsking(choice = {}, { always = false } = {}) {
-  await settled();
-  const answer = await askToLeave(always);
+  const rules = rulesFor(choice);
+  const opening = await inTurn(() => game.catchUp().then(() => game.lookUp(rules)));
+  if (!opening) return false;
+  const asked = game.view;
+  const switches = asked && !choice.variant && rules.variant !== asked.position.variant;
+  const news = switches ? `The new deal is ${variantTitle(rules.variant)}, as your settings say.` : "";
+  const answer = await askToLeave(opening, always, news);
   if (answer === "review") review();
-  return answer !== "deal" || Boolean(await dealNow(choice));
+  if (answer !== "deal") return true;
+  const dealt = await inTurn(() => game.view === asked && game.start(rules));
+  // Another tab has changed the game, which the player has therefore not agreed to leave.
+  if (dealt === false) return dealAsking(choice, { always });
+  if (dealt && news && asked.status === "won") notify(news);
+  return Boolean(dealt);
 }
 
-/** Everyone plays a day's deal as the same variant. */
+/** Deal a day's game, or with no `day` today's by the server's clock. It has one variant for all. */
 export async function dealDaily(day) {
-  const daily = await inTurn(() => call(`daily?date=${day}`));
+  const daily = await inTurn(() => call(day ? `daily?date=${day}` : "daily"));
   if (!daily || (game.record.daily === daily.date && game.view.status === "playing")) return;
   await dealAsking({ deal: String(daily.deal), variant: daily.position.variant });
 }

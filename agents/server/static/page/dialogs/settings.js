@@ -61,7 +61,7 @@ function showRemarks() {
 function showRulesInForce() {
   fillOptions();
   for (const name of RULES) form.elements[name].value = game.record[name] ?? "";
-  form.elements.four_colours.checked = settings().four_colours;
+  for (const box of form.querySelectorAll("[type=checkbox]")) box.checked = settings()[box.name];
   byId("settings-note").textContent = "";
   showRemarks();
 }
@@ -77,8 +77,7 @@ async function applyNow(name, value) {
   if (name !== "variant") return game.changeRules({ [name]: value });
   if (game.hasHistory() || game.record.started) return false;
   const { deal, capacity, auto_home } = game.record;
-  await game.start({ deal, variant: value, capacity, auto_home });
-  return true;
+  return game.start({ deal, variant: value, capacity, auto_home });
 }
 
 form.addEventListener("change", ({ target }) => {

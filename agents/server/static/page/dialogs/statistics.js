@@ -1,9 +1,9 @@
-// The dialog of statistics: each variant apart, as their odds differ so much.
+// The dialog of statistics: each variant apart, and "Any run" too, as their odds differ so much.
 
 import { byId, html } from "../../dom.js";
 import { ask, openDialog } from "../basics/dialogs.js";
 import * as game from "../game/game.js";
-import { clearResults, results, summarise } from "../game/results.js";
+import { clearResults, gamesLike, isEased, results, summarise } from "../game/results.js";
 import { clockText, percent, variantTitle } from "../basics/words.js";
 
 const choice = byId("statistics-variant");
@@ -16,7 +16,7 @@ function show(id, figures) {
 }
 
 function showFigures() {
-  const games = results().filter(({ variant }) => variant === choice.value);
+  const games = gamesLike(JSON.parse(choice.value));
   const own = summarise(games.filter(({ helped }) => !helped));
   const helped = summarise(games.filter(({ helped }) => helped));
   show("figures", {
@@ -31,9 +31,11 @@ function showFigures() {
 }
 
 export function openStatistics() {
-  const variants = new Set([game.record.variant, ...results().map(({ variant }) => variant)]);
-  const label = (name) => (name.includes("=") ? name : variantTitle(name));
-  choice.replaceChildren(...[...variants].map((value) => html("option", { value }, label(value))));
+  const onTable = { variant: game.record.variant, eased: isEased(game.record) };
+  const kinds = new Set([onTable, ...results()].map(({ variant, eased }) => JSON.stringify({ variant, eased })));
+  const label = ({ variant, eased }) =>
+    `${variant.includes("=") ? variant : variantTitle(variant)}${eased ? ", any run" : ""}`;
+  choice.replaceChildren(...[...kinds].map((value) => html("option", { value }, label(JSON.parse(value)))));
   showFigures();
   openDialog("statistics");
 }

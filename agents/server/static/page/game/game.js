@@ -1,17 +1,18 @@
 // The game in progress. The server knows the rules; this knows the history, and saves it.
-// Whatever changes the game is called through `inTurn`, and changes nothing if the server fails.
+// Whatever changes the game is called through `inTurn`. It changes nothing if the server fails, or
+// if another tab has changed the saved game first.
 
 import { call } from "../basics/api.js";
-import { load, onChangeElsewhere, save, setAside } from "../basics/storage.js";
+import { notify } from "../basics/notices.js";
+import { onChangeElsewhere, setAside } from "../basics/storage.js";
 import { inTurn } from "../basics/turns.js";
 import { dayOf } from "./daily.js";
-import { logResult } from "./results.js";
+import { logResult, wonBefore } from "./results.js";
+import { dropDaily, isBehind, keepDaily, keptDailies, saveGame, savedGame, takeUp } from "./saving.js";
 
-/**
- * What is saved. `line` has every move, automatic ones too, and `undone` the pieces of line that
- * redo restores, the next one last. `started` says that the player has moved, `helped` that an
- * agent has or that advice was followed, and `won` that the game was ever won.
- */
+const OVERTAKEN = "The game had changed in another tab, so that was not done. Here it is as it stands.";
+
+/** @type {import("./saving.js").GameRecord} What is saved. */
 export let record = null;
 
 /** The server's answer about the current position. */
@@ -61,56 +62,93 @@ function commit(answer, change = {}) {
   record.line = view.line;
   record.won ||= view.status === "won";
   setClock();
-  if (record.started && view.status !== "playing") logResult(record, view.status === "won");
-  if (!change.elsewhere) save("game", record);
+  if (view.status !== "playing") logResult(record, view.status === "won");
+  if (!change.elsewhere) saveGame(record);
   for (const listener of listeners) listener(change);
 }
 
-const ask = (moves, move) => call("moves", { ...request(), moves, move });
+/** The position that this game is about to change to. A tab that is behind catches up instead. */
+async function ask(changes, signal) {
+  const answer = await call("moves", { ...request(), ...changes }, signal);
+  if (!isBehind()) return answer;
+  inTurn(() => catchUp().then(() => notify(OVERTAKEN)));
+  throw new DOMException(OVERTAKEN, "AbortError");
+}
+
+/** What the server says of this game with `changes` to its request. The game stays as it is. */
+export const suppose = (changes) => call("moves", { ...request(), ...changes });
 
 /** The opening of a deal, which is not yet dealt. `rules` are as for `start`. */
 export const lookUp = (rules) => call("moves", requestFor({ ...rules, line: [] }));
 
-/** Deal. `rules` has `deal`, `variant`, `auto_home` and `capacity`, which is null for the usual. */
+/** The position of a stored game, or null if it is damaged. An unreachable server is no sign of that. */
+async function replay(saved) {
+  try {
+    return await call("moves", requestFor(saved));
+  } catch (error) {
+    if (error.refused) return null;
+    throw error;
+  }
+}
+
+/** Whether this game is an unfinished daily deal, to be kept while `opening` is played. */
+export function willBeKept(opening) {
+  if (!record?.daily || record.won || view.status !== "playing" || !hasHistory()) return false;
+  return opening.deal !== view.deal || opening.position.variant !== view.position.variant;
+}
+
+/** Keep this game or count it as lost, as `opening` takes its place. Says so if it is kept. */
+function leaveFor(opening) {
+  setClock();
+  if (willBeKept(opening)) {
+    keepDaily(record);
+    return "Your unfinished daily deal is kept under Daily.";
+  }
+  if (!record.won) logResult(record, false);
+  return null;
+}
+
+/**
+ * Deal, or take up the game that was kept if it is that day's deal. Resolves to false, with nothing
+ * changed, if another tab has changed the game.
+ *
+ * `rules` has `deal`, `variant`, `auto_home` and `capacity`, which is null for the usual one.
+ */
 export async function start(rules) {
-  const answer = await lookUp(rules);
-  const { variant, capacity, auto_home } = answer.position;
-  const named = { deal: String(answer.deal), variant, capacity: rules.capacity && capacity, auto_home };
+  const opening = await lookUp(rules);
+  const { variant, capacity, auto_home } = opening.position;
+  const named = { deal: String(opening.deal), variant, capacity: rules.capacity && capacity, auto_home };
   const daily = await dayOf(named);
-  if (record?.started && !record.won) logResult(record, false);
+  const kept = keptDailies().find((each) => each.daily === daily);
+  const asLeft = kept && (await replay(kept));
+  if (isBehind()) return false;
+  const remarks = record ? [leaveFor(opening)] : [];
   const id = crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
   const unplayed = { line: [], undone: [], seconds: 0, started: false, helped: false, won: false };
-  record = { id, ...named, daily, ...unplayed };
+  record = asLeft ? kept : { id, ...named, daily, ...unplayed };
   runningSince = null;
-  commit(answer, { dealing: true });
+  if (kept) remarks.push(asLeft ? "This one is as you left it." : "Your game of this deal could not be read.");
+  if (wonBefore(record)) remarks.push("You have won this deal before, so it does not count again.");
+  if (remarks.length) notify(remarks.filter(Boolean).join(" "));
+  commit(asLeft || opening, { dealing: true });
+  if (kept) dropDaily(daily, { damaged: !asLeft });
+  return true;
 }
 
-function isRecord(saved) {
-  const isLine = (line) => line.every((move) => typeof move === "string");
-  return (
-    [saved.id, saved.deal, saved.variant, saved.auto_home].every((text) => typeof text === "string") &&
-    [saved.started, saved.helped, saved.won].every((flag) => typeof flag === "boolean") &&
-    (saved.daily === null || !Number.isNaN(Date.parse(saved.daily))) &&
-    Number.isFinite(saved.seconds) &&
-    saved.seconds >= 0 &&
-    isLine(saved.line) &&
-    saved.undone.every(isLine)
-  );
-}
-
-/** Take up the saved game, if there is a sound one. An unreachable server is no sign of damage. */
-export async function resume() {
-  const saved = load("game", isRecord);
+/** Take up the saved game, if there is a sound one and this tab does not already show it. */
+export async function catchUp() {
+  const saved = savedGame();
   if (!saved) return;
-  try {
-    const answer = await call("moves", requestFor(saved));
-    const change = { dealing: saved.id !== record?.id, elsewhere: true };
-    [record, runningSince] = [saved, null];
-    commit(answer, change);
-  } catch (error) {
-    if (!error.refused) throw error;
-    setAside("game");
+  if (!isBehind()) {
+    if (saved.seconds > seconds()) record.seconds += saved.seconds - seconds();
+    return;
   }
+  const answer = await replay(saved);
+  if (!answer) return setAside("game");
+  const change = { dealing: saved.id !== record?.id, elsewhere: true };
+  takeUp(saved);
+  [record, runningSince] = [saved, null];
+  commit(answer, change);
 }
 
 function advance(answer, byAgent) {
@@ -123,15 +161,15 @@ function advance(answer, byAgent) {
 }
 
 /** Try a move. Returns `{refused}`, the reason, or `{made}`, it and the automatic moves after. */
-export async function play(move, { byAgent = false } = {}) {
-  const answer = await ask(record.line, move);
+export async function play(move, { byAgent = false, signal } = {}) {
+  const answer = await ask({ move }, signal);
   return answer.refused ? { refused: answer.refused } : advance(answer, byAgent);
 }
 
 /** Play out a certain win. */
 export async function finish() {
   if (!view.finish) return;
-  const answer = await ask([...record.line, ...view.finish]);
+  const answer = await ask({ moves: [...record.line, ...view.finish] });
   advised.clear(); // the ending is no one's choice, even if a hint named its first move
   advance(answer, !record.started);
 }
@@ -146,7 +184,7 @@ export async function rewind(length) {
     end = start;
   }
   if (end === record.line.length) return;
-  const answer = await ask(record.line.slice(0, end));
+  const answer = await ask({ moves: record.line.slice(0, end) });
   record.undone = undone;
   commit(answer);
 }
@@ -156,7 +194,7 @@ export const restart = () => rewind(0);
 
 export async function redo() {
   if (!record.undone.length) return;
-  const answer = await ask([...record.line, ...record.undone.at(-1)]);
+  const answer = await ask({ moves: [...record.line, ...record.undone.at(-1)] });
   record.undone.pop();
   commit(answer);
 }
@@ -168,20 +206,14 @@ async function historyStandsUnder(rules) {
     chosen.push(line.length);
     line.push(...piece);
   }
-  try {
-    const replayed = await call("moves", requestFor({ ...record, ...rules, line }));
-    return String(replayed.line) === String(line) && String(replayed.chosen) === String(chosen);
-  } catch (error) {
-    if (error.refused) return false;
-    throw error;
-  }
+  const replayed = await replay({ ...record, ...rules, line });
+  return String(replayed?.line) === String(line) && String(replayed?.chosen) === String(chosen);
 }
 
 /** Change this game's `capacity` or `auto_home`, unless that would alter its history. Says which. */
 export async function changeRules(rules) {
   if (hasHistory() && !(await historyStandsUnder(rules))) return false;
-  const line = hasHistory() ? record.line : [];
-  const answer = await call("moves", requestFor({ ...record, ...rules, line }));
+  const answer = await ask({ ...rules, moves: hasHistory() ? record.line : [] });
   Object.assign(record, rules);
   commit(answer);
   return true;
@@ -191,10 +223,14 @@ function bankTime() {
   if (!record) return;
   const wasRunning = runningSince !== null;
   setClock();
-  if (wasRunning) save("game", record);
+  if (wasRunning && !isBehind()) saveGame(record);
 }
+
+const followOtherTabs = () => inTurn(() => record && catchUp());
 
 document.addEventListener("visibilitychange", bankTime);
 addEventListener("pagehide", bankTime);
-// Tabs share one game, so an old tab never overwrites a newer game when it closes.
-onChangeElsewhere("game", () => inTurn(resume));
+onChangeElsewhere("game", followOtherTabs);
+// A tab that was frozen or offline may have missed that event, or failed to follow it.
+document.addEventListener("visibilitychange", () => document.hidden || followOtherTabs());
+addEventListener("online", followOtherTabs);

@@ -1,6 +1,7 @@
 // The log of finished and abandoned games, from which statistics and the calendar are computed.
 
-import { load, save } from "../basics/storage.js";
+import { load, save, takeBack } from "../basics/storage.js";
+import { about } from "./about.js";
 
 const isResult = (result) =>
   typeof result.id === "string" &&
@@ -8,30 +9,74 @@ const isResult = (result) =>
   typeof result.won === "boolean" &&
   (result.seconds === null || Number.isFinite(result.seconds));
 
-/** Read afresh each time, as another tab may have added to it. */
-const readLog = () => load("results", (saved) => saved.games.every(isResult)) ?? { games: [] };
+const isLog = (saved) => saved.games.every(isResult);
 
-/** Oldest first. A result without `helped` is the player's own. */
+/** Format 1 named no deal and no rules, and at first no help. A daily deal is its date's digits. */
+function fromFormat1({ games, cleared }) {
+  const upgraded = (result) => {
+    const deal = result.daily?.replaceAll("-", "") ?? null;
+    return { daily: null, helped: false, ...result, deal, eased: false };
+  };
+  return { games: games.map(upgraded), cleared: cleared && upgraded(cleared) };
+}
+
+const UPGRADES = [fromFormat1];
+const saveLog = (log) => save("results", log, UPGRADES);
+
+/** Read afresh each time, as another tab may have added to it. */
+function readLog() {
+  const rescued = takeBack("results", isLog, UPGRADES);
+  const log = load("results", isLog, UPGRADES) ?? { games: [] };
+  if (!rescued) return log;
+  const since = log.games.filter(({ id }) => !resultOf(id, rescued));
+  const merged = { ...rescued, games: [...rescued.games, ...since] };
+  saveLog(merged);
+  return merged;
+}
+
+/** Oldest first. counting.js gives their type. */
 export const results = () => readLog().games;
 
 /** What has been counted for a game, even if the statistics have been cleared since. */
 const resultOf = (id, { games, cleared }) => [...games, cleared].find((result) => result?.id === id);
 
+/** Whether any run may move, in a variant that does not usually allow that. */
+export function isEased({ variant, capacity }) {
+  const usual = about.variants.find(({ name }) => name === variant)?.capacity;
+  return capacity === "free" && usual !== "free" && !variant.includes("capacity=free");
+}
+
+/** The results that are counted together with one of this variant, eased or not. */
+export const gamesLike = ({ variant, eased }) =>
+  results().filter((result) => result.variant === variant && result.eased === eased);
+
+/** Whether another game has won this deal. A deal that was won before its day is new on that day. */
+export function wonBefore(record) {
+  const isThisDeal = ({ deal, daily }) => deal === record.deal && daily === record.daily;
+  const games = gamesLike({ variant: record.variant, eased: isEased(record) });
+  return games.some((result) => result.won && result.id !== record.id && isThisDeal(result));
+}
+
 /**
- * Log a game once. A loss can still become a win, by undoing, but help never mends a loss that was
- * the player's own.
+ * The result that a game adds by ending now, or null. A game counts once, and a deal no more once
+ * it is won. A loss can still become a win, by undoing, but not by help or by an easier rule.
  */
-export function logResult({ id, variant, daily, helped, seconds }, won) {
-  const log = readLog();
-  const earlier = resultOf(id, log);
-  if (earlier && (earlier.won || !won || Boolean(earlier.helped) !== helped)) return;
-  const result = { id, variant, daily, won, helped, seconds: won && !helped ? seconds : null };
-  save("results", { ...log, games: [...log.games.filter((each) => each !== earlier), result] });
+export function resultFor(record, won) {
+  const { id, deal, variant, daily, helped, seconds } = record;
+  const [earlier, eased] = [resultOf(id, readLog()), isEased(record)];
+  const mends = won && !earlier?.won && earlier?.helped === helped && earlier.eased === eased;
+  if (!record.started || (earlier && !mends) || wonBefore(record)) return null;
+  return { id, deal, variant, daily, eased, helped, won, seconds: won && !helped ? seconds : null };
+}
+
+export function logResult(record, won) {
+  const [result, log] = [resultFor(record, won), readLog()];
+  if (result) saveLog({ ...log, games: [...log.games.filter(({ id }) => id !== result.id), result] });
 }
 
 /** Forget every result. That of the game on the table, `id`, is noted so that it cannot return. */
 export function clearResults(id) {
-  save("results", { games: [], cleared: resultOf(id, readLog()) });
+  saveLog({ games: [], cleared: resultOf(id, readLog()) });
 }
 
 export function summarise(games) {

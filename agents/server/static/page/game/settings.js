@@ -1,4 +1,4 @@
-// The player's choice of rules for new deals, and of looks.
+// The player's choice of rules for new deals, of looks and of what a tap does. Each has a default.
 
 import { load, onChangeElsewhere, save } from "../basics/storage.js";
 import { AUTO_HOME_WORDS, CAPACITY_WORDS } from "../basics/words.js";
@@ -9,6 +9,7 @@ const DEFAULTS = {
   capacity: null, // the variant's usual one
   auto_home: "aces-twos",
   four_colours: false,
+  one_tap: true,
 };
 
 const isSound = ({ variant, capacity, auto_home }) =>

@@ -1,15 +1,16 @@
 // Turns what the player does with cards into moves, by looking in the server's list of legal ones.
 
 import * as game from "../game/game.js";
+import { settings } from "../game/settings.js";
 import { announce, notify } from "../basics/notices.js";
 import { foundationFor, isColumn, isFoundation } from "./piles.js";
 import { mark, piles, topSpot } from "./table.js";
-import { cardWords, forPlayers, moveName, parseMove, rankOf } from "../basics/words.js";
+import { cardWords, forPlayers, moveName, parseMove, rankOf, saysCovered } from "../basics/words.js";
 
 /** The spot that has been picked up, or null. */
 export let selected = null;
 
-let lastTap = null; // what `tapAgain` needs to know of the tap before it
+let lastTap = null; // what a tap needs to know of the tap before it
 
 const countAt = (spot) => piles.get(spot.pile).length - spot.index;
 const cardAt = (spot) => piles.get(spot.pile)[spot.index];
@@ -66,25 +67,38 @@ export function dropOver(spot, under) {
   return isColumn(pile) || isFoundation(pile) ? drop(spot, pile) : select(null);
 }
 
+/** Where a spot's cards can go, but for the move of a whole column into an empty one. */
+function sensiblePlaces(spot) {
+  const wholeColumn = isColumn(spot.pile) && spot.index === 0;
+  return destinations(spot).filter((pile) => !wholeColumn || isFoundation(pile) || piles.get(pile).length);
+}
+
 /** Home if possible; else onto a card, burying the highest cards; else into an empty column. */
 function bestPlace(spot) {
   const merit = (pile) => {
     if (isFoundation(pile)) return Infinity;
     return piles.get(pile).length ? Math.min(...piles.get(pile).map(rankOf)) : 0;
   };
-  const wholeColumn = isColumn(spot.pile) && spot.index === 0;
-  return destinations(spot)
-    .filter((pile) => merit(pile) || !wholeColumn)
-    .sort((a, b) => merit(b) - merit(a))[0];
+  return sensiblePlaces(spot).sort((a, b) => merit(b) - merit(a))[0];
 }
 
-function send(spot) {
+/** Why the cards of a spot have no sensible place. The server judges those that lie under others. */
+async function whyItStays(spot) {
+  const card = `The ${cardWords(cardAt(spot))}`;
+  if (destinations(spot).length) return `${card} could only move to another empty column, which gains nothing.`;
+  if (countAt(spot) === 1) return `${card} has nowhere to go.`;
+  const others = [...piles.keys()].filter((pile) => isColumn(pile) && pile !== spot.pile);
+  const moves = others.sort((a, b) => piles.get(b).length - piles.get(a).length).map((pile) => moveTo(spot, pile));
+  const unlimited = await game.suppose({ capacity: "free" });
+  const tooLong = moves.find((move) => unlimited.legal_moves.includes(move));
+  const { refused } = await game.suppose({ move: tooLong ?? moves[0] });
+  if (tooLong) return forPlayers(refused);
+  return saysCovered(refused) ? `${card} is covered. ${forPlayers(refused)}` : `${card} has nowhere to go.`;
+}
+
+async function send(spot) {
   const best = bestPlace(spot);
-  if (best) return drop(spot, best);
-  const why = destinations(spot).length
-    ? "could only move to another empty column, which gains nothing"
-    : "has nowhere to go";
-  return decline(`The ${cardWords(cardAt(spot))} ${why}.`);
+  return best ? drop(spot, best) : decline(await whyItStays(spot));
 }
 
 /** Onto a card only one length of run can fit, so a tap anywhere in the column is enough. */
@@ -114,18 +128,39 @@ async function activate(spot) {
 /** Enter on a spot. A second one sends the card to its best place. */
 export const enter = (spot) => (isSelected(spot) ? send(spot) : activate(spot));
 
-/** A tap on a spot, or on the bare table if that is null. */
-export async function tap(spot) {
+/** The one place that a tap can mean its card to go, or null if the player has a choice. */
+function onlyPlace(spot) {
+  const putsDown = selected && selected.pile !== spot.pile && spot.pile !== "w";
+  if (!settings().one_tap || putsDown || isSelected(spot) || !isCard(spot)) return null;
+  const places = sensiblePlaces(spot);
+  return places.length === 1 ? places[0] : null;
+}
+
+/** Whether a tap is on the card that the last one moved: the player was going to tap its place. */
+function confirms(spot) {
+  const sent = lastTap?.view === game.view && lastTap.sent;
+  if (!sent || !spot || selected) return false;
+  if (isFoundation(sent.pile)) return isFoundation(spot.pile);
+  return spot.pile === sent.pile && spot.index >= Math.min(sent.index, topSpot(sent.pile).index);
+}
+
+/** A tap on a spot, or on the bare table if that is null. `aimed`: the player saw its card there. */
+export async function tap(spot, { aimed }) {
+  const isNeedless = confirms(spot);
   lastTap = null;
+  if (isNeedless) return;
+  const place = aimed && onlyPlace(spot);
+  const sent = place && { pile: place, index: piles.get(place).length };
   const sendable = spot && isCard(spot) && bestPlace(spot);
-  const moved = await activate(spot);
-  lastTap = spot && { spot, sendable, moved, view: game.view };
+  const moved = await (place ? drop(spot, place) : activate(spot));
+  lastTap = spot && { spot, sendable, moved, sent, view: game.view };
 }
 
 /** The second half of a double-tap sends the card that the first was on, whatever was selected. */
-export async function tapAgain(again) {
-  if (!again || again.pile === "s") return tap(again);
+export async function tapAgain(again, how) {
+  if (!again || again.pile === "s") return tap(again, how);
   if (lastTap?.view !== game.view || lastTap.spot.pile !== again.pile) return enter(again);
+  if (lastTap.sent) return void (lastTap = null);
   const { spot, sendable, moved } = lastTap;
   if (moved ? !sendable : !isCard(spot)) return;
   // The first tap was taken for the place of the selected card.

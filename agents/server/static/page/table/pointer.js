@@ -5,7 +5,7 @@ import { inTurn } from "../basics/turns.js";
 import * as game from "../game/game.js";
 import { Load, cardAt } from "./carry.js";
 import * as hand from "./hand.js";
-import { spotAt, spotOf, table, topSpot } from "./table.js";
+import { elementsAt, isOnCard, spotAt, spotOf, table, topSpot } from "./table.js";
 
 const DRAG_PIXELS = 7;
 
@@ -53,13 +53,7 @@ addEventListener("pointerup", (event) => {
   if (!load) return;
   const under = load.pilesUnder();
   // The card's place is read in turn, once the moves before this one have been answered.
-  inTurn(async () => {
-    try {
-      if (card.isConnected) await hand.dropOver(spotOf(card), under);
-    } finally {
-      load.release();
-    }
-  });
+  inTurn(() => card.isConnected && hand.dropOver(spotOf(card), under)).then(() => load.release());
 });
 
 // The browser would take a quick drag for a fling, and spend the next tap on stopping it.
@@ -75,10 +69,21 @@ game.onChange(() => {
   else if (press.load) showWhereItCanGo();
 });
 
+/** The card that a click is squarely on, if there is one. */
+function aimOf(event) {
+  const spot = spotAt(event);
+  return spot && isOnCard(event, spot) ? elementsAt(spot)[0] : null;
+}
+
 table.addEventListener("click", (event) => {
   // Screen readers click a pile's button with no pointer.
   const named = event.detail === 0 && event.target.closest("[data-pile]")?.dataset.pile;
   if (dragged && !named) return;
   const tap = isSecondTap(event) ? hand.tapAgain : hand.tap;
-  inTurn(() => game.view && tap(named ? topSpot(named) : spotAt(event)));
+  const seen = !named && aimOf(event);
+  inTurn(() => {
+    // On a slow connection another card may have come under the finger, and must not fly off.
+    const aimed = Boolean(seen) && seen === aimOf(event);
+    return game.view && tap(named ? topSpot(named) : spotAt(event), { aimed });
+  });
 });

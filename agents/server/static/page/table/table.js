@@ -14,7 +14,7 @@ export const table = byId("table");
 export let piles = new Map();
 export let layout = { places: new Map() };
 
-const stillness = matchMedia("(prefers-reduced-motion: reduce)");
+export const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 const upright = matchMedia("(orientation: portrait)"); // as in the style sheets
 const slots = new Map(); // pile -> its button
 const marks = new Map(); // CSS class -> the elements that have it
@@ -176,6 +176,10 @@ export function pointOf({ clientX, clientY }) {
   const frame = table.getBoundingClientRect();
   return { x: clientX - frame.left, y: clientY - frame.top };
 }
+
+/** Whether a pointer event is on the very card of `spot`, and not merely near its pile. */
+export const isOnCard = (event, { pile, index }) =>
+  index >= 0 && contains(layout.places.get(pile).cards[index], pointOf(event));
 
 /** The spot under a pointer event, or null. Cards in flight count as having landed. */
 export function spotAt(event) {
