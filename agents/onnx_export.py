@@ -3,6 +3,7 @@
 It needs the `onnx` extra. docs/networks.md describes the two files that it writes.
 """
 
+import copy
 import json
 import logging
 import os
@@ -21,7 +22,8 @@ from agents.networks import MASKED, Network, check_network
 from agents.players.agent import Agent, NoNetworkError, load
 from ft_gym import functional
 from ft_gym._errors import InputError
-from ft_gym._files import write_atomically
+from ft_gym._files import write_together
+from ft_gym._outputs import Kind, claim
 from ft_gym.rules.deals import TRAINING_DEALS
 
 __all__ = ["CONTRACT_FORMAT", "export_onnx"]
@@ -29,6 +31,8 @@ __all__ = ["CONTRACT_FORMAT", "export_onnx"]
 CONTRACT_FORMAT = 1
 """The version of the contract's layout."""
 
+_MODEL = Kind("an ONNX model", rb'(?s)ft-gym\x12.{1,3}\{"format": \d+, "agent": ')  # its metadata
+_CONTRACT = Kind("a model's contract", rb'\A\{"format": \d+, "agent": .*"masked_logit": ')
 _OPSET = 18
 _METADATA_KEY = "ft-gym"
 _INPUTS, _OUTPUTS = ("observation", "action_mask"), ("logits", "value", "action")
@@ -219,13 +223,18 @@ def export_onnx(agent: Any, path: str | os.PathLike[str]) -> dict[str, Any]:
         `largest_error`; and the version of `onnxruntime`.
 
     Raises:
-        InputError: The agent has no move network, or the `onnx` extra is not installed.
+        InputError: The agent has no move network, either path holds anything but an earlier
+            export, or the `onnx` extra is not installed.
         RunError: Torch cannot export the network, or the model fails the check.
     """
     require_extra("onnx", "Exporting to ONNX")
-    agent = agent if isinstance(agent, Agent) else load(agent)
+    model_file, notes_file = Path(path), Path(f"{os.fspath(path)}.json")
+    claim(model_file, _MODEL)
+    claim(notes_file, _CONTRACT)
+    given = agent if isinstance(agent, Agent) else load(agent)
+    agent = copy.copy(given)  # with a network of its own on the CPU, wherever the given one is
     try:
-        agent.network  # noqa: B018
+        agent.network.load_state_dict(given.network.state_dict())
     except NoNetworkError:
         raise InputError(
             f"{agent.name} has no move network to export; ppo, dqn and runs like theirs have."
@@ -236,7 +245,5 @@ def export_onnx(agent: Any, path: str | os.PathLike[str]) -> dict[str, Any]:
     data = model.SerializeToString()
     checked = _check(agent.name, data, sample)
     notes = contract | {"check": checked, "test_vectors": _test_vectors(sample, agent.sees_stock)}
-    model_file, notes_file = Path(path), Path(f"{os.fspath(path)}.json")
-    write_atomically(model_file, data)
-    write_atomically(notes_file, json.dumps(notes) + "\n")
+    write_together({model_file: data, notes_file: json.dumps(notes) + "\n"})
     return {"model": str(model_file), "contract": str(notes_file), **checked}

@@ -123,10 +123,8 @@ class RayWorkers:
     ) -> None:
         with contextlib.ExitStack() as stack:
             self._ray = stack.enter_context(_joined(address))
-            available = self._ray.cluster_resources().get("GPU", 0)
-            gpus = min(available, 1) if gpus == "auto" else gpus
-            if gpus and not available:
-                raise InputError(f"The Ray cluster at {address} has no GPU; use --device cpu.")
+            if gpus == "auto":
+                gpus = min(self._ray.cluster_resources().get("GPU", 0), 1)
             self._connection = stack.pop_all()
         self._needs, self._limit = {"CPU": cpus, "GPU": gpus}, limit
         options = {"num_cpus": cpus, "num_gpus": gpus, "max_retries": ATTEMPTS - 1}
@@ -142,6 +140,10 @@ class RayWorkers:
                 print(f"No Ray node has the {needs} that a task needs; waiting.", file=sys.stderr)
             self._room, self._counted = room, time.monotonic()
         return max(1, min(self._room, self._limit or self._room))
+
+    def window(self) -> int:
+        """Twice what fits, since a cluster that can grow does so only for tasks that wait."""
+        return min(2 * self.slots(), self._limit or sys.maxsize)
 
     def _room_on(self, node: dict[str, Any]) -> int:
         """How many tasks fit on one node."""

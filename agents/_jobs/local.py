@@ -33,6 +33,8 @@ class LocalWorkers:
     def slots(self) -> int:
         return self._count
 
+    window = slots
+
     def bind(self, function: bytes) -> Callable[[Any], Future[Any]]:
         return lambda task: self._threads.submit(self._run, function, cloudpickle.dumps(task))
 

@@ -31,6 +31,10 @@ class Workers(Protocol):
         """How many tasks run at once."""
         ...
 
+    def window(self) -> int:
+        """How many tasks to hand over at once, some of which may have to wait."""
+        ...
+
     def bind(self, function: bytes) -> Callable[[Any], Future[Any]]:
         """Share a pickled function with the workers, and return what starts it on one task."""
         ...
@@ -122,7 +126,7 @@ class Pool:
         running: dict[Future[Any], int] = {}
         arrived: dict[int, Any] = {}
         while True:
-            size = self.size
+            size = self._workers.window()
             while len(running) < size and len(order) < (ahead or _AHEAD_PER_WORKER * size):
                 if (taken := next(waiting, None)) is None:
                     break

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from agents.cli._common import CapacityOption, JsonOption, VariantOption, check_output, print_json
+from agents.cli._common import CapacityOption, JsonOption, VariantOption, print_json
+from ft_gym._errors import InputError
 
 
 def command(
@@ -16,8 +17,8 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Write an agent's network as an ONNX model, with its contract and test vectors."""
-    check_output(file, ".onnx")
-    check_output(Path(f"{file}.json"))
+    if file.suffix.lower() != ".onnx":
+        raise InputError(f"Give a file name that ends in .onnx, not {file}.")
     from agents.onnx_export import export_onnx
     from agents.players.agent import load
 

@@ -1,5 +1,7 @@
 """Plays a trained `Network`, one best move at a time, with no search."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -45,6 +47,24 @@ def _observer(label: Label) -> ObservationFunction:
     return make_observation(label.observer, label.rules.variant, label.stock)
 
 
+@contextlib.contextmanager
+def _one_thread() -> Iterator[None]:
+    """Keep torch to the calling thread for the length of a block.
+
+    Its OpenMP threads spin while they wait for each other, which on a busy machine takes many
+    times the CPU of the work, and a forked child waits for ever for those of its parent.
+    """
+    if (usual := torch.get_num_threads()) == 1:
+        yield
+        return
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(usual)
+
+
+@_one_thread()
 def load_network(weights: Weights, source: str) -> Network:
     """The network that some weights belong to, on the CPU and in evaluation mode.
 
@@ -87,6 +107,7 @@ class NetworkPlayer:
         sees_stock: Whether the network is shown the order of the stock.
     """
 
+    @_one_thread()
     def __init__(self, weights: Weights, source: str) -> None:
         self.sees_stock = weights.label.stock == "open"
         self._trained = empty_state(weights.label.rules)
@@ -95,6 +116,7 @@ class NetworkPlayer:
         self._network.freeze()
         self._checked = False
 
+    @_one_thread()
     def act(self, observations: NDArray[Any], masks: NDArray[Any]) -> NDArray[np.int64]:
         """The action for each of a batch of observations and masks; -1 where none is allowed.
 

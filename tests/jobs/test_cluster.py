@@ -28,13 +28,13 @@ def tops(states):
 """
 
 PROGRAM = """
-import signal, sys
+import os, signal, sys, time
 import ray
 import agents
 from agents._jobs.pool import Pool
 
 address, handler = sys.argv[1], signal.getsignal(signal.SIGTERM)
-settings = {"steps": 256, "ppo.games": 32, "ppo.rollout": 8, "ppo.batch_size": 128, "threads": 1}
+settings = {"steps": 256, "ppo.num_envs": 32, "ppo.n_steps": 8, "ppo.batch_size": 128, "threads": 1}
 settings |= {"network.class": "parts:Linear", "env.observation": "parts:tops"}
 run = agents.train("mini-ppo", settings | {"validation.deals": "20001-20002"})
 entrants = [run, lambda turn: turn.moves[0]]
@@ -49,6 +49,21 @@ for gpus, expected in ((0, 0), (0.5, 0.5), ("auto", 1)):
         assert list(pool.map(reserved, [1])) == [expected]
 with Pool(ray=address, cpus=0, gpus=0.25) as pool:
     assert pool.size == 4
+
+def second_is_queued(task):  # on a node with room for one task
+    deadline = time.monotonic() + 30
+    while not os.path.exists(queued) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return os.path.exists(queued)
+
+def tasks():
+    yield 1
+    open(queued, "w").close()
+    yield 2
+
+queued = os.path.abspath("queued")
+with Pool(ray=address) as pool:
+    assert pool.size == 1 and all(pool.map(second_is_queued, tasks()))
 assert ray.is_initialized()
 """
 

@@ -7,7 +7,7 @@ import torch
 import agents
 from agents._errors import RunError
 from agents.onnx_export import export_onnx
-from ft_gym import Game
+from ft_gym import Game, InputError
 from tests.networks.positions import Flat, positions
 from tests.tiny import tiny_config
 
@@ -68,11 +68,32 @@ def test_the_model_plays_as_the_agent_does_and_keeps_to_its_contract(cli, tmp_pa
         for output, key in zip(found, ("logits", "value", "action"), strict=True):
             np.testing.assert_allclose(output[0], vector[key], atol=1e-4)
     assert b".py" not in path.read_bytes()
+    with pytest.raises(InputError, match="no move network"):  # so both files may be replaced
+        export_onnx("greedy", path)
+
+
+@pytest.mark.parametrize("name", ["mine.onnx", "mine.onnx.json"])
+def test_a_strangers_file_is_not_replaced(name, tmp_path):
+    (tmp_path / name).write_text('{"format": 1}')
+    with pytest.raises(InputError, match="exists and is not"):
+        export_onnx("ppo", tmp_path / "mine.onnx")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ['{"format": 1}']
 
 
 def test_a_users_network_and_observation_are_exported_too(tmp_path):
-    run = trained(tmp_path, **{"network.class": Flat, "env.observation": tops})
-    export_onnx(run, tmp_path / "flat.onnx")
+    agent = agents.load(trained(tmp_path, **{"network.class": Flat, "env.observation": tops}))
+    # Like one on a GPU, this network can no longer take the batches that the exporter makes.
+    agent.network.double().layers[2].bias.data[0] += 100
+    export_onnx(agent, tmp_path / "flat.onnx")
+    assert next(agent.network.parameters()).dtype == torch.double
+    assert (
+        run_model(
+            tmp_path / "flat.onnx",
+            np.zeros((1, 5), np.float32),
+            np.ones((1, agent.network.action_space.n)),
+        )[1]
+        > 90
+    )
     notes = json.loads((tmp_path / "flat.onnx.json").read_text())
     assert notes["inputs"]["observation"] == {"dtype": "float32", "shape": ["batch", 5]}
     assert notes["env"]["observation"].endswith(":tops")
@@ -83,10 +104,10 @@ def test_a_users_network_and_observation_are_exported_too(tmp_path):
 )
 def test_a_network_that_does_not_survive_the_export_writes_nothing(network, message, tmp_path):
     run, path = trained(tmp_path, **{"network.class": network}), tmp_path / "kept.onnx"
-    path.write_text("an older model")
+    path.touch()
     with pytest.raises(RunError, match=message):
         export_onnx(run, path)
-    assert path.read_text() == "an older model" and not list(tmp_path.glob("*.json"))
+    assert not path.read_bytes() and not list(tmp_path.glob("*.json"))
 
 
 @pytest.mark.parametrize(
