@@ -10,9 +10,9 @@ from agents.runs.weights import Arrays
 from ft_gym._errors import InputError
 
 if TYPE_CHECKING:
-    from sb3_contrib.common.maskable.buffers import MaskableRolloutBufferSamples
     from torch import Tensor
 
+    from agents.algorithms.common.baselines import Minibatch
     from agents.runs.config import Config
 
 _ADVANTAGE_EPSILON = 1e-8
@@ -30,6 +30,8 @@ class PPO(Learner):
           Estimation, arXiv:1506.02438.
         - Huang and Ontañón (2020), A Closer Look at Invalid Action Masking in Policy Gradient
           Algorithms, arXiv:2006.14171.
+        - Duffield, Lund and Thorup (2007), Priority sampling for estimation of arbitrary subset
+          sums, Journal of the ACM 54.
     """
 
     class Settings(Learner.Settings):
@@ -48,6 +50,8 @@ class PPO(Learner):
         max_grad_norm: Positive = 1.0
         muon_factor: NonNegative = 0.0  # see `make_optimizer`
         weight_decay: NonNegative = 0.0
+        # The share of each minibatch that is computed, with weights: see `Rollout.sample`.
+        sample_fraction: float = Field(default=1.0, gt=0, le=1)
         # Small batches learn faster at first, and large ones better later. These list the steps of
         # the run at which each number doubles.
         double_num_envs_at: list[PositiveInt] | None = None
@@ -97,7 +101,9 @@ class PPO(Learner):
         self.model.policy.set_training_mode(True)
         rate = self.anneal(self.optimizer, settings.learning_rate)
         count = max(samples // self._doubled(settings.batch_size, settings.double_batch_size_at), 1)
-        epochs = (rollout.minibatches(count) for _ in range(settings.n_epochs))
+        epochs = (
+            rollout.minibatches(count, settings.sample_fraction) for _ in range(settings.n_epochs)
+        )
         updates = [self.update(batch) for epoch in epochs for batch in epoch]
         self.team.average_buffers(self.network)
         self.steps += samples
@@ -108,30 +114,34 @@ class PPO(Learner):
         fit = explained_variance(rollout.values.ravel(), rollout.returns.ravel())
         return metrics | {"train/learning_rate": rate, "train/explained_variance": fit}
 
-    def loss(self, batch: "MaskableRolloutBufferSamples") -> tuple["Tensor", dict[str, "Tensor"]]:
-        """The loss on a minibatch, which is `MaskablePPO`'s own, and metrics without gradients."""
-        settings = self.settings
+    def loss(self, batch: "Minibatch") -> tuple["Tensor", dict[str, "Tensor"]]:
+        """The loss on a minibatch, and metrics without gradients.
+
+        It is `MaskablePPO`'s own, with each mean weighted by `batch.weights`.
+        """
+        settings, weights = self.settings, batch.weights / len(batch.weights)
         values, log_probs, entropies = self.model.policy.evaluate_actions(
             batch.observations, batch.actions.long(), batch.action_masks
         )
-        advantages = batch.advantages - batch.advantages.mean()
-        advantages /= advantages.std() + _ADVANTAGE_EPSILON
+        advantages = batch.advantages - weights.dot(batch.advantages)
+        variance = weights.dot(advantages.square()) * len(weights) / (len(weights) - 1)
+        advantages /= variance.sqrt() + _ADVANTAGE_EPSILON
         log_ratios = log_probs - batch.old_log_prob
         ratios = log_ratios.exp()
         clipped = ratios.clamp(1 - settings.clip_range, 1 + settings.clip_range)
-        policy_loss = -(advantages * ratios).minimum(advantages * clipped).mean()
-        value_loss = (values.flatten() - batch.returns).square().mean()
-        entropy_loss = -entropies.mean()
+        policy_loss = -(weights * (advantages * ratios).minimum(advantages * clipped)).sum()
+        value_loss = (weights * (values.flatten() - batch.returns).square()).sum()
+        entropy_loss = -(weights * entropies).sum()
         loss = policy_loss + settings.vf_coef * value_loss + settings.ent_coef * entropy_loss
         return loss, {
             "train/policy_gradient_loss": policy_loss.detach(),
             "train/value_loss": value_loss.detach(),
             "train/entropy_loss": entropy_loss.detach(),
-            "train/approx_kl": (ratios.detach() - log_ratios.detach()).mean() - 1,
-            "train/clip_fraction": (ratios != clipped).float().mean(),
+            "train/approx_kl": (weights * (ratios - log_ratios).detach()).sum() - 1,
+            "train/clip_fraction": (weights * (ratios != clipped)).sum(),
         }
 
-    def update(self, batch: "MaskableRolloutBufferSamples") -> dict[str, "Tensor"]:
+    def update(self, batch: "Minibatch") -> dict[str, "Tensor"]:
         """Take one gradient step on a minibatch."""
         loss, metrics = self.loss(batch)
         self.optimizer.zero_grad()

@@ -6,20 +6,25 @@ steps itself, since the library's have no place for masks in DQN, or for averagi
 
 import copy
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sb3_contrib import MaskablePPO
-from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableRolloutBufferSamples
+from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 from stable_baselines3 import DQN
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.vec_env import VecEnvWrapper
 from stable_baselines3.dqn.policies import DQNPolicy
+from torch import Tensor
 
 from agents.algorithms.common.buffers import ReplayBuffer
 from agents.algorithms.common.environment import TrainingEnv
 from agents.networks import Network, NetworkPolicy
+
+# A sample's priority is its advantage's size times this much more than the chance of any other
+# action, since the value learns from every sample. Then it gains a share of the mean priority.
+_PRIORITY_FOR_THE_VALUE, _LEAST_PRIORITY = 0.15, 0.1
 
 
 class _Collector:
@@ -33,6 +38,19 @@ class _Collector:
         """`TrainingEnv` keeps its own tally, and the library's visits every game at every step."""
 
 
+class Minibatch(NamedTuple):
+    """The library's `MaskableRolloutBufferSamples`, and the samples' weights, whose mean is 1."""
+
+    observations: Tensor
+    actions: Tensor
+    old_values: Tensor
+    old_log_prob: Tensor
+    advantages: Tensor
+    returns: Tensor
+    action_masks: Tensor
+    weights: Tensor
+
+
 class Rollout(MaskableRolloutBuffer):
     """The library's buffer without its copying: masks stay bytes, and arrays are used again."""
 
@@ -44,17 +62,36 @@ class Rollout(MaskableRolloutBuffer):
             self.observations = np.empty((*shape, *self.obs_shape), self.observation_space.dtype)
         self.pos, self.full = 0, False
 
-    def minibatches(self, count: int) -> Iterator[MaskableRolloutBufferSamples]:
-        """The whole rollout, shuffled and cut into `count` equal parts."""
-        order = np.random.permutation(self.buffer_size * self.n_envs)
+    def sample(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """`count` different samples in random order, and weights that make sums over them unbiased.
+
+        A sample's gradient is small if its advantage is, or if its action was all but certain, as
+        half of a trained policy's are. So the others are preferred, by priority sampling.
+        """
+        total = self.advantages.size
+        if count >= total:
+            return np.random.permutation(total), np.ones(total, np.float32)
+        doubt = 1 - np.exp(self.log_probs.ravel())
+        priorities = np.abs(self.advantages.ravel()) * (doubt + _PRIORITY_FOR_THE_VALUE)
+        priorities += _LEAST_PRIORITY * priorities.mean() + np.finfo(np.float32).tiny
+        keys = priorities / (1 - np.random.random(total))
+        ranked = np.argpartition(-keys, count)
+        chosen = np.random.permutation(np.sort(ranked[:count]))
+        return chosen, np.maximum(keys[ranked[count]] / priorities[chosen], 1, dtype=np.float32)
+
+    def minibatches(self, count: int, fraction: float = 1.0) -> Iterator[Minibatch]:
+        """A `sample` of this fraction of the rollout, cut into `count` equal parts."""
+        total = self.advantages.size
+        chosen, weights = self.sample(max(round(fraction * total), 2 * count))
         arrays = (self.observations, self.actions, self.values, self.log_probs)
         rows = [
-            array.reshape(len(order), *array.shape[2:])
+            array.reshape(total, *array.shape[2:])
             for array in (*arrays, self.advantages, self.returns, self.action_masks)
         ]
-        for part in np.array_split(order, count):
-            tensors = (self.to_torch(array.take(part, 0), copy=False) for array in rows)
-            yield MaskableRolloutBufferSamples(*tensors)
+        for part in np.array_split(np.arange(len(chosen)), count):
+            picked = [array.take(chosen[part], 0) for array in rows]
+            picked.append(weights[part] / weights[part].mean())
+            yield Minibatch(*(self.to_torch(array, copy=False) for array in picked))
 
 
 class _WholeMasks(VecEnvWrapper):
