@@ -27,6 +27,16 @@ Q_LAMBDA += ["dqn.advantage_scale=0.1", "dqn.advantage_weight=30"]
             ["steps=40000", "ppo.num_envs=128", "ppo.batch_size=256", "ppo.learning_rate=0.004"],
         ),
         (
+            "ppo",
+            [
+                "steps=40000",
+                "ppo.num_envs=128",
+                "ppo.batch_size=256",
+                "ppo.learning_rate=0.004",
+                "ppo.sample_fraction=0.33",
+            ],
+        ),
+        (
             "dqn",
             [
                 "steps=30000",
@@ -229,6 +239,24 @@ def test_ppos_update_is_the_librarys():
         assert logged[f"train/{name}"] == pytest.approx(expected[f"train/{name}"], abs=1e-4)
     for name, array in theirs.get_weights().items():
         np.testing.assert_allclose(ours.get_weights()[name], array, atol=1e-3)
+
+
+def test_a_weighted_sample_gives_the_whole_rollouts_loss_and_prefers_doubtful_actions():
+    learner = tiny_learner("ppo", "ppo.num_envs=128")
+    with learner.seeded():
+        rollout = learner.model.collect()
+        rollout.log_probs[:] = np.log(np.random.choice([0.5, 0.999], rollout.log_probs.shape))
+        rollout.advantages[:] = np.random.standard_t(3, rollout.advantages.shape)
+        rollout.returns[:] = rollout.values + rollout.advantages
+        batches = [next(rollout.minibatches(1, 0.25)) for _ in range(100)]
+        _, whole = learner.loss(next(rollout.minibatches(1)))
+    assert {len(batch.weights) for batch in batches} == {256}
+    assert np.mean([(batch.old_log_prob < -0.1).float().mean() for batch in batches]) > 0.65
+    sampled = [learner.loss(batch)[1] for batch in batches]
+    for name in ("train/value_loss", "train/entropy_loss", "train/approx_kl"):
+        assert np.mean([one[name] for one in sampled]) == pytest.approx(
+            float(whole[name]), rel=0.05
+        )
 
 
 def test_an_illegal_action_with_a_huge_q_is_never_picked_and_changes_no_target(monkeypatch):

@@ -137,3 +137,19 @@ def test_members_that_find_unequal_numbers_of_examples_stay_in_step():
         ours, theirs = replicas.call(Learner.get_weights)
     assert all(np.array_equal(ours[name], theirs[name]) for name in ours)
     assert not np.array_equal(ours["kinds"], before["kinds"])
+
+
+def test_three_members_share_games_and_minibatches_that_three_does_not_divide():
+    settings = ("ppo.num_envs=50", "ppo.batch_size=100", "ppo.sample_fraction=0.5")
+    settings += ("ppo.double_num_envs_at=[400]",)
+    with start_learner(tiny_config("ppo", "threads=3", *settings)) as replicas:
+        before = replicas.learner.get_weights()
+        assert replicas.call(lambda learner: learner.env.num_envs) == [16, 17, 17]
+        for _ in range(2):
+            replicas.call(Learner.iterate)
+        assert replicas.call(lambda learner: learner.steps) == [(50 + 100) * 8] * 3
+        ours, *others = replicas.call(Learner.get_weights)
+        state = replicas.call(Learner.state_dict)[0]
+    assert all(np.array_equal(ours[name], theirs[name]) for theirs in others for name in ours)
+    assert not np.array_equal(ours["kinds"], before["kinds"])
+    assert len({game.tobytes() for game in state["games.states"]}) == 100
