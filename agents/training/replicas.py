@@ -116,17 +116,13 @@ def start_learner(
         ray: The address of a Ray cluster to play those games on.
     """
     with contextlib.ExitStack() as stack:
-        # The replicas start first, so that they load torch while this process does.
-        members = config.learner.processes(config) if config.device in ("auto", "cpu") else 1
-        started = stack.enter_context(contextlib.ExitStack())
-        links = [
-            started.enter_context(contextlib.closing(_Replica(replica))) for _ in range(members - 1)
-        ]
+        # If it is clear without torch, the replicas start first and load it while this one does.
+        surely_cpu = config.device in ("auto", "cpu") and not config.wants_gpu
+        on_cpu = surely_cpu or pick_device(config).type == "cpu"
+        others = config.learner.processes(config) - 1 if on_cpu else 0
+        links = [stack.enter_context(contextlib.closing(_Replica(replica))) for _ in range(others)]
         import torch
 
-        if pick_device(config).type != "cpu":
-            started.close()
-            links = []
         team = _join(config, links)
         count = config.threads if workers is None and ray is None else workers
         team.open_pool = lambda: stack.enter_context(Pool(count, ray))
