@@ -154,7 +154,6 @@ def test_a_chosen_agent_steps_plays_and_pauses(visit, api):
     game.play(hint["move"])
     player.assert_shows(game)
     player.page.clock.install()
-    player["#watch-speed"].select_option(label="Fast")
     player.button("Play")
     expect(player["#move-count"]).not_to_have_text(re.compile("^[12]$"))
     player.button("Pause")

@@ -136,6 +136,11 @@ def test_a_frozen_tab_overwrites_nothing_and_catches_up(visit):
     expect(second["#notice"]).to_contain_text("changed in another tab, so that was not done")
     for player in (first, second):
         expect(player["#move-count"]).to_have_text("3")
+
+    first.press("u", "u", "u")
+    second.page.wait_for_function("() => JSON.parse(localStorage['ft-gym.game']).undone.length > 2")
+    second.page.goto(BLANK_PAGE)
+    assert len(second.stored("game")["undone"]) == 3
     assert [game["deal"] for game in first.stored("results")["games"]] == ["2"]
 
 
@@ -198,6 +203,22 @@ def test_a_deal_that_is_won_does_not_count_again(visit):
     player.afresh(counted | saved(nearly_won_game(), id="again", seconds=1)).press("a")
     expect(player["#ending-meaning"]).to_contain_text("does not count again")
     assert list(player.figures().values()) == ["1", "1", "100%", "1", "1", "1:05"]
+
+
+def test_a_win_of_format_1_is_known_as_a_won_deal_if_it_is_on_the_table(visit):
+    game = won_game()
+    player = visit(stored=saved(game) | results({"id": "saved", "variant": "mini", "won": True}))
+    player.open(f"/?deal={game.deal}&variant=mini")
+    expect(player["#notice"]).to_contain_text("won this deal before")
+
+
+def test_new_pressed_twice_deals_one_game(visit):
+    player = visit(stored=saved(won_game()))
+    with player.answers_held_back():
+        player["#ending [data-command=new]"].dblclick()
+    expect(player["#notice"]).to_have_text("The new deal is Forty Thieves, as your settings say.")
+    player.wait()
+    expect(player["#question"]).to_be_hidden()
 
 
 def test_a_win_under_any_run_counts_apart(visit):

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ft_gym import Game
-from tests.server.games import nearly_won_game, saved, thrown_game
+from tests.server.games import nearly_won_game, results, saved, thrown_game
 
 SIZES = [(320, 568), (390, 720), (568, 320), (667, 340), (844, 340), (820, 1100), (1280, 800)]
 LONGEST_COLUMN = ["2C", "3D", "4S", *(f"{rank}H" for rank in "KQJT98765432")]
@@ -85,6 +85,20 @@ def test_no_message_covers_a_card(visit, message):
             player.by_dragging("0-1")
         expect(player[message]).to_be_in_viewport(ratio=0.99)
         assert player.page.evaluate(_OVERLAPS, [message, ".card, .slot"]) == [], size
+
+
+def test_the_fullest_news_of_a_win_fits_the_table(visit):
+    before = results({"won": True, "variant": "mini", "daily": "2026-07-25", "seconds": 500})
+    player = visit(stored=saved(nearly_won_game(), daily="2026-07-26") | before)
+    player.press("a")
+    assert player.text("#ending-meaning").splitlines() == [
+        "Your best time!",
+        "2 wins in a row.",
+        "A streak of 2 daily deals.",
+    ]
+    for size in at_each_size(player):
+        assert player.page.evaluate(_OFF_SCREEN, "#ending") == [], size
+        assert player.page.evaluate(_OVERLAPS, ["#ending", "header, #tools"]) == [], size
 
 
 def test_advice_on_an_upright_phone_takes_the_empty_table_and_shifts_no_card(visit):

@@ -28,13 +28,15 @@ async function goBack({ moves, move, better_move: better, better_plan: plan, rea
   lightUp(better);
 }
 
+const reveal = ({ target }) => target.open && target.scrollIntoView({ block: "nearest" });
+
 function item(drop, at) {
   const { moves, cause, before, after } = drop;
   const back = provedLost(moves) ? "Go back anyway" : "Go back to this move";
   const fall = `${percent(before)} to ${percent(after)}`;
   return html(
     "details",
-    { class: cause, name: "drop" },
+    { class: cause, name: "drop", toggle: reveal },
     html("summary", {}, html("i", {}, at + 1), `Move ${game.movesIn(moves) + 1}, ${CAUSES[cause]}: ${fall}`),
     html("p", {}, forPlayers(drop.reason)),
     drop.better_move && warning(moves),

@@ -30,6 +30,8 @@ export function pause() {
   byId("watch-toggle").textContent = "Play";
 }
 
+const hush = () => words?.isConnected && dismiss();
+
 /** Run `action(signal)` in turn, unless the agent is paused first. */
 function order(action) {
   const { signal } = orders;
@@ -40,7 +42,8 @@ function order(action) {
 async function agentsMove(signal) {
   const done = () => game.record.line.length - plan.start;
   if (!plan || done() >= plan.hint.plan.length) {
-    const hint = await call("hint", { ...game.request(), agent: agents.value || null }, signal);
+    tell("Thinking…", (words = html("p")));
+    const hint = await call("hint", { ...game.request(), agent: agents.value || null }, signal).finally(hush);
     plan = { hint, start: game.record.line.length };
   }
   const { hint } = plan;
@@ -114,7 +117,7 @@ function open(wanted) {
 
 function close() {
   pause();
-  if (words?.isConnected) dismiss();
+  hush();
   bar.hidden = true;
 }
 

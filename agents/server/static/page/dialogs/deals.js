@@ -13,6 +13,8 @@ import { settings } from "../game/settings.js";
 
 const RANDOM_DEALS = 999_999_999;
 
+let dealing = null; // the deal that is being asked about or made
+
 /** A random deal under the player's settings, except as `choice` says. */
 export function rulesFor(choice) {
   const deal = String(1 + (crypto.getRandomValues(new Uint32Array(1))[0] % RANDOM_DEALS));
@@ -44,8 +46,7 @@ function askToLeave(opening, always, news) {
   return ask("Deal a new game?", `${cost} ${news}`, { stay: "Keep this one", deal: "Deal" });
 }
 
-/** Deal, if the player is willing to leave the game. Resolves to false only if the server failed. */
-export async function dealAsking(choice = {}, { always = false } = {}) {
+async function askAndDeal(choice, always) {
   const rules = rulesFor(choice);
   const opening = await inTurn(() => game.catchUp().then(() => game.lookUp(rules)));
   if (!opening) return false;
@@ -57,9 +58,17 @@ export async function dealAsking(choice = {}, { always = false } = {}) {
   if (answer !== "deal") return true;
   const dealt = await inTurn(() => game.view === asked && game.start(rules));
   // Another tab has changed the game, which the player has therefore not agreed to leave.
-  if (dealt === false) return dealAsking(choice, { always });
+  if (dealt === false) return askAndDeal(choice, always);
   if (dealt && news && asked.status === "won") notify(news);
   return Boolean(dealt);
+}
+
+/**
+ * Deal, if the player is willing to leave the game. Resolves to false only if the server failed.
+ * A second press meanwhile deals no second game.
+ */
+export function dealAsking(choice = {}, { always = false } = {}) {
+  return (dealing ??= askAndDeal(choice, always).finally(() => (dealing = null)));
 }
 
 /** Deal a day's game, or with no `day` today's by the server's clock. It has one variant for all. */

@@ -59,5 +59,5 @@ export function meaningOfWin(record) {
   if (!result) return wonBefore(record) ? "You had won this deal before, so it does not count again." : "";
   if (!result.won) return `It was counted as a loss${where(result)} before, and stays one.`;
   const apart = where(result) && `It counts${where(result)}.`;
-  return [...(result.helped ? [] : feats(result)), apart].filter(Boolean).join(" ");
+  return [...(result.helped ? [] : feats(result)), apart].filter(Boolean).join("\n");
 }

@@ -69,7 +69,17 @@ export function resultFor(record, won) {
   return { id, deal, variant, daily, eased, helped, won, seconds: won && !helped ? seconds : null };
 }
 
+/** A result of format 1 learns its deal and its rule, if its game is still on the table. */
+function completeResult(record) {
+  const log = readLog();
+  const result = log.games.find(({ id, deal }) => id === record.id && deal === null);
+  if (!result) return;
+  Object.assign(result, { deal: record.deal, eased: isEased(record) });
+  saveLog(log);
+}
+
 export function logResult(record, won) {
+  completeResult(record);
   const [result, log] = [resultFor(record, won), readLog()];
   if (result) saveLog({ ...log, games: [...log.games.filter(({ id }) => id !== result.id), result] });
 }
