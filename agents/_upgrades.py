@@ -41,9 +41,26 @@ _NO_LONGER_IN_A_SWEEP = ("name", "threads", "device", "checkpoint_seconds", "com
 _SEARCH = "search of "
 
 
-def is_old_config(version: object, from_file: bool) -> bool:
-    """Whether a config with this `format` may have old keys. Files by hand seldom state one."""
-    return version == 1 or (version is None and from_file)
+def upgrade_config(values: Mapping[str, Any], from_file: bool) -> tuple[Mapping[str, Any], bool]:
+    """A config's tables, and whether its keys still need `upgrade_setting`.
+
+    A file that was written by hand seldom states its format, so it may have old keys too.
+    """
+    if values.get("format") != 1:
+        return values, from_file and "format" not in values
+    tables = {
+        name: {key: _upgrade_value(f"{name}.{key}", value) for key, value in table.items()}
+        for name, table in values.items()
+        if isinstance(table, dict)
+    }
+    return {**values, **tables, "format": 2}, True
+
+
+def _upgrade_value(key: str, value: Any) -> Any:
+    """A value that a run or a sweep stored. It had no space after the commas in its deals."""
+    if key in ("env.deals", "validation.deals", "compare.deals") and isinstance(value, str):
+        return ", ".join(part.strip() for part in value.split(","))
+    return value
 
 
 def upgrade_setting(name: str, settings: Collection[str]) -> str:
@@ -83,7 +100,7 @@ def _upgrade_sweep(job: dict[str, Any]) -> dict[str, Any]:
     }
     for key, value in job.items():
         if key.partition(".")[0] not in _NO_LONGER_IN_A_SWEEP:
-            upgraded[renamed.get(key, key)] = value
+            upgraded[renamed.get(key, key)] = _upgrade_value(key, value)
     return upgraded | {"format": 2}
 
 

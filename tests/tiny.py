@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from agents.runs.config import make_config
+from agents.runs.config import load_config
 from ft_gym import Game
 
 _SETTINGS = {
@@ -27,7 +27,7 @@ def tiny_config(algorithm="ppo", *overrides):
         "compare": {"deals": "1-10", "solver_deals": 3},
         algorithm: _SETTINGS[algorithm],
     }
-    return make_config(values, overrides)
+    return load_config(values, overrides)
 
 
 def tiny_learner(algorithm="ppo", *overrides):

@@ -34,15 +34,15 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Train a config with each change in turn, and compare on validation. Run again to resume."""
-    from agents.experiments.ablation import ablation_configs
-    from agents.experiments.seeds import parse_seeds, train_runs, training_pool
+    from agents.experiments.ablation import ablation_configs, train_ablation
+    from agents.experiments.seeds import parse_seeds, training_pool
     from agents.reports.compare import REPORT_FOLDER, YARDSTICK, Outputs, compare, make_contest
 
     base = base_config(config, settings, steps, variant, capacity)
     configs = ablation_configs(base, changes, parse_seeds(seeds))
     out = out or Path("runs", f"{base.name}-ablation")
-    with training_pool(base, workers, ray) as pool:
-        folders = train_runs(configs, out, pool, out / "journal.jsonl")
+    with training_pool(base, len(configs), workers, ray) as pool:
+        folders = train_ablation(configs, out, pool)
         agents, rules = [*map(str, folders), YARDSTICK], base.env.rules
         contest = make_contest(agents, base.validation.deals, rules.variant.name, rules.capacity)
         compare(contest, pool, Outputs(as_json, out / REPORT_FOLDER))

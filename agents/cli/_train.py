@@ -39,7 +39,6 @@ def _next_steps(runs: Sequence["Run"], compared: bool) -> str:
     first = folders[0]
     steps = {
         "watch it play": f"ft-gym watch {first} --deal 7",
-        "see its curves": f"tensorboard --logdir {shlex.quote(str(runs[0].folder.parent))}",
         "compare it": f"ft-gym evaluate {' '.join(folders)} lookahead",
         "play with its hints": f"ft-gym serve --agent {first}",
         "train it further": f"ft-gym train --resume {first} --steps {2 * runs[0].info['steps']}",

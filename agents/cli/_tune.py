@@ -94,7 +94,7 @@ def command(
     base = base_config(config, settings, steps, variant, capacity)
     sweep = Sweep(base, parse_space(base, searches or []), metric.value, prune)
     out, complete = out or Path("runs", f"{base.name}-sweep"), []
-    with training_pool(base, workers, ray) as pool:
+    with training_pool(base, trials, workers, ray) as pool:
         for row in run_sweep(sweep, out, trials, pool):
             complete += [row] * (row["state"] == "complete")
             if as_json:

@@ -1,11 +1,17 @@
 """An ablation: a config, and the same with one change at a time, each under the same seeds."""
 
+import contextlib
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
 
+from agents._folders import exclusive, prepare_folder
+from agents._jobs.pool import Pool
 from agents.evaluation.contest import MAX_ENTRANTS
-from agents.experiments.seeds import with_seeds
+from agents.experiments.seeds import train_runs, with_seeds
 from agents.runs.config import Config, load_config
+from agents.runs.folder import INFO, Run
 from ft_gym._errors import InputError, quote
 
 
@@ -17,6 +23,8 @@ def _changed(base: Config, change: str) -> Config:
     config = load_config(base, settings)
     if config.seed != base.seed:
         raise InputError("Every row is trained under the same seeds; give them with --seeds.")
+    if config.validation.deals != base.validation.deals:
+        raise InputError("Every row is judged on the same deals; give them with --set.")
     if config.env.rules.variant != base.env.rules.variant:
         raise InputError(f"The change {quote(change)} is to another game, whose deals differ.")
     if (config.env.rules.capacity == "free") != (base.env.rules.capacity == "free"):
@@ -29,9 +37,28 @@ def ablation_configs(base: Config, changes: Sequence[str], seeds: Sequence[int])
     rows = [base]
     for change in changes:
         config = _changed(base, change)
-        if any(config.relevant() == row.relevant() for row in rows):
+        if any(config.recipe() == row.recipe() for row in rows):
             raise InputError(f"The change {quote(change)} changes nothing, or repeats another.")
         rows.append(config)
     if len(rows) * len(seeds) >= MAX_ENTRANTS:
         raise InputError(f"An ablation has at most {MAX_ENTRANTS - 1} runs in all.")
     return [config for row in rows for config in with_seeds(row, seeds)]
+
+
+def _finished_runs(folder: Path) -> Iterator[tuple[dict[str, Any], Path]]:
+    for info in sorted(folder.glob(f"*/{INFO}")):
+        with contextlib.suppress(InputError):
+            if (run := Run.open(info.parent)).status == "finished":
+                yield run.config.recipe(), run.folder
+
+
+def train_ablation(configs: Sequence[Config], folder: Path, pool: Pool) -> list[Path]:
+    """A run for each config. Only those that `folder` does not hold yet are trained."""
+    prepare_folder(folder)
+    with exclusive(folder / "ablation"):
+        done = list(_finished_runs(folder))
+        recipes = (config.recipe() for config in configs)
+        found = [next((run for recipe, run in done if recipe == one), None) for one in recipes]
+        left = [config for config, run in zip(configs, found, strict=True) if run is None]
+        trained = iter(train_runs(left, folder, pool, verbose=True))
+        return [run or next(trained) for run in found]

@@ -6,10 +6,10 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Literal
 
 from agents._folders import prepare_folder
-from agents._jobs.journal import digest, open_journal
-from agents._jobs.pool import Pool, cores
+from agents._jobs.pool import Pool
 from agents._jobs.progress import progress
 from agents.experiments.travel import Parcel, train_and_pack, unpack_run
 from agents.runs.config import Config, ConfigSource, load_config, seed_suffix
@@ -17,6 +17,7 @@ from agents.runs.folder import Run
 from agents.runs.parts import is_part_name
 from agents.runs.values import Overrides
 from agents.training.api import check_comparison, check_config, compare_runs, train
+from ft_gym._children import cores
 from ft_gym._errors import InputError, quote
 
 MAX_SEEDS = 50
@@ -43,16 +44,22 @@ def with_seeds(config: Config, seeds: Iterable[int]) -> list[Config]:
     return [load_config(one, {"name": config.name + seed_suffix(one.seed)}) for one in seeded]
 
 
-def training_pool(config: Config, workers: int | None, ray: str | None) -> Pool:
-    """By default, as many runs at once as this machine has room for their threads.
+def training_pool(config: Config, count: int, workers: int | None, ray: str | None) -> Pool:
+    """Workers for `count` runs of a config. By default, as many as have room for their threads.
 
-    On Ray, a run that would train on a GPU reserves one.
+    Separate runs never wait for each other, so a core does more for a further run than for a
+    further thread. On Ray, a run reserves its threads, and a GPU if it would train on one.
     """
-    if workers is None and ray is None:
-        workers = max(cores() // config.threads, 1)
-    if config.device == "auto":
-        return Pool(workers, ray, gpus="auto")
-    return Pool(workers, ray, gpus=1 if config.device.startswith("cuda") else 0)
+    threads = config.with_threads(1).threads
+    if ray is None:
+        return Pool(min(max(cores() // threads, 1) if workers is None else workers, count))
+    gpus: int | Literal["auto"] = "auto" if config.device == "auto" else 1
+    return Pool(workers, ray, cpus=threads, gpus=gpus if config.wants_gpu else 0)
+
+
+def sharing_cores(config: Config, pool: Pool) -> Config:
+    """The config of one of a pool's runs. Unless it gives `threads`, it takes an equal share."""
+    return config.with_threads(max(cores() // pool.size, 1) if pool.local else 1)
 
 
 def check_parts(configs: Iterable[Config]) -> None:
@@ -71,45 +78,30 @@ def check_parts(configs: Iterable[Config]) -> None:
             tried.append(setting)
 
 
-def _train_here(runs: Path, config: Config) -> str:
-    return str(train(config, runs=runs, workers=1).folder)
+def _train_here(runs: Path, config: Config) -> Path:
+    return train(config, runs=runs).folder
 
 
 def _train_all(configs: Sequence[Config], runs: Path, pool: Pool) -> Iterator[Path]:
     """Local workers train in place, so a stopped run keeps its checkpoint."""
     if pool.local:
-        return map(Path, pool.map(functools.partial(_train_here, runs), configs))
+        return pool.map(functools.partial(_train_here, runs), configs)
     packed = pool.map(train_and_pack, map(Parcel.of, configs))
     return (unpack_run(config, files, runs) for config, files in zip(configs, packed, strict=True))
 
 
-def train_runs(
-    configs: Sequence[Config],
-    runs: Path,
-    pool: Pool,
-    journal: Path | None = None,
-    verbose: bool = True,
-) -> list[Path]:
-    """Train each config into a new folder under `runs`, unless `journal` names a finished one."""
+def train_runs(configs: Sequence[Config], runs: Path, pool: Pool, verbose: bool) -> list[Path]:
+    """Train each config into a new folder under `runs`."""
     check_parts(configs)
     prepare_folder(runs)
-    job = {"command": "train", "configs": digest(config.to_toml() for config in configs)}
-    with open_journal(journal, job) as record, progress(len(configs), verbose) as advance:
-        folders = {
-            index: Path(record.read(index))
-            for index in range(len(configs))
-            if record is not None and index in record and Path(record.read(index)).is_dir()
-        }
-        advance("training", len(folders))
-        left = {index: config for index, config in enumerate(configs) if index not in folders}
-        for index, folder in zip(left, _train_all(list(left.values()), runs, pool), strict=True):
-            folders[index] = folder
-            if record is not None:
-                record.write(index, str(folder))
+    folders: list[Path] = []
+    with progress(len(configs), verbose) as advance:
+        for folder in _train_all([sharing_cores(one, pool) for one in configs], runs, pool):
+            folders.append(folder)
             if verbose:
                 print(f"Trained {folder} ({len(folders)} of {len(configs)}).", file=sys.stderr)
             advance("training", 1)
-    return [folders[index] for index in range(len(configs))]
+    return folders
 
 
 def train_seeds(
@@ -132,7 +124,8 @@ def train_seeds(
         overrides: As for `train`. Your own parts travel to the workers.
         runs: The folder in which the runs' folders are made.
         compare: Whether to end with one comparison of all the runs, as `train` does for one.
-        workers: How many runs train at once. By default, as many as have room for their `threads`.
+        workers: How many runs train at once. By default, one for each core, or as many as
+            have room for their `threads` if the config gives those.
         ray: The address of a Ray cluster to train on.
         verbose: Whether to show progress and print the comparison.
         as_json: With `verbose`, print the comparison as JSON Lines.
@@ -146,8 +139,8 @@ def train_seeds(
     configs = with_seeds(base, parse_seeds(seeds))
     if compare:
         check_comparison(base, workers)
-    with training_pool(base, workers, ray) as pool:
-        trained = list(map(Run.open, train_runs(configs, Path(runs), pool, verbose=verbose)))
+    with training_pool(base, len(configs), workers, ray) as pool:
+        trained = list(map(Run.open, train_runs(configs, Path(runs), pool, verbose)))
     if compare:
         compare_runs(trained, workers, verbose, as_json)
     return trained

@@ -23,19 +23,22 @@ from agents._jobs.journal import Journal
 from agents._jobs.pool import Pool
 from agents._upgrades import upgrade_study
 from agents.evaluation.statistics import wilson_interval
-from agents.experiments.seeds import check_parts
+from agents.experiments.seeds import check_parts, sharing_cores
 from agents.experiments.space import Space
 from agents.experiments.travel import Parcel, trained
 from agents.runs.config import Config, load_config
 from agents.runs.folder import writing
 from ft_gym._errors import InputError
-from ft_gym._files import write_atomically
+from ft_gym._outputs import Kind, claim, is_of_kind, write_output
 
 SWEEP_FORMAT = 2
 STUDY, BEST_CONFIG, JOB = "study.db", "best.toml", "sweep.json"
 
 Row = dict[str, Any]
 
+_JOB = Kind("a sweep", rb'\A\{"journal": \d+, "job": \{"command": "tune"')
+_BEST = Kind("a sweep's best config", rb"\Aformat = \d+\r?\nname = ")
+_NO_SWEEP = Kind("part of a sweep", rb"(?!)")  # nothing is, in a folder that has no `JOB`
 _STUDY_NAME = "sweep"
 _UNPRUNED_TRIALS, _RANDOM_TRIALS = 3, 5
 
@@ -172,6 +175,10 @@ def run_sweep(sweep: Sweep, folder: Path, trials: int, pool: Pool) -> Iterator[R
     """
     check_parts([sweep.config])
     prepare_folder(folder)
+    claim(folder / BEST_CONFIG, _BEST)
+    if not is_of_kind(folder / JOB, _JOB):
+        for name in (STUDY, BEST_CONFIG):
+            claim(folder / name, _NO_SWEEP)
     # The journal holds no results: it locks the folder, and refuses a different sweep.
     with Journal(folder / JOB, sweep.job()), _naming_failures(folder / STUDY):
         study = _open_study(folder / STUDY)
@@ -185,7 +192,9 @@ def run_sweep(sweep: Sweep, folder: Path, trials: int, pool: Pool) -> Iterator[R
                 )
                 asked.append(trial := study.ask(sweep.space))
                 rivals = study.get_trials(states=[TrialState.COMPLETE]) if sweep.prune else []
-                parcel = Parcel.of(sweep.trial_config(trial.params), pool.local)
+                parcel = Parcel.of(
+                    sharing_cores(sweep.trial_config(trial.params), pool), pool.local
+                )
                 yield _Task(parcel, sweep.metric, rivals)
 
         for outcome in pool.map(_run_trial, tasks(), ahead=pool.size):
@@ -193,5 +202,5 @@ def run_sweep(sweep: Sweep, folder: Path, trials: int, pool: Pool) -> Iterator[R
             if study.get_trials(deepcopy=False, states=[TrialState.COMPLETE]):
                 best = sweep.trial_config(study.best_params)
                 with writing():
-                    write_atomically(folder / BEST_CONFIG, best.to_toml())
+                    write_output(folder / BEST_CONFIG, _BEST, best.to_toml())
             yield _row(study.trials[trial.number])

@@ -39,7 +39,7 @@ def trained(parcel: Parcel, callback: Callback | None = None) -> Iterator[Run]:
         if parcel.init is not None:
             Path(scratch, ".init").write_bytes(parcel.init)
             config = config.model_copy(update={"init": str(Path(scratch, ".init"))})
-        yield train(config, runs=scratch, callback=callback, workers=1)
+        yield train(config, runs=scratch, callback=callback)
 
 
 def train_and_pack(parcel: Parcel) -> dict[str, bytes]:

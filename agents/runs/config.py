@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 import tomli_w
 from pydantic import Field, PrivateAttr, ValidationError, field_validator
 
-from agents._upgrades import is_old_config, upgrade_setting
+from agents._upgrades import upgrade_config, upgrade_setting
 from agents.runs.parts import is_part_name, pack_parts, unpack_parts
 from agents.runs.plugins import algorithm_name, built_in_algorithms, find_algorithm
 from agents.runs.sections import (
@@ -128,7 +128,7 @@ class Config(Section):
         } | tables
 
     def to_dict(self) -> dict[str, Any]:
-        """Every value, in nested tables that `make_config` takes."""
+        """Every value, in nested tables that `load_config` takes."""
         return self._values(self._used | self._spare)
 
     def relevant(self) -> dict[str, Any]:
@@ -250,9 +250,8 @@ def _algorithm_table(keys: _Keys, name: str, values: dict[str, Any]) -> dict[str
 def _make_config(
     values: Mapping[str, Any], overrides: Overrides, imports: bool, from_file: bool = False
 ) -> Config:
+    values, old = upgrade_config(values, from_file)
     given, changes = entries(values), entries(overrides)
-    if old := is_old_config(values.get("format"), from_file):
-        given = [(key, value) for key, value in given if key != ("format",)]
     algorithm = _chosen_algorithm(given + changes)
     if any(key == ("algorithm",) and is_part_name(was) and was != algorithm for key, was in given):
         # The table of the algorithm that is replaced goes with it.
@@ -288,11 +287,6 @@ def check_held_out(trained_on: str | None, config: Config, source: str) -> None:
                 f"Deal {min(shared)} is in both {source} and {key}.deals; "
                 "a run must be judged on deals that it has never learned from."
             )
-
-
-def make_config(values: Mapping[str, Any], overrides: Overrides = ()) -> Config:
-    """`load_config` of nested tables, or of dotted keys."""
-    return _make_config(values, overrides, imports=True)
 
 
 def checked_key(config: Config, key: str) -> str:

@@ -166,6 +166,8 @@ class Run:
         except OSError as error:
             raise InputError(f"Cannot write {self.folder / LOCK}: {error.strerror}.") from None
         with held:
+            for draft in self.folder.glob(".*.partial"):  # left by a process that was killed
+                draft.unlink()
             yield
 
 

@@ -75,9 +75,9 @@ def own_part(value: object) -> str | None:
 
 def _deal_text(value: object) -> str:
     """Deals as `--deals` names them, but never from a file: a run must describe itself."""
-    text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+    text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
     parse_deals(text)
-    return text
+    return ", ".join(part.strip() for part in text.split(","))
 
 
 def _refuse_test_deals(text: str) -> str:

@@ -5,7 +5,7 @@ import statistics
 
 import pytest
 
-from agents.experiments.seeds import parse_seeds, train_seeds, training_pool
+from agents.experiments.seeds import parse_seeds, sharing_cores, train_seeds, training_pool
 from agents.experiments.travel import Parcel
 from agents.reports.compare import compare_run
 from agents.runs import load_config
@@ -32,12 +32,39 @@ def test_other_seeds_are_refused(text):
         parse_seeds(text)
 
 
-@pytest.mark.parametrize(("device", "gpus"), [("cpu", 0), ("auto", "auto"), ("cuda:1", 1)])
-def test_a_run_on_ray_reserves_the_gpu_that_it_would_use(tiny, monkeypatch, device, gpus):
+@pytest.mark.parametrize(
+    ("settings", "cpus", "gpus"),
+    [
+        ({}, 1, 0),
+        ({"threads": 4}, 4, 0),
+        ({"network.class": "mine:Net"}, 1, "auto"),
+        ({"network.class": "mine:Net", "device": "cpu"}, 1, 0),
+        ({"device": "cuda:1"}, 1, 1),
+    ],
+)
+def test_a_run_on_ray_reserves_what_it_would_use(monkeypatch, settings, cpus, gpus):
     monkeypatch.setattr("agents.experiments.seeds.Pool", lambda *_, **needs: needs)
-    config = load_config(tiny, {"device": device})
-    assert training_pool(config, None, "cluster") == {"gpus": gpus}
-    assert Parcel.of(config).config.device == device.removesuffix(":1")
+    config = load_config("ppo", settings)
+    assert training_pool(config, 3, None, "cluster") == {"cpus": cpus, "gpus": gpus}
+    assert Parcel.of(config).config.device == config.device.removesuffix(":1")
+
+
+@pytest.mark.parametrize(
+    ("settings", "count", "workers", "expected"),
+    [
+        ({}, 1, None, (1, 8)),
+        ({}, 5, None, (5, 2)),
+        ({}, 50, None, (12, 1)),
+        ({}, 50, 3, (3, 4)),
+        ({"threads": 5}, 50, None, (2, 5)),
+    ],
+)
+def test_runs_at_once_share_twelve_cores(monkeypatch, settings, count, workers, expected):
+    for module in ("experiments.seeds", "runs.config"):
+        monkeypatch.setattr(f"agents.{module}.cores", lambda: 12)
+    config = load_config({"algorithm": "dqn"}, settings)
+    with training_pool(config, count, workers, None) as pool:
+        assert (pool.size, sharing_cores(config, pool).threads) == expected
 
 
 def test_a_seed_on_a_worker_is_the_run_that_it_would_be_alone(seeds, tiny, tmp_path):
@@ -103,7 +130,7 @@ def test_an_ablation_has_a_row_for_each_change_and_resumes(cli, tiny, tmp_path):
     resumed = cli(*job, "--json")
     assert resumed.stderr.count("Trained") == 1
     assert [row["wins"] for row in resumed.rows] == [row["wins"] for row in rows]
-    assert "different job" in cli(*job, "--steps", 512).stderr
+    assert cli(*job, "--seeds", 1, "--steps", 256).stderr.count("Trained") == 2
 
 
 @pytest.mark.parametrize(
@@ -113,6 +140,8 @@ def test_an_ablation_has_a_row_for_each_change_and_resumes(cli, tiny, tmp_path):
         ("dqn.num_envs=8", "changes nothing"),
         ("ppo.gams=8", "did you mean"),
         ("seed=4", "--seeds"),
+        ("env.deals=20020-30000", "in both env.deals and validation.deals"),
+        ("env.deals=20001-20020 validation.deals=30001", "judged on the same deals"),
         ("env.variant=streets", "another game"),
     ],
 )

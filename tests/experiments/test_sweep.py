@@ -54,6 +54,14 @@ def test_another_sweeps_folder_is_refused(tune, tmp_path):
     assert "is damaged" in tune(tmp_path, 2).stderr
 
 
+@pytest.mark.parametrize("name", ["best.toml", "study.db", "sweep.json"])
+def test_a_file_that_no_sweep_wrote_is_left_alone(tune, tiny, tmp_path, name):
+    (tmp_path / name).write_text(text := load_config(tiny).to_toml())
+    code, _, stderr = tune(tmp_path, 1)
+    assert code == 2 and name in stderr
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {name: text}
+
+
 def test_a_full_disk_names_the_study(tune, tmp_path, monkeypatch):
     tune(tmp_path, 1)
     connect = sqlite3.connect
@@ -84,6 +92,7 @@ def test_a_trial_that_diverges_fails_alone(tune, tmp_path):
         pytest.param("steps=1," + "9" * 1000, "far too large", id="huge"),
         pytest.param("ppo.gamma=" + "1." * 5000, "longer than 2,000", id="long"),
         pytest.param("a." * 5000 + "a=1,2", "Unknown config key", id="deep"),
+        ("env.deals=30001-40000,20001-30000", "in both env.deals and validation.deals"),
         ("ppo.gama=0.9..1", "did you mean"),
         ("ppo.gamma=0.9..1.1", "less than or equal to 1"),
         ("ppo.gamma=1..0.9", "must rise"),

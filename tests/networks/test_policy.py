@@ -132,3 +132,8 @@ def test_it_never_acts_without_an_allowed_action(network):
 def test_the_default_observation_is_refused_with_the_remedy():
     with pytest.raises(InputError, match='observation="features"'):
         MaskablePPO(NetworkPolicy, features_env(observation="state"))
+
+
+def test_it_raises_once_a_minibatch_of_one_sample_has_made_its_weights_nan():
+    with pytest.warns(UserWarning, match="std"), pytest.raises(ValueError, match="outputs are NaN"):
+        MaskablePPO(NetworkPolicy, features_env(1), n_steps=33, batch_size=32, seed=0).learn(66)

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from agents.runs.config import load_config, make_config
+from agents.runs.config import load_config
+from agents.runs.folder import Run
 from agents.runs.plugins import built_in_algorithms
 from ft_gym import InputError
 
@@ -22,7 +23,7 @@ def test_each_config_loads_by_name_and_survives_being_written(path, tmp_path, mo
 
 
 def test_any_value_can_be_set_and_bare_names_gain_their_versions():
-    config = make_config(
+    config = load_config(
         {"ppo": {"num_envs": 8}},
         [
             "ppo.num_envs=16",
@@ -63,6 +64,7 @@ def test_an_untidy_file_reads_like_a_clean_one(tmp_path):
         ("env.observation=pixels", "Unknown observation"),
         ("validation.deals=test", "for testing"),
         ("env.deals=9999-10010", "for testing"),
+        ("env.deals=10001-30000", "Deal 20001 is in both env.deals and validation.deals"),
         ("name=../elsewhere", "cannot name a folder"),
         ("format=3", "format should be 2"),
         ("steps", "KEY=VALUE"),
@@ -77,7 +79,7 @@ def test_an_untidy_file_reads_like_a_clean_one(tmp_path):
 )
 def test_bad_settings(setting, message):
     with pytest.raises(InputError, match=message):
-        make_config({}, [setting])
+        load_config({}, [setting])
 
 
 def test_bad_files(tmp_path):
@@ -113,21 +115,54 @@ def test_an_outsize_or_ambiguous_file_gets_one_short_sentence(cli, tmp_path, tex
 
 def test_a_run_stores_every_setting_under_its_one_name():
     for algorithm in built_in_algorithms():
-        config = make_config({"algorithm": algorithm})
-        assert tomllib.loads(config.to_toml())[algorithm] == config.settings.model_dump()
+        config = load_config({"algorithm": algorithm})
+        stored = tomllib.loads(config.to_toml())[algorithm]
+        assert stored == config.settings.model_dump(exclude_none=True)
+
+
+@pytest.mark.parametrize(
+    ("values", "threads"),
+    [
+        ({}, 8),
+        ({"ppo.num_envs": 48}, 3),
+        ({"algorithm": "planner", "planner.games": 128}, 4),
+        ({"threads": 20}, 20),
+    ],
+)
+def test_by_default_a_run_takes_those_of_64_cores_that_help(monkeypatch, values, threads):
+    monkeypatch.setattr("agents.runs.config.cores", lambda: 64)
+    config = load_config(values)
+    assert config.threads == config.with_threads().to_dict()["threads"] == threads
+    assert ("threads" in config.to_dict()) == ("threads" in values)
+
+
+def test_no_run_trains_on_the_deals_of_its_comparison():
+    with pytest.raises(InputError, match=r"Deal 40000 is in both env\.deals and compare\.deals"):
+        load_config({"env.deals": "30001-40000", "compare.deals": "40000-40010"})
+
+
+def test_a_config_that_is_written_can_be_read(tmp_path, monkeypatch):
+    deals = range(10**19, 10**19 + 100_000, 2)
+    config = load_config({"env.deals": deals, "compare.deals": [1, 250]})
+    folder = Run.create(config, tmp_path).folder
+    assert (folder / "config.toml").stat().st_size > 1 << 20 and Run.open(folder).config == config
+    monkeypatch.setattr("agents.runs.folder.MAX_CONFIG_BYTES", 1 << 20)
+    with pytest.raises(InputError, match="larger than the limit of 1 MB"):
+        Run.create(config, tmp_path)
+    assert list(tmp_path.iterdir()) == [folder]
 
 
 def test_a_change_of_algorithm_picks_up_its_table():
-    config = make_config({"dqn": {"n_steps": 9}})
+    config = load_config({"dqn": {"n_steps": 9}})
     assert "dqn" not in config.relevant()
     assert load_config(config, {"algorithm": "dqn"}).settings.n_steps == 9
 
 
 def test_a_parts_arguments_keep_their_spelling_and_merge():
     given = {"class": "mine:Net", "args": {"dModel": 8, "odd.key": [1, 2], "drop": {"p": 0.1}}}
-    config = make_config({"network": given}, ["Network.Args.drop.p=0.2"])
+    config = load_config({"network": given}, ["Network.Args.drop.p=0.2"])
     assert config.network.arguments() == given["args"] | {"drop": {"p": 0.2}}
-    assert make_config({"network.args.width": 32}) == make_config({"network.width": 32})
+    assert load_config({"network.args.width": 32}) == load_config({"network.width": 32})
 
 
 def test_reading_configs_and_runs_needs_no_torch():

@@ -14,6 +14,7 @@ from agents.runs import Run, load_config, read_weights
 from agents.runs.weights import unpack
 from ft_gym import InputError
 from ft_gym.envs.batch import Batch
+from tests.tiny import tiny_config
 
 CONFIG = """\
 format = 1
@@ -213,6 +214,16 @@ def test_a_checkpoint_from_before_any_deal_leaves_the_games_as_they_are_dealt(tm
     undealt = {name: 0 * array for name, array in state.items() if name.startswith("games.")}
     write_arrays(path, state | undealt, {k: v for k, v in notes.items() if k != "sha256"})
     assert agents.train(resume=folder, overrides={"steps": 640}).status == "finished"
+
+
+def test_a_run_whose_deals_are_refused_today_still_opens_and_plays(tmp_path):
+    write_run(folder := tmp_path / "old", "ppo")
+    text = config_text("ppo").replace('"test"', '"1-50,250"')
+    (folder / "config.toml").write_text(text.replace("[env]", '[env]\ndeals = "10001-30000"'))
+    assert Run.open(folder).config.compare.deals == "1-50, 250"
+    assert agents.evaluate(folder, "1-2")[0].deals == 2
+    with pytest.raises(InputError, match=r"env\.deals of .*old and validation\.deals"):
+        agents.train(tiny_config(), {"init": folder}, runs=tmp_path)
 
 
 def test_a_journal_and_a_map_gain_what_they_left_unsaid():

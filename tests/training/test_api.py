@@ -10,6 +10,7 @@ import pytest
 import torch
 
 import agents
+from agents.algorithms.common.learner import pick_device
 from agents.runs.folder import LATEST
 from ft_gym import InputError
 from tests.tiny import tiny_config
@@ -84,6 +85,12 @@ def test_the_callers_own_signal_handler_stays_in_charge(tmp_path):
     finally:
         signal.signal(signal.SIGTERM, previous)
     assert run.status == "finished" and len(caught) == 4
+
+
+def test_auto_takes_a_gpu_only_for_a_network_of_the_users(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    ours, own = (tiny_config("ppo", "device=auto", *more) for more in ((), ["network.class=a:Net"]))
+    assert (pick_device(ours).type, pick_device(own).type) == ("cpu", "cuda")
 
 
 def test_it_runs_off_the_main_thread_from_a_dict_and_another_run(tmp_path):

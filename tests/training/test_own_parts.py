@@ -10,6 +10,7 @@ import traceback
 
 import numpy as np
 import pytest
+from torch.optim.lr_scheduler import ReduceLROnPlateau
 
 import agents
 from agents.algorithms.ppo import PPO
@@ -18,6 +19,7 @@ from agents.runs import Run, load_config
 from agents.runs.folder import BEST, CONFIG, LATEST
 from agents.runs.weights import pack, unpack_weights
 from ft_gym import Game, InputError
+from ft_gym import functional as F
 from tests import own_parts
 from tests.tiny import tiny_config
 
@@ -79,6 +81,53 @@ def test_an_own_algorithm_has_curves_and_resumes_exactly(run, tmp_path):
     stopped = train(tmp_path, EVERYTHING, callback=lambda step, metrics: step < 320)
     assert (stopped.status, stopped.info["steps"]) == ("stopped", 320)
     assert same_weights(run, agents.train(resume=stopped))
+
+
+@pytest.mark.parametrize("base", [own_parts.Reinforce, PPO])
+@pytest.mark.parametrize(
+    "make", [lambda: F.deal([1]), list, lambda: np.array(["a"]), lambda: (np.zeros(1),), str]
+)
+def test_state_that_a_checkpoint_would_lose_is_refused(tmp_path, base, make):
+    class Forgetful(base):
+        def advance(self):
+            self.memory = make()
+            return super().advance()
+
+    with pytest.raises(InputError, match=r"self\.memory, which a checkpoint cannot hold"):
+        train(tmp_path, {"algorithm": Forgetful})
+
+
+def test_constants_need_no_saving_and_a_buffer_may_be_left_out(tmp_path):
+    class Buffered(own_parts.Reinforce):
+        def setup(self):
+            super().setup()
+            self.kind, self.shape, self.measure, self.buffer = "plain", (2, 3), np.mean, []
+
+        def checkpointed(self):
+            return {key: item for key, item in super().checkpointed().items() if key != "buffer"}
+
+    assert train(tmp_path, {"algorithm": Buffered, "steps": 64}).status == "finished"
+
+
+@pytest.mark.parametrize("scheduled", [False, True])
+def test_a_subclasss_state_and_a_rate_of_its_own_are_resumed(tmp_path, scheduled):
+    class Cooling(PPO):
+        def setup(self):
+            super().setup()
+            self.updates = 0
+            if scheduled:
+                self.plateau = ReduceLROnPlateau(self.optimizer, patience=1)
+
+        def anneal(self, optimizer, first):
+            self.updates += 1
+            if scheduled:
+                self.plateau.step(self.updates)
+            else:
+                optimizer.param_groups[0]["lr"] /= self.updates
+            return 0.0
+
+    stopped = train(tmp_path, {"algorithm": Cooling}, callback=lambda step, _: step < 512)
+    assert same_weights(agents.train(resume=stopped), train(tmp_path, {"algorithm": Cooling}))
 
 
 def test_such_a_run_gives_hints_and_is_served(run):

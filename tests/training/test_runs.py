@@ -128,7 +128,9 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path):
             resume(folder)
         process.kill()
     assert Run.open(folder).info["steps"] < 20000
+    (folder / ".cut-short.partial").touch()
     resumed, whole = resume(folder), Run.open(train(tmp_path, "ppo", *settings))
+    assert not list(folder.glob(".*.partial"))
     assert (folder / LATEST).read_bytes() == (whole.folder / LATEST).read_bytes()
     assert [row["wins"] for row in resumed.curve] == [row["wins"] for row in whole.curve]
     plotted = EventAccumulator(str(folder / TENSORBOARD)).Reload().Scalars("validation/win_rate")
@@ -194,6 +196,36 @@ def test_a_resume_that_does_not_fit_leaves_the_run_untouched(cli, tmp_path):
         code, _, stderr = cli("train", "--resume", folder, *arguments)
         assert code == 2 and message in stderr
         assert contents(folder) == before
+
+
+def test_a_run_keeps_its_cores_when_it_resumes_on_a_larger_machine(tmp_path, monkeypatch, capsys):
+    values = {key: value for key, value in tiny_config().to_dict().items() if key != "threads"}
+    values["device"] = "auto"
+    monkeypatch.setattr("agents.runs.config.cores", lambda: 1)
+    whole = agents.train(values, runs=tmp_path, verbose=True)
+    assert capsys.readouterr().err.startswith(f"Training ppo into {whole.folder} (cpu, 1 core)\n")
+    stopped = agents.train(values, runs=tmp_path, callback=lambda step, _: step < 512)
+    monkeypatch.setattr("agents.runs.config.cores", lambda: 16)
+    resumed = agents.train(values, resume=stopped)
+    assert (resumed.info["threads"], resumed.info["device"]) == (1, "cpu")
+    assert (resumed.folder / LATEST).read_bytes() == (whole.folder / LATEST).read_bytes()
+
+
+def test_a_file_that_a_viewer_holds_open_is_written_at_the_next_save(tmp_path, monkeypatch):
+    wins, real, write = iter([9, 1] * 2), trainer.validate, trainer.write_atomically
+    refused = []
+
+    def held_once(path, data):
+        if path.name == BEST and not refused:
+            refused.append(path)
+            raise PermissionError(errno.EACCES, "Access is denied", str(path))
+        write(path, data)
+
+    monkeypatch.setattr(trainer, "validate", lambda *given: real(*given) | {"wins": next(wins)})
+    monkeypatch.setattr(trainer, "write_atomically", held_once)
+    held, free = train(tmp_path), train(tmp_path)
+    assert refused == [held / BEST] and Run.open(held).status == "finished"
+    assert (held / BEST).read_bytes() == (free / BEST).read_bytes() != (free / LATEST).read_bytes()
 
 
 def test_a_finished_run_can_be_lengthened(tmp_path):
