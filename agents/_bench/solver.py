@@ -3,16 +3,16 @@
 The solver's order of work does not depend on its budget, so one run gives the whole curve.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from agents.players.playing import play_deals
-from agents.players.registry import load_player, resolve
-from agents.solving.deals import Row, SolverLimits, solve_deals, solve_game
-from ft_gym._errors import InputError
-from ft_gym.game import Game
+from agents._jobs.progress import progress
+from agents.solving.deals import Row, SolverLimits, solve_deals
+from ft_gym._outputs import Kind
 from ft_gym.rules.variants import Rules
+
+PLOT = Kind("a plot of the solver", rb">The solver on [\d,]+ deals of ", ".svg")
 
 _MARKS = (0.01, 0.03, 0.1, 0.5, 2.0, 5.0, 10.0, 30.0, 60.0, 100.0, 300.0, 1000.0)
 _SHORTEST_PLOTTED = 0.003
@@ -44,57 +44,13 @@ class Curve:
         return rows
 
 
-def games_of(agent: str, rules: Rules, deals: Sequence[int]) -> Iterator[Game]:
-    """The agent's game on each deal, played only when it is asked for."""
-    player = load_player(resolve(agent), rules)
-    for deal in deals:
-        game = Game(deal, rules.variant, capacity=rules.capacity)
-        game.play_line(play_deals(player, rules, [deal])[0].line)
-        yield game
-
-
-def _solve_midgames(games: Iterable[Game], stock: int, limits: SolverLimits) -> Iterator[Row]:
-    """Solve each game from just after the draw that left `stock` cards."""
-    for game in games:
-        draws = [index for index, move in enumerate(game.line) if move == "d"]
-        made = draws[min(game.variant.stock - stock, len(draws)) - 1] + 1
-        while len(game.line) > made:
-            game.undo()
-        yield solve_game(game, limits)
-
-
-def measure(
-    rules: Rules,
-    deals: Sequence[int],
-    seconds: float,
-    *,
-    stock: int | None = None,
-    lost_by: str | None = None,
-    journal: Path | None = None,
-    advance: Callable[[str, int], None] = lambda doing, count: None,
-) -> Curve:
-    """Solve each deal in this process, on one thread.
-
-    With `stock`, start where `lookahead` has left so many cards to draw. With `lost_by` too, that
-    agent plays instead, and only the games that it goes on to lose count.
-    """
-    outcomes, limits = [], SolverLimits(seconds)
-    if stock is None:
-        if lost_by is not None:
-            raise InputError("--lost-by goes with --stock, which says where in a game to start.")
-        rows: Iterable[Row] = solve_deals(rules, deals, limits, workers=1, journal=journal)
-    elif journal is not None:
-        raise InputError("--journal goes with whole deals, not with --stock.")
-    elif not 0 <= stock < rules.variant.stock:
-        raise InputError(f"--stock must be 0 to {rules.variant.stock - 1}, not {stock}.")
-    else:
-        games = games_of(lost_by or "lookahead", rules, deals)
-        rows = _solve_midgames((g for g in games if not (lost_by and g.won)), stock, limits)
-    for row in rows:
-        outcomes.append((row["verdict"], row["seconds"]))
-        advance(f"deal {row['deal']}", 1)
-    if not outcomes:
-        raise InputError(f"{lost_by} lost none of these deals.")
+def measure(rules: Rules, deals: Sequence[int], seconds: float, journal: Path | None) -> Curve:
+    """Solve each deal in this process, on one thread."""
+    outcomes = []
+    with progress(len(deals)) as advance:
+        for row in solve_deals(rules, deals, SolverLimits(seconds), workers=1, journal=journal):
+            outcomes.append((row["verdict"], row["seconds"]))
+            advance(f"deal {row['deal']}", 1)
     return Curve(rules, seconds, outcomes)
 
 

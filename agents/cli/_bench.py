@@ -1,30 +1,22 @@
-"""`ft-gym bench`: the environments' speed, with the other measurements as subcommands."""
+"""`ft-gym bench`: how fast this machine steps the environments, trains and solves."""
 
-from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich import box
 from rich.table import Table
 
+from agents._jobs.options import JournalOption
 from agents.cli._common import CapacityOption, JsonOption, VariantOption, console, print_json
+from agents.cli._limits import DEALS_HELP
 from ft_gym._errors import InputError
+from ft_gym._outputs import claim, write_output
 from ft_gym.rules.variants import make_rules
 
 if TYPE_CHECKING:
     from agents._bench.environments import Speed
 
-_SUBCOMMANDS = (
-    "solver",
-    "review",
-    "hints",
-    "training",
-    "network",
-    "policy",
-    "serve",
-    "jobs",
-    "own_agent",
-)
 _START_UPS = (("--help",), ("deal", "1"))
 
 command = typer.Typer(invoke_without_command=True)
@@ -80,5 +72,76 @@ def environments(
             print(f"{name} takes {seconds:.2f} s with a warm cache.")
 
 
-for _name in _SUBCOMMANDS:
-    command.command(_name.replace("_", "-"))(import_module(f"agents.cli._bench_{_name}").command)
+@command.command()
+def training(
+    config: Annotated[str, typer.Argument(help="A config file or name.")] = "ppo",
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Replace a value.")
+    ] = None,
+    seconds: Annotated[
+        float | None,
+        typer.Option(min=0, max=3600, help="Time only the start of a run, for this long."),
+    ] = None,
+    steps: Annotated[int, typer.Option(min=1, help="The length of each whole run.")] = 1_250_000,
+    as_json: JsonOption = False,
+) -> None:
+    """Measure training steps a second over a whole short run, on one core and on `threads`.
+
+    The short run validates and saves as often, for its length, as the config's own run does.
+    """
+    from agents._bench.training import speed_at_the_start, speed_of_short_runs
+    from agents.runs import load_config
+
+    checked = load_config(config, settings or [])
+    if seconds is None:
+        row = speed_of_short_runs(checked, steps)
+    else:
+        row = speed_at_the_start(checked, seconds)
+    if as_json:
+        print_json({"config": config, "threads": checked.threads, **row})
+        return
+    speed = f"{row['steps_per_second']:,.0f} steps a second"
+    print(f"{config}: {speed} with threads = {checked.threads}")
+    if "one_core" in row:
+        alone = row["one_core"]["steps_per_second"]
+        print(f"That is {row['speedup']:.2f} times the {alone:,.0f} of one core.")
+
+
+@command.command()
+def solver(
+    deals: Annotated[str, typer.Option(metavar="SET", help=DEALS_HELP)] = "1-200",
+    seconds: Annotated[float, typer.Option(help="The most time for each deal.")] = 0.5,
+    picture: Annotated[
+        Path | None, typer.Option("--plot", metavar="FILE", help="Draw the curve as SVG.")
+    ] = None,
+    variant: VariantOption = None,
+    capacity: CapacityOption = None,
+    journal: JournalOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Measure how many deals the solver decides against time, on one core."""
+    from agents._bench.solver import PLOT, measure, plot
+    from ft_gym.formats.deal_files import load_deals
+
+    if picture is not None:
+        claim(picture, PLOT, keep=[journal] if journal else [])
+    rules = make_rules(variant, capacity)
+    curve = measure(rules, load_deals(deals), seconds, journal)
+    if picture is not None:
+        write_output(picture, PLOT, plot(curve))
+    if as_json:
+        for row in curve.rows():
+            print_json({"kind": "solver", "variant": rules.variant.name, **row})
+        return
+    table = Table(
+        title=f"{len(curve.outcomes):,} deals of {rules.variant.name}", box=box.SIMPLE_HEAD
+    )
+    for heading in ("seconds", "won", "lost", "unknown", "decided", "mean seconds"):
+        table.add_column(heading, justify="right")
+    for row in curve.rows():
+        counts = (f"{row[verdict]:,}" for verdict in ("won", "lost", "unknown"))
+        decided = 1 - row["unknown"] / row["deals"]
+        table.add_row(
+            f"{row['seconds']:g}", *counts, f"{decided:.1%}", f"{row['mean_seconds']:.4f}"
+        )
+    console().print(table)

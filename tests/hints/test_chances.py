@@ -3,8 +3,8 @@
 import pytest
 
 import agents
-from agents._bench.hints import follow_hints
 from agents.hints import Adviser, chances, drops
+from benchmarks.hints import follow_hints
 from ft_gym import Game
 
 OPENING = "8-9 2-9 7-4 d d d d d w-f 2-f 2-1 8-2 8-f 0-f d d"

@@ -5,15 +5,15 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import agents
-from agents._bench.hints import CircleError, follow_hints
-from agents._bench.stress import slow_position
 from agents.hints import Adviser, Hint
 from agents.hints.circles import without_loops
 from agents.players.registry import FAIR_AGENTS
+from benchmarks.hints import CircleError, calibration_plot, follow_hints, measure
 from ft_gym import Game, InputError
 from ft_gym.rules.notation import move_name, parse_move
 from ft_gym.rules.variants import CAPACITIES, VARIANTS
 from tests.hints.claims import check_claims, is_progress
+from tests.slow_position import slow_position
 from tests.tiny import layout, midgame
 
 SMALL = "ranks=4,columns=4,depth=5,build=suit"
@@ -187,22 +187,9 @@ def test_the_command(cli):
     assert code == 2 and "more than two copies of 5H" in stderr
 
 
-def test_the_benchmark_reports_calibration(cli, tmp_path):
-    plot = tmp_path / "calibration.svg"
-    (row,) = cli(
-        "bench",
-        "hints",
-        "--variant",
-        "mini",
-        "--deals",
-        "1-30",
-        "--plot",
-        plot,
-        "--strays",
-        2,
-        "--json",
-    ).rows
+def test_the_benchmark_reports_calibration():
+    row = measure("planner", [Game(deal, "mini") for deal in range(1, 31)], by_move=False, strays=2)
     assert len(row["groups"]) == 10 and row["calibration_error"] < 0.25
     assert row["below_an_alternative"] == row["strays_underrated"] == 0
     assert row["strays"] > row["strays_taken_back"] > 0
-    assert "<svg" in plot.read_text()
+    assert "<svg" in calibration_plot(row)

@@ -5,8 +5,8 @@ import random
 import pytest
 
 import agents
-from agents._bench.hints import follow_hints
 from agents.hints import Adviser, following
+from benchmarks.hints import follow_hints
 from ft_gym import Game
 from tests.hints.claims import is_progress
 from tests.tiny import layout, midgame

@@ -3,10 +3,10 @@
 import pytest
 
 import agents
-from agents._bench.hints import follow_hints
 from agents.hints import Adviser
 from agents.hints.advice import word_hint
 from agents.players.protocol import Plan
+from benchmarks.hints import follow_hints
 from ft_gym import Game
 from ft_gym.rules.notation import parse_move
 from tests.hints.claims import check_claims

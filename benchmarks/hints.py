@@ -1,15 +1,22 @@
-"""Measures hints: how quick they are, how true their chances are, and that they never circle."""
+"""Measures hints: how quick they are, how true their chances are, and that they never circle.
+
+python benchmarks/hints.py --deals 1-500 --strays 2 --plot docs/images/calibration.svg
+"""
 
 import random
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+import typer
 
 from agents.evaluation.statistics import wilson_interval
 from agents.hints import Adviser, Hint
+from ft_gym._outputs import Kind, claim, write_output
+from ft_gym.formats.deal_files import load_deals
 from ft_gym.game import Game
 from ft_gym.rules.moves import is_progress
 from ft_gym.rules.notation import parse_move
@@ -17,6 +24,7 @@ from ft_gym.rules.notation import parse_move
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+PLOT = Kind("a plot of calibration", rb">chance that the hint gave ", ".svg")
 GROUPS = 10
 UNDERRATED = 0.05  # how far below a fresh hint the hint after a stray must be, to count as worse
 
@@ -29,7 +37,6 @@ class Asked(NamedTuple):
     """One hint, how long it took, and the recent moves that were sent with it."""
 
     advice: Hint
-    seconds: float
     cpu_seconds: float
     recent: list[str]
 
@@ -56,11 +63,9 @@ def follow_hints(
                 f"Deal {game.deal} came back to a position after {len(game.line)} moves."
             )
         seen.add(key)
-        started, cpu_started = time.perf_counter(), time.process_time()
+        started = time.process_time()
         advice = adviser.hint(position, recent)
-        yield Asked(
-            advice, time.perf_counter() - started, time.process_time() - cpu_started, recent
-        )
+        yield Asked(advice, time.process_time() - started, recent)
         if advice.move is None:
             return
         if by_move:
@@ -115,7 +120,7 @@ def _groups(chances: Sequence[float], won: Sequence[bool]) -> list[dict[str, flo
 
 
 def measure(agent: str, games: Sequence[Game], by_move: bool, strays: int = 0) -> dict[str, Any]:
-    """Follow an agent's hints through some games, and sum them up as a row of `--json`.
+    """Follow an agent's hints through some games, and sum them up.
 
     Args:
         agent: A fair agent.
@@ -127,14 +132,12 @@ def measure(agent: str, games: Sequence[Game], by_move: bool, strays: int = 0) -
         CircleError: If the hints go round in a circle, after a stray or without one.
     """
     adviser, chances, won = Adviser(agent), [], []
-    seconds: list[float] = []
     cpu_seconds: list[float] = []
     counts: Counter[str] = Counter()
     for _ in follow_hints(adviser, games[0].copy(), by_move):  # warms the kernels
         pass
     for game in games:
         turns = [(game.copy(), asked) for asked in follow_hints(adviser, game, by_move)]
-        seconds += [asked.seconds for _, asked in turns]
         cpu_seconds += [asked.cpu_seconds for _, asked in turns]
         hints = [asked.advice for _, asked in turns[:-1]]
         said = [hint.win_probability for hint in hints if hint.win_probability is not None]
@@ -153,9 +156,7 @@ def measure(agent: str, games: Sequence[Game], by_move: bool, strays: int = 0) -
         "deals": len(games),
         "wins": wins,
         "interval": wilson_interval(wins, len(games)),
-        "hints": len(seconds),
-        "median_ms": 1000 * float(np.median(seconds)),
-        "p95_ms": 1000 * float(np.percentile(seconds, 95)),
+        "hints": len(cpu_seconds),
         "median_cpu_ms": 1000 * float(np.median(cpu_seconds)),
         "p95_cpu_ms": 1000 * float(np.percentile(cpu_seconds, 95)),
         **{key: counts[key] for key in tallies},
@@ -181,3 +182,44 @@ def calibration_plot(row: dict[str, Any]) -> str:
         axes.legend()
 
     return render_svg(draw, height=4.4, width=4.6)
+
+
+def in_words(row: dict[str, Any]) -> str:
+    """A row from `measure` as one line."""
+    low, high = row["interval"]
+    text = (
+        f"{row['agent']}, asked {row['asked']}: won {row['wins']} of {row['deals']} "
+        f"({low:.1%} to {high:.1%}) with no circle; {row['hints']:,} hints, half within "
+        f"{row['median_cpu_ms']:.1f} ms of CPU time and 95% within {row['p95_cpu_ms']:.1f} ms"
+    )
+    if "groups" in row:
+        text += (
+            f"; chances off by {100 * row['calibration_error']:.1f} points; "
+            f"{row['below_an_alternative']} rated below an alternative"
+        )
+    if row["strays"]:
+        text += f"; of {row['strays']:,} strays, {row['strays_taken_back']:,} taken back"
+    if row["strays"] and "groups" in row:
+        text += f" and {row['strays_underrated']} rated 5 points below a fresh hint"
+    return text
+
+
+def main(
+    agent: str = "planner",
+    deals: str = "1-500",
+    variant: str = "forty-thieves",
+    by_move: bool = False,
+    strays: int = 0,
+    plot: Path | None = None,
+) -> None:
+    """Play by hints alone, asking after each plan or move, with some stray moves in each game."""
+    if plot:
+        claim(plot, PLOT)
+    row = measure(agent, [Game(deal, variant) for deal in load_deals(deals)], by_move, strays)
+    if plot and "groups" in row:
+        write_output(plot, PLOT, calibration_plot(row))
+    print(in_words(row))
+
+
+if __name__ == "__main__":
+    typer.run(main)
