@@ -1,8 +1,9 @@
-"""Fixed weights, and the agents that have none, play the same games in every release.
+"""A golden test: fixed weights, and the agents that have none, play the games pinned here.
 
 The weights come from a seed and are written here, byte for byte in format 1, so these pins hold
-the features, the networks' arithmetic, the search and the weights format all at once. A pin that
-fails means that users' stored agents would now play differently: mend the code, not the pin.
+the features, the networks' arithmetic, the search and the weights format all at once. A refactoring
+must not move a pin. A deliberate change to how an agent plays may, and then also raises that
+agent's release in `agents/players/registry.py` and says so in the changelog.
 """
 
 import hashlib
@@ -79,7 +80,7 @@ def write_weights(path, algorithm, shapes):
 
 
 @pytest.mark.parametrize("arguments", PINS)
-def test_the_games_are_those_of_the_first_release(arguments, cli, tmp_path, monkeypatch):
+def test_the_games_are_the_pinned_ones(arguments, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_weights("ppo.safetensors", "ppo", MOVE_NETWORK)
     write_weights("dqn.safetensors", "dqn", MOVE_NETWORK)

@@ -36,7 +36,6 @@ def command(
     """Watch an agent play a deal, in the terminal or as an animated GIF."""
     check_showing(gif, delay)
     from agents.evaluation.contest import make_contest
-    from agents.players.registry import stand_in_note
     from agents.players.solving import SolverPlayer
     from agents.reports.tables import printable
     from ft_gym.game import Game
@@ -57,5 +56,5 @@ def command(
         ending = f"proved deal {number} lost" if played["lost"] else f"left deal {number} undecided"
     else:
         ending = f"lost deal {number}, with {game.home} of {rules.variant.cards} cards home"
-    for line in filter(None, [stand_in_note(entrant.spec, rules), f"{name} {ending}."]):
+    for line in filter(None, [entrant.spec.note, f"{name} {ending}."]):
         console(stderr=as_json).print(line, soft_wrap=True)

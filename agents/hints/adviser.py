@@ -12,7 +12,7 @@ from agents.hints.plans import MAX_ALTERNATIVES, as_plan, states_chances
 from agents.hints.positions import check_stock, proved_lost
 from agents.hints.progress import MAX_SEARCH_POSITIONS, way_to_progress
 from agents.players.protocol import Plan
-from agents.players.registry import FAIR_AGENTS, STAND_INS, load_player, plays, resolve
+from agents.players.registry import FAIR_AGENTS, load_player, plays, resolve, whoever_plays
 from ft_gym._errors import InputError
 from ft_gym.game import Game
 from ft_gym.rules.moves import automatic_move
@@ -20,6 +20,7 @@ from ft_gym.rules.positions import Position, read_position
 from ft_gym.rules.state import hide_stock, is_won
 from ft_gym.rules.variants import Rules
 
+_STAND_IN = "The planner has not learned this game, so lookahead gives the hints."
 _NO_CHANCES = "The agent states no chance of winning for this game."
 _NO_PROGRESS = "The game is lost: the stock is empty, and no card can go home or leave the waste."
 
@@ -60,13 +61,10 @@ class Adviser:
         check_stock(rules, state)
         hide_stock(state)
         moves, earlier = rewind(state, recent)
-        player = load_player(self._spec, rules)
+        spec = whoever_plays(self._spec, rules)
+        player = load_player(spec, rules)
         calibrated = states_chances(player)
-        answer = functools.partial(Hint, agent=self.name)
-        if not self.plays(rules):
-            kind = self._spec.kind
-            note = f"The {kind} has not learned this game, so {STAND_INS[kind]} gives the hints."
-            answer = functools.partial(Hint, agent=STAND_INS[kind], note=note)
+        answer = functools.partial(Hint, agent=spec.name, note=spec.note and _STAND_IN)
         if is_won(state):
             return answer("won", "Every card is home.", win_probability=1.0 if calibrated else None)
         if automatic_move(state):  # the position's own rules have moves to make first
@@ -86,9 +84,10 @@ class Adviser:
     def chances(self, game: Game, *, stop: Callable[[], bool] = lambda: False) -> Chances:
         """Rate a game as `chances` does. Once `stop` returns true, the rest is left out."""
         check_stock(game.rules, game.start.state)
-        player = load_player(self._spec, game.rules)
+        spec = whoever_plays(self._spec, game.rules)
+        player = load_player(spec, game.rules)
         if not states_chances(player):
-            return Chances(self.name, note=_NO_CHANCES)
+            return Chances(spec.name, note=_NO_CHANCES)
         return RatedGame(player, game, stop).chances(self.name)
 
 

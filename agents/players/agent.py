@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from agents.players.mismatch import MismatchCheck
 from agents.players.playing import follow
 from agents.players.protocol import PlayerError, Turns
-from agents.players.registry import AgentSpec, load_player, resolve, stand_in_note
+from agents.players.registry import AgentSpec, load_player, resolve, whoever_plays
 from agents.players.turns import Turn, gather
 from agents.runs.weights import Weights
 from ft_gym._errors import InputError, quote
@@ -43,17 +44,18 @@ class Agent:
     of theirs, also has `act` and `network`. It can be passed wherever an agent is named.
 
     Attributes:
-        name: The name that it was loaded by, which tables show.
+        name: The name of whoever plays, which tables show.
         sees_stock: Whether it uses the order of the stock, which no fair agent does.
         teacher: The agent that it learned from, if it did not learn from reward alone.
-        note: Says so if another agent plays in its place under the rules that it was loaded for.
+        note: Says so if it stands in for the agent that was asked for.
     """
 
     def __init__(self, spec: AgentSpec, rules: Rules) -> None:
+        spec = whoever_plays(spec, rules)
         load_player(spec, rules)
         self.spec, self._rules = spec, rules
         self.name, self.sees_stock, self.teacher = spec.name, spec.sees_stock, spec.teacher
-        self.note = stand_in_note(spec, rules)
+        self.note = spec.note
         self._weights = spec.weights_for(rules)
         self._plans = _Plans()
 
@@ -69,13 +71,17 @@ class Agent:
         rules, stock = self._rules, "open" if self.sees_stock else "hidden"
         kwargs: dict[str, Any] = {
             "variant": rules.variant.name,
+            "capacity": rules.capacity,
             "auto_home": rules.auto_home,
             "stock": stock,
         }
         if self._weights is not None:
-            kwargs = self._weights.label.env_kwargs
+            # A move network needs the actions that it learned, so it keeps its own capacity.
+            searches = self._weights.label.player == "search"
+            capacity = {"capacity": rules.capacity} if searches else {}
+            kwargs = self._weights.label.env_kwargs | capacity
         # Without the useful mask, an agent that rolls no dice could go round in circles.
-        return kwargs | {"capacity": rules.capacity, "mask": "useful-1"}
+        return kwargs | {"mask": "useful-1"}
 
     def _move_network_weights(self) -> Weights:
         if self._weights is None or self._weights.label.player != "network":
@@ -98,6 +104,10 @@ class Agent:
         label = self._move_network_weights().label
         return make_observation(label.observer, label.rules.variant, label.stock).space.shape
 
+    @functools.cached_property
+    def _check_environment(self) -> MismatchCheck:
+        return MismatchCheck(self.name, self._move_network_weights().label)
+
     def act(self, observation: ArrayLike, action_mask: ArrayLike) -> Any:
         """The allowed action with the highest logit, as evaluation would choose it.
 
@@ -111,7 +121,8 @@ class Agent:
             action 0.
 
         Raises:
-            InputError: The agent has no move network, or a shape is not that environment's.
+            InputError: The agent has no move network, or what it is shown cannot come from that
+                environment. The message names the environment's argument.
         """
         shape = self._observation_shape
         observations, masks = np.asarray(observation), np.asarray(action_mask) != 0
@@ -121,7 +132,7 @@ class Agent:
             raise InputError(
                 f"{self.name} needs an observation of shape {wanted[0]} and a mask of shape "
                 f"{wanted[1]}, not {observations.shape} and {masks.shape}; make the environment "
-                "with **agent.env_kwargs."
+                "with **agent.env_kwargs, which set its variant and observation."
             )
         if batch:
             return self._act(observations, masks)
@@ -133,6 +144,7 @@ class Agent:
         if len(rows := np.flatnonzero(allowed > 1)):
             player: Any = load_player(self.spec, self._rules)
             actions[rows] = player.act(observations[rows], masks[rows])
+        self._check_environment(observations, masks, actions)
         return actions
 
     def move(self, game: Game, seed: int = 0) -> str | None:

@@ -13,7 +13,7 @@ import hashlib
 import os
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -57,10 +57,11 @@ BUILT_IN = {
     "lookahead": BuiltIn(_lookahead, takes_budget=True),
     SOLVER: BuiltIn(lambda rules, budget: SolverPlayer(), sees_stock=True),
 }
-# Other names for an agent at a preset budget.
-ALIASES = {"planner-fast": ("planner", "fast"), "planner-strong": ("planner", "strong")}
-# Who plays in a shipped agent's place, under rules that it has no weights for.
-STAND_INS = {"planner": "lookahead"}
+STRONG_PLANNER = "planner-strong"  # `planner@strong`
+_STAND_IN = "lookahead"  # for the planner, under rules that it has no weights for
+# The release in which a kind of agent last changed its games, where that is not the first. A
+# journal records it, so that a resumed evaluation never mixes two versions of one agent.
+_FIRST_RELEASE, _CHANGED_IN = "0.1.0", {SOLVER: "0.2.0"}
 _LISTED_FIRST = ("ppo", "dqn", "planner")
 
 
@@ -76,7 +77,7 @@ SHIPPED_AGENTS = find_shipped(SHIPPED)
 FAIR_AGENTS = (
     *(name for name, row in BUILT_IN.items() if not row.sees_stock),
     *SHIPPED_AGENTS,
-    "planner-strong",
+    STRONG_PLANNER,
 )
 
 
@@ -85,7 +86,7 @@ class AgentSpec:
     """All that a worker needs to make an agent's player, with no shared disk.
 
     Attributes:
-        name: The name as it was typed.
+        name: The name that tables show.
         kind: A built-in or shipped agent's name, `run` or `custom`.
         budget: For an agent that searches, a preset or the most positions for a turn.
         fingerprint: A hash that changes with the agent's weights, budget or code.
@@ -93,6 +94,7 @@ class AgentSpec:
         folders: For each set of weights, the run folder that it came from, if any.
         own: A user's own agent.
         default_rules: The rules to play under if the user names none.
+        note: If it stands in for another agent, a sentence that says so.
     """
 
     name: str
@@ -105,6 +107,16 @@ class AgentSpec:
     sees_stock: bool = False
     teacher: str | None = None
     default_rules: Rules | None = None
+    note: str | None = None
+
+    @property
+    def version(self) -> str:
+        """The release in which our code last changed the games that this agent plays."""
+        if self.own:  # it may call any fair agent of ours
+            return max(_CHANGED_IN.get(kind, _FIRST_RELEASE) for kind in FAIR_AGENTS)
+        searches = self.weights and self.weights[0].label.player == "search"
+        kind = "planner" if searches else "ppo" if self.weights else self.kind
+        return _CHANGED_IN.get(kind, _FIRST_RELEASE)
 
     def weights_for(self, rules: Rules) -> Weights | None:
         """The weights that were made for these rules, if it has any."""
@@ -166,8 +178,9 @@ def _own(source: Any) -> AgentSpec:
 def _named(name: str, observation: Any) -> AgentSpec:
     match = _WITH_BUDGET.fullmatch(name)
     base, budget = (name, None) if not match or os.path.exists(name) else match.groups()
-    kind, preset = ALIASES.get(base.strip().lower(), (base.strip().lower(), None))
-    budget = budget.lower() if budget else preset
+    kind, budget = base.strip().lower(), budget and budget.lower()
+    if kind == STRONG_PLANNER:
+        kind, budget = "planner", budget or "strong"
     if budget and budget.isdigit() and not 1 <= int(budget) <= MAX_POSITIONS:
         raise InputError(f"The budget of {name} must be 1 to {MAX_POSITIONS:,} positions.")
     if kind in SHIPPED_AGENTS:
@@ -219,7 +232,7 @@ def resolve(agent: Any, *, allow_solver: bool = False, observation: Any = None) 
 def without_budget(name: str) -> str:
     """An agent's name as it would be at its usual budget."""
     base = match[1] if (match := _WITH_BUDGET.fullmatch(name)) else name
-    return ALIASES[base][0] if base in ALIASES else base
+    return "planner" if base == STRONG_PLANNER else base
 
 
 def weights_player(weights: Weights, source: str, budget: str | None = None) -> Player:
@@ -245,7 +258,7 @@ def weights_player(weights: Weights, source: str, budget: str | None = None) -> 
 
 
 def plays(spec: AgentSpec, rules: Rules) -> bool:
-    """Whether the agent itself can play under these rules, with nobody standing in for it."""
+    """Whether the agent itself can play under these rules."""
     return not spec.weights or spec.weights_for(rules) is not None
 
 
@@ -253,19 +266,20 @@ def _in_words(rules: Rules) -> str:
     return f"{rules.variant.name} with capacity {rules.capacity}"
 
 
-def stand_in_note(spec: AgentSpec, rules: Rules) -> str | None:
-    """What to tell the user if another agent plays in this one's place."""
-    if spec.kind not in STAND_INS or plays(spec, rules):
-        return None
-    stand_in = STAND_INS[spec.kind]
-    return f"The {spec.kind} has no weights for {_in_words(rules)}, so {stand_in} plays."
+def whoever_plays(spec: AgentSpec, rules: Rules) -> AgentSpec:
+    """The agent itself, or its stand-in under these rules, which goes by its own name."""
+    if spec.kind != "planner" or plays(spec, rules):
+        return spec
+    stand_in = _named(f"{_STAND_IN}@{spec.budget}" if spec.budget else _STAND_IN, None)
+    note = f"The planner has no weights for {_in_words(rules)}, so {_STAND_IN} plays."
+    return replace(stand_in, note=note, default_rules=spec.default_rules)
 
 
 def load_player(spec: AgentSpec, rules: Rules) -> Player:
     """The agent's player for these rules. Ours are kept, so asking again costs nothing.
 
     Raises:
-        InputError: The agent was made for other rules, and has no stand-in.
+        InputError: The agent was made for other rules.
     """
     return CustomPlayer(spec.own) if spec.own else _our_player(spec, rules)
 
@@ -274,7 +288,9 @@ def load_player(spec: AgentSpec, rules: Rules) -> Player:
 def _our_player(spec: AgentSpec, rules: Rules) -> Player:
     if weights := spec.weights_for(rules):
         return weights_player(weights, spec.name, spec.budget)
-    if row := BUILT_IN.get(STAND_INS.get(spec.kind, spec.kind)):
+    if row := BUILT_IN.get(spec.kind):
         return row.make(rules, spec.budget)
+    if spec.kind == "planner":
+        raise InputError(f"The planner has no weights for {_in_words(rules)}; use {_STAND_IN}.")
     trained = " or ".join(_in_words(weights.label.rules) for weights in spec.weights)
     raise InputError(f"{spec.name} was made for {trained}, not {_in_words(rules)}.")

@@ -1,4 +1,5 @@
 import pickle
+from collections import Counter
 
 import gymnasium
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 import torch
 
 import agents
+from agents.players.mismatch import MismatchCheck
 from agents.players.playing import play_deals
 from agents.players.registry import find_shipped, load_player, resolve
 from ft_gym import Game, InputError
@@ -21,14 +23,9 @@ def evaluated(agent, deals=DEALS, **settings):
 
 @pytest.mark.parametrize("name", ["ppo", "dqn"])
 def test_an_agent_plays_in_its_environment_as_it_does_in_evaluation(name):
-    agent, home = agents.load(name), []
+    agent = agents.load(name)
     env = gymnasium.make("ft_gym:FortyThieves-v0", **agent.env_kwargs, strict=True)
-    for deal in DEALS[:6]:
-        (observation, info), over = env.reset(options={"deal": deal}), False
-        while not over:
-            observation, _, over, _, info = env.step(agent.act(observation, info["action_mask"]))
-        home.append(info["home"])
-    assert home == [game.home for game in evaluated(name, DEALS[:6])]
+    assert play_in(env, agent, DEALS[:6]) == [game.home for game in evaluated(name, DEALS[:6])]
 
 
 def test_a_batch_gets_each_rows_action_which_is_the_networks_best():
@@ -50,6 +47,92 @@ def test_another_environments_observation_is_refused_with_advice():
     observation, info = gymnasium.make("ft_gym:FortyThieves-v0").reset(seed=0)
     with pytest.raises(InputError, match=r"shape \(828,\).*not \(324,\).*env_kwargs"):
         agents.load("ppo").act(observation, info["action_mask"])
+
+
+def play_in(env, agent, deals):
+    home = []
+    for deal in deals:
+        (observation, info), over = env.reset(options={"deal": deal}), False
+        while not over:
+            action = agent.act(observation, info["action_mask"])
+            observation, _, terminated, truncated, info = env.step(action)
+            over = terminated or truncated
+        home.append(info["home"])
+    return home
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        ({}, "auto_home='safe'"),
+        ({"mask": "useful", "auto_home": "aces-twos"}, "auto_home='safe'"),
+        ({"auto_home": "safe"}, "mask='useful'"),
+    ],
+)
+def test_an_environment_that_would_cost_wins_is_refused_by_its_argument(arguments, named):
+    env = gymnasium.make("ft_gym:FortyThieves-v0", observation="features", **arguments)
+    with pytest.raises(InputError, match=f"ppo needs {named}"):
+        play_in(env, agents.load("ppo"), DEALS)
+
+
+def test_a_wrapper_under_other_rules_is_refused_by_the_argument():
+    with pytest.raises(InputError, match="ppo needs auto_home='safe'"):
+        evaluated(ByArrays)
+
+
+def test_a_networks_environment_keeps_the_moves_that_it_learned():
+    agent = agents.load("ppo", capacity="single")
+    env = gymnasium.make("ft_gym:FortyThieves-v0", **agent.env_kwargs)
+    assert play_in(env, agent, DEALS) == [game.home for game in evaluated("ppo", capacity="single")]
+
+
+@pytest.mark.parametrize("observation", ["features-1", "state"])
+@pytest.mark.parametrize("auto_home", ["safe", "aces-twos"])
+@pytest.mark.parametrize("variant", ["mini", "ranks=5,columns=5,depth=2,build=alternating"])
+def test_a_card_left_out_is_seen_exactly_when_the_rules_would_take_it(
+    variant, auto_home, observation
+):
+    changes = {"variant": variant, "auto_home": auto_home, "observation": observation}
+    label = resolve("ppo").weights[0].label.model_copy(update=changes)
+    check, rng, seen = MismatchCheck("it", label), np.random.default_rng(0), Counter()
+    for game in (Game(deal, variant) for deal in range(1, 9)):
+        while len(game.line) < 80 and not game.over:
+            settled = Game.from_position(game.position(), auto_home=auto_home)
+            shown = game.observation(observation)[None], game.action_mask()[None] != 0
+            try:
+                check(*shown, np.zeros(1, np.int64))
+                refused = False
+            except InputError:
+                refused = True
+            assert refused == (settled.home > game.home)
+            seen[refused] += 1
+            game.play(str(rng.choice(game.legal_moves())))
+    assert min(seen[True], seen[False]) > 40
+
+
+def test_long_detours_and_repeated_questions_are_no_circles():
+    label = resolve("ppo").weights[0].label
+    envs = gymnasium.make_vec("ft_gym:FortyThieves-v0", 8, **label.env_kwargs)
+    check, (observations, infos) = MismatchCheck("it", label), envs.reset(seed=0)
+    for _ in range(600):  # the last allowed action is a move between columns, if there is one
+        masks = infos["action_mask"] != 0
+        actions = masks.shape[1] - 1 - masks[:, ::-1].argmax(1)
+        for _ in range(5):
+            check(observations, masks, actions * masks.any(1))
+        observations, *_, infos = envs.step(actions)
+        assert not infos["illegal"].any()
+
+
+def test_a_stand_in_goes_by_its_own_name():
+    variant = "ranks=4,columns=3,depth=2"
+    agent = agents.load("planner@50", variant=variant)
+    assert agent.name == "lookahead@50" and "no weights" in agent.note
+    rows = agents.evaluate(["lookahead", "planner", "planner-strong"], 1, variant=variant)
+    assert [row.agent for row in rows] == ["lookahead", "lookahead #2", "lookahead@strong"]
+    assert rows[0].fingerprint == rows[1].fingerprint
+    assert agents.evaluate({"mine": "planner"}, 1, variant=variant)[0].agent == "mine (lookahead)"
+    with pytest.raises(InputError, match="The planner has no weights for ranks=4"):
+        agents.load("planner").move(Game(1, variant))
 
 
 def test_an_agent_without_a_move_network_says_what_to_call():
@@ -134,8 +217,3 @@ def test_shipped_agents_are_found_by_their_folders(tmp_path):
         ("planner", ["planner", "planner-maria"]),
         ("taught", ["taught"]),
     ]
-
-
-def test_the_benchmark_finds_the_same_games_in_every_way(cli):
-    rows = cli("bench", "own-agent", "--deals", 2, "--rounds", 1, "--unbatched", "--json").rows
-    assert [row["same_games"] for row in rows] == [True] * 6

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from agents.players.playing import play_deals
-from agents.players.registry import FAIR_AGENTS, load_player, resolve, stand_in_note
+from agents.players.registry import FAIR_AGENTS, load_player, resolve, whoever_plays
 from ft_gym import Game, InputError
 from ft_gym.rules.state import stock_cards
 from ft_gym.rules.variants import VARIANTS, make_rules
@@ -95,11 +95,10 @@ def test_weights_follow_the_capacity_in_force_and_not_the_variants_default():
 
 def test_the_planner_falls_back_to_lookahead_and_says_so():
     planner = resolve("planner")
-    assert stand_in_note(planner, make_rules("mini")) is None
-    variant = "ranks=7,columns=5,depth=3"
-    assert "no weights for ranks=7" in stand_in_note(planner, make_rules(variant))
-    lines = [games(name, [3], variant=variant)[0].line for name in ("planner", "lookahead")]
-    assert lines[0] == lines[1]
+    assert whoever_plays(planner, make_rules("mini")) is planner
+    stand_in = whoever_plays(planner, make_rules("ranks=7,columns=5,depth=3"))
+    assert (stand_in.name, stand_in.kind) == ("lookahead", "lookahead")
+    assert "no weights for ranks=7" in stand_in.note
 
 
 @pytest.mark.parametrize(

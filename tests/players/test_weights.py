@@ -24,7 +24,7 @@ def test_shipped_agents_are_small_fair_and_describe_their_training(folder):
     assert not spec.sees_stock
     assert (spec.teacher is not None) == (folder.name == "taught")
     # The configs of the run and of any earlier stage are in the package.
-    assert load_config(run.config.name).relevant() == run.config.relevant()
+    assert load_config(run.config.name).recipe() == run.config.recipe()
     if run.config.init:
         assert load_config(run.config.init.removeprefix("runs/")).name
 

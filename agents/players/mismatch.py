@@ -1,0 +1,133 @@
+"""Notices that `Agent.act` is playing in an environment that its network was not made for.
+
+An observation and a mask do not say which arguments their environment had, and two wrong ones would
+cost a network many of its wins in silence. Each leaves a sign that the right value never does.
+"""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agents.runs.weights import Label
+from ft_gym._errors import InputError
+from ft_gym._jit import kernel
+from ft_gym.mdp.actions import WASTE_ACTIONS
+from ft_gym.mdp.features import FEATURES_VERSION, FIELDS, SUIT_TOKENS, WASTE_TOKENS
+from ft_gym.mdp.masks import LONGEST_DETOUR
+from ft_gym.mdp.places import IN_COLUMN, IN_WASTE
+from ft_gym.rules.cards import FOUNDATION_COUNT, NO_CARD, SUIT_STEP
+from ft_gym.rules.moves import NO_MOVE, automatic_move
+from ft_gym.rules.state import FOUNDATIONS, TALON, WASTE_SIZE, State, empty_state
+from ft_gym.rules.variants import Variant
+
+Bytes = NDArray[np.uint8]
+
+_MOST_RETURNS = 3  # to one observation, by a game that makes no progress
+_MOST_REMEMBERED = 100_000
+_NEXT_FOR_HIGH, _NEXT_FOR_LOW = 4, 8  # the fields of a suit's token that place a foundation's card
+
+
+@kernel
+def _goes_by_itself(table: State, card: int) -> bool:
+    """Whether `auto_home` would take `card` to the foundations of an otherwise empty `table`."""
+    table[TALON], table[WASTE_SIZE] = card, 1
+    return automatic_move(table) != NO_MOVE
+
+
+@kernel
+def _left_out_in_features(table: State, observations: Bytes, start: int) -> bool:
+    """Whether any observation shows a card that `auto_home` takes. Suits' tokens are at `start`."""
+    for codes in observations:
+        for suit in range(SUIT_TOKENS):
+            at = start + FIELDS * suit
+            table[FOUNDATIONS + 2 * suit] = codes[at + 1]
+            table[FOUNDATIONS + 2 * suit + 1] = codes[at] - 1
+        for pile in range(FOUNDATION_COUNT):
+            suit, field = pile // 2, _NEXT_FOR_LOW if pile % 2 else _NEXT_FOR_HIGH
+            card = SUIT_STEP * suit + table[FOUNDATIONS + pile] + 1
+            for copy in range(2):
+                place = codes[start + FIELDS * suit + field + copy]
+                if (place == IN_COLUMN or place == IN_WASTE) and _goes_by_itself(table, card):  # noqa: SIM109
+                    return True
+    return False
+
+
+def _left_out_in_state(table: State, observations: Bytes, variant: Variant) -> bool:
+    """The same for the `state` observation."""
+    talon = variant.columns * variant.tallest
+    for codes in observations:
+        columns, waste, homes, unseen = np.split(
+            codes, np.cumsum([talon, variant.cards, FOUNDATION_COUNT])
+        )
+        table[FOUNDATIONS : FOUNDATIONS + FOUNDATION_COUNT] = homes
+        piles = [*columns.reshape(variant.columns, -1), waste[: variant.cards - int(unseen.sum())]]
+        tops = (cards[-1] for pile in piles if len(cards := pile[pile != NO_CARD]))
+        if any(_goes_by_itself(table, int(card)) for card in tops):
+            return True
+    return False
+
+
+class MismatchCheck:
+    """Watches the calls of one agent's `act`.
+
+    Args:
+        name: The agent's name.
+        label: The label of its weights.
+    """
+
+    def __init__(self, name: str, label: Label) -> None:
+        self._name, self._label = name, label
+        self._variant, self._table = label.rules.variant, empty_state(label.rules)
+        # For each row of the last batch: its action, and its column-to-column moves in a row.
+        self._last = np.zeros(0, np.int64), np.zeros(0, np.int64)
+        self._visits: Counter[tuple[int, int]] = Counter()
+
+    def __call__(
+        self, observations: NDArray[Any], masks: NDArray[np.bool_], actions: NDArray[np.int64]
+    ) -> None:
+        """Raise `InputError`, naming the argument, if a batch shows a wrong environment."""
+        if self._card_left_out(observations, masks):
+            raise self._error(
+                f"auto_home={self._label.auto_home!r}", "it never learned to send those cards home"
+            )
+        if self._goes_in_circles(observations, actions):
+            raise self._error("mask='useful'", "it is going round in circles")
+
+    def _error(self, argument: str, sign: str) -> InputError:
+        return InputError(
+            f"{self._name} needs {argument}, as {sign}. Make the environment with "
+            "**agent.env_kwargs, or call agent.act_batch(turns), which plays under any rules."
+        )
+
+    def _card_left_out(self, observations: NDArray[Any], masks: NDArray[np.bool_]) -> bool:
+        if self._label.auto_home == "off":
+            return False
+        variant, table = self._variant, self._table.copy()
+        if self._label.observation == FEATURES_VERSION:
+            start = FIELDS * (variant.columns * variant.depth + WASTE_TOKENS)
+            return _left_out_in_features(table, np.ascontiguousarray(observations, np.uint8), start)
+        if self._label.observation == "state":
+            from_columns = masks[:, WASTE_ACTIONS + variant.columns :][:, : variant.columns]
+            can_go_home = masks[:, WASTE_ACTIONS - 1] | from_columns.any(1)
+            return _left_out_in_state(table, observations[can_go_home].astype(np.uint8), variant)
+        return False  # a user's own observation cannot be read
+
+    def _goes_in_circles(self, observations: NDArray[Any], actions: NDArray[np.int64]) -> bool:
+        """Under the useful mask, a long detour ends, and never returns to a position."""
+        before, detours = self._last
+        if len(before) != len(actions):
+            before = detours = np.zeros_like(actions)
+        moved_on = actions != before  # a caller may ask about one position many times
+        between_columns = actions >= WASTE_ACTIONS + 2 * self._variant.columns
+        detours = (detours + moved_on) * between_columns
+        self._last = actions.copy(), detours
+        too_long = detours > LONGEST_DETOUR
+        if not too_long.any() or len(self._visits) > _MOST_REMEMBERED:
+            self._visits.clear()
+            return False
+        rows = np.flatnonzero(too_long & moved_on).tolist()
+        visited = [(row, hash(observations[row].tobytes())) for row in rows]
+        self._visits.update(visited)
+        return any(self._visits[key] > _MOST_RETURNS for key in visited)
