@@ -13,6 +13,7 @@ import gymnasium
 import minari
 import numpy as np
 from minari.data_collector import EpisodeBuffer
+from minari.dataset.minari_dataset import parse_dataset_id
 from minari.dataset.minari_storage import MinariStorage
 from minari.namespace import create_namespace, list_local_namespaces
 from minari.storage import get_dataset_path
@@ -24,25 +25,28 @@ from agents.evaluation.job import play_batches
 from ft_gym._errors import InputError, quote
 from ft_gym._files import naming
 from ft_gym.formats.records import MAX_GAME_MOVES
-from ft_gym.rules.deals import deal_label
+from ft_gym.rules.deals import DEAL_SETS, deal_label
 from ft_gym.rules.variants import DEFAULT_VARIANT, ENVIRONMENT_IDS, Rules
 
 DATASET_FORMAT = 1
 
 _EPISODES_AT_ONCE = 64
 _HDF5_OVERHEAD = 64 << 10  # more than the bytes of HDF5's indexes, for an episode or a new file
-_DATASET_ID = re.compile(r"(?:(?P<namespace>[-\w]{3,}(?:/[-\w]+)*)/)?[-\w]+-v\d+")
 _COLUMN = re.compile(r"(?<![x\d])\d+")
 
 
 @dataclass(frozen=True)
 class Contents:
-    """The environment's arguments that a dataset is recorded under, and which games it keeps."""
+    """The environment's arguments that a dataset is recorded under, and which games it keeps.
+
+    It may hold test deals only with `test_deals`, and is then marked as holding them.
+    """
 
     observation: str = "state"
     reward: str = "cards"
     stock: str = "hidden"
     wins_only: bool = False
+    test_deals: bool = False
 
 
 def _environment(rules: Rules, contents: Contents) -> gymnasium.Env:
@@ -98,7 +102,7 @@ def record_episode(env: gymnasium.Env, deal: int, line: Sequence[str]) -> Episod
     )
 
 
-def _metadata(dataset_id: str, contest: Contest) -> dict[str, Any]:
+def _metadata(dataset_id: str, contest: Contest, test_deals: int) -> dict[str, Any]:
     (entrant,) = contest.entrants
     sees_stock = entrant.spec.sees_stock
     sight = "seeing" if sees_stock else "without seeing"
@@ -107,11 +111,15 @@ def _metadata(dataset_id: str, contest: Contest) -> dict[str, Any]:
         "minari_version": minari.__version__,
         "algorithm_name": entrant.name,
         "description": f"Games of {contest.rules.variant.name} that {entrant.name} played, "
-        f"{sight} the stock. infos['action_mask'] holds the legal actions of each observation.",
+        f"{sight} the stock. infos['action_mask'] holds the legal actions of each observation."
+        + f" It holds {test_deals:,} test deals: do not train on it."
+        * bool(test_deals),
         "requirements": [f"ft-gym>={ft_gym.__version__}"],
         "ft_gym": {
             "format": DATASET_FORMAT,
+            "release": ft_gym.__version__,
             "sees_stock": sees_stock,
+            "test_deals": test_deals,
             **contest.job(),
         },
     }
@@ -146,8 +154,17 @@ def export_dataset(
     Returns:
         The row that `ft-gym export --json` prints.
     """
-    if not (parts := _DATASET_ID.fullmatch(dataset_id)):
-        raise InputError(f"A dataset's id looks like ft-gym/planner-v0, not {quote(dataset_id)}.")
+    try:
+        namespace, _, _ = parse_dataset_id(dataset_id)
+    except (ValueError, TypeError):  # the latter is how Minari refuses an id with no version
+        shown = quote(dataset_id)
+        raise InputError(f"A dataset's id looks like ft-gym/planner-v0, not {shown}.") from None
+    held_out = sum(deal in DEAL_SETS["test-10k"] for deal in contest.deals)
+    if held_out and not contents.test_deals:
+        raise InputError(
+            f"Nothing may be trained on test deals, and {held_out:,} of these are; choose others, "
+            "or give --holds-test-deals to mark the dataset as one for testing."
+        )
     folder = get_dataset_path(dataset_id)
     if folder.exists():
         raise InputError(f"The dataset {folder} exists; raise the version at the end of its id.")
@@ -164,7 +181,7 @@ def export_dataset(
             _check_room(draft, _HDF5_OVERHEAD)
             spaces = env.observation_space, env.action_space
             storage = MinariStorage.new(draft / "data", *spaces, env.spec, "hdf5")
-            storage.update_metadata(_metadata(dataset_id, contest))
+            storage.update_metadata(_metadata(dataset_id, contest, held_out))
         for _, deals, played in games:
             wins += played["home"].count(cards)
             recorded = (
@@ -182,8 +199,8 @@ def export_dataset(
                 f"{contest.entrants[0].name} won none of the {len(contest.deals):,} deals, "
                 "so there is nothing to export."
             )
-        if parts["namespace"] and parts["namespace"] not in list_local_namespaces():
-            create_namespace(parts["namespace"])
+        if namespace and namespace not in list_local_namespaces():
+            create_namespace(namespace)
         os.rename(draft, folder)
     return {
         "format": DATASET_FORMAT,

@@ -30,6 +30,9 @@ def command(
         str | None, typer.Option(help="Play these instead: a set's name, numbers, or a file.")
     ] = None,
     wins_only: Annotated[bool, typer.Option("--wins-only", help="Leave out lost games.")] = False,
+    holds_test_deals: Annotated[
+        bool, typer.Option("--holds-test-deals", help="Allow test deals, and mark the dataset.")
+    ] = False,
     observation: Annotated[str, typer.Option(help="state or features.")] = "state",
     reward: Annotated[str, typer.Option(help="cards, win or shaped.")] = "cards",
     stock: Annotated[str, typer.Option(help="hidden, or open to record its order.")] = "hidden",
@@ -58,7 +61,7 @@ def command(
     solver = SolverPlayer(solver_seconds, solver_positions, solver_memory << 20)
     contest = make_contest([agent], deals, variant, capacity, None, seed, solver)
     with Pool(workers, ray) as pool:
-        contents = Contents(observation, reward, stock, wins_only)
+        contents = Contents(observation, reward, stock, wins_only, holds_test_deals)
         written = export_dataset(dataset, contest, contents, pool, journal)
     if as_json:
         print_json(written)

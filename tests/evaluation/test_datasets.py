@@ -74,6 +74,21 @@ def test_a_run_into_any_empty_column_is_recorded_as_the_leftmost():
     assert renamed
 
 
+@pytest.mark.parametrize("dataset_id", ["ft/games-v0", "a/b/games-v1"])
+def test_any_id_that_minari_takes_is_taken(cli, dataset_id):
+    assert cli("export", "greedy", dataset_id, "--count", 1, *MINI).code == 0
+    assert list(minari.list_local_datasets()) == [dataset_id]
+
+
+def test_test_deals_go_only_into_a_dataset_that_is_marked(cli, datasets):
+    command = ["export", "greedy", "games-v0", "--deals", "10000-10001", *MINI]
+    outcome = cli(*command)
+    assert outcome.code == 2 and "test deals, and 1 of these" in outcome.stderr
+    assert cli(*command, "--holds-test-deals").code == 0
+    metadata = minari.load_dataset("games-v0").storage.metadata
+    assert metadata["ft_gym"]["test_deals"] == 1 and "do not train" in metadata["description"]
+
+
 def test_a_dataset_is_never_overwritten(cli, datasets):
     cli("export", "greedy", "games-v0", "--count", 2, *MINI)
     outcome = cli("export", "random", "games-v0", "--count", 3, *MINI)
