@@ -13,11 +13,12 @@ from pathlib import Path
 from typing import Any, Self
 
 from agents._folders import exclusive
+from agents._upgrades import upgrade_journal
 from ft_gym._errors import InputError, quote
 from ft_gym._files import naming
 
-JOURNAL_FORMAT = 1
-_LONGEST_HEADER = 1 << 20
+JOURNAL_FORMAT = 2
+_HEADER_SLACK = 1 << 20  # bytes by which a file's header may be longer than this job's
 # No job writes values beyond these, so a line that holds one is damaged.
 _DEEPEST_NESTING = 16
 _LARGEST_NUMBER = 10**30
@@ -93,7 +94,7 @@ class Journal:
     def _resume(self, job: dict[str, Any], fits: ResultCheck | None) -> None:
         header = json.dumps({"journal": JOURNAL_FORMAT, "job": job})
         self._file.seek(0)
-        first = self._file.readline(_LONGEST_HEADER)
+        first = self._file.readline(len(header) + _HEADER_SLACK)
         if header.encode().startswith(first):  # new, or stopped while its header was written
             self._file.truncate(0)
             self._append(header)
@@ -118,11 +119,11 @@ class Journal:
             offset += len(line)
 
     def _check_header(self, line: bytes, job: dict[str, Any]) -> None:
-        match _parse(line):
+        match upgrade_journal(_parse(line)):
             case {"journal": version} if version != JOURNAL_FORMAT:
                 raise InputError(
                     f"{self.path} is a journal of format {quote(version)}, "
-                    f"and this release reads format {JOURNAL_FORMAT}."
+                    f"and this release reads formats up to {JOURNAL_FORMAT}."
                 )
             case {"journal": _, "job": dict(recorded)}:
                 for key in job | recorded:

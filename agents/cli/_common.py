@@ -1,14 +1,10 @@
 """The options and the output that the subcommands share."""
 
 import json
-import os
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from rich.console import Console
-
-from ft_gym._errors import InputError
 
 VariantOption = Annotated[
     str | None,
@@ -31,21 +27,6 @@ SeedOption = Annotated[
 JsonOption = Annotated[
     bool, typer.Option("--json", help="Write JSON Lines, and nothing else, to standard output.")
 ]
-
-
-def check_output(path: Path, *suffixes: str) -> None:
-    """Refuse a file that could not be written, before the work that would fill it.
-
-    With `suffixes`, the name must end in one, so that a slip never replaces another kind of file.
-    """
-    if suffixes and not path.name.lower().endswith(suffixes):
-        raise InputError(f"Give a file name that ends in {' or '.join(suffixes)}, not {path}.")
-    if os.path.isdir(path):
-        raise InputError(f"Cannot write {path}, which is a folder.")
-    if not os.path.isdir(path.parent):
-        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
-    if not os.access(path.parent, os.W_OK):
-        raise InputError(f"Cannot write {path}: the folder {path.parent} is read-only.")
 
 
 def console(*, stderr: bool = False) -> Console:

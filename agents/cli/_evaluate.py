@@ -24,7 +24,7 @@ SolverPositionsOption = Annotated[
     typer.Option(
         "--solver-positions",
         "--positions",
-        help="The solver's positions for each deal: it repeats exactly, and is the default.",
+        help="The solver's positions for each deal: a budget that repeats exactly.",
     ),
 ]
 SolverMemoryOption = Annotated[

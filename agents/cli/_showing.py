@@ -8,9 +8,9 @@ import typer
 from rich.live import Live
 from rich.text import Text
 
-from agents.cli._common import check_output, console, print_json
+from agents.cli._common import console, print_json
 from ft_gym._errors import InputError
-from ft_gym._files import write_atomically
+from ft_gym._outputs import claim, write_output
 
 if TYPE_CHECKING:
     from ft_gym.game import Game
@@ -28,15 +28,17 @@ def check_showing(gif: Path | None, delay: float) -> None:
     if not 0 <= delay <= _LONGEST_DELAY:
         raise InputError(f"--delay must be 0 to {_LONGEST_DELAY} seconds, not {delay:g}.")
     if gif is not None:
-        check_output(gif, ".gif")
+        from ft_gym.drawing.animation import ANIMATION
+
+        claim(gif, ANIMATION)
 
 
 def show_game(game: "Game", gif: Path | None, delay: float, as_json: bool) -> None:
     """Show each position of a game, in the way that the options ask for."""
     if gif is not None:
-        from ft_gym.drawing.animation import draw_gif
+        from ft_gym.drawing.animation import ANIMATION, draw_gif
 
-        write_atomically(gif, draw_gif(game, delay))
+        write_output(gif, ANIMATION, draw_gif(game, delay))
         if as_json:
             print_json({"gif": str(gif), "frames": len(game.line) + 1})
         else:

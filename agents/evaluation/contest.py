@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import ft_gym
 from agents._jobs.journal import digest
 from agents.evaluation.deal_sets import Deals, evaluation_deals
 from agents.evaluation.entrants import Entrant, enter
+from agents.evaluation.solver_entrant import enter_solver
 from agents.players.registry import (
     BUILT_IN,
     SHIPPED_AGENTS,
@@ -17,6 +17,7 @@ from agents.players.registry import (
     AgentSpec,
     plays,
     resolve,
+    whoever_plays,
 )
 from agents.players.solving import SolverPlayer
 from ft_gym._errors import InputError, quote
@@ -45,9 +46,9 @@ class Contest:
         """All that the results depend on, as a journal's header and a dataset record it."""
         return {
             "command": "evaluate",
-            "release": ft_gym.__version__,
             "agents": [entrant.name for entrant in self.entrants],
             **{f"agent {entrant.name}": entrant.fingerprint for entrant in self.entrants},
+            **{f"version of {one.name}": one.spec.version for one in self.entrants},
             "variant": self.rules.variant.name,
             "capacity": self.rules.capacity,
             "auto_home": self.rules.auto_home,
@@ -61,8 +62,8 @@ def each_once(names: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(SOLVER if name.strip().lower() == SOLVER else name for name in names))
 
 
-def _specs(agents: Any) -> list[AgentSpec]:
-    """A spec for each agent. Where names are equal, as those of lambdas are, they get numbers."""
+def _resolved(agents: Any) -> list[tuple[str, AgentSpec]]:
+    """Each agent's spec, after the name that the user chose for its row, which may be empty."""
     if isinstance(agents, Mapping):
         named = [(str(name), agent) for name, agent in agents.items()]
     elif isinstance(agents, str | os.PathLike) or callable(agents) or hasattr(agents, "act_batch"):
@@ -71,10 +72,15 @@ def _specs(agents: Any) -> list[AgentSpec]:
         named = [("", agent) for agent in (agents if isinstance(agents, Iterable) else [agents])]
     if not 1 <= len(named) <= MAX_ENTRANTS:
         raise InputError(f"From 1 to {MAX_ENTRANTS} agents can be compared, not {len(named)}.")
+    return [(name, resolve(agent, allow_solver=True)) for name, agent in named]
+
+
+def _rows(named: Iterable[tuple[str, AgentSpec]], rules: Rules) -> list[AgentSpec]:
+    """Whoever plays each row, under a name that says so. Equal names get numbers."""
     specs: dict[str, AgentSpec] = {}
-    for name, agent in named:
-        spec, number = resolve(agent, allow_solver=True), 1
-        name = unique = name or spec.name
+    for chosen, asked in named:
+        spec, number = whoever_plays(asked, rules), 1
+        name = unique = f"{chosen} ({spec.name})" if chosen and spec.note else chosen or spec.name
         while unique in specs:
             unique = f"{name} #{(number := number + 1)}"
         specs[unique] = replace(spec, name=unique)
@@ -83,7 +89,7 @@ def _specs(agents: Any) -> list[AgentSpec]:
 
 def _everyone(rules: Rules) -> list[AgentSpec]:
     names = [*(name for name in BUILT_IN if name != SOLVER), *SHIPPED_AGENTS, SOLVER]
-    return [spec for spec in _specs(names) if plays(spec, rules)]
+    return [spec for _, spec in _resolved(names) if plays(spec, rules)]
 
 
 def _rules_for(
@@ -122,21 +128,27 @@ def make_contest(
     solver: SolverPlayer | None = None,
     solver_deals: int | None = None,
     note: Note | None = None,
+    use_map: bool = False,
 ) -> Contest:
-    """Check what a user asked for. The arguments are those of `agents.evaluate`, but for two.
+    """Check what a user asked for. The arguments are those of `agents.evaluate`, but for three.
 
     Args:
         solver: The solver's limits, if it is among the agents.
         note: Gets any remark on the set of deals. By default that goes to standard error.
+        use_map: Whether the solver answers from the map on the deals that it covers.
 
     Raises:
         InputError: Anything is wrong that can be known before play begins.
     """
     seed = whole_number("The seed", seed, 0, MAX_SEED)
-    specs = [] if agents is None else _specs(agents)
-    rules = _rules_for(specs, variant, capacity, auto_home)
+    named = [] if agents is None else _resolved(agents)
+    rules = _rules_for([spec for _, spec in named], variant, capacity, auto_home)
     numbers = evaluation_deals(deals, rules, note)
-    solver = solver or SolverPlayer()
-    entrants = [enter(spec, rules, solver, solver_deals) for spec in specs or _everyone(rules)]
+    entrants = [
+        enter_solver(spec, rules, solver or SolverPlayer(), numbers, solver_deals, use_map)
+        if spec.kind == SOLVER
+        else enter(spec, rules)
+        for spec in _rows(named, rules) or _everyone(rules)
+    ]
     deal_set = os.fspath(deals) if isinstance(deals, str | os.PathLike) else "a list"
     return Contest(entrants, rules, numbers, deal_set, seed)

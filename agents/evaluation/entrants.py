@@ -8,9 +8,7 @@ from typing import Any, ClassVar, TypedDict
 
 from agents.players.playing import play_deals
 from agents.players.protocol import Player
-from agents.players.registry import SOLVER, AgentSpec, load_player
-from agents.players.solving import SolverPlayer
-from ft_gym.game import Game
+from agents.players.registry import AgentSpec, load_player
 from ft_gym.rules.deals import TRAINING_DEALS
 from ft_gym.rules.variants import Rules
 
@@ -64,8 +62,8 @@ class Entrant:
         return min(max(deals // _TASKS, smallest), LARGEST_BATCH)
 
     def details(self, deals: int, wins: int, proved_lost: int) -> dict[str, Any]:
-        """Keys that its row has beyond those of every row."""
-        return {}
+        """The keys of its row that depend on its kind."""
+        return {"stored": False}
 
     def play(self, deals: Sequence[int], seed: int, wants_lines: bool) -> PlayedGames:
         """Play the deals. The time leaves out loading and compiling."""
@@ -88,52 +86,11 @@ def _warmed_up(spec: AgentSpec, rules: Rules) -> Player:
     return player
 
 
-@dataclass(frozen=True)
-class SolverEntrant(Entrant):
-    """The exact solver, which also reports the deals that it proves lost."""
-
-    solver: SolverPlayer = SolverPlayer()  # noqa: RUF009 (it is frozen)
-
-    gives_verdicts = True
-
-    @property
-    def fingerprint(self) -> str:
-        """Its limits, in words."""
-        megabytes = self.solver.memory >> 20
-        return f"{self.solver.budget}, {megabytes} MB, {self.max_deals or 'all'} deals"
-
-    def batch_size(self, deals: int) -> int:
-        """One, as a single deal can take the whole budget."""
-        return 1
-
-    def details(self, deals: int, wins: int, proved_lost: int) -> dict[str, Any]:
-        """How many deals it proved lost and left unknown, and at what budget."""
-        unknown = deals - wins - proved_lost
-        return {"lost": proved_lost, "unknown": unknown, "budget": self.solver.budget}
-
-    def play(self, deals: Sequence[int], seed: int, wants_lines: bool) -> PlayedGames:
-        """Solve the deals, and replay each winning line."""
-        rules, played = self.rules, PlayedGames(home=[], lost=[], lines=[], seconds=0.0)
-        for deal in deals:
-            game = Game(deal, rules.variant, capacity=rules.capacity, auto_home=rules.auto_home)
-            solution = self.solver.solve(game)
-            game.play_line(solution.moves)
-            played["home"].append(game.home)
-            played["seconds"] += solution.seconds
-            if wants_lines:
-                played["lines"].append(" ".join(game.line))
-            if solution.verdict == "lost":
-                played["lost"].append(deal)
-        return played
-
-
-def enter(spec: AgentSpec, rules: Rules, solver: SolverPlayer, solver_deals: int | None) -> Entrant:
-    """An agent's entrant. If the agent is the solver, the last two arguments set its limits.
+def enter(spec: AgentSpec, rules: Rules) -> Entrant:
+    """A player's entrant.
 
     Raises:
         InputError: The agent cannot play under `rules`. That is better known now than in an hour.
     """
-    if spec.kind == SOLVER:
-        return SolverEntrant(spec, rules, solver_deals, solver)
     load_player(spec, rules)
     return Entrant(spec, rules)

@@ -7,9 +7,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from agents._folders import exclusive
+from agents._folders import exclusive, prepare_folder
 from ft_gym._errors import InputError
-from ft_gym._files import naming
+from ft_gym._files import move_into_place, naming
+from ft_gym._outputs import Kind, claim
+
+GAMES = Kind("a file of games", rb'\A\{"format": \d+, "variant": .*, "agent": .*, "won": ')
 
 GameWriter = Callable[[dict[str, Any]], None]
 
@@ -21,21 +24,21 @@ def games_file(path: Path | None) -> Iterator[GameWriter | None]:
     A stopped job leaves its games in `PATH.partial`.
 
     Raises:
-        InputError: The file cannot be written, or another job is writing it.
+        InputError: The file holds something else, cannot be written, or is another job's.
     """
     if path is None:
         yield None
         return
-    if os.path.isdir(path):
-        raise InputError(f"Cannot write the games to {path}, which is a folder.")
-    is_stream = os.path.exists(path) and not os.path.isfile(path)  # such as a pipe or a terminal
-    in_place = is_stream or os.path.islink(path)
-    draft = path if in_place else path.with_name(f"{path.name}.partial")
+    is_stream = path.is_fifo() or path.is_char_device()
+    target = Path(os.path.realpath(path))
+    draft = path if is_stream else target.with_name(f"{target.name}.partial")
     with contextlib.ExitStack() as lock:
+        if not is_stream:
+            prepare_folder(path.parent)
+            claim(path, GAMES)
+            lock.enter_context(exclusive(path))
+            claim(draft, GAMES)
         try:
-            draft.parent.mkdir(parents=True, exist_ok=True)
-            if not is_stream:
-                lock.enter_context(exclusive(path))
             file = draft.open("w", encoding="utf-8")
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror}.") from None
@@ -49,10 +52,11 @@ def games_file(path: Path | None) -> Iterator[GameWriter | None]:
         except BaseException:
             with contextlib.suppress(OSError):  # the first failure is the one to report
                 file.close()
-            if not in_place and draft.stat().st_size == 0:
+            if not is_stream and draft.stat().st_size == 0:
                 draft.unlink()
             raise
         with naming(path):
             file.close()
-            if not in_place:
-                os.replace(draft, path)
+            if not is_stream:
+                claim(path, GAMES)
+                move_into_place(draft, target)

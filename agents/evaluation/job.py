@@ -136,7 +136,7 @@ def play_contest(
             evaluation.record(games, deals, played)
             if on_game:
                 for deal, home, line in zip(deals, played["home"], played["lines"], strict=True):
-                    on_game(game_record(contest.rules, deal, entrant.name, home, line.split()))
+                    on_game(game_record(entrant.rules, deal, entrant.name, home, line.split()))
             if len(games.home) == contest.share(entrant):
                 evaluation.finish(games)
                 games = None

@@ -17,7 +17,6 @@ from agents.evaluation.statistics import (
     wilson_interval,
     winnable_bounds,
 )
-from agents.players.registry import stand_in_note
 from agents.solving.maps import known_verdicts
 from ft_gym.rules.variants import Rules
 
@@ -124,7 +123,7 @@ class Evaluation:
             "sees_stock": entrant.spec.sees_stock,
             "teacher": entrant.spec.teacher,
             "fingerprint": entrant.fingerprint,
-            "note": stand_in_note(entrant.spec, self.rules),
+            "note": entrant.spec.note,
             **self._share_of_winnable(won),
             **entrant.details(deals, wins, len(games.lost)),
         }

@@ -57,9 +57,13 @@ def _milliseconds(row: Row) -> float:
 
 
 def thinking_time(report: Report) -> str:
-    """Win rate against the mean time for a game. A line joins the budgets of one agent."""
+    """Win rate against the mean time for a game. A line joins the budgets of one agent.
+
+    Stored games took no time here, so a row that has any is left out.
+    """
     families: dict[str, list[Row]] = {}
-    for row in sorted(report.summaries, key=_milliseconds):
+    timed = [row for row in report.summaries if not row.get("stored_deals")]
+    for row in sorted(timed, key=_milliseconds):
         name = label(row | {"agent": without_budget(row["agent"])})
         families.setdefault(_short(name) + " (sees the stock)" * row["sees_stock"], []).append(row)
 
@@ -74,7 +78,7 @@ def thinking_time(report: Report) -> str:
             end = (times[-1], rates[-1])
             axes.annotate(name, end, (7, 0), textcoords="offset points", color=colour, va="center")
         axes.set(xscale="log", xlabel="milliseconds for a game, on one core", ylim=(-0.02, None))
-        axes.set_xlim(right=8 * max(map(_milliseconds, report.summaries)))
+        axes.set_xlim(right=8 * max(map(_milliseconds, timed), default=1))
         axes.set_ylabel("deals won, with 95% intervals")
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))

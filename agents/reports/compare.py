@@ -1,7 +1,7 @@
 """`evaluate`: a whole comparison, from agents to their rows, tables and report."""
 
+import itertools
 import os
-import shutil
 import sys
 import warnings
 from collections.abc import Sequence
@@ -9,19 +9,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Final, Literal
 
-from agents._folders import prepare_folder
 from agents._jobs.pool import Pool
 from agents.evaluation.contest import Contest, each_once, make_contest, whole_number
-from agents.evaluation.deal_sets import Deals
+from agents.evaluation.deal_sets import Deals, evaluation_deals
 from agents.evaluation.games_file import games_file
 from agents.evaluation.job import pickled_objects, play_contest
 from agents.evaluation.results import Evaluation
+from agents.evaluation.solver_entrant import mapped_prefix
 from agents.players.registry import SOLVER
 from agents.players.solving import SolverPlayer
-from agents.reports.files import write_report
+from agents.reports.files import claim_report, write_report
 from agents.reports.report import Report
 from agents.reports.results import Results
-from agents.reports.terminal import print_report
+from agents.reports.terminal import print_headline, print_report
 from ft_gym._errors import InputError
 from ft_gym.rules.variants import Rules, Variant
 
@@ -30,19 +30,29 @@ REPORT_FOLDER = "report"
 EVERY_CORE: Final = "all"
 
 _MAX_SOLVER_MEGABYTES = 2**20
+# What the solver gets after a run, where no map has its verdicts and the config sets no budget.
+_BRIEF_SOLVER_DEALS, _BRIEF_SOLVER_SECONDS = 200, 0.5
 
 FilePath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
 class Outputs:
-    """Where a comparison goes. The fields are the arguments of `evaluate` with those names."""
+    """Where a comparison goes.
+
+    Attributes:
+        reports: The folders that each get the report.
+        headline: The agents on which to print one sentence and a short table, in place of all.
+
+    The other fields are the arguments of `evaluate` with those names.
+    """
 
     as_json: bool = False
-    report: Path | None = None
+    reports: Sequence[Path] = ()
     games: Path | None = None
     journal: Path | None = None
     verbose: bool = True
+    headline: Sequence[str] = ()
 
 
 def evaluate(
@@ -87,7 +97,8 @@ def evaluate(
         journal: A file that keeps results as they arrive, so that the same call resumes.
         games: A file to write every game to, as JSON Lines.
         report: A folder to write the HTML report in.
-        solver_seconds: The solver's time for each deal.
+        solver_seconds: The solver's time for each deal. With neither this nor `solver_positions`,
+            the solver gives the map's stored verdicts, and searches only the deals off the map.
         solver_positions: The solver's positions for each deal, a budget that repeats exactly.
         solver_memory: The megabytes for each worker's solver.
         solver_deals: Gives the solver only that many deals from the start of the set.
@@ -106,10 +117,12 @@ def evaluate(
     if solver_deals is not None:
         solver_deals = whole_number("solver_deals", solver_deals, 1, sys.maxsize)
     note = None if verbose else warnings.warn
+    use_map = solver_seconds is None and solver_positions is None
     contest = make_contest(
-        agents, deals, variant, capacity, auto_home, seed, solver, solver_deals, note
+        agents, deals, variant, capacity, auto_home, seed, solver, solver_deals, note, use_map
     )
     report, games, journal = (None if at is None else Path(at) for at in (report, games, journal))
+    outputs = Outputs(as_json, [report] if report else [], games, journal, verbose)
     if workers is None and ray is None:
         workers = 1
     if ray or workers != 1:
@@ -121,20 +134,24 @@ def evaluate(
             warnings.warn(f"{error} All agents play in this process instead.", stacklevel=2)
             workers = 1
     with Pool(None if workers == EVERY_CORE else workers, ray) as pool:
-        return compare(contest, pool, Outputs(as_json, report, games, journal, verbose))
+        return compare(contest, pool, outputs)
 
 
 def _check_outputs(contest: Contest, outputs: Outputs) -> None:
-    games = outputs.games and os.path.realpath(outputs.games)
-    for other, what in ((outputs.journal, "--journal"), (contest.deal_set, "--deals")):
-        if other and games == os.path.realpath(other):
-            raise InputError(f"--games and {what} name the same file, {other}.")
-    if outputs.report is not None:
-        prepare_folder(outputs.report)
+    """The games and the journal check what their own files hold, as they open them."""
+    named = {"--deals": contest.deal_set, "--journal": outputs.journal, "--games": outputs.games}
+    paths = {option: os.path.realpath(path) for option, path in named.items() if path}
+    if not os.path.isfile(contest.deal_set):
+        paths.pop("--deals", None)
+    for first, second in itertools.combinations(paths, 2):
+        if paths[first] == paths[second]:
+            raise InputError(f"{second} and {first} name the same file, {named[first]}.")
+    for folder in outputs.reports:
+        claim_report(folder, list(paths.values()))
 
 
 def compare(contest: Contest, pool: Pool, outputs: Outputs) -> Results:
-    """Play a contest on a pool, then print and write. Ctrl-C prints the agents that finished."""
+    """Play a contest on a pool, then write and print. Ctrl-C prints the agents that finished."""
     _check_outputs(contest, outputs)
     evaluation, journal, verbose = Evaluation.of(contest), outputs.journal, outputs.verbose
     try:
@@ -148,12 +165,15 @@ def compare(contest: Contest, pool: Pool, outputs: Outputs) -> Results:
             _print_stopped(evaluation, outputs)
         raise
     report = Report.of(evaluation)
-    if verbose:
-        print_report(report, outputs.as_json)
-    if outputs.report is not None:
-        page = write_report(report, outputs.report)
-        if verbose:
-            print(f"Report: {page}", file=sys.stderr)
+    try:  # the files come first, as a reader such as `head` may end this process when it prints
+        pages = [write_report(report, folder) for folder in outputs.reports]
+    finally:
+        if verbose and outputs.headline and not outputs.as_json:
+            print_headline(report, outputs.headline)
+        elif verbose:
+            print_report(report, outputs.as_json)
+    if verbose and pages:
+        print(f"Report: {pages[0]}", file=sys.stderr)
     return Results(report)
 
 
@@ -180,24 +200,31 @@ def compare_run(
 ) -> Results:
     """Compare a finished run with `agents`, `lookahead` and the solver, and report in its folder.
 
-    The solver plays the first `solver_deals` deals: none for 0, and all for `None`. The runs of
-    `other_seeds` join the one comparison, and each gets a copy of its report. The other arguments
-    are those of `evaluate`.
+    The solver plays the first `solver_deals` deals, and none for 0. Without `solver_seconds` it
+    gives the map's verdicts, or searches briefly if the map has few of the deals. The runs of
+    `other_seeds` join the one comparison, and each gets its report. The other arguments are those
+    of `evaluate`.
     """
-    others = each_once([*agents, YARDSTICK, SOLVER])
-    results = evaluate(
-        [folder, *other_seeds, *(name for name in others if name != SOLVER or solver_deals != 0)],
+    runs, others = [folder, *other_seeds], each_once([*agents, YARDSTICK, SOLVER])
+    if solver_deals == 0:
+        others.remove(SOLVER)
+    numbers = evaluation_deals(deals, rules, note=lambda _: None)[: solver_deals or None]
+    mapped = mapped_prefix(rules, numbers)
+    if use_map := solver_seconds is None and mapped >= min(len(numbers), _BRIEF_SOLVER_DEALS):
+        solver_deals = mapped
+    elif solver_seconds is None:
+        solver_deals, solver_seconds = solver_deals or _BRIEF_SOLVER_DEALS, _BRIEF_SOLVER_SECONDS
+    contest = make_contest(
+        [*runs, *others],
         deals,
-        variant=rules.variant,
-        capacity=rules.capacity,
-        auto_home=rules.auto_home,
-        workers=EVERY_CORE if workers is None else workers,
-        report=folder / REPORT_FOLDER,
-        solver_seconds=solver_seconds,
+        rules.variant,
+        rules.capacity,
+        rules.auto_home,
+        solver=SolverPlayer(solver_seconds),
         solver_deals=solver_deals or None,
-        verbose=verbose,
-        as_json=as_json,
+        note=None if verbose else warnings.warn,
+        use_map=use_map,
     )
-    for other in other_seeds:
-        shutil.copytree(folder / REPORT_FOLDER, other / REPORT_FOLDER, dirs_exist_ok=True)
-    return results
+    reports, names = [run / REPORT_FOLDER for run in runs], list(map(os.fspath, runs))
+    with Pool(workers) as pool:
+        return compare(contest, pool, Outputs(as_json, reports, verbose=verbose, headline=names))

@@ -4,8 +4,9 @@ import csv
 import io
 import itertools
 import json
+import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +16,35 @@ from agents.evaluation.results import RESULTS_FORMAT, Evaluation, Row
 from agents.reports import tables
 from agents.reports.groups import group_pairs
 from agents.reports.report import Report
-from ft_gym._files import write_atomically
+from ft_gym._files import write_together
+from ft_gym._outputs import Kind, claim
 from ft_gym.rules.deals import deal_label
 
 PAGE = "report.html"
 
+_CHART = rb"(?s)\A<svg .*>deals won, with 95% intervals</text>"
+_SIGNATURES = {
+    PAGE: rb"<title>Agents compared: ",
+    "report.json": rb'\A\{"format": \d+, "release": "[^"]*", "deal_set": ',
+    "deals.csv": rb"\Adeal,agent,won,home,verdict\n",
+    "summary.csv": rb"\Aformat,agent,variant,capacity,auto_home,",
+    "pairs.csv": rb"\Afirst,second,deals,both,only_first,",
+    "configs.csv": rb"\Aconfig,seeds,agents,deals,wins,",
+    "config_pairs.csv": rb"\Afirst,second,difference,interval_low,",
+    "curves.csv": rb"\Aagent,.*\bcpu_seconds\b",
+    "summary.md": rb"\A.*; seed \d+\n\n\| agent \| wins \| win rate \|",
+    "win-rates.svg": _CHART,
+    "thinking-time.svg": _CHART,
+}
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _MARKDOWN_SIGNS = re.compile(r"[\\`*_\[\]<>|&$~]")
+
+
+def claim_report(folder: Path, keep: Sequence[str | os.PathLike[str]] = ()) -> None:
+    """Make the folder, and refuse it if a report there would destroy a file, or one of `keep`."""
+    prepare_folder(folder)
+    for name, signature in _SIGNATURES.items():
+        claim(folder / name, Kind("part of a report", signature), keep)
 
 
 def write_report(report: Report, folder: Path) -> Path:
@@ -29,7 +52,7 @@ def write_report(report: Report, folder: Path) -> Path:
     from agents.reports import charts
     from agents.reports.page import render_page
 
-    prepare_folder(folder)
+    claim_report(folder)
     evaluation = report.evaluation
     figures = {
         "summary": report.summaries,
@@ -43,18 +66,20 @@ def write_report(report: Report, folder: Path) -> Path:
             for row in run.curve
         ],
     }
-    write_atomically(folder / "report.json", json.dumps(_document(evaluation, figures)) + "\n")
-    write_atomically(folder / "deals.csv", _csv(_DEAL_COLUMNS, _deal_rows(evaluation)))
+    texts = {
+        "report.json": json.dumps(_document(evaluation, figures)) + "\n",
+        "deals.csv": _csv(_DEAL_COLUMNS, _deal_rows(evaluation)),
+        "summary.md": _summary(report),
+        "win-rates.svg": charts.win_rates(report),
+        "thinking-time.svg": charts.thinking_time(report),
+        PAGE: render_page(report),
+    }
     for name, rows in figures.items():
         if flat := [_flat(row) for row in rows]:
-            columns = list(dict.fromkeys(itertools.chain(*flat)))
-            write_atomically(folder / f"{name}.csv", _csv(columns, flat))
-        else:
-            (folder / f"{name}.csv").unlink(missing_ok=True)
-    write_atomically(folder / "summary.md", _summary(report))
-    write_atomically(folder / "win-rates.svg", charts.win_rates(report))
-    write_atomically(folder / "thinking-time.svg", charts.thinking_time(report))
-    write_atomically(folder / PAGE, render_page(report))
+            texts[f"{name}.csv"] = _csv(list(dict.fromkeys(itertools.chain(*flat))), flat)
+    write_together({folder / name: text for name, text in texts.items()})
+    for stale in _SIGNATURES.keys() - texts.keys():
+        (folder / stale).unlink(missing_ok=True)
     return folder / PAGE
 
 

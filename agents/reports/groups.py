@@ -10,9 +10,6 @@ from typing import Any
 from agents.evaluation.results import Row
 from agents.evaluation.statistics import difference_over_seeds, interval_over_seeds
 from agents.runs.config import Config, seed_suffix
-from agents.runs.values import flattened
-
-_INCIDENTAL = ("seed", "name", "threads", "device", "checkpoint_seconds", "compare")
 
 
 @dataclass(frozen=True)
@@ -61,12 +58,12 @@ class Group:
 
 def _recipe(run: Trained) -> dict[str, Any]:
     """What makes one run's agent differ from another's, but for its seed."""
-    values = dict(flattened(run.config.relevant()))
+    values = {key: value for key, value in run.config.recipe().items() if key != "seed"}
     if run.curve and run.curve[-1]["steps"] < run.config.steps:
         values["stopped_at"] = run.curve[-1]["steps"]
     if run.budget:
         values["budget"] = run.budget
-    return {key: value for key, value in values.items() if key.partition(".")[0] not in _INCIDENTAL}
+    return values
 
 
 def group_runs(runs: Sequence[Trained]) -> list[Group]:

@@ -25,7 +25,7 @@ def _piles(state: State) -> list[str]:
 
 def _game(evaluation: Evaluation, games: AgentGames, index: int) -> dict[str, Any]:
     """Each frame has only the piles that changed, so the page needs no rules and little room."""
-    rules = evaluation.rules
+    rules = games.entrant.rules
     game = Game(evaluation.deals[index], rules.variant, capacity=rules.capacity)
     game.play_line(games.lines[index])
     frames, shown = [], dict[int, str]()

@@ -1,6 +1,8 @@
 """A report's tables as plain cells, which the terminal, the page and Markdown each lay out."""
 
+import itertools
 from collections.abc import Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 from agents.evaluation.results import Row
@@ -69,7 +71,7 @@ def win_rates(report: Report) -> Table:
             *[_percent(row["winnable_share"])] * winnable,
             *[_range(row["winnable_bounds"])] * bounds,
             _BLANK if "budget" in row else f"{row['mean_home']:.1f}",
-            f"{row['seconds']:,.1f}",
+            "stored" if row["stored"] else f"{row['seconds']:,.1f}",
         ]
         for row in rows
     ]
@@ -90,6 +92,53 @@ def _winnable_note(row: Row) -> str:
     )
 
 
+def _solver_note(row: Row, total: int) -> str:
+    source = f"At {row['budget']} a deal"
+    if row["stored"]:
+        source = "By the stored map of its best results"
+    elif row["stored_deals"]:
+        source = f"By the stored map of {row['stored_deals']:,} deals, and at {row['budget']} each"
+        source += " for the rest"
+    part = f", on only the first {row['deals']:,} deals" * (row["deals"] < total)
+    return (
+        f"The solver sees the stock, which no player can. {source}{part}, it won {row['wins']:,}, "
+        f"proved {row['lost']:,} lost and left {row['unknown']:,} unknown."
+    )
+
+
+def headline(report: Report, names: Sequence[str]) -> str:
+    """One sentence on an agent, or on the seeds of one config: its wins beside the solver's."""
+    rows = [row for row in report.summaries if row["agent"] in names]
+    first, rate = rows[0], fmean(row["win_rate"] for row in rows)
+    if len(rows) == 1:
+        sentence = f"{label(first)} wins {rate:.1%} of {first['deals']:,} deals"
+        sentence += f" ({first['wins']:,} games; 95% interval {_range(first['interval'])})"
+    else:
+        sentence = f"The {len(rows)} runs win {rate:.1%} of {first['deals']:,} deals on average"
+    sentence += " with the stock in view" * first["sees_stock"]
+    if first["winnable"] and not first["unmapped"]:
+        share = fmean(row["winnable_share"] for row in rows)
+        sentence += f" and {share:.1%} of those known to be winnable"
+    for solver in (row for row in report.summaries if "budget" in row):
+        sentence += f"; the solver, which sees every hidden card, wins {solver['win_rate']:.1%}"
+        sentence += f" of the first {solver['deals']:,}" * (solver["deals"] < first["deals"])
+        sentence += "" if solver["stored"] else f" at {solver['budget']} a deal"
+    return sentence + "."
+
+
+def outline(report: Report) -> Table:
+    """The win rates alone, with no notes but who stood in."""
+    full = win_rates(report)
+    kept = full.headers.index("95% interval") + 1
+    sections = {
+        heading: [line[:kept] for line in lines] for heading, lines in full.sections.items()
+    }
+    for row, line in zip(report.summaries, itertools.chain(*sections.values()), strict=True):
+        line[0] += " (stored)" * row["stored"]
+    notes = [row["note"] for row in report.summaries if row["note"]]
+    return Table(full.headers[:kept], sections, notes)
+
+
 def _notes(report: Report) -> list[str]:
     total, cards = len(report.evaluation.deals), report.evaluation.rules.variant.cards
     notes = [f"Home: the mean number of cards, of {cards}, on the foundations when a game ends."]
@@ -102,12 +151,7 @@ def _notes(report: Report) -> list[str]:
         if row["teacher"]:
             notes.append(printable(f"{row['agent']} was taught by {row['teacher']}."))
         if "budget" in row:
-            part = f", on only the first {row['deals']:,} deals" * (row["deals"] < total)
-            notes.append(
-                f"The solver sees the stock, which no player can. At {row['budget']} a deal{part}, "
-                f"it won {row['wins']:,}, proved {row['lost']:,} lost "
-                f"and left {row['unknown']:,} unknown."
-            )
+            notes.append(_solver_note(row, total))
     return notes
 
 

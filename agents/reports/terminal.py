@@ -1,6 +1,7 @@
 """A report on standard output, as tables or as JSON Lines."""
 
 import json
+from collections.abc import Sequence
 from typing import IO
 
 import rich.box
@@ -33,6 +34,14 @@ def print_tables(report: Report, file: IO[str] | None = None, *, differences: bo
     console.print(tables.printable(report.setting), style="bold", soft_wrap=True)
     for table in tables.brief(report, with_differences=differences):
         _print_table(console, table)
+
+
+def print_headline(report: Report, names: Sequence[str]) -> None:
+    """Print the end of a training run: one sentence on the runs with these names, and one table."""
+    console = _console(None)
+    console.print()
+    console.print(tables.headline(report, names), style="bold")
+    _print_table(console, tables.configs(report) if report.has_seeds else tables.outline(report))
 
 
 def _console(file: IO[str] | None, width: int | None = None) -> Console:

@@ -13,7 +13,8 @@ from agents.evaluation.contest import make_contest
 from agents.evaluation.games_file import games_file
 from agents.evaluation.job import play_contest
 from ft_gym import Game, solve
-from ft_gym.formats.records import read_record
+from ft_gym.formats.records import game_record, read_record
+from ft_gym.rules.variants import make_rules
 
 MINI = ("--variant", "mini", "--workers", 1)
 
@@ -91,7 +92,7 @@ def test_the_share_of_winnable_deals_comes_from_the_map(cli, tmp_path, monkeypat
 
 
 def test_off_the_map_the_solver_says_which_deals_are_winnable(cli):
-    options = ["--deals", "20001-20010", "--json"]
+    options = ["--deals", "30001-30010", "--json"]
     greedy, solver = cli("evaluate", "greedy", "solver", *MINI, *options).rows
     assert greedy["winnable"] == solver["wins"] > 0
     assert greedy["undecided"] == solver["unknown"]
@@ -114,7 +115,7 @@ def test_a_proof_against_the_map_is_a_loud_error(cli, monkeypatch):
 
 
 def test_an_untidy_deal_file_reads_like_a_clean_list(cli, tmp_path):
-    (tmp_path / "deals.csv").write_bytes(b"\xef\xbb\xbfDeal\r\n#3\r\n\r\n1\r\n3\r\n")
+    (tmp_path / "deals.csv").write_bytes(b"\xef\xbb\xbfDeal\r\n#3\r\n\r\n#1\r\n#3\r\n")
     untidy = cli("evaluate", "greedy", *MINI, "--deals", tmp_path / "deals.csv", "--json")
     assert untimed(untidy.rows) == untimed(
         cli("evaluate", "greedy", *MINI, "--deals", "3,1", "--json").rows
@@ -163,6 +164,23 @@ def test_resuming_into_another_jobs_results_is_refused(cli, own_agents, change):
     assert "different job" in outcome.stderr
 
 
+@pytest.mark.parametrize(("agent", "resumes"), [("greedy", True), ("solver", False)])
+def test_a_journal_of_an_earlier_release_goes_on_unless_its_agent_changed(
+    cli, tmp_path, agent, resumes
+):
+    job = ["evaluate", agent, *MINI, "--deals", "1-2", "--positions", 10**6, "--json"]
+    fresh = cli(*job, "--journal", path := tmp_path / "journal").rows
+    header, *lines = games_in(path)
+    del header["job"][f"version of {agent}"]
+    header = {"journal": 1, "job": header["job"] | {"release": "0.1.0"}}
+    path.write_text("".join(json.dumps(line) + "\n" for line in [header, *lines]))
+    outcome = cli(*job, "--journal", path)
+    if resumes:
+        assert outcome.rows == fresh  # the times too, so nothing was played again
+    else:
+        assert outcome.code == 2 and "version of solver: '0.1.0'" in outcome.stderr
+
+
 @pytest.mark.parametrize(
     "damage",
     [
@@ -188,14 +206,14 @@ def test_a_second_evaluation_may_not_write_the_same_games_file(cli, tmp_path):
     path = tmp_path / "games.jsonl"
     (link := tmp_path / "link").symlink_to(path)
     with games_file(path) as write:
-        write({"first": 1})
+        write(first := game_record(make_rules("mini"), 1, "first", 0, []))
         for name in (path, link):
             outcome = cli("evaluate", "greedy", *MINI, "--deals", 1, "--games", name)
             assert (outcome.code, outcome.stderr) == (
                 2,
                 f"Error: Another job is writing to {name}.\n",
             )
-    assert games_in(path) == [{"first": 1}]
+    assert games_in(path) == [first]
     assert cli("evaluate", "greedy", *MINI, "--deals", 1, "--games", path).code == 0
 
 
@@ -244,10 +262,11 @@ def test_memory_barely_grows_with_the_deals(monkeypatch):
     ],
 )
 def test_bad_input_gets_one_sentence_and_loses_nothing(cli, own_agents, arguments, message):
-    (own_agents / "old").write_text("kept")
+    cli("evaluate", "random", *MINI, "--deals", 1, "--games", "old")
+    kept = (own_agents / "old").read_text()
     outcome = cli("evaluate", "--games", "old", *arguments)
     assert (outcome.code, outcome.stdout) == (2, "")
     assert message in outcome.stderr
     assert outcome.stderr.count("\n") == 1
-    assert (own_agents / "old").read_text() == "kept"
+    assert (own_agents / "old").read_text() == kept
     assert not (own_agents / "old.partial").exists()

@@ -45,7 +45,7 @@ def test_a_different_job_is_refused_and_changes_nothing(path, job, key):
         (b"my notes", "not a journal"),
         (b'{"deal": 1}\n', "not a journal"),
         (b"\xff\xfe\n", "not a journal"),
-        (b'{"journal": 2, "job": {}}\n', "format 2"),
+        (b'{"journal": 3, "job": {}}\n', "format 3"),
     ],
 )
 def test_another_kind_of_file_is_left_alone(path, content, message):
