@@ -25,7 +25,7 @@ results: results-test results-test-10k $(VARIANT_RESULTS)
 
 results-test: setup
 	$(EVALUATE) random greedy lookahead lookahead@12000 dqn taught ppo planner@250 planner \
-	    planner-strong solver --solver-deals 200 --solver-positions 150000
+	    planner-strong solver
 
 results-test-10k: setup
 	$(EVALUATE) greedy lookahead dqn taught ppo planner@250 planner --deals test-10k
@@ -49,13 +49,17 @@ test-install: | $(BIN)/python
 	$(BIN)/python scripts/check_install.py wheel $(ARGS)
 	$(BIN)/python scripts/check_install.py git $(ARGS)
 
-lint: .venv/.dev-installed
+lint: .venv/.dev-installed node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
+	npm run --silent lint
 
 setup: .venv/.installed
+
+node_modules/.package-lock.json: package.json package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "ft-gym needs Python 3.11 or later; name one with PYTHON=python3.11")'

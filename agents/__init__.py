@@ -3,10 +3,11 @@
 Start with `load`, `train` and `evaluate`. `Turn` is what an agent of your own is shown, and
 `Learner` is the base of an algorithm of your own.
 
-Names load on first use, so that the command line starts quickly.
+Names and submodules load on first use, so that the command line starts quickly.
 """
 
 from importlib import import_module as _import_module
+from importlib.util import find_spec as _find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -56,9 +57,11 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'agents' has no attribute {name!r}")
-    return getattr(_import_module(f"agents.{_HOMES[name]}"), name)
+    if name in _HOMES:
+        return getattr(_import_module(f"agents.{_HOMES[name]}"), name)
+    if name.isidentifier() and not name.startswith("_") and _find_spec(f"agents.{name}"):
+        return _import_module(f"agents.{name}")
+    raise AttributeError(f"module 'agents' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

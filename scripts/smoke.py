@@ -22,7 +22,8 @@ import ft_gym
 COMMAND = Path(sys.executable).with_name("ft-gym")
 MINI = "--variant mini --workers 1"
 TINY_RUN = (
-    "--steps 512 --set threads=1 --set ppo.games=32 --set ppo.rollout=8 --set ppo.batch_size=128 "
+    "--steps 512 --set threads=1 --set ppo.num_envs=32 --set ppo.n_steps=8 "
+    "--set ppo.batch_size=128 "
     "--set validation.deals=20001-20005 --set validation.times=1 --set compare.deals=1-5"
 )
 

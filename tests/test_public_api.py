@@ -15,7 +15,7 @@ from scripts.reference import public_modules
 
 ROOT = Path(__file__).resolve().parents[1]
 PACKAGES = ("ft_gym", "agents")
-PLUMBING = ("ft_gym._errors", "ft_gym._files", "ft_gym._jit")
+PLUMBING = (*(f"ft_gym._{name}" for name in ("children", "errors", "files", "jit", "outputs")),)
 ARCHITECTURE = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
 STABLE = re.findall(r"^\| `((?:ft_gym|agents)(?:\.\w+)*)` \|", ARCHITECTURE, re.MULTILINE)
 EXAMPLES = sorted([*(ROOT / "examples").glob("*.py"), *(ROOT / "examples").glob("*.ipynb")])
@@ -123,3 +123,8 @@ def test_the_reference_shows_the_stable_names(tmp_path):
         page = (tmp_path / f"{package.__name__}.html").read_text(encoding="utf-8")
         assert [name for name in package.__all__ if f'<section id="{name}">' not in page] == []
         assert "Arguments:" in page
+
+
+def test_a_submodule_is_there_after_importing_the_package():
+    program = "import agents; agents.experiments.train_seeds; print(hasattr(agents, 'nothing'))"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"
