@@ -65,14 +65,13 @@ class SB3VecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         """Play the actions, and deal again at once in the games that end."""
         batch = self._batch
-        rewards, observations = batch.step_and_observe(self._actions, batch.everyone[:0])
+        rewards, observations, masks = batch.step_and_observe(self._actions)
         flags = batch.ledgers[:, FLAGS].copy()
         if len(illegal := (flags & ILLEGAL).nonzero()[0]):
             batch.count_illegal(illegal)
         # Most steps report nothing but the mask, and a call for each game would slow them.
         infos: list[dict[str, Any]] = [
-            {"action_mask": mask, "illegal": False, "TimeLimit.truncated": False}
-            for mask in batch.masks.copy()
+            {"action_mask": mask, "illegal": False, "TimeLimit.truncated": False} for mask in masks
         ]
         for game in (batch.everyone if batch.uniform_info else np.flatnonzero(flags)).tolist():
             info, flag = infos[game], flags.item(game)

@@ -1,6 +1,5 @@
 """Many games in arrays: the engine under the single, vector and stable-baselines3 interfaces."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,7 +12,7 @@ from ft_gym.envs.stepping import Integers
 from ft_gym.envs.threads import in_threads
 from ft_gym.functional.parts import Kind, make_observation, make_reward
 from ft_gym.mdp.actions import action_count
-from ft_gym.mdp.masks import MASKS, TRAIL_SIZE
+from ft_gym.mdp.masks import MASKS, TRAIL_SIZE, Mask
 from ft_gym.mdp.observations import BUILT_IN_OBSERVATIONS, STOCKS
 from ft_gym.mdp.rewards import BUILT_IN_REWARDS, RewardWeights
 from ft_gym.rules.dealing import TWISTER_WORDS, split_number
@@ -75,6 +74,7 @@ class Batch:
         self.masks = np.zeros((size, self.action_count), np.int8)
         self.everyone = np.arange(size, dtype=np.int64)
         self._moves = np.empty(MAX_MOVES, np.int16)
+        self._words = np.empty(TWISTER_WORDS, np.int64)
         self._threads = min(num_threads, size)
 
     def seed(self, game: int, generator: np.random.Generator) -> None:
@@ -88,7 +88,7 @@ class Batch:
         else:
             parts = [split_number(number) for number in numbers]
             self.ledgers[games, stepping.DEAL_LOW : stepping.DEAL_HIGH + 1] = parts
-        stepping.deal_games(games, self.ledgers, self.states, np.empty(TWISTER_WORDS, np.int64))
+        stepping.deal_games(games, self.ledgers, self.states, self._words)
         self._start(games)
 
     def place(self, game: int, state: State, deal: int | None) -> None:
@@ -98,22 +98,25 @@ class Batch:
         self._start(self.everyone[game : game + 1])
 
     def _start(self, games: Integers) -> None:
-        moves = np.empty(MAX_MOVES, np.int16)  # not `_moves`, as threads may deal side by side
         stepping.start_games(
-            games, self.settings, self.states, self.ledgers, self.trails, self.masks, moves
+            games, self.settings, self.states, self.ledgers, self.trails, self.masks, self._moves
         )
 
     def step(self, actions: Integers) -> tuple[NDArray[np.float64], Integers]:
         """Play an action in each game, or -1 to leave it out; return fresh rewards and flags."""
+        before = None if self._pay.built_in else self.states.copy()
         rewards = np.empty(len(actions))
-        self.step_into(actions, rewards)
+        games = self.states, self.ledgers, self.trails, self.masks
+        stepping.step_games(actions, self.settings, self._weights, *games, self._moves, rewards)
+        if before is not None:
+            self._pay_own(before, actions, rewards)
         return rewards, self.ledgers[:, stepping.FLAGS].copy()
 
-    def step_into(self, actions: Integers, rewards: NDArray[np.float64]) -> None:
-        """`step`, with the rewards written into an array and the flags left in the ledgers."""
+    def step_only_game(self, action: int) -> tuple[float, int, int, int]:
+        """Step a batch of one, and return its reward, flags, cards home and stock size."""
         before = None if self._pay.built_in else self.states.copy()
-        stepping.step_games(
-            actions,
+        results = stepping.step_only_game(
+            action,
             self.settings,
             self._weights,
             self.states,
@@ -121,54 +124,45 @@ class Batch:
             self.trails,
             self.masks,
             self._moves,
-            rewards,
         )
-        if before is not None:
-            self._pay_own(before, actions, rewards)
+        if before is None:
+            return results
+        return self._pay.unchecked(before, self.states).item(), *results[1:]
 
     def _pay_own(self, before: State, actions: Integers, rewards: NDArray[np.float64]) -> None:
         played = actions >= 0
         rewards[played] = self._pay.unchecked(before[played], self.states[played])
 
-    def step_and_observe(
-        self, actions: Integers, redealt: Integers
-    ) -> tuple[NDArray[np.float64], NDArray[Any]]:
-        """Step every game on the batch's threads, and return fresh rewards and observations.
+    def step_and_observe(self, actions: Integers) -> tuple[NDArray[np.float64], NDArray[Any], Mask]:
+        """Step the games on the batch's threads; return fresh rewards, observations and masks.
 
         Each thread takes its games through the whole step, so the threads meet only once. A user's
         own functions are called afterwards, on this thread.
 
         Args:
-            actions: An action for each game. The step's flags are left in the ledgers.
-            redealt: The games to deal again instead, in order. Their actions are -1.
+            actions: An action for each game, or -1 to deal it again instead. The step's flags are
+                left in the ledgers.
         """
         size, encoding = len(actions), BUILT_IN_OBSERVATIONS.get(self.observation)
         before = None if self._pay.built_in else self.states.copy()
-        rewards = np.empty(size)
+        rewards, masks = np.empty(size), np.empty(self.masks.shape, np.int8)
         observations = np.empty((size, self.space.shape[0] if encoding else 0), np.uint8)
 
         def step_share(start: int, stop: int) -> None:
-            states = self.states[start:stop]
-            stepping.step_games(
-                actions[start:stop],
-                self.settings,
-                self._weights,
-                states,
-                self.ledgers[start:stop],
-                self.trails[start:stop],
-                self.masks[start:stop],
-                np.empty(MAX_MOVES, np.int16),
-                rewards[start:stop],
-            )
-            if len(games := redealt[bisect_left(redealt, start) : bisect_left(redealt, stop)]):
-                self.deal(games)
+            rows = slice(start, stop)
+            chosen, states, own_masks = actions[rows], self.states[rows], self.masks[rows]
+            moves, words = np.empty(MAX_MOVES, np.int16), np.empty(TWISTER_WORDS, np.int64)
+            games = states, self.ledgers[rows], self.trails[rows], own_masks
+            stepping.step_games(chosen, self.settings, self._weights, *games, moves, rewards[rows])
+            stepping.deal_idle_games(chosen, self.settings, self.pool, *games, moves, words)
+            masks[rows] = own_masks
             if encoding:
-                encoding.write(states, self.open_stock, observations[start:stop])
+                encoding.write(states, self.open_stock, observations[rows])
 
         in_threads(size, self._threads, step_share)
         if before is not None:
             self._pay_own(before, actions, rewards)
-        return rewards, observations if encoding else self.observe()
+        return rewards, observations if encoding else self.observe(), masks
 
     def observe(self, states: State | None = None) -> NDArray[Any]:
         """Fresh observations of every game, or of the given rows of states."""

@@ -26,7 +26,7 @@ from ft_gym.game import resampled
 from ft_gym.mdp.checks import illegal_action, read_actions, read_count
 from ft_gym.rules.deals import parse_deal
 from ft_gym.rules.positions import Position, read_position
-from ft_gym.rules.state import HOME_COUNT, STOCK_SIZE
+from ft_gym.rules.state import HOME_COUNT
 from ft_gym.rules.variants import DEFAULT_VARIANT, Variant, parse_variant
 
 MAX_GAMES = 1 << 20
@@ -80,9 +80,6 @@ class CheckedBatch(Batch):
     """Nothing that passes these methods can take a kernel outside its arrays.
 
     It takes a size, the arguments of `FortyThievesEnv`, and `num_threads`.
-
-    Attributes:
-        limited_outside: Whether a wrapper keeps the step limit, so that any step may be the last.
     """
 
     def __init__(
@@ -123,9 +120,9 @@ class CheckedBatch(Batch):
         if self.keys:
             spaces = (self.space, Box(0, 1, (self.action_count,), np.int8))
             self.observation_space = Dict(list(zip(self.keys, spaces, strict=True)))
-        self.begun = self.limited_outside = self._warned = False
-        self._cards = self.rules.variant.cards
-        self._illegal_counts = np.zeros(len(self.states), np.int64)  # in each game's episode
+        self.begun = self._warned = False
+        self.cards = self.rules.variant.cards
+        self.illegal_counts = np.zeros(len(self.states), np.int64)  # in each game's episode
         self._seeded = np.zeros(len(self.states), bool)
 
     def set_strict(self, game: int, strict: object) -> None:
@@ -192,7 +189,7 @@ class CheckedBatch(Batch):
 
     def _start(self, games: Integers) -> None:
         super()._start(games)
-        self._illegal_counts[games] = 0
+        self.illegal_counts[games] = 0
 
     def _next_seed(self, game: int) -> int:
         stream, taken = self.ledgers[game, [stepping.STREAM, stepping.DEALT]].tolist()
@@ -218,8 +215,8 @@ class CheckedBatch(Batch):
         """Note an illegal action in each of `games`, and warn once if an episode is mostly such."""
         if self._warned:
             return
-        self._illegal_counts[games] += 1
-        counts, limit = self._illegal_counts[games], self.settings[stepping.STEP_LIMIT]
+        self.illegal_counts[games] += 1
+        counts, limit = self.illegal_counts[games], self.settings[stepping.STEP_LIMIT]
         enough = min(_ILLEGAL_BEFORE_WARNING, limit // 2 + 1) if limit else _ILLEGAL_BEFORE_WARNING
         if np.any((counts >= enough) & (2 * counts > self.ledgers[games, stepping.STEPS])):
             self._warned = True
@@ -250,19 +247,20 @@ class CheckedBatch(Batch):
     def info(self, game: int, mask: NDArray[np.int8], flags: int = 0) -> dict[str, Any]:
         """A game's `info`, given a copy of its mask and, unless it is new, its step's flags."""
         info = {"action_mask": mask, "illegal": flags & ILLEGAL != 0}
-        if self.limited_outside or flags & ENDED or self.uniform_info:
+        if flags & ENDED or self.uniform_info:
             home = self.states.item(game, HOME_COUNT)
-            info["is_success"], info["home"] = home == self._cards, home
-            if self.uniform_info:
-                info["deal"] = NO_DEAL
-            # The number gives the stock away, so it waits for the end or for an empty stock.
-            if flags & ENDED or (self.limited_outside and not self.states.item(game, STOCK_SIZE)):
-                deal = self.deal_number(game)
-                if deal and deal <= LARGEST_INFO_DEAL:
-                    info["deal"] = deal
-                elif deal and not self.uniform_info:
-                    info["deal_text"] = str(deal)
+            info.update(is_success=home == self.cards, home=home)
+            info.update(self.deal_info(game) if flags & ENDED else {"deal": NO_DEAL})
         return info
+
+    def deal_info(self, game: int) -> dict[str, Any]:
+        """What `info` says of a game's deal number, once that may be told."""
+        deal = self.deal_number(game)
+        if deal and deal <= LARGEST_INFO_DEAL:
+            return {"deal": deal}
+        if self.uniform_info:
+            return {"deal": NO_DEAL}
+        return {"deal_text": str(deal)} if deal else {}
 
     def render(self, game: int) -> str | NDArray[np.uint8] | None:
         """One game's table in the batch's render mode."""

@@ -9,7 +9,7 @@ from gymnasium.spaces import Discrete
 from ft_gym.envs.checked import RENDER_FPS, RENDER_MODES, CheckedBatch, MaskKeys, read_render_mode
 from ft_gym.envs.one_game import OneGame
 from ft_gym.envs.registration import DEFAULT_STEP_LIMIT
-from ft_gym.envs.stepping import FLAGS, ILLEGAL, TERMINATED, TRUNCATED
+from ft_gym.envs.stepping import ILLEGAL, TERMINATED, TRUNCATED
 from ft_gym.functional.parts import Kind
 from ft_gym.mdp.checks import read_action
 from ft_gym.rules.variants import DEFAULT_VARIANT, Variant
@@ -51,6 +51,8 @@ class FortyThievesEnv(OneGame, gymnasium.Env[Any, Any]):
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
 
+    _any_step_may_be_last = False
+
     def __init__(
         self,
         variant: str | Variant = DEFAULT_VARIANT,
@@ -88,7 +90,7 @@ class FortyThievesEnv(OneGame, gymnasium.Env[Any, Any]):
         )
         self.observation_space = self._batch.observation_space
         self.action_space = Discrete(self._batch.action_count)
-        self._action, self._reward = np.zeros(1, np.int64), np.zeros(1)
+        self._deal_info: dict[str, Any] = {}
         self._seeded_from: np.random.Generator | None = None
 
     @property
@@ -116,6 +118,7 @@ class FortyThievesEnv(OneGame, gymnasium.Env[Any, Any]):
             self._seeded_from = self.np_random
             batch.seed(0, self.np_random)
         batch.begin(batch.everyone, [start])
+        self._deal_info = batch.deal_info(0)
         return self._observation(), batch.info(0, batch.masks[0].copy())
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -132,14 +135,18 @@ class FortyThievesEnv(OneGame, gymnasium.Env[Any, Any]):
             batch.require_begun()
         if batch.any_strict and not batch.masks[0, action]:
             raise batch.illegal(0, int(action))
-        self._action[0] = action
-        batch.step_into(self._action, self._reward)
-        flags = batch.ledgers.item(0, FLAGS)
-        if flags & ILLEGAL:
-            batch.count_illegal(batch.everyone)
-        info = batch.info(0, batch.masks[0].copy(), flags)
+        reward, flags, home, stock = batch.step_only_game(action)
+        info: dict[str, Any] = {"action_mask": batch.masks.flatten(), "illegal": False}
+        if flags or batch.uniform_info:  # most steps have nothing more to report
+            info = batch.info(0, info["action_mask"], flags)
+            if flags & ILLEGAL:
+                batch.count_illegal(batch.everyone)
+        if self._any_step_may_be_last:
+            info["is_success"], info["home"] = home == batch.cards, home
+            if not stock:
+                info.update(self._deal_info)
         terminated, truncated = flags & TERMINATED != 0, flags & TRUNCATED != 0
-        return self._observation(), self._reward.item(), terminated, truncated, info
+        return self._observation(), reward, terminated, truncated, info
 
     def _observation(self) -> Any:
         """The observation that ends a reset or a step, which is also when `human` renders."""
@@ -154,10 +161,11 @@ class FortyThievesEnv(OneGame, gymnasium.Env[Any, Any]):
 class RegisteredEnv(FortyThievesEnv):
     """What `gymnasium.make` makes of our ids: a game that leaves its step limit to `TimeLimit`.
 
-    It cannot know which step that wrapper will make the last. So every `info` has `is_success` and
-    `home`, and `deal` comes as soon as the stock is empty, when it gives nothing away.
+    It cannot know which step that wrapper will make the last. So each step's `info` has
+    `is_success` and `home`, and `deal` comes once the stock is empty, when it gives nothing away.
     """
+
+    _any_step_may_be_last = True
 
     def __init__(self, variant: str | Variant = DEFAULT_VARIANT, **arguments: Any) -> None:
         super().__init__(variant, **{"max_episode_steps": None, **arguments})
-        self._batch.limited_outside = True

@@ -12,7 +12,7 @@ from ft_gym.rules.dealing import Words, deal_cards
 from ft_gym.rules.deals import TRAINING_DEALS
 from ft_gym.rules.hashing import random_bits
 from ft_gym.rules.moves import Moves, settle
-from ft_gym.rules.state import State, is_won
+from ft_gym.rules.state import HOME_COUNT, STOCK_SIZE, State, is_won
 
 Integers = NDArray[np.int64]
 
@@ -54,6 +54,15 @@ def deal_games(games: Integers, ledgers: Integers, states: State, words: Words) 
         deal_cards(states[game], int(ledgers[game, DEAL_LOW]), int(ledgers[game, DEAL_HIGH]), words)
 
 
+@inlined
+def _start_game(
+    settings: Integers, state: State, ledger: Integers, trail: Trail, mask: Mask, moves: Moves
+) -> None:
+    settle(state)
+    ledger[STEPS] = ledger[FLAGS] = trail[0] = 0
+    fill_mask(state, trail, settings[USEFUL] != 0, moves, mask)
+
+
 @kernel
 def start_games(
     games: Integers,
@@ -66,9 +75,38 @@ def start_games(
 ) -> None:
     """Begin an episode from the position that each of `games` holds."""
     for game in games:
-        settle(states[game])
-        ledgers[game, STEPS] = ledgers[game, FLAGS] = trails[game, 0] = 0
-        fill_mask(states[game], trails[game], settings[USEFUL] != 0, moves, masks[game])
+        _start_game(settings, states[game], ledgers[game], trails[game], masks[game], moves)
+
+
+@inlined
+def _step_game(
+    action: int,
+    settings: Integers,
+    weights: Weights,
+    state: State,
+    ledger: Integers,
+    trail: Trail,
+    mask: Mask,
+    moves: Moves,
+) -> float:
+    """Play an action in range, set the ledger's flags, and return the reward."""
+    useful, skip_forced = settings[USEFUL] != 0, settings[SKIP_FORCED] != 0
+    flags, choices, gain = 0, 0, 0.0
+    if mask[action]:
+        before, move = potential(state, weights), move_of(state, action)
+        choices = advance(state, trail, move, useful, skip_forced, moves, mask)
+        gain = potential(state, weights) - before
+    else:
+        flags = ILLEGAL
+        for allowed in mask:
+            choices += int(allowed)
+    ledger[STEPS] += 1
+    if not choices:
+        flags |= TERMINATED | WON * is_won(state)
+    if 0 < settings[STEP_LIMIT] <= ledger[STEPS]:
+        flags |= TRUNCATED
+    ledger[FLAGS] = flags
+    return gain - weights[STEP_COST]
 
 
 @kernel
@@ -84,25 +122,50 @@ def step_games(
     rewards: NDArray[np.float64],
 ) -> None:
     """Play an action in range in each game, and set its reward and flags. -1 leaves a game out."""
-    useful, skip_forced = settings[USEFUL] != 0, settings[SKIP_FORCED] != 0
     for game in range(len(actions)):
-        action, state, mask = int(actions[game]), states[game], masks[game]
+        action, state, ledger = int(actions[game]), states[game], ledgers[game]
         rewards[game] = 0.0
-        if action < 0:
-            continue
-        flags, choices = 0, 0
-        if mask[action]:
-            before, move = potential(state, weights), move_of(state, action)
-            choices = advance(state, trails[game], move, useful, skip_forced, moves, mask)
-            rewards[game] = potential(state, weights) - before
-        else:
-            flags = ILLEGAL
-            for allowed in mask:
-                choices += int(allowed)
-        rewards[game] -= weights[STEP_COST]
-        ledgers[game, STEPS] += 1
-        if not choices:
-            flags |= TERMINATED | WON * is_won(state)
-        if 0 < settings[STEP_LIMIT] <= ledgers[game, STEPS]:
-            flags |= TRUNCATED
-        ledgers[game, FLAGS] = flags
+        if action >= 0:
+            trail, mask = trails[game], masks[game]
+            rewards[game] = _step_game(action, settings, weights, state, ledger, trail, mask, moves)
+
+
+@kernel
+def deal_idle_games(
+    actions: Integers,
+    settings: Integers,
+    pool: Integers,
+    states: State,
+    ledgers: Integers,
+    trails: Trail,
+    masks: Mask,
+    moves: Moves,
+    words: Words,
+) -> None:
+    """Begin an episode on the next deal in each game whose action is -1."""
+    for game in range(len(actions)):
+        if actions[game] < 0:
+            state, ledger = states[game], ledgers[game]
+            _draw_number(ledger, pool)
+            deal_cards(state, int(ledger[DEAL_LOW]), int(ledger[DEAL_HIGH]), words)
+            _start_game(settings, state, ledger, trails[game], masks[game], moves)
+
+
+@kernel
+def step_only_game(
+    action: int,
+    settings: Integers,
+    weights: Weights,
+    states: State,
+    ledgers: Integers,
+    trails: Trail,
+    masks: Mask,
+    moves: Moves,
+) -> tuple[float, int, int, int]:
+    """Step game 0, and return its reward, flags, cards home and stock size.
+
+    Reading those out of arrays would take Python longer than the step takes.
+    """
+    state, ledger = states[0], ledgers[0]
+    reward = _step_game(action, settings, weights, state, ledger, trails[0], masks[0], moves)
+    return reward, int(ledger[FLAGS]), int(state[HOME_COUNT]), int(state[STOCK_SIZE])

@@ -1,12 +1,16 @@
 """Shares a batch among threads, which run side by side because kernels release the GIL."""
 
 import functools
+import itertools
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 MAX_THREADS = 1024
+# The caller takes this many rows more than a helper, which starts later. It then finishes last,
+# and so need not sleep and be woken.
+_HEAD_START = 40
 
 _Result = TypeVar("_Result")
 
@@ -21,9 +25,7 @@ def in_threads(size: int, threads: int, work: Callable[[int, int], _Result]) -> 
     """Call `work(start, stop)` for each thread's share of `size` rows. This one takes the first."""
     if threads < 2:
         return [work(0, size)]
-    pool = _helpers(os.getpid())
-    others = [
-        pool.submit(work, size * index // threads, size * (index + 1) // threads)
-        for index in range(1, threads)
-    ]
-    return [work(0, size // threads), *(other.result() for other in others)]
+    extra = min(_HEAD_START, size // threads // 8)
+    stops = [extra + (size - extra) * count // threads for count in range(1, threads + 1)]
+    others = [_helpers(os.getpid()).submit(work, *share) for share in itertools.pairwise(stops)]
+    return [work(0, stops[0]), *(other.result() for other in others)]

@@ -17,6 +17,7 @@ from ft_gym.envs.infos import Booleans, StepResults, step_results
 from ft_gym.envs.one_game import SubEnvironments
 from ft_gym.envs.registration import DEFAULT_STEP_LIMIT
 from ft_gym.envs.stepping import Integers
+from ft_gym.mdp.masks import Mask
 from ft_gym.rules.state import HOME_COUNT
 from ft_gym.rules.variants import DEFAULT_VARIANT, Variant
 
@@ -187,22 +188,22 @@ class FortyThievesVectorEnv(VectorEnv):
         batch, waiting = self._batch, self._waiting
         if len(waiting) and self.autoreset_mode is AutoresetMode.DISABLED:
             raise ResetNeeded(f"Game {waiting[0]} has ended; reset it with options['reset_mask'].")
-        rewards, observations = batch.step_and_observe(
-            batch.read_actions(actions, waiting), waiting
-        )
+        checked = batch.read_actions(actions, waiting)
+        rewards, observations, masks = batch.step_and_observe(checked)
+        batch.illegal_counts[waiting] = 0
         last = step_results(batch)
         self._waiting, illegal, deals = last.ended.nonzero()[0], last.illegal, last.deal
-        if np.count_nonzero(illegal):
-            batch.count_illegal(illegal.nonzero()[0])
+        if len(offenders := illegal.nonzero()[0]):
+            batch.count_illegal(offenders)
         infos: Infos = {}
         if len(self._waiting):
             infos = self._outcomes(last)
             if self.autoreset_mode is AutoresetMode.SAME_STEP:
-                infos, illegal = self._restart(last, infos, observations), illegal & ~last.ended
-                deals = np.zeros(self.num_envs, np.int64)
+                infos = self._restart(last, infos, observations, masks)
+                illegal, deals = illegal & ~last.ended, np.zeros(self.num_envs, np.int64)
         if batch.uniform_info:
             self._add_standing(infos, self._all, deals)
-        _add(infos, self._all, action_mask=batch.masks.copy(), illegal=illegal)
+        _add(infos, self._all, action_mask=masks, illegal=illegal)
         return batch.present(observations), rewards, last.terminated, last.truncated, infos
 
     def _outcomes(self, last: StepResults) -> Infos:
@@ -219,16 +220,18 @@ class FortyThievesVectorEnv(VectorEnv):
             _add(infos, last.long_number, deal_text=texts)
         return infos
 
-    def _restart(self, last: StepResults, outcomes: Infos, observations: NDArray[Any]) -> Infos:
-        """Deal again in the games that have ended, and return what they ended with."""
+    def _restart(
+        self, last: StepResults, outcomes: Infos, observations: NDArray[Any], masks: Mask
+    ) -> Infos:
+        """Deal the ended games again, renew their rows of both arrays, and return their endings."""
         batch, games, ended = self._batch, self._waiting, last.ended
-        masks = np.zeros(batch.masks.shape, np.int8)
-        masks[games] = batch.masks[games]
-        _add(outcomes, ended, action_mask=masks, illegal=last.illegal & ended)
+        final_masks = np.zeros_like(masks)
+        final_masks[games] = masks[games]
+        _add(outcomes, ended, action_mask=final_masks, illegal=last.illegal & ended)
         finals = np.full(self.num_envs, None, object)
         for game, final in zip(games, batch.restart(games, observations), strict=True):
             finals[game] = final
-        self._waiting = games[:0]
+        masks[games], self._waiting = batch.masks[games], games[:0]
         return _add({"final_info": outcomes, "_final_info": ended}, ended, final_obs=finals)
 
     def action_masks(self) -> Booleans:

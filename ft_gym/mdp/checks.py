@@ -61,8 +61,8 @@ def read_actions(
         checked[ignored] = 0
     # Seen as unsigned, an action below the lowest is a huge one.
     shifted = (checked - lowest if lowest else checked).view(np.uint64)
-    if games and shifted.max() >= count - lowest:
-        read_action(given[shifted.argmax()].item(), count, lowest)
+    if games and shifted.item(worst := shifted.argmax()) >= count - lowest:
+        read_action(given[worst].item(), count, lowest)
     if ignored is not None:
         checked[ignored] = -1
     return checked
