@@ -29,9 +29,9 @@ _STORED_AS = {
 # A config could use those names in any table that had the setting, and these too.
 _SPELLINGS = {old.partition(".")[2]: new.partition(".")[2] for old, new in _STORED_AS.items()}
 _SPELLINGS |= {"lr": "learning_rate", "n_envs": "num_envs", "total_timesteps": "steps"}
-# A sweep left these out while they had these values.
+# The settings that an old sweep may lack, with the values that it then ran under.
 _LEFT_OUT: dict[str, dict[str, Any]] = {
-    "ppo": {"muon_factor": 0, "weight_decay": 0},
+    "ppo": {"muon_factor": 0, "weight_decay": 0, "sample_fraction": 1},
     "dqn": {"muon_factor": 0, "weight_decay": 0, "q_lambda": 1, "centre": "mean"}
     | {"advantage_scale": 1, "advantage_weight": 1},
     "planner": {"muon_factor": 0, "rival_rate": 0, "rival_turns": 3, "rival_weight": 3}

@@ -37,12 +37,14 @@ def command(
     from agents.experiments.ablation import ablation_configs, train_ablation
     from agents.experiments.seeds import parse_seeds, training_pool
     from agents.reports.compare import REPORT_FOLDER, YARDSTICK, Outputs, compare, make_contest
+    from agents.reports.files import claim_report
 
     base = base_config(config, settings, steps, variant, capacity)
     configs = ablation_configs(base, changes, parse_seeds(seeds))
     out = out or Path("runs", f"{base.name}-ablation")
+    claim_report(out / REPORT_FOLDER)
     with training_pool(base, len(configs), workers, ray) as pool:
         folders = train_ablation(configs, out, pool)
         agents, rules = [*map(str, folders), YARDSTICK], base.env.rules
         contest = make_contest(agents, base.validation.deals, rules.variant.name, rules.capacity)
-        compare(contest, pool, Outputs(as_json, out / REPORT_FOLDER))
+        compare(contest, pool, Outputs(as_json, [out / REPORT_FOLDER]))

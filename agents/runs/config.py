@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
@@ -198,7 +199,11 @@ class _Keys:
             return InputError(
                 f"Unknown config key {quote(key)}; did you mean {' or '.join(homes)}?"
             )
-        return unknown("config key", key, known)
+        nearby = [other for other in known if other.startswith(f"{key.partition('.')[0]}.")]
+        tables = dict.fromkeys(other.partition(".")[0] for other in known)
+        return unknown(
+            "config key", key, nearby or (known if get_close_matches(key[:99], known) else tables)
+        )
 
 
 def _chosen_algorithm(given: list[tuple[Key, Any]]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from agents._jobs.pool import Pool
-from agents.players.registry import load_player, resolve
+from agents.players.registry import load_player, resolve, whoever_plays
 from agents.runs.config import Config, ConfigSource, load_config
 from agents.runs.folder import Run
 from agents.runs.values import Overrides
@@ -68,7 +68,7 @@ def train(
     checked = resumed_config(run, config, overrides) if run else load_config(config, overrides)
     checked = checked.with_threads()
     if compare:
-        check_comparison(checked, workers)
+        check_comparison(checked, workers, run)
     if run is None:
         with start_learner(checked, workers, ray) as replicas:
             label = prepare_new(replicas)
@@ -93,11 +93,16 @@ def check_config(config: Config) -> None:
         prepare_new(replicas)
 
 
-def check_comparison(config: Config, workers: int | None) -> None:
+def check_comparison(config: Config, workers: int | None, resumed: Run | None = None) -> None:
     """Raise `InputError` now, and not after an hour of training, if the comparison would."""
+    from agents.reports.compare import REPORT_FOLDER
+    from agents.reports.files import claim_report
+
+    if resumed and (resumed.folder / REPORT_FOLDER).exists():
+        claim_report(resumed.folder / REPORT_FOLDER)
     Pool(workers).close()
     for agent in set(config.compare.agents) - {"solver"}:
-        load_player(resolve(agent), config.env.rules)
+        load_player(whoever_plays(resolve(agent), config.env.rules), config.env.rules)
 
 
 def compare_runs(runs: Sequence[Run], workers: int | None, verbose: bool, as_json: bool) -> None:

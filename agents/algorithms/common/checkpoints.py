@@ -41,18 +41,21 @@ def _slots(tree: Any, path: str = "") -> Iterator[tuple[str, Any, Any]]:
             yield f"{path}{key}", tree, key
 
 
+def _groups(item: Optimizer | LRScheduler) -> list[dict[str, Any]]:
+    return (item.optimizer if isinstance(item, LRScheduler) else item).param_groups
+
+
 def _parts(item: Any) -> Mapping[str, Any]:
     tree = item.state_dict()
     if isinstance(item, Optimizer | LRScheduler):
-        groups = getattr(item, "optimizer", item).param_groups
-        rates = np.array([float(group["lr"]) for group in groups])
+        rates = np.array([float(group["lr"]) for group in _groups(item)])
         tree = (tree["state"] if isinstance(item, Optimizer) else tree) | {"rates": rates}
     return {path: holder[key] for path, holder, key in _slots(tree)}
 
 
 def save_state(items: Mapping[str, Any]) -> Arrays:
     """Copies of whatever among `items` can be stored as arrays."""
-    state = {}
+    state: Arrays = {}
     for name, item in items.items():
         if _has_state(item):
             state |= {f"{name}.{part}": _as_array(value) for part, value in _parts(item).items()}
@@ -67,20 +70,21 @@ def _section(state: Arrays, prefix: str) -> Arrays:
 
 
 def _load_in_place(item: Any, parts: Arrays) -> None:
-    rates = parts.pop("rates", []) if isinstance(item, Optimizer | LRScheduler) else []
-    tensors = {name: torch.tensor(array) for name, array in parts.items()}
-    tree = item.state_dict() if isinstance(item, Optimizer | LRScheduler) else tensors
+    if not isinstance(item, Optimizer | LRScheduler):
+        item.load_state_dict({name: torch.tensor(array) for name, array in parts.items()})
+        return
+    rates, tree = parts.pop("rates", ()), item.state_dict()
     if isinstance(item, Optimizer):
         tree["state"] = {}
-        for path, tensor in tensors.items():
+        for path, array in parts.items():
             index, name = path.split(".")
-            tree["state"].setdefault(int(index), {})[name] = tensor
-    elif isinstance(item, LRScheduler):
+            tree["state"].setdefault(int(index), {})[name] = torch.tensor(array)
+    else:
         for path, holder, key in _slots(tree):
             holder[key] = parts[path].item() if path in parts else holder[key]
     item.load_state_dict(tree)
-    for index, rate in enumerate(rates):
-        getattr(item, "optimizer", item).param_groups[index]["lr"] = float(rate)
+    for group, rate in zip(_groups(item), rates, strict=False):
+        group["lr"] = float(rate)
 
 
 def load_state(items: Mapping[str, Any], state: Arrays, device: torch.device) -> dict[str, Any]:
