@@ -30,6 +30,7 @@ def played(variant, steps, **rules):
         ({"variant": ROOMY_ALTERNATING, "capacity": "free"}, "legal", "state", "cards", False),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Most actions of this episode are illegal")  # after an ending
 def test_it_equals_the_vector_environment(rules, mask, observation, reward, skip_forced):
     envs = FortyThievesVectorEnv(
         4, mask=mask, observation=observation, reward=reward, skip_forced=skip_forced, **rules
