@@ -168,4 +168,5 @@ class RegisteredEnv(FortyThievesEnv):
     _any_step_may_be_last = True
 
     def __init__(self, variant: str | Variant = DEFAULT_VARIANT, **arguments: Any) -> None:
-        super().__init__(variant, **{"max_episode_steps": None, **arguments})
+        arguments.setdefault("max_episode_steps", None)
+        super().__init__(variant, **arguments)

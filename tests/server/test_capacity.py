@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from agents._bench.stress import slow_position
 from agents.server import _routes, _service
 from agents.server._lanes import BusyError, Lane
+from tests.slow_position import slow_position
 
 
 class HeldSolver:

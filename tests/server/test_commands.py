@@ -1,4 +1,4 @@
-"""`ft-gym serve` and `ft-gym bench serve`."""
+"""`ft-gym serve`."""
 
 import json
 import signal
@@ -73,15 +73,3 @@ def test_bad_options_are_refused(cli, options, words):
     outcome = cli("serve", "--port", 0, *options)
     assert outcome.code == 2
     assert words in outcome.stderr
-
-
-def test_the_benchmark_measures_its_own_server(cli):
-    options = ["--agent", "greedy", "--games", 1, "--clients", 4, "--seconds", 0.6, "--json"]
-    alone, load, overload, stress, stop = cli("bench", "serve", *options).rows
-    assert alone["hints"] >= 64
-    assert load["hints"] >= load["clients"] == 4
-    assert all(size > 20 for size in load["memory_mb"])
-    assert overload["solved"] >= 1
-    assert alone["errors"] == load["errors"] == overload["errors"] == 0
-    assert stress["errors"] == stress["logged_bytes"] == 0
-    assert stop["server_errors"] == stop["tracebacks"] == 0 < stop["answers"]
