@@ -5,24 +5,13 @@ import { gamesLike, resultFor, results, summarise, wonBefore } from "./results.j
 import { streakAround } from "./streaks.js";
 
 /** @typedef {import("./saving.js").GameRecord} GameRecord */
-
-/**
- * @typedef {object} Result
- * @property {string} id The game's.
- * @property {string | null} deal Null if the result was stored without it.
- * @property {string} variant
- * @property {string | null} daily
- * @property {boolean} eased Whether any run could move, in a variant that does not allow that.
- * @property {boolean} helped
- * @property {boolean} won
- * @property {number | null} seconds The time of a win without help.
- */
+/** @typedef {import("./results.js").Result} Result */
 
 /**
  * @param {GameRecord} record
  * @returns {Result | undefined}
  */
-const logged = (record) => /** @type {Result[]} */ (results()).find(({ id }) => id === record.id);
+const logged = (record) => results().find(({ id }) => id === record.id);
 
 /** @param {Result} result */
 function where({ helped, eased }) {
@@ -42,7 +31,7 @@ export function costOfLeaving(record) {
 
 /** @param {Result} win One of the player's own. */
 function feats(win) {
-  const own = /** @type {Result[]} */ (gamesLike(win)).filter(({ helped }) => !helped);
+  const own = gamesLike(win).filter(({ helped }) => !helped);
   const { won, streak, bestTime } = summarise(own);
   const days = win.daily && !win.eased ? streakAround(win.daily) : 0;
   return [

@@ -3,6 +3,18 @@
 import { load, save, takeBack } from "../basics/storage.js";
 import { about } from "./about.js";
 
+/**
+ * @typedef {object} Result
+ * @property {string} id The game's.
+ * @property {string | null} deal Null if the result was stored without it.
+ * @property {string} variant
+ * @property {string | null} daily
+ * @property {boolean} eased Whether any run could move, in a variant that does not allow that.
+ * @property {boolean} helped
+ * @property {boolean} won
+ * @property {number | null} seconds The time of a win without help.
+ */
+
 const isResult = (result) =>
   typeof result.id === "string" &&
   typeof result.variant === "string" &&
@@ -34,7 +46,7 @@ function readLog() {
   return merged;
 }
 
-/** Oldest first. counting.js gives their type. */
+/** @returns {Result[]} Oldest first. */
 export const results = () => readLog().games;
 
 /** What has been counted for a game, even if the statistics have been cleared since. */

@@ -3,15 +3,13 @@
 
 import { results } from "./results.js";
 
-/** @typedef {import("./counting.js").Result} Result */
-
 const DAY_MS = 24 * 60 * 60 * 1000;
 
 /** @param {string} day As YYYY-MM-DD. */
 const numberOf = (day) => Date.parse(day) / DAY_MS;
 
 function daysWon() {
-  const won = /** @type {Result[]} */ (results()).filter((each) => each.won && !each.helped && !each.eased);
+  const won = results().filter((each) => each.won && !each.helped && !each.eased);
   return new Set(won.flatMap(({ daily }) => (daily ? [numberOf(daily)] : [])));
 }
 
