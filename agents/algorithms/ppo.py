@@ -1,6 +1,6 @@
 """Proximal policy optimisation, with invalid actions masked."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field, PositiveInt
 
@@ -22,7 +22,9 @@ class PPO(Learner):
     """sb3-contrib's `MaskablePPO`, with the config's network as its policy. A step is one decision.
 
     The library collects rollouts and estimates advantages, and `loss` is here for you to change.
-    It plays with the network's most likely action.
+    It plays with the network's most likely action. A `loss` of your own is given whole minibatches,
+    whatever `sample_fraction` is, unless your class sets `loss_is_weighted` to say that it applies
+    `batch.weights`.
 
     Papers:
         - Schulman et al. (2017), Proximal Policy Optimization Algorithms, arXiv:1707.06347.
@@ -50,7 +52,7 @@ class PPO(Learner):
         max_grad_norm: Positive = 1.0
         muon_factor: NonNegative = 0.0  # see `make_optimizer`
         weight_decay: NonNegative = 0.0
-        # The share of each minibatch that is computed, with weights: see `Rollout.sample`.
+        # The share of each minibatch that is computed, with weights: see `Rollout.minibatches`.
         sample_fraction: float = Field(default=1.0, gt=0, le=1)
         # Small batches learn faster at first, and large ones better later. These list the steps of
         # the run at which each number doubles.
@@ -59,6 +61,7 @@ class PPO(Learner):
 
     section = "ppo"
     in_team = True
+    loss_is_weighted: ClassVar[bool] = False
     settings: Settings
 
     @classmethod
@@ -101,9 +104,9 @@ class PPO(Learner):
         self.model.policy.set_training_mode(True)
         rate = self.anneal(self.optimizer, settings.learning_rate)
         count = max(samples // self._doubled(settings.batch_size, settings.double_batch_size_at), 1)
-        epochs = (
-            rollout.minibatches(count, settings.sample_fraction) for _ in range(settings.n_epochs)
-        )
+        weighted = self.loss_is_weighted or type(self).loss is PPO.loss
+        fraction = settings.sample_fraction if weighted else 1.0
+        epochs = (rollout.minibatches(count, fraction) for _ in range(settings.n_epochs))
         updates = [self.update(batch) for epoch in epochs for batch in epoch]
         self.team.average_buffers(self.network)
         self.steps += samples
@@ -123,6 +126,7 @@ class PPO(Learner):
         values, log_probs, entropies = self.model.policy.evaluate_actions(
             batch.observations, batch.actions.long(), batch.action_masks
         )
+        assert entropies is not None
         advantages = batch.advantages - weights.dot(batch.advantages)
         variance = weights.dot(advantages.square()) * len(weights) / (len(weights) - 1)
         advantages /= variance.sqrt() + _ADVANTAGE_EPSILON

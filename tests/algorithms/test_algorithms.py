@@ -259,6 +259,17 @@ def test_a_weighted_sample_gives_the_whole_rollouts_loss_and_prefers_doubtful_ac
         )
 
 
+@pytest.mark.parametrize(("weighted", "size"), [(False, 128), (True, 32)])
+def test_a_loss_that_may_ignore_the_weights_gets_whole_minibatches(weighted, size):
+    class Mine(PPO):
+        loss_is_weighted = weighted
+
+        def loss(self, batch):
+            return super().loss(batch)[0], {"size": len(batch.actions)}
+
+    assert Mine(tiny_config("ppo", "ppo.sample_fraction=0.25")).iterate()["size"] == size
+
+
 def test_an_illegal_action_with_a_huge_q_is_never_picked_and_changes_no_target(monkeypatch):
     learner = tiny_learner("dqn", "dqn.action_gap=0")
     learner.iterate()

@@ -28,6 +28,8 @@ _PRIORITY_FOR_THE_VALUE, _LEAST_PRIORITY = 0.15, 0.1
 
 
 class _Collector:
+    _last_episode_starts: np.ndarray | None
+
     def look(self: Any) -> None:
         """Go on from the games as they stand, where the library's `learn` would deal new ones."""
         self.set_logger(Logger(None, []))
@@ -62,7 +64,7 @@ class Rollout(MaskableRolloutBuffer):
             self.observations = np.empty((*shape, *self.obs_shape), self.observation_space.dtype)
         self.pos, self.full = 0, False
 
-    def sample(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+    def _prioritised(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """`count` different samples in random order, and weights that make sums over them unbiased.
 
         A sample's gradient is small if its advantage is, or if its action was all but certain, as
@@ -80,9 +82,9 @@ class Rollout(MaskableRolloutBuffer):
         return chosen, np.maximum(keys[ranked[count]] / priorities[chosen], 1, dtype=np.float32)
 
     def minibatches(self, count: int, fraction: float = 1.0) -> Iterator[Minibatch]:
-        """A `sample` of this fraction of the rollout, cut into `count` equal parts."""
+        """This fraction of the rollout, `_prioritised`, and cut into `count` equal parts."""
         total = self.advantages.size
-        chosen, weights = self.sample(max(round(fraction * total), 2 * count))
+        chosen, weights = self._prioritised(max(round(fraction * total), 2 * count))
         arrays = (self.observations, self.actions, self.values, self.log_probs)
         rows = [
             array.reshape(total, *array.shape[2:])

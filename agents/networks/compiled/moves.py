@@ -77,7 +77,7 @@ def pack(parameters: Sequence[Tensor], transposed: bool) -> Layers:
         score=_copy(own.score, 1, whole),
     )
     matrices = (matrix.mT if transposed else matrix for matrix in own[:4])
-    return Layers(*map(_copy, matrices), *own[4:])
+    return Layers._make([*map(_copy, matrices), *own[4:]])
 
 
 def _unpack(gradients: Layers) -> Layers:
@@ -187,7 +187,7 @@ def _forward(
         top, first = start * whole, firsts[MOVES] * whole
         own = _rows(kept, top, top + stop - start, first, first + lasts[MOVES] - firsts[MOVES])
         _linear(context[start:stop], layers.summary, layers.summary_bias, own.summary)
-        rectify(own.summary, np.int64(0))
+        rectify(own.summary, 0)
         _linear(own.summary, layers.heads, layers.heads_bias, own.heads)
         rectify(own.heads, width)
         for end in range(TARGET + 1):
@@ -205,7 +205,7 @@ def _forward(
                 rest = add(load(position, at), load(kind, at))
                 store(own.hidden[move], at, relu(add(pair, rest)))
         _linear(own.hidden, layers.mix, layers.mix_bias, own.mixed)
-        rectify(own.mixed, np.int64(0))
+        rectify(own.mixed, 0)
         for sample in range(start, stop):
             for_value = own.heads[sample - start, width:]
             values[sample] = _readout(for_value, layers.value[0]) + layers.value_bias[0]
@@ -235,7 +235,7 @@ def _backward(
         firsts, lasts = moves.starts[start], moves.starts[stop]
         rows = moves.rows[firsts[MOVES] : lasts[MOVES]]
         own = _rows(kept, start, stop, firsts[MOVES], lasts[MOVES])
-        of = _rows(spare, np.int64(0), stop - start, np.int64(0), len(rows))
+        of = _rows(spare, 0, stop - start, 0, len(rows))
         clear(of.heads)
         for sample, of_value in enumerate(of_values[start:stop]):
             for_value, out = own.heads[sample, width:], of.heads[sample, width:]

@@ -65,15 +65,13 @@ def trunk_shape(classes: Integers, piles: Integers, columns: int, width: int) ->
 
 
 @kernel
-def _list_tokens(
-    shape: TrunkShape, codes: Codes, chunk: tuple[int, int], token_class: int, room: Integers
-) -> int:
-    """List the present tokens of a class with their piles, both numbered through the whole batch.
+def _list_tokens(shape: TrunkShape, codes: Codes, token_class: int, room: Integers) -> int:
+    """List the present tokens of a class with their piles, both numbered through the chunk.
 
     Which tokens are present is too random for the processor to predict, so no branch asks.
     """
     count, piles = 0, shape.piles[-1] + 1
-    for sample in range(chunk[0], chunk[1]):
+    for sample in range(len(codes) // (len(shape.tokens) * FIELDS)):
         for token in shape.tokens[shape.starts[token_class] : shape.starts[token_class + 1]]:
             number, entry = sample * len(shape.tokens) + token, room[np.uint64(count)]
             entry[0], entry[1] = number, sample * piles + shape.piles[np.uint64(token)]
@@ -130,13 +128,15 @@ def _forward(
     outputs: tuple[Floats, Floats, Gates],
 ) -> None:
     """Write the contexts, the piles and the gates of a share of the positions."""
-    (codes, table), (contexts, piles, gates), count = inputs, outputs, shape.piles[-1] + 1
+    (codes, table), (contexts, piles, gates) = inputs, outputs
+    count, size = shape.piles[-1] + 1, len(shape.tokens)
     for start in range(share[0], share[1], _CHUNK):
         stop = min(start + _CHUNK, share[1])
-        clear(piles[start * count : stop * count])
+        own, sums = codes[start * size * FIELDS : stop * size * FIELDS], piles[start * count :]
+        clear(sums[: (stop - start) * count])
         for token_class in range(len(shape.families)):
-            tokens = room[: _list_tokens(shape, codes, (start, stop), token_class, room)]
-            _sum_tokens(tokens, token_class, codes, table, piles, gates)
+            tokens = room[: _list_tokens(shape, own, token_class, room)]
+            _sum_tokens(tokens, token_class, own, table, sums, gates[start * size :])
         for sample in range(start, stop):
             _finish_piles(shape, piles[sample * count : (sample + 1) * count], contexts[sample])
 
@@ -188,9 +188,9 @@ def _backward(
             _finish_piles_backward(
                 shape, piles[own], of_contexts[sample], of_piles[own], of_sums[out:]
             )
-        chunk = codes[start * size * FIELDS :], gates[start * size :]
+        chunk = codes[start * size * FIELDS : stop * size * FIELDS], gates[start * size :]
         for token_class in range(len(shape.families)):
-            found = _list_tokens(shape, chunk[0], (np.int64(0), stop - start), token_class, listed)
+            found = _list_tokens(shape, chunk[0], token_class, listed)
             _sum_tokens_backward(listed[:found], token_class, chunk, of_sums, of_table)
 
 
