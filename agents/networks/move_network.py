@@ -5,7 +5,6 @@
 """
 
 import copy
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,8 @@ from torch import Tensor, nn
 
 from agents.networks.base import MASKED, Array, Choices, Network
 from agents.networks.compiled.move_list import MoveShape, list_moves
-from agents.networks.compiled.moves import CompiledMoves, pack, parameters_of, score
+from agents.networks.compiled.moves import CompiledMoves, Given, score
+from agents.networks.compiled.packing import Packed, Packing, flat_parameters
 from agents.networks.move_kinds import KINDS, SOURCE, action_table, targets_and_kinds
 from agents.networks.spaces import game_of
 from agents.networks.trunk import Trunk
@@ -74,7 +74,8 @@ class MoveNetwork(Network):
 
         table = action_table(game)
         self.register_buffer("actions", torch.tensor(table), persistent=False)
-        self._shape = MoveShape(table, game.columns, game.depth, self.trunk.pile_count)
+        self._shape = MoveShape(table, game.columns, game.depth)
+        self._packing = Packing(self)
         self._frozen: dict[str, Any] | None = None  # what has been derived from frozen weights
         self.register_load_state_dict_post_hook(_thaw)
 
@@ -128,13 +129,12 @@ class MoveNetwork(Network):
                 f"The masks must have the shape {[len(codes), len(self._shape.actions)]}, "
                 f"not {list(allowed.shape)}."
             )
-        moves = list_moves(self._shape, codes.numpy(), allowed)
+        flat, packed = self._packed()
+        given = Given(self._packing, packed, *list_moves(self._shape, codes.numpy(), allowed))
         if torch.is_grad_enabled():
-            self._frozen = None  # a step of training may follow
-            return Choices(*CompiledMoves.apply(moves, *self.trunk(codes), *parameters_of(self)))
+            return Choices(*CompiledMoves.apply(given, *self.trunk(codes), flat))
         # Autograd's bookkeeping would take longer than the kernels do for a few positions.
-        layers = self._derived("layers", lambda: pack(parameters_of(self), transposed=True))
-        outputs = score(layers, moves, *self.trunk._embed_arrays(codes.numpy()))
+        outputs, _ = score(given, *self.trunk._embed_arrays(codes.numpy()))
         return Choices(*map(torch.from_numpy, outputs))
 
     def values(self, observations: Array) -> Tensor:
@@ -159,8 +159,7 @@ class MoveNetwork(Network):
         if rows := np.flatnonzero(close.sum(1) > 1).tolist():
             codes, allowed = self.as_observations(observations)[rows], self.as_masks(masks)[rows]
             embedded = (part.double() for part in self.trunk(codes))
-            in_double = self._derived("double", lambda: copy.deepcopy(self).double())
-            logits, _ = in_double.score_moves(codes, *embedded)
+            logits, _ = self._in_double().score_moves(codes, *embedded)
             best[rows] = torch.where(allowed, logits / _LOGIT_STEP, -torch.inf).round().argmax(1)
         return best
 
@@ -172,12 +171,20 @@ class MoveNetwork(Network):
         self.trunk.freeze(frozen)
         self._frozen = {} if frozen else None
 
-    def _derived(self, name: str, make: Callable[[], Any]) -> Any:
-        """Something made from the weights, which is kept for as long as they are frozen."""
+    def _packed(self) -> tuple[Tensor, Packed]:
+        if torch.is_grad_enabled():  # a step of training may follow
+            self._frozen = None
         kept = {} if self._frozen is None else self._frozen
-        if name not in kept:
-            kept[name] = make()
-        return kept[name]
+        if "packed" not in kept:
+            flat = flat_parameters(self)
+            kept["packed"] = flat, self._packing.pack(flat)
+        return kept["packed"]
+
+    def _in_double(self) -> "MoveNetwork":
+        kept = {} if self._frozen is None else self._frozen
+        if "double" not in kept:
+            kept["double"] = copy.deepcopy(self).double()
+        return kept["double"]
 
 
 def _thaw(network: MoveNetwork, _: Any) -> None:

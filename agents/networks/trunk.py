@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from agents.networks.compiled.trunk import CompiledTrunk, embed, summed_table, trunk_shape
+from agents.networks.compiled.trunk import CompiledTrunk, embed, trunk_shape
 from ft_gym._errors import InputError, quote
 from ft_gym.mdp.features import FIELDS, LEVELS, Codes, feature_size
 from ft_gym.nn.embedding import (
@@ -87,7 +87,7 @@ class Trunk(nn.Module):
         for name, array in constants.items():
             self.register_buffer(name, torch.tensor(array), persistent=False)
         self._shape = trunk_shape(classes, piles, self.columns, self.width)
-        self._frozen_table: Floats | None = None
+        self._frozen_table: Tensor | None = None
         self.register_load_state_dict_post_hook(_thaw)
 
     def table(self) -> Tensor:
@@ -125,17 +125,14 @@ class Trunk(nn.Module):
         codes = self._checked(observations)
         if torch.is_grad_enabled():
             self._frozen_table = None  # a step of training may follow
-            return CompiledTrunk.apply(self.own, self.shared, codes, self._shape)
+            return CompiledTrunk.apply(self.table(), codes, self._shape)
         context, piles = self._embed_arrays(codes.numpy())
         return torch.from_numpy(context), torch.from_numpy(piles)
 
     def _embed_arrays(self, codes: Codes) -> tuple[Floats, Floats]:
         """`forward` in the kernels and with no gradient, for codes that `_checked` gave."""
-        table = self._summed_table() if self._frozen_table is None else self._frozen_table
-        return embed(self._shape, codes, table)[:2]
-
-    def _summed_table(self) -> Floats:
-        return summed_table(self._shape, self.own, self.shared)
+        table = self.table().detach() if self._frozen_table is None else self._frozen_table
+        return embed(self._shape, codes, table.numpy().ravel())[:2]
 
     def uses_kernels(self) -> bool:
         """Whether a call made now would run the compiled kernels, and not plain torch."""
@@ -163,7 +160,7 @@ class Trunk(nn.Module):
 
     def freeze(self, frozen: bool = True) -> None:
         """Sum the table once for all calls without gradients, until the weights may change."""
-        self._frozen_table = self._summed_table() if frozen and self.uses_kernels() else None
+        self._frozen_table = self.table().detach() if frozen and self.uses_kernels() else None
 
 
 def _thaw(trunk: Trunk, _: Any) -> None:

@@ -5,7 +5,7 @@ faster, and the tests hold the two together. Nobody needs to read them to unders
 
 - `trunk` is the first layer.
 - `moves` is the rest of the move network, for the allowed moves only. `move_list` lists those
-  moves, and `matrices` has its products.
+  moves, and `packing` lays the weights out for it.
 - `threads` shares a batch among threads.
 
 A gradient is named for what it is the gradient of: `of_piles`, `of_logits`. Each pass is one call

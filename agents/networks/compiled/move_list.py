@@ -22,8 +22,7 @@ from ft_gym.mdp.features import FIELDS, LENGTH, RANK, Codes
 Integers = NDArray[np.int64]
 Masks = NDArray[np.bool_]
 
-ACTION, SAMPLE, SLOT = range(KIND + 1, KIND + 4)
-MOVES = TARGET + 1
+ACTION = KIND + 1
 
 
 class MoveShape(NamedTuple):
@@ -33,32 +32,25 @@ class MoveShape(NamedTuple):
         actions: The result of `move_kinds.action_table`.
         columns: How many columns there are.
         depth: How many tokens a column has.
-        piles: How many piles the trunk gives for a position.
     """
 
     actions: Integers
     columns: int
     depth: int
-    piles: int
 
 
 class MoveList(NamedTuple):
     """The allowed moves of a batch, position by position.
 
     Attributes:
-        rows: For each move: its `SOURCE` and `TARGET`, as places in `ends`; its `KIND` and
-            `ACTION`; the `SAMPLE` that is its position; and its `SLOT` among that one's moves.
-        ends: For `SOURCE` and `TARGET`: each pile that is one, numbered through the whole batch.
-            A pile is listed once, however many moves it takes part in.
-        starts: For each position, and one more: where it begins in the `ends` of `SOURCE` and of
-            `TARGET`, and where its `MOVES` begin in `rows`.
-        slots: The most moves that one position has, and at least 1.
+        starts: Where each position's moves begin in `rows`, and then where the last ones end.
+        rows: Each move's `SOURCE`, `TARGET`, `KIND` and `ACTION`.
+        ends: For `SOURCE` and `TARGET`, and each position: a bit for each pile that is one.
     """
 
+    starts: Integers
     rows: Integers
     ends: Integers
-    starts: Integers
-    slots: int
 
 
 @inlined
@@ -83,43 +75,33 @@ def _target_and_kind(shape: MoveShape, codes: Codes, action: int) -> tuple[int, 
 
 
 @kernel
-def _fill(
-    shape: MoveShape, codes: Codes, allowed: Integers, moves: MoveList, places: Integers
-) -> int:
-    """Describe the moves at the `allowed` places of the flat masks. Return the most in a row.
-
-    `places` is where each pile was last listed in `moves.ends`, and starts at -1.
-    """
-    move, most = 0, 1
+def _fill(shape: MoveShape, codes: Codes, allowed: Integers, moves: MoveList) -> int:
+    """Describe the moves at the `allowed` places of the flat masks. Return the most in a row."""
+    move, most = 0, 0
     for sample in range(len(codes)):
-        first, starts = sample * len(shape.actions), moves.starts[sample]
-        stops = moves.starts[sample + 1]
-        stops[SOURCE], stops[TARGET] = starts[SOURCE], starts[TARGET]
+        first, sources, targets = sample * len(shape.actions), 0, 0
+        moves.starts[sample] = move
         while move < len(allowed) and allowed[move] < first + len(shape.actions):
             row, action = moves.rows[move], allowed[move] - first
-            row[ACTION], row[SAMPLE], row[SLOT] = action, sample, move - starts[MOVES]
-            row[SOURCE] = shape.actions[action, SOURCE]
+            row[ACTION], row[SOURCE] = action, shape.actions[action, SOURCE]
             row[TARGET], row[KIND] = _target_and_kind(shape, codes[sample], action)
-            for end in range(TARGET + 1):
-                pile = row[end]
-                if places[end, pile] < starts[end]:
-                    places[end, pile] = stops[end]
-                    moves.ends[end, stops[end]] = sample * shape.piles + pile
-                    stops[end] += 1
-                row[end] = places[end, pile]
+            sources, targets = sources | 1 << row[SOURCE], targets | 1 << row[TARGET]
             move += 1
-        stops[MOVES], most = move, max(most, move - starts[MOVES])
+        moves.ends[SOURCE, sample], moves.ends[TARGET, sample] = sources, targets
+        most = max(most, move - moves.starts[sample])
+    moves.starts[len(codes)] = move
     return most
 
 
-def list_moves(shape: MoveShape, codes: Codes, masks: Masks) -> MoveList:
-    """The moves that `masks` allow. Both arrays must have the variant's shapes."""
+def list_moves(shape: MoveShape, codes: Codes, masks: Masks) -> tuple[MoveList, int]:
+    """The moves that `masks` allow, and the most that one position has.
+
+    Both arrays must have the variant's shapes.
+    """
     allowed = np.flatnonzero(masks)
     moves = MoveList(
-        np.empty((len(allowed), SLOT + 1), np.int64),
-        np.empty((TARGET + 1, len(allowed)), np.int64),
-        np.zeros((len(codes) + 1, MOVES + 1), np.int64),
-        slots=0,
+        np.empty(len(codes) + 1, np.int64),
+        np.empty((len(allowed), ACTION + 1), np.int64),
+        np.empty((TARGET + 1, len(codes)), np.int64),
     )
-    places = np.full((TARGET + 1, shape.piles), -1)
-    return moves._replace(slots=_fill(shape, codes, allowed, moves, places))
+    return moves, _fill(shape, codes, allowed, moves)

@@ -1,11 +1,11 @@
 """The move network after its trunk, forward and backward, for the allowed moves only.
 
 `_forward` follows `MoveNetwork.score_moves`, and `_backward` goes through it in reverse. Both take
-a chunk of positions through all the layers, so that what lies between those stays in the cache.
+a chunk of positions through one layer at a time, so that the layer stays in the fastest cache.
 """
 
+import functools
 import operator
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,146 +13,130 @@ import torch
 from torch import Tensor
 
 from agents.networks.base import MASKED
-from agents.networks.compiled.matrices import (
-    add_at,
-    add_product,
-    add_row,
-    clear,
-    copy_row,
-    rectify,
-    rectify_backward,
+from agents.networks.compiled.move_list import ACTION, Integers, MoveList
+from agents.networks.compiled.packing import (
+    AS_SOURCE,
+    AS_TARGET,
+    BIAS,
+    FOR_MOVES,
+    FOR_VALUE,
+    KINDS,
+    MIX,
+    SCORE,
+    SUMMARY,
+    TRANSPOSED,
+    VALUE,
+    WEIGHTS,
+    Packed,
+    Packing,
 )
-from agents.networks.compiled.move_list import ACTION, MOVES, SAMPLE, SLOT, Integers, MoveList
-from agents.networks.compiled.threads import floats, in_threads, zeroed
+from agents.networks.compiled.threads import floats, in_threads
 from agents.networks.move_kinds import KIND, SOURCE, TARGET
 from ft_gym._jit import inlined, kernel
-from ft_gym.nn.simd import VECTOR_WIDTH, Floats, add, add_scaled, gate, load, relu, store, zeros
-
-_CHUNK = 16  # positions
-
-
-class Layers(NamedTuple):
-    """A `MoveNetwork`'s parameters after the trunk, or their gradients.
-
-    `pair` is split into its halves for `SOURCE` and `TARGET`. The outputs of `mix` are padded with
-    zeros to whole vectors.
-    """
-
-    summary: Floats
-    heads: Floats
-    pair: Floats
-    mix: Floats
-    summary_bias: Floats
-    heads_bias: Floats
-    mix_bias: Floats
-    kinds: Floats
-    score: Floats
-    value: Floats
-    value_bias: Floats
-
-
-parameters_of = operator.attrgetter(
-    *("summary.weight", "heads.weight", "pair.weight", "mix.weight", "summary.bias", "heads.bias"),
-    *("mix.bias", "kinds", "score.weight", "value.weight", "value.bias"),
+from ft_gym.nn.linear import add_outer_product, linear
+from ft_gym.nn.simd import (
+    VECTOR_WIDTH,
+    Floats,
+    add,
+    add_scaled,
+    gate,
+    load,
+    lowest_bit,
+    relu,
+    store,
+    zeros,
 )
-"""A network's parameters, in the order of `Layers`."""
 
-
-def _copy(array: Floats, *shape: int) -> Floats:
-    """A contiguous copy, padded with zeros to `shape` if that is given."""
-    room = zeroed(*shape) if shape else floats(*array.shape)
-    room[tuple(map(slice, array.shape))] = array
-    return room
-
-
-def pack(parameters: Sequence[Tensor], transposed: bool) -> Layers:
-    """The `parameters_of` a network. The forward pass needs the four matrices `transposed`."""
-    own = Layers(*(each.detach().contiguous().numpy() for each in parameters))
-    half, width = own.mix.shape
-    whole = half + -half % VECTOR_WIDTH
-    own = own._replace(
-        pair=own.pair.reshape(width, 2, width).swapaxes(0, 1),
-        mix=_copy(own.mix, whole, width),
-        mix_bias=_copy(own.mix_bias, whole),
-        score=_copy(own.score, 1, whole),
-    )
-    matrices = (matrix.mT if transposed else matrix for matrix in own[:4])
-    return Layers._make([*map(_copy, matrices), *own[4:]])
-
-
-def _unpack(gradients: Layers) -> Layers:
-    """Gradients in the shapes of the parameters."""
-    half = len(gradients.summary) // 2
-    return gradients._replace(
-        pair=np.hstack(gradients.pair),  # type: ignore[call-overload]
-        mix=gradients.mix[:half],
-        mix_bias=gradients.mix_bias[:half],
-        score=gradients.score[:, :half],
-    )
+_CHUNK = 32  # positions
+_END_LAYERS = AS_SOURCE, AS_TARGET  # for `SOURCE` and `TARGET`
 
 
 class _Activations(NamedTuple):
-    """The outputs of the layers, or their gradients: a row for each position or each move."""
+    """What the backward pass needs, each after its ReLU: a row for each position or each move."""
 
+    context: Floats
+    piles: Floats
     summary: Floats
-    heads: Floats
+    for_value: Floats
     hidden: Floats
     mixed: Floats
 
 
-def _room(positions: int, moves: int, width: int) -> _Activations:
-    half = width // 2 + -(width // 2) % VECTOR_WIDTH
-    shapes = (positions, width), (positions, 2 * width), (moves, width), (moves, half)
-    return _Activations(*(floats(*shape) for shape in shapes))
+class _Work(NamedTuple):
+    """One thread's room for a chunk's short-lived vectors, or for their gradients.
+
+    Attributes:
+        ends: For `SOURCE` and `TARGET`, and each position and pile: the pile after `pair`.
+        for_moves: For each position, what its summary adds to each of its moves.
+        summary: For each position, the gradient of its summary.
+        rows: Two more vectors.
+    """
+
+    ends: Floats
+    for_moves: Floats
+    summary: Floats
+    rows: Floats
+
+
+def _new_work(piles: int, width: int) -> _Work:
+    room = floats(2 * _CHUNK * (piles + 1) + 2, width)
+    ends, rest = room[: 2 * _CHUNK * piles], room[2 * _CHUNK * piles :]
+    return _Work(ends.reshape(2, _CHUNK, piles, width), rest[:_CHUNK], rest[_CHUNK:-2], rest[-2:])
 
 
 @inlined
-def _rows(all_rows: _Activations, start: int, stop: int, first: int, last: int) -> _Activations:
-    """The rows of the positions from `start` to `stop`, and of the moves from `first` to `last`."""
-    summary, heads, hidden, mixed = all_rows
-    return _Activations(
-        summary[start:stop], heads[start:stop], hidden[first:last], mixed[first:last]
-    )
-
-
-@kernel
-def _linear(inputs: Floats, transposed: Floats, bias: Floats, outputs: Floats) -> None:
-    for row in range(len(outputs)):
-        copy_row(bias, outputs[row])
-    add_product(inputs, transposed, outputs)
-
-
-@kernel
-def _linear_backward(
-    inputs: Floats, weights: Floats, of_outputs: Floats, of_weights: Floats, of_inputs: Floats
-) -> None:
-    """Add to the gradient of the weights, and write that of the inputs, which it may replace."""
-    add_product(of_outputs.T, inputs, of_weights)
-    clear(of_inputs)
-    add_product(of_outputs, weights, of_inputs)
-
-
-@kernel
-def _add_rows(matrix: Floats, out: Floats) -> None:
-    for row in range(len(matrix)):
-        add_row(matrix[row], out)
+def _clear(vector: Floats) -> None:
+    for at in range(0, len(vector), VECTOR_WIDTH):
+        store(vector, at, zeros())
 
 
 @inlined
-def _readout(inputs: Floats, factors: Floats) -> np.float32:
+def _add_to(total: Floats, at: int, vector: Floats) -> None:
+    store(total, at, add(load(total, at), vector))
+
+
+@inlined
+def _layer(weights: Packed, layer: int, inputs: Floats, outputs: Floats, rectify: bool) -> None:
+    numbers, starts = weights
+    bias = numbers[starts[layer, BIAS] :]
+    linear(inputs, numbers[starts[layer, WEIGHTS] :], bias, outputs, rectify)
+
+
+@inlined
+def _layer_gradient(gradients: Packed, layer: int, inputs: Floats, of_outputs: Floats) -> None:
+    """Add one example to the gradient of a layer's weights and bias."""
+    numbers, starts = gradients
+    add_outer_product(inputs, of_outputs, numbers[starts[layer, WEIGHTS] :])
+    for at in range(0, len(of_outputs), VECTOR_WIDTH):
+        _add_to(numbers, starts[layer, BIAS] + at, load(of_outputs, at))
+
+
+@inlined
+def _input_gradient(weights: Packed, layer: int, of_outputs: Floats, of_inputs: Floats) -> None:
+    """Add to the gradient of one example's inputs to a layer."""
+    transposed = weights.numbers[weights.starts[layer, TRANSPOSED] :]
+    linear(of_outputs, transposed, of_inputs, of_inputs, False)
+
+
+@inlined
+def _readout(weights: Packed, layer: int, inputs: Floats) -> np.float32:
     """Apply a layer with one output. Even and odd inputs are summed apart, which is quicker."""
-    even, odd = np.float32(0), np.float32(0)
+    numbers, starts = weights
+    factors, even, odd = numbers[starts[layer, WEIGHTS] :], np.float32(0), np.float32(0)
     for half in range(len(inputs) // 2):
         even += factors[2 * half] * inputs[2 * half]
         odd += factors[2 * half + 1] * inputs[2 * half + 1]
-    return even + odd
+    return even + odd + numbers[starts[layer, BIAS]]
 
 
 @inlined
 def _readout_backward(
-    inputs: Floats, factors: Floats, of_output: np.float32, of_factors: Floats, out: Floats
+    both: tuple[Packed, Packed], layer: int, inputs: Floats, of_output: np.float32, out: Floats
 ) -> None:
     """Add to a readout's gradient, and write that of its inputs as they were before their ReLU."""
+    (numbers, starts), (of_numbers, _) = both
+    factors, of_factors = numbers[starts[layer, WEIGHTS] :], of_numbers[starts[layer, WEIGHTS] :]
+    of_numbers[starts[layer, BIAS]] += of_output
     for at in range(0, len(inputs), VECTOR_WIDTH):
         vector = load(inputs, at)
         store(of_factors, at, add_scaled(load(of_factors, at), vector, of_output))
@@ -160,172 +144,251 @@ def _readout_backward(
 
 
 @kernel
-def _gather(piles: Floats, places: Integers, out: Floats) -> None:
-    for row in range(len(places)):
-        copy_row(piles[places[row]], out[row])
+def _summarise(
+    weights: Packed, start: int, stop: int, saved: _Activations, work: _Work, values: Floats
+) -> None:
+    """From a chunk's contexts to its values, and to what each position adds to its moves."""
+    for sample in range(start, stop):
+        _layer(weights, SUMMARY, saved.context[sample], saved.summary[sample], True)
+    for sample in range(start, stop):
+        _layer(weights, FOR_MOVES, saved.summary[sample], work.for_moves[sample - start], False)
+        _layer(weights, FOR_VALUE, saved.summary[sample], saved.for_value[sample], True)
+        values[sample] = _readout(weights, VALUE, saved.for_value[sample])
+
+
+@kernel
+def _project_ends(
+    weights: Packed, start: int, stop: int, moves: MoveList, piles: Floats, work: _Work
+) -> None:
+    """Pass each pile that is a source through its half of `pair`, and then each target."""
+    for end in range(len(_END_LAYERS)):
+        for sample in range(start, stop):
+            bits, projected = moves.ends[end, sample], work.ends[end, sample - start]
+            while bits:
+                pile = lowest_bit(bits)
+                bits &= bits - 1
+                _layer(weights, _END_LAYERS[end], piles[sample, pile], projected[pile], False)
 
 
 @kernel
 def _forward(
-    layers: Layers,
+    weights: Packed,
     share: tuple[int, int],
     moves: MoveList,
-    inputs: tuple[Floats, Floats],
-    room: tuple[_Activations, bool, Floats],
+    saved: _Activations,
+    work: _Work,
     outputs: tuple[Floats, Integers, Floats],
 ) -> None:
-    """Write the logits, actions and values of a share of the positions.
+    """Fill in the activations and the outputs for a share of the positions.
 
-    `room` has the activations; whether those have rows for the whole batch, or only for a chunk;
-    and three matrices for a chunk's piles: as sources, as targets, and as they come.
+    If `saved` has only one row for the moves, each move uses that in turn.
     """
-    (context, piles), (kept, whole, ends), (logits, actions, values) = inputs, room, outputs
-    width = piles.shape[1]
+    (logits, actions, values), width = outputs, saved.piles.shape[2]
+    kinds = weights.numbers[weights.starts[KINDS, WEIGHTS] :]
     for start in range(share[0], share[1], _CHUNK):
         stop = min(start + _CHUNK, share[1])
-        firsts, lasts = moves.starts[start], moves.starts[stop]
-        top, first = start * whole, firsts[MOVES] * whole
-        own = _rows(kept, top, top + stop - start, first, first + lasts[MOVES] - firsts[MOVES])
-        _linear(context[start:stop], layers.summary, layers.summary_bias, own.summary)
-        rectify(own.summary, 0)
-        _linear(own.summary, layers.heads, layers.heads_bias, own.heads)
-        rectify(own.heads, width)
-        for end in range(TARGET + 1):
-            places = moves.ends[end, firsts[end] : lasts[end]]
-            chosen, projected = ends[-1, : len(places)], ends[end, : len(places)]
-            _gather(piles, places, chosen)
-            clear(projected)
-            add_product(chosen, layers.pair[end], projected)
-        for move, row in enumerate(moves.rows[firsts[MOVES] : lasts[MOVES]]):
-            source = ends[SOURCE, row[SOURCE] - firsts[SOURCE]]
-            target = ends[TARGET, row[TARGET] - firsts[TARGET]]
-            position, kind = own.heads[row[SAMPLE] - start], layers.kinds[row[KIND]]
-            for at in range(0, width, VECTOR_WIDTH):
-                pair = add(load(source, at), load(target, at))
-                rest = add(load(position, at), load(kind, at))
-                store(own.hidden[move], at, relu(add(pair, rest)))
-        _linear(own.hidden, layers.mix, layers.mix_bias, own.mixed)
-        rectify(own.mixed, 0)
+        _summarise(weights, start, stop, saved, work, values)
+        _project_ends(weights, start, stop, moves, saved.piles, work)
         for sample in range(start, stop):
-            for_value = own.heads[sample - start, width:]
-            values[sample] = _readout(for_value, layers.value[0]) + layers.value_bias[0]
-        for move, row in enumerate(moves.rows[firsts[MOVES] : lasts[MOVES]]):
-            logits[row[SAMPLE], row[SLOT]] = _readout(own.mixed[move], layers.score[0])
-            actions[row[SAMPLE], row[SLOT]] = row[ACTION]
+            first, position = moves.starts[sample], work.for_moves[sample - start]
+            count = moves.starts[sample + 1] - first
+            for slot in range(count):
+                row, kept = moves.rows[first + slot], min(first + slot, len(saved.hidden) - 1)
+                hidden, mixed = saved.hidden[kept], saved.mixed[kept]
+                source = work.ends[SOURCE, sample - start, row[SOURCE]]
+                target = work.ends[TARGET, sample - start, row[TARGET]]
+                for at in range(0, width, VECTOR_WIDTH):
+                    rest = add(load(position, at), load(kinds, row[KIND] * width + at))
+                    store(hidden, at, relu(add(add(load(source, at), load(target, at)), rest)))
+                _layer(weights, MIX, hidden, mixed, True)
+                logits[sample, slot] = _readout(weights, SCORE, mixed)
+                actions[sample, slot] = row[ACTION]
+            for slot in range(count, logits.shape[1]):
+                logits[sample, slot], actions[sample, slot] = MASKED, -1
+
+
+@kernel
+def _moves_backward(
+    both: tuple[Packed, Packed],
+    chunk: tuple[int, int],
+    moves: MoveList,
+    saved: _Activations,
+    work: _Work,
+    of_logits: Floats,
+) -> None:
+    """From the gradient of a chunk's logits to those of `work.ends` and `work.for_moves`."""
+    (weights, gradients), (start, stop), width = both, chunk, saved.piles.shape[2]
+    of_mixed, of_hidden = work.rows[0, : saved.mixed.shape[1]], work.rows[1]
+    of_kinds = gradients.numbers[gradients.starts[KINDS, WEIGHTS] :]
+    for sample in range(start, stop):
+        first, of_position = moves.starts[sample], work.for_moves[sample - start]
+        _clear(of_position)
+        for end in range(len(_END_LAYERS)):
+            bits = moves.ends[end, sample]
+            while bits:
+                _clear(work.ends[end, sample - start, lowest_bit(bits)])
+                bits &= bits - 1
+        for move in range(first, moves.starts[sample + 1]):
+            row, hidden = moves.rows[move], saved.hidden[move]
+            of_logit = of_logits[sample, move - first]
+            _readout_backward(both, SCORE, saved.mixed[move], of_logit, of_mixed)
+            _layer_gradient(gradients, MIX, hidden, of_mixed)
+            _clear(of_hidden)
+            _input_gradient(weights, MIX, of_mixed, of_hidden)
+            for at in range(0, width, VECTOR_WIDTH):
+                gradient = gate(load(of_hidden, at), load(hidden, at))
+                _add_to(work.ends[SOURCE, sample - start, row[SOURCE]], at, gradient)
+                _add_to(work.ends[TARGET, sample - start, row[TARGET]], at, gradient)
+                _add_to(of_position, at, gradient)
+                _add_to(of_kinds, row[KIND] * width + at, gradient)
+
+
+@kernel
+def _project_ends_backward(
+    both: tuple[Packed, Packed],
+    chunk: tuple[int, int],
+    moves: MoveList,
+    piles: Floats,
+    work: _Work,
+    of_piles: Floats,
+) -> None:
+    """From the gradient of `work.ends` to that of a chunk's piles."""
+    (weights, gradients), (start, stop) = both, chunk
+    for sample in range(start, stop):
+        for pile in range(piles.shape[1]):
+            _clear(of_piles[sample, pile])
+    for end in range(len(_END_LAYERS)):
+        layer = _END_LAYERS[end]
+        of_weights = gradients.numbers[gradients.starts[layer, WEIGHTS] :]
+        for sample in range(start, stop):
+            bits, of_projected = moves.ends[end, sample], work.ends[end, sample - start]
+            while bits:
+                pile = lowest_bit(bits)
+                bits &= bits - 1
+                add_outer_product(piles[sample, pile], of_projected[pile], of_weights)
+                _input_gradient(weights, layer, of_projected[pile], of_piles[sample, pile])
+
+
+@kernel
+def _summarise_backward(
+    both: tuple[Packed, Packed],
+    chunk: tuple[int, int],
+    saved: _Activations,
+    work: _Work,
+    of_values: Floats,
+    of_context: Floats,
+) -> None:
+    """From the gradients of a chunk's values and of `work.for_moves` to that of its contexts."""
+    (weights, gradients), (start, stop), of_for_value = both, chunk, work.rows[0]
+    for sample in range(start, stop):
+        summary, of_summary = saved.summary[sample], work.summary[sample - start]
+        _clear(of_summary)
+        _readout_backward(both, VALUE, saved.for_value[sample], of_values[sample], of_for_value)
+        _layer_gradient(gradients, FOR_VALUE, summary, of_for_value)
+        _input_gradient(weights, FOR_VALUE, of_for_value, of_summary)
+    for sample in range(start, stop):
+        summary, of_summary = saved.summary[sample], work.summary[sample - start]
+        _layer_gradient(gradients, FOR_MOVES, summary, work.for_moves[sample - start])
+        _input_gradient(weights, FOR_MOVES, work.for_moves[sample - start], of_summary)
+        for at in range(0, len(summary), VECTOR_WIDTH):
+            store(of_summary, at, gate(load(of_summary, at), load(summary, at)))
+    for sample in range(start, stop):
+        _layer_gradient(gradients, SUMMARY, saved.context[sample], work.summary[sample - start])
+    for sample in range(start, stop):
+        _clear(of_context[sample])
+        _input_gradient(weights, SUMMARY, work.summary[sample - start], of_context[sample])
 
 
 @kernel
 def _backward(
-    both: tuple[Layers, Layers],
+    both: tuple[Packed, Packed],
     share: tuple[int, int],
     moves: MoveList,
-    saved: tuple[Floats, Floats, _Activations],
-    room: tuple[_Activations, Floats],
+    saved: _Activations,
+    work: _Work,
     gradients: tuple[Floats, Floats, Floats, Floats],
 ) -> None:
-    """Go back through a share of the positions. `both` are the weights and their gradients.
-
-    `room` is for a chunk's gradients, as that of `_forward` is for its activations.
-    """
-    (layers, of_layers), (context, piles, kept), (spare, of_ends) = both, saved, room
+    """Go back through a share of the positions. `both` are the weights and their gradients."""
     of_logits, of_values, of_context, of_piles = gradients
-    width, count = piles.shape[1], len(piles) // len(context)
     for start in range(share[0], share[1], _CHUNK):
-        stop = min(start + _CHUNK, share[1])
-        firsts, lasts = moves.starts[start], moves.starts[stop]
-        rows = moves.rows[firsts[MOVES] : lasts[MOVES]]
-        own = _rows(kept, start, stop, firsts[MOVES], lasts[MOVES])
-        of = _rows(spare, 0, stop - start, 0, len(rows))
-        clear(of.heads)
-        for sample, of_value in enumerate(of_values[start:stop]):
-            for_value, out = own.heads[sample, width:], of.heads[sample, width:]
-            _readout_backward(for_value, layers.value[0], of_value, of_layers.value[0], out)
-            of_layers.value_bias[0] += of_value
-        for move, row in enumerate(rows):
-            of_logit, out = of_logits[row[SAMPLE], row[SLOT]], of.mixed[move]
-            _readout_backward(own.mixed[move], layers.score[0], of_logit, of_layers.score[0], out)
-        _add_rows(of.mixed, of_layers.mix_bias)
-        _linear_backward(own.hidden, layers.mix, of.mixed, of_layers.mix, of.hidden)
-        for end in range(TARGET + 1):
-            clear(of_ends[end, : lasts[end] - firsts[end]])
-        for move, row in enumerate(rows):
-            for at in range(0, width, VECTOR_WIDTH):
-                gradient = gate(load(of.hidden[move], at), load(own.hidden[move], at))
-                add_at(of_ends[SOURCE, row[SOURCE] - firsts[SOURCE]], at, gradient)
-                add_at(of_ends[TARGET, row[TARGET] - firsts[TARGET]], at, gradient)
-                add_at(of.heads[row[SAMPLE] - start], at, gradient)
-                add_at(of_layers.kinds[row[KIND]], at, gradient)
-        clear(of_piles[start * count : stop * count])
-        for end in range(TARGET + 1):
-            places = moves.ends[end, firsts[end] : lasts[end]]
-            chosen, of_end = of_ends[-1, : len(places)], of_ends[end, : len(places)]
-            _gather(piles, places, chosen)
-            _linear_backward(chosen, layers.pair[end], of_end, of_layers.pair[end], chosen)
-            for index, place in enumerate(places):
-                add_row(chosen[index], of_piles[place])
-        _add_rows(of.heads, of_layers.heads_bias)
-        _linear_backward(own.summary, layers.heads, of.heads, of_layers.heads, of.summary)
-        rectify_backward(own.summary, of.summary)
-        _add_rows(of.summary, of_layers.summary_bias)
-        inputs, out = context[start:stop], of_context[start:stop]
-        _linear_backward(inputs, layers.summary, of.summary, of_layers.summary, out)
+        chunk = start, min(start + _CHUNK, share[1])
+        _moves_backward(both, chunk, moves, saved, work, of_logits)
+        _project_ends_backward(both, chunk, moves, saved.piles, work, of_piles)
+        _summarise_backward(both, chunk, saved, work, of_values, of_context)
+
+
+class Given(NamedTuple):
+    """The arguments of `CompiledMoves` that need no gradient.
+
+    Attributes:
+        packing: The network's `Packing`.
+        weights: Its packed weights.
+        moves: The allowed moves.
+        slots: The most moves that one position has.
+    """
+
+    packing: Packing
+    weights: Packed
+    moves: MoveList
+    slots: int
 
 
 def score(
-    layers: Layers,
-    moves: MoveList,
-    context: Floats,
-    piles: Floats,
-    kept: _Activations | None = None,
-) -> tuple[Floats, Integers, Floats]:
+    given: Given, context: Floats, piles: Floats, learning: bool = False
+) -> tuple[tuple[Floats, Integers, Floats], _Activations]:
     """The logits, actions and values of a `Choices`, from the compiled trunk's outputs.
 
-    `layers` must be transposed. `kept`, if given, is filled in for the backward pass.
+    The activations that come with them are whole only if `learning`.
     """
-    size, count, width = piles.shape
-    shape, inputs = (size, moves.slots), (context, piles.reshape(-1, width))
-    outputs = np.full(shape, MASKED, np.float32), np.full(shape, -1), np.empty(size, np.float32)
+    (size, count, width), listed = piles.shape, len(given.moves.rows) if learning else 0
+    half = width // 2 + -(width // 2) % VECTOR_WIDTH
+    rows = floats(2 * size + listed, width)
+    summary, for_value, hidden = rows[:size], rows[size : 2 * size], rows[2 * size :]
+    mixed = floats(listed, half) if learning else hidden
+    saved = _Activations(context, piles, summary, for_value, hidden, mixed)
+    shape = size, max(given.slots, 1)
+    outputs = np.empty(shape, np.float32), np.empty(shape, np.int64), np.empty(size, np.float32)
 
     def score_share(share: tuple[int, int]) -> None:
-        own = kept or _room(_CHUNK, _CHUNK * moves.slots, width)
-        room = own, own is kept, floats(3, _CHUNK * count, width)
-        _forward(layers, share, moves, inputs, room, outputs)
+        work, own = _new_work(count, width), saved
+        if not learning:  # every move reuses one row, which stays in the cache
+            own = saved._replace(hidden=work.rows[:1], mixed=work.rows[1, :half].reshape(1, half))
+        _forward(given.weights, share, given.moves, own, work, outputs)
 
     in_threads(size, score_share)
-    return outputs
+    return outputs, saved
 
 
 class CompiledMoves(torch.autograd.Function):
-    """`apply(moves, context, piles, *parameters)` is `score` for tensors, with a backward pass."""
+    """`apply(given, context, piles, flat)` is `score` for tensors, with a backward pass.
+
+    `flat` is the `flat_parameters` that the weights were packed from. They are there only to be
+    given their gradient.
+    """
 
     @staticmethod
-    def forward(ctx: Any, moves: MoveList, *tensors: Tensor) -> tuple[Tensor, ...]:
+    def forward(ctx: Any, given: Given, *tensors: Tensor) -> tuple[Tensor, ...]:
         """Score the allowed moves of a batch."""
-        context, piles = (tensor.detach().numpy() for tensor in tensors[:2])
-        ctx.moves, ctx.kept = moves, _room(len(piles), len(moves.rows), piles.shape[2])
-        outputs = score(pack(tensors[2:], transposed=True), moves, context, piles, ctx.kept)
+        context, piles, _ = (tensor.detach().numpy() for tensor in tensors)
+        outputs, saved = score(given, context, piles, learning=True)
         logits, actions, values = map(torch.from_numpy, outputs)
-        ctx.save_for_backward(*tensors)
+        ctx.given, ctx.saved = given, saved
         ctx.mark_non_differentiable(actions)
         return logits, actions, values
 
     @staticmethod
     @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, *of_outputs: Tensor) -> tuple[Tensor | None, ...]:
-        """The gradients of the contexts, of the piles and of the parameters."""
-        context, piles = (tensor.detach().numpy() for tensor in ctx.saved_tensors[:2])
-        layers, (size, count, width) = pack(ctx.saved_tensors[2:], transposed=False), piles.shape
+    def backward(ctx: Any, *of_outputs: Tensor) -> tuple[None, Tensor, Tensor, Tensor]:
+        """The gradients of the contexts, of the piles and of the flat parameters."""
+        (packing, weights, moves, _), saved = ctx.given, ctx.saved
         of_logits, of_values = (of_outputs[index].contiguous().numpy() for index in (0, 2))
-        of_context, of_piles = floats(*context.shape), floats(*piles.shape)
-        saved = context, piles.reshape(-1, width), ctx.kept
-        gradients = of_logits, of_values, of_context, of_piles.reshape(-1, width)
+        of_context, of_piles = floats(*saved.context.shape), floats(*saved.piles.shape)
+        gradients = of_logits, of_values, of_context, of_piles
 
-        def weight_gradients(share: tuple[int, int]) -> Layers:
-            of_layers = Layers(*(zeroed(*array.shape) for array in layers))
-            room = _room(_CHUNK, _CHUNK * ctx.moves.slots, width), floats(3, _CHUNK * count, width)
-            _backward((layers, of_layers), share, ctx.moves, saved, room, gradients)
-            return of_layers
+        def weight_gradients(share: tuple[int, int]) -> Floats:
+            of_weights, work = packing.zero_gradients(), _new_work(*saved.piles.shape[1:])
+            _backward((weights, of_weights), share, moves, saved, work, gradients)
+            return of_weights.numbers
 
-        shares = zip(*in_threads(size, weight_gradients), strict=True)
-        of_layers = _unpack(Layers(*(sum(parts[1:], parts[0]) for parts in shares)))
-        return None, *map(torch.from_numpy, (of_context, of_piles, *of_layers))
+        total = functools.reduce(operator.iadd, in_threads(len(of_values), weight_gradients))
+        return None, torch.from_numpy(of_context), torch.from_numpy(of_piles), packing.unpack(total)

@@ -33,10 +33,3 @@ def in_threads(size: int, work: Callable[[tuple[int, int]], _Result]) -> list[_R
 def floats(*shape: int) -> Floats:
     """Room for a kernel to write in. Torch starts it on a cache line, which NumPy does not."""
     return torch.empty(shape, dtype=torch.float32, device="cpu").numpy()
-
-
-def zeroed(*shape: int) -> Floats:
-    """`floats` that are all zero."""
-    room = floats(*shape)
-    room.fill(0)
-    return room
