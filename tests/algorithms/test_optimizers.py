@@ -52,3 +52,13 @@ def test_a_resumed_run_with_muon_equals_one_that_never_stopped(tmp_path):
     plain = agents.train(tiny_config(), runs=tmp_path)
     resumed, whole, by_adam = ((run.folder / LATEST).read_bytes() for run in (*runs, plain))
     assert resumed == whole != by_adam
+
+
+def test_a_dead_units_momentum_never_turns_subnormal():
+    layer, settings = nn.Linear(32, 32), PPO.Settings(muon_factor=3)
+    optimizer, least = make_optimizer(layer, settings, Team()), torch.finfo().tiny
+    for gradient in (20 * least, *[0.0] * 5):
+        layer.weight.grad = torch.full_like(layer.weight, 1.1 * gradient)
+        optimizer.step()
+    assert not optimizer.state[layer.weight]["momentum"].any()
+    assert torch.tensor(least) / 2 > 0  # the caller's arithmetic is as it was

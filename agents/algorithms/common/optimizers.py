@@ -1,6 +1,8 @@
 """The optimiser of a network: Adam, or Muon for the hidden layers and Adam for the rest."""
 
-from collections.abc import Iterable
+import contextlib
+import sys
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import torch
@@ -16,6 +18,17 @@ _LINEAR, _CUBIC, _QUINTIC = 3.4445, -4.775, 2.0315
 _NEWTON_SCHULZ_STEPS = 5
 _NORM_EPSILON = 1e-7
 _ADAM_STEP_SIZE = 0.2  # the usual root mean square of Adam's update, at a learning rate of 1
+
+
+@contextlib.contextmanager
+def _subnormals_as_zero() -> Iterator[None]:
+    """A dead unit's momentum decays to subnormal numbers, which some processors are slow at."""
+    already = sys.float_info.min / 2 == 0
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(already)
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:
@@ -69,6 +82,7 @@ class MuonWithAdam(torch.optim.AdamW):
         return gradient.lerp(state["momentum"].lerp_(gradient, 1 - _MOMENTUM), _MOMENTUM)
 
     @torch.no_grad()
+    @_subnormals_as_zero()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         """Take one step. It uses up the gradients of the matrices, so that AdamW leaves those."""
         group = self.param_groups[1]
