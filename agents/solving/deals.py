@@ -9,6 +9,7 @@ from typing import Any
 
 from agents._jobs.journal import digest, open_journal
 from agents._jobs.pool import Pool, cores
+from agents._upgrades import upgrade_solver_row
 from agents.solving.maps import VERDICTS
 from ft_gym._errors import InputError, quote
 from ft_gym.game import Game
@@ -103,5 +104,4 @@ def solve_deals(
         with open_journal(journal, job, _is_a_row) as results:
             task = functools.partial(_solve_deal, rules, each, threads)
             for row in pool.map(task, deals, journal=results):
-                # A journal of the first release has neither key.
-                yield row | {key: row.get(key) for key in ("method", "note")}
+                yield upgrade_solver_row(row)

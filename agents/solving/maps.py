@@ -12,11 +12,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from agents._upgrades import upgrade_map
 from ft_gym._errors import InputError, choose, quote
 from ft_gym._outputs import Kind, write_output
 from ft_gym.rules.deals import deal_label, parse_deal
 from ft_gym.rules.variants import Rules, make_rules
-from ft_gym.solver.methods import EXHAUSTIVE, METHODS
+from ft_gym.solver.methods import METHODS
 
 MAP_FORMAT = 2
 MAP = Kind("a map", rb'\A\{"format": ?\d+, ?"variant": ?"[^"]+", ?"capacity":', ".jsonl.gz")
@@ -85,8 +86,7 @@ def _read_entry(row: Any) -> Entry:
     match row:
         case {"deal": deal, "verdict": verdict, "positions": int(positions), "moves": str(moves)}:
             verdict = choose("verdict", verdict, VERDICTS)
-            # Format 1 names no method, and its losses all came from the exhaustive search.
-            method = row.get("method", EXHAUSTIVE if verdict == "lost" else None)
+            method = row.get("method")
             method = method if method is None else choose("method", method, METHODS)
             return Entry(parse_deal(deal), verdict, positions, moves, method)
     raise InputError(f"A row needs deal, verdict, positions and moves, not {quote(row)}.")
@@ -94,7 +94,7 @@ def _read_entry(row: Any) -> Entry:
 
 def _read_rows(rows: list[Any]) -> VerdictMap:
     match rows:
-        case [{"format": version}, *_] if version not in (1, MAP_FORMAT):
+        case [{"format": version}, *_] if version != MAP_FORMAT:
             raise InputError(
                 f"It has format {quote(version)}, and this release reads 1 to {MAP_FORMAT}."
             )
@@ -121,7 +121,7 @@ def read_map(path: Path, rules: Rules | None = None) -> VerdictMap:
             data = file.read(MAX_MAP_BYTES + 1)
         if len(data) > MAX_MAP_BYTES:
             raise InputError(f"It unpacks to more than the limit of {MAX_MAP_BYTES >> 20} MB.")
-        found = _read_rows([json.loads(line) for line in data.splitlines()])
+        found = _read_rows(upgrade_map([json.loads(line) for line in data.splitlines()]))
         if rules is not None and found.rules != rules:
             raise InputError(f"It is of {_rules_name(found.rules)}, not {_rules_name(rules)}.")
         return found
