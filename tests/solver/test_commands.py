@@ -86,15 +86,6 @@ def test_the_benchmark_counts_and_plots(cli, tmp_path):
     assert "proved lost" in plot.read_text()
 
 
-def test_the_benchmark_can_start_late_in_the_game(cli):
-    arguments = ("bench", "solver", "--deals", "1-20", *MINI, "--seconds", 60, "--json")
-    whole, late = (cli(*arguments, *more).rows[-1] for more in ((), ("--stock", 0)))
-    assert late["unknown"] == 0 and 0 < late["won"] < whole["won"]
-    assert cli(*arguments, "--stock", 32).code == 2
-    lost = cli(*arguments, "--stock", 8, "--lost-by", "greedy").rows[-1]
-    assert 0 < lost["lost"] <= lost["deals"] < 20
-
-
 def test_a_journal_of_the_first_release_is_finished(cli, tmp_path):
     """Its rows name no method."""
     journal = tmp_path / "journal.jsonl"

@@ -66,20 +66,20 @@ def codes(moves):
 @pytest.mark.parametrize("variant", [IN_SUIT, ALTERNATING])
 @pytest.mark.parametrize("house", HOUSE_RULES)
 def test_no_position_that_can_be_won_is_lost(variant, house):
-    """The direct search sees every position, and the formula, which costs more, every twelfth."""
+    """The direct search sees every position, and the formula, which costs more, every 15th."""
     seen = Counter()
-    for number, game in enumerate(positions(250 * SCALE, variant, *house)):
+    for number, game in enumerate(positions(300 * SCALE, variant, *house)):
         real = finished(ExhaustiveSearch(game.state, 256 << 20))
         search = finished(RelaxedSearch(relaxed := relax(game.state), 16 << 20))
         assert (real.verdict, search.verdict) != ("won", "lost"), game.position()
         seen[real.verdict, search.verdict] += 1
-        if number % 12:
+        if number % 15:
             continue
         if real.verdict == "won":
             assert satisfies_formula(game.state, real.line()), game.position()
         elif search.verdict == "lost" or variant == IN_SUIT:
             assert satisfiable(write_formula(relaxed).cnf) == (search.verdict != "lost")
-    assert min(seen["won", "unknown"], seen["lost", "lost"]) >= 20
+    assert min(seen["won", "unknown"], seen["lost", "lost"]) >= 30 * SCALE
 
 
 @pytest.mark.parametrize(("variant", "count"), [("forty-thieves", 600), (ALTERNATING, 60)])

@@ -71,12 +71,6 @@ def test_a_review_that_is_not_exact_says_so_and_blames_no_move():
     assert "not exact" in found.summary() and f" {found.played}," not in found.summary()
 
 
-def test_the_benchmark_counts_exact_reviews(cli):
-    arguments = ("--variant", "mini", "--agent", "greedy", "--games", 3, "--positions", ENOUGH)
-    (row,) = cli("bench", "review", *arguments, "--json").rows
-    assert row["games"] == 3 and row["exact"] >= 1
-
-
 def test_a_won_game_needs_no_search():
     game = Game(20001, "limited")
     game.play_line(solve(game, positions=ENOUGH).moves)

@@ -53,7 +53,11 @@ def satisfies_formula(start: State, line: Iterable[int]) -> bool:
     bounds = Cnf(formula.cnf.variables)
     if search.bounds:
         require_bounds(bounds, formula, search.bounds)
-    with Minisat22([[each] for each in formula.literals_of(first_moves(game, start, line))]) as sat:
+    order = formula.literals_of(first_moves(game, start, line))
+    # Most clauses are settled by the order alone, and need not be handed to the solver one by one.
+    is_true = np.zeros(2 * bounds.variables + 1, np.bool_)  # negative literals count from the end
+    is_true[order] = True
+    with Minisat22([[literal] for literal in order]) as sat:
         for block in (*formula.cnf.blocks(), *bounds.blocks()):
-            sat.append_formula(block.tolist())
+            sat.append_formula(block[~is_true[block].any(1)].tolist())
         return search.verdict != "lost" and bool(sat.solve())
