@@ -50,9 +50,9 @@ def build_map(
     ray: str | None = None,
     journal: Path | None = None,
 ) -> VerdictMap:
-    """Solve those of `deals` that have no verdict yet, and write the map to `path`.
+    """Solve those of `deals` that the map `earlier` has not decided, and write a map to `path`.
 
-    It also holds every deal of the map `earlier`, and of the map that is at `path` already.
+    It also holds every deal of `earlier`, and of the map that is at `path` already.
     `limits` must have a budget of positions. The other arguments are those of `solve_deals`.
     """
     assert limits.positions is not None
@@ -60,11 +60,11 @@ def build_map(
     entries: dict[int, Entry] = {}
     if earlier:
         _take_over(entries, earlier, rules)
+    rest = [deal for deal in deals if deal not in entries or entries[deal].verdict == "unknown"]
     if is_of_kind(path, MAP):
         _take_over(entries, path, rules)
     if len({*entries, *deals}) > MAX_MAP_DEALS:
         raise InputError(f"A map holds at most {MAX_MAP_DEALS:,} deals.")
-    rest = [deal for deal in deals if deal not in entries or entries[deal].verdict == "unknown"]
     rows = solve_deals(rules, rest, limits, workers=workers, ray=ray, journal=journal)
     with contextlib.closing(rows), progress(len(rest)) as advance:
         for entry in map(_entry_of, rows):
