@@ -1,7 +1,7 @@
 """The exact solver, which sees the stock. Start at `solve`, or at `review` for a played game.
 
-Beams find wins (`beam`, `beams`). A depth-first search of every position (`exhaustive`) decides
-small games. Full deals are proved lost in the easier game of `relaxed`, whose wins in turn steer
-the beam (`steering`). `portfolio` runs these methods in the shares that `schedule` gives them, and
-`maps` stores their verdicts.
+Beams find wins (`macros` for full deals in suit, else `beam`). A depth-first search of every
+position (`exhaustive`) decides small games. Full deals are proved lost in the easier game of
+`relaxed`, whose wins in turn steer the beams (`steering`). `portfolio` runs these methods in the
+shares that `schedule` gives them.
 """

@@ -1,4 +1,7 @@
-"""Series of beams: each that fails is followed by a wider or a different one."""
+"""Series of beams: each that fails is followed by a wider or a different one.
+
+Positions that suit them get the beams of `macros`, and all others beams of single moves.
+"""
 
 import functools
 import itertools
@@ -14,8 +17,12 @@ from ft_gym.rules.variants import Variant
 from ft_gym.search.evaluator import Evaluator, for_another_thread, make_evaluator
 from ft_gym.search.tree import MAX_NODES
 from ft_gym.solver.beam import Beam, BeamShape
+from ft_gym.solver.macros.beam import MacroBeam
+from ft_gym.solver.macros.series import steered_macro_beams, suits_macro_beams, widening_macro_beams
 from ft_gym.solver.relaxed.game import Integers, RelaxedGame
 from ft_gym.solver.steering import prices_along
+
+AnyBeam = Beam | MacroBeam
 
 GUIDE = Path(__file__).with_name("guide.safetensors")
 """A value network that sees the stock, from the configs `guide` and then `guide-rivals`."""
@@ -49,8 +56,10 @@ def _fits(shape: BeamShape, start: State, memory: int) -> bool:
     return shape.bytes_needed(int(start[STOCK_SIZE])) <= memory and shape.most_nodes <= MAX_NODES
 
 
-def widening_beams(start: State, variant: Variant, memory: int) -> Iterator[Beam]:
+def widening_beams(start: State, variant: Variant, memory: int) -> Iterator[AnyBeam]:
     """Ever wider beams, and when no wider one fits in `memory`, the widest under other seeds."""
+    if suits_macro_beams(start):
+        yield from widening_macro_beams(start, memory)
     guided = _has_guide(variant)
     # The planner's endgames have so few cards to draw, and its games must not depend on the guide.
     for shape in _GUIDED_OPENING if guided and start[STOCK_SIZE] > COPIES else _OPENING:
@@ -65,8 +74,10 @@ def widening_beams(start: State, variant: Variant, memory: int) -> Iterator[Beam
 
 def steered_beams(
     start: State, variant: Variant, memory: int, game: RelaxedGame, wins: Sequence[Integers]
-) -> Iterator[Beam]:
+) -> Iterator[AnyBeam]:
     """Beams that follow the latest of some relaxed `wins`, a list that may grow meanwhile."""
+    if suits_macro_beams(start):
+        yield from steered_macro_beams(start, memory, game, wins)
 
     def shape_of(width: int, seed: int) -> BeamShape:
         nodes, endgame = _STEERED_NODES_PER_WIDTH * width, _STEERED_ENDGAME_PER_WIDTH * width
@@ -93,7 +104,7 @@ class BeamSeries:
         positions: How many positions the beams have made.
     """
 
-    def __init__(self, next_beam: Callable[[], Beam]) -> None:
+    def __init__(self, next_beam: Callable[[], AnyBeam]) -> None:
         self.verdict, self.finished, self.positions = "unknown", False, 0
         self._line: list[int] = []
         self._slices = self._run(next_beam)
@@ -106,7 +117,7 @@ class BeamSeries:
         """After a win, its moves with the automatic ones spelled out."""
         return self._line
 
-    def _run(self, next_beam: Callable[[], Beam]) -> Iterator[None]:
+    def _run(self, next_beam: Callable[[], AnyBeam]) -> Iterator[None]:
         while True:
             beam, before = next_beam(), self.positions
             for _ in beam.run():

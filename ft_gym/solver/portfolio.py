@@ -8,8 +8,7 @@ import numpy as np
 
 from ft_gym.game import Game
 from ft_gym.rules.moves import Moves
-from ft_gym.solver.beam import Beam
-from ft_gym.solver.beams import BeamSeries, widening_beams
+from ft_gym.solver.beams import AnyBeam, BeamSeries, widening_beams
 from ft_gym.solver.budget import Budget
 from ft_gym.solver.exhaustive import ExhaustiveSearch
 from ft_gym.solver.line_check import wins
@@ -118,7 +117,7 @@ class Portfolio:
         self._started.append(beams := BeamSeries(self._next_beam))
         return beams
 
-    def _next_beam(self) -> Beam:
+    def _next_beam(self) -> AnyBeam:
         with self._lock:
             return next(self._beams)
 

@@ -4,8 +4,7 @@ from collections.abc import Callable, Collection
 
 from ft_gym.rules.state import State
 from ft_gym.rules.variants import Variant
-from ft_gym.solver.beam import Beam
-from ft_gym.solver.beams import BeamSeries, steered_beams
+from ft_gym.solver.beams import AnyBeam, BeamSeries, steered_beams
 from ft_gym.solver.methods import PROVER, RELAXED_SEARCH, STEERED_BEAM, Scheduled
 from ft_gym.solver.relaxed.game import relax
 from ft_gym.solver.relaxed.prover import Prover
@@ -54,7 +53,7 @@ class RelaxedMethods:
         ]
         self.scheduled = [each for each in every if each.name in names]
 
-    def _follow_the_latest_win(self) -> Beam:
+    def _follow_the_latest_win(self) -> AnyBeam:
         self._wins_followed = len(self.prover.wins)
         return next(self._beams)
 

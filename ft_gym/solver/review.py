@@ -232,7 +232,10 @@ def review(
     """
     check_limits(seconds, positions, memory)
     require_stock(game)
-    warm_up()
+    start = game.copy()
+    while start.undo():
+        pass
+    warm_up(start)
     budget = Budget(seconds, positions, stop)
     search = _Bisection(game, budget, memory)
     for probe in _probes():

@@ -8,11 +8,14 @@ the budget, so a larger budget only carries on from where a smaller one stopped.
 from typing import NamedTuple
 
 from ft_gym.rules.state import HOME_COUNT, RANKS, STOCK_SIZE, State
+from ft_gym.solver.macros.series import suits_macro_beams
 
 _SMALL_GAME = 72  # cards not yet home, up to which the exhaustive search is often quick
 _LONG_STOCK = 36  # cards to draw, above which the exhaustive search seldom finishes
 # The beams get this far before the prover starts. By then they have won most of what they will.
-_CLOCK_FOR_A_DRAW_SQUARED = 56
+_CLOCK_FOR_A_DRAW_SQUARED, _WITH_MACRO_BEAMS = 56, 24
+# Most proofs come within so many ticks of its start. Later it mostly seeks relaxed wins.
+_TICKS_FOR_PROOFS = 150_000
 # Just before that, the relaxed search gets this much work in so many ticks, to find bounds.
 _FOR_BOUNDS, _TICKS_FOR_BOUNDS = 80_000, 40_000
 _MOST_FOR_THE_PROVER = 512 << 20
@@ -59,14 +62,15 @@ def schedule_for(start: State) -> Schedule:
     else:
         opening = 40_000
         exhaustive = Allowance(0, 500, 1 / 4, opening, 1 / 16 if draws > _LONG_STOCK else 1 / 4)
-    proving = max(_CLOCK_FOR_A_DRAW_SQUARED * draws**2, opening + 20_000)
+    ticks = _WITH_MACRO_BEAMS if suits_macro_beams(start) else _CLOCK_FOR_A_DRAW_SQUARED
+    proving = max(ticks * draws**2, opening + 20_000)
     bounding = max(proving - _TICKS_FOR_BOUNDS, opening)
     relaxed = Allowance(bounding, 0, _FOR_BOUNDS / (proving - bounding), proving, 1)
     return Schedule(
         exhaustive,
         relaxed,
-        Allowance(proving, 300_000, 6, proving, 6),
-        Allowance(0, 150_000, 4, 0, 4),
+        Allowance(proving, 300_000, 6, proving + _TICKS_FOR_PROOFS, 3),
+        Allowance(0, 50_000, 1.5, 0, 1.5),
     )
 
 

@@ -18,6 +18,7 @@ from ft_gym.solver.budget import DEFAULT_MEMORY, MIN_MEMORY, Budget, check_limit
 from ft_gym.solver.exhaustive import ExhaustiveSearch
 from ft_gym.solver.exhaustive_kernels import PRUNING, pruning_without
 from ft_gym.solver.line_check import wins
+from ft_gym.solver.macros.series import suits_macro_beams, widening_macro_beams
 from ft_gym.solver.methods import METHODS
 from ft_gym.solver.portfolio import Portfolio
 from ft_gym.solver.relaxed.game import relax
@@ -29,6 +30,7 @@ MAX_THREADS = 256
 """The most `workers` for one position."""
 
 _WARMING_POSITIONS = 4096
+_EASY_DEAL = 20002  # the narrowest macro beam wins it, and so uses every kernel
 
 
 @dataclass(frozen=True)
@@ -54,8 +56,7 @@ class Solution:
 
 
 @functools.cache
-def warm_up() -> None:
-    """Load or compile every kernel, so that no budget pays for it."""
+def _warm_up_every_search() -> None:
     game = Game(1, "ranks=3,columns=4,depth=2")
     search = ExhaustiveSearch(game.state, MIN_MEMORY)
     while not search.finished:
@@ -67,6 +68,19 @@ def warm_up() -> None:
         pass
     spell_line(game.state, [])
     RelaxedSearch(relax(game.state), MIN_MEMORY).advance(_WARMING_POSITIONS)
+
+
+@functools.cache
+def _warm_up_macro_beams() -> None:
+    for _ in next(widening_macro_beams(Game(_EASY_DEAL).state, MIN_MEMORY)).run():
+        pass
+
+
+def warm_up(game: Game) -> None:
+    """Load or compile every kernel that solving `game` needs, so that no budget pays for it."""
+    _warm_up_every_search()
+    if suits_macro_beams(game.state):
+        _warm_up_macro_beams()
 
 
 def solve(
@@ -104,7 +118,7 @@ def solve(
         raise InputError(f"workers must be 1 to {MAX_THREADS}, not {quote(workers)}.")
     methods, pruning = all_but(without)
     require_stock(game)
-    warm_up()
+    warm_up(game)
     threads = min(workers, memory // MIN_MEMORY) if positions is None else 1
     budget = Budget(seconds, positions, stop)
     search = Portfolio(game, budget, int(memory), threads, methods, pruning)
