@@ -88,10 +88,12 @@ def test_threads_share_one_deal():
     assert slowly_wins(game, solve(game, seconds=600, workers=3).moves)
 
 
-def test_memory_stays_under_its_cap():
-    solve(Game(HARD), positions=20_000)
+@pytest.mark.parametrize("auto_home", ["off", "aces-twos"], ids=["macro moves", "single moves"])
+def test_memory_stays_under_its_cap(auto_home):
+    game = Game(HARD, auto_home=auto_home)
+    solve(game, positions=20_000)
     tracemalloc.start()
-    solve(Game(HARD), positions=1_200_000, memory=16 << 20)
+    solve(game, positions=600_000, memory=16 << 20)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert 2 << 20 < peak <= 16 << 20

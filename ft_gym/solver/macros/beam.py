@@ -262,10 +262,10 @@ class MacroBeam:
                 self.way.insert(0, (each, entry))
                 entry = int(each.origins[entry - each.first])
         macros = [(each.drawn, int(each.macros[entry - each.first])) for each, entry in self.way]
-        self.line = spell_line(self._start, _moves_of(self._start, macros))
+        self.line = spell_line(self._start, moves_of(self._start, macros))
 
 
-def _moves_of(start: State, macros: list[tuple[int, int]]) -> Iterator[int]:
+def moves_of(start: State, macros: list[tuple[int, int]]) -> Iterator[int]:
     """The moves, as `spell_line` takes them, of macro moves that each come after so many draws."""
     deal, (table,) = first_table(start)
     joins, draws = np.empty(MAX_MOVES, np.int16), 0

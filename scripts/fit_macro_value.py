@@ -1,0 +1,114 @@
+"""Fits the network that rates the tables of the solver's macro beams.
+
+Beams with the shipped weights search training deals. Wherever a beam that went on to win chose
+among tables, a new network learns to tell the one that led to the win from a sample of the others.
+The shipped weights come from three such rounds, of which the first began with a hand-written score.
+"""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from safetensors.numpy import load_file, save
+
+from ft_gym import Game
+from ft_gym._outputs import Kind, claim, write_output
+from ft_gym.rules.deals import TRAINING_DEALS
+from ft_gym.solver.macros.beam import Indices, MacroBeam, Values
+from ft_gym.solver.macros.tables import Tables
+from ft_gym.solver.macros.value import DRAWING, HIDDEN, INPUTS, WEIGHTS, make_network, write_inputs
+
+NETWORK = Kind("a network for macro beams", rb'"hidden\.weight".*"out\.weight"', ".safetensors")
+WIDTHS = (96, 768)  # the wider beam runs only where the narrower has failed
+RIVALS_KEPT, RIVALS_AT_RANDOM = 4, 8
+BATCH, EPOCHS, LEARNING_RATE, WEIGHT_DECAY = 256, 5, 0.01, 0.02
+
+Example = tuple[NDArray[np.int8], int]  # the inputs of the winner and its rivals, and the output
+
+
+class RecordingBeam(MacroBeam):
+    """A beam that remembers its choices."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._choices: list[tuple[int, int, int, Tables, Tables]] = []
+        self._generator = np.random.default_rng(0)
+
+    def _choose(self, tables: Tables, values: Values, count: int, purpose: int) -> Indices:
+        chosen = super()._choose(tables, values, count, purpose)
+        if len(chosen) > 1:
+            choice = self._generator.choice
+            rivals = tables[[*choice(chosen, RIVALS_KEPT), *choice(len(tables), RIVALS_AT_RANDOM)]]
+            drawn = self._drawn - (purpose == DRAWING)
+            self._choices.append((purpose, drawn, self._entries, tables[chosen], rivals))
+        return chosen
+
+    def examples(self) -> Iterator[Example]:
+        """After a win, an example for each choice that kept a table on the way to it."""
+        of_round = {each.first: entry - each.first for each, entry in self.way}
+        for purpose, drawn, first, kept, rivals in self._choices:
+            if purpose == DRAWING:
+                entry = max([0, *(entry for each, entry in self.way if each.drawn <= drawn)])
+                winner = kept[kept["origin"] == entry][0]
+            elif first in of_round:
+                winner = kept[of_round[first]]
+            else:
+                continue
+            inputs = np.empty((1 + len(rivals), INPUTS), np.float32)
+            for table, row in zip([winner, *rivals], inputs, strict=True):
+                write_inputs(self._deal, table, drawn, row)
+            yield inputs.clip(-127, 127).astype(np.int8), purpose
+
+
+def collect(deals: range) -> Iterator[Example]:
+    """The examples from each of `deals` that a beam wins."""
+    network = make_network(load_file(WEIGHTS))
+    for deal in deals:
+        for width in WIDTHS:
+            beam = RecordingBeam(Game(deal).state, width, network)
+            for _ in beam.run():
+                pass
+            if beam.line is not None:
+                yield from beam.examples()
+                break
+
+
+def fit(examples: list[Example]) -> dict[str, NDArray[np.float32]]:
+    """Minimise the cross-entropy of picking each winner from among its rivals."""
+    torch.manual_seed(0)
+    inputs, outputs = (torch.tensor(np.array(part)) for part in zip(*examples, strict=True))
+    spread, mean = torch.std_mean(inputs[::7].flatten(0, 1).float(), 0)
+    spread = spread.clamp(min=0.5)
+    hidden, out = torch.nn.Linear(INPUTS, HIDDEN), torch.nn.Linear(HIDDEN, 2, bias=False)
+    batches = [batch for _ in range(EPOCHS) for batch in torch.randperm(len(inputs)).split(BATCH)]
+    optimizer = torch.optim.AdamW([*hidden.parameters(), out.weight], weight_decay=WEIGHT_DECAY)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, LEARNING_RATE, len(batches))
+    for batch in batches:
+        values = out(hidden((inputs[batch] - mean) / spread).relu())
+        loss = -values[range(len(batch)), :, outputs[batch]].log_softmax(1)[:, 0].mean()
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        schedule.step()
+    weight = hidden.weight / spread  # so that the solver need not scale its inputs
+    tensors = {"hidden.weight": weight, "hidden.bias": hidden.bias - weight @ mean}
+    return {name: t.detach().numpy() for name, t in (tensors | {"out.weight": out.weight}).items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", type=Path, help="the weights to write")
+    parser.add_argument("--deals", type=int, default=3000, help="how many training deals to search")
+    arguments = parser.parse_args()
+
+    claim(arguments.file, NETWORK)
+    weights = fit(list(collect(TRAINING_DEALS[: arguments.deals])))
+    write_output(arguments.file, NETWORK, save(weights))
+
+
+if __name__ == "__main__":
+    main()
