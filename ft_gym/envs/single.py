@@ -137,7 +137,9 @@ class FortyThievesEnv(OneGame, gymnasium.Env[Any, Any]):
             raise batch.illegal(0, int(action))
         reward, flags, home, stock = batch.step_only_game(action)
         info: dict[str, Any] = {"action_mask": batch.masks.flatten(), "illegal": False}
+        terminated = truncated = False
         if flags or batch.uniform_info:  # most steps have nothing more to report
+            terminated, truncated = flags & TERMINATED != 0, flags & TRUNCATED != 0
             info = batch.info(0, info["action_mask"], flags)
             if flags & ILLEGAL:
                 batch.count_illegal(batch.everyone)
@@ -145,8 +147,11 @@ class FortyThievesEnv(OneGame, gymnasium.Env[Any, Any]):
             info["is_success"], info["home"] = home == batch.cards, home
             if not stock:
                 info.update(self._deal_info)
-        terminated, truncated = flags & TERMINATED != 0, flags & TRUNCATED != 0
-        return self._observation(), reward, terminated, truncated, info
+        if batch.keys or batch.render_mode:
+            observation = self._observation()
+        else:
+            observation = batch.observer.unchecked(batch.states)[0]
+        return observation, reward, terminated, truncated, info
 
     def _observation(self) -> Any:
         """The observation that ends a reset or a step, which is also when `human` renders."""
@@ -155,7 +160,7 @@ class FortyThievesEnv(OneGame, gymnasium.Env[Any, Any]):
             batch.show()
         if batch.keys:
             return batch.separate(batch.observe(), batch.everyone)[0]
-        return batch.observer.unchecked(batch.states)[0]
+        return batch.observe()[0]
 
 
 class RegisteredEnv(FortyThievesEnv):
