@@ -6,21 +6,23 @@ import pytest
 
 PROGRAM = """
 import os, signal
-import psutil, torch
+import gymnasium, psutil, torch
 import agents
-from tests.networks.positions import positions
 
 torch.set_num_threads(4)
-observations, masks = (part.numpy() for part in positions("forty-thieves", games=8))
 threads = psutil.Process().num_threads()
-expected = agents.load("ppo").act(observations, masks).tolist()
+agent = agents.load("ppo")
+envs = gymnasium.make_vec("ft_gym:FortyThieves-v0", num_envs=300, **agent.env_kwargs)
+observations, info = envs.reset(seed=0)
+masks = info["action_mask"]
+expected = agent.act(observations, masks).tolist()
 print(psutil.Process().num_threads() - threads, torch.get_num_threads(), flush=True)
 
 torch.ones(1 << 22).exp().sum()  # starts torch's threads, which the child will lack
 if not os.fork():
     signal.alarm(60)
     agents.load("dqn").act(observations, masks)
-    os._exit(agents.load("ppo").act(observations, masks).tolist() != expected)
+    os._exit(agent.act(observations, masks).tolist() != expected)
 print(os.wait()[1])
 """
 
