@@ -49,7 +49,7 @@ def json_values(pieces: Iterable[str], *, unpack: bool = False) -> Iterator[tupl
     between, pieces = _SPACE_OR_LIST if unpack else _SPACE, iter(pieces)
     text, line, start = "", 1, 0
     while True:
-        while len(text) - start < MAX_TEXT_BYTES and (piece := next(pieces, None)) is not None:
+        while len(text) - start <= MAX_TEXT_BYTES and (piece := next(pieces, None)) is not None:
             text, start = text[start:] + piece, 0
         if start == len(text):
             return
@@ -59,6 +59,9 @@ def json_values(pieces: Iterable[str], *, unpack: bool = False) -> Iterator[tupl
             except InputError as error:
                 raise InputError(f"Line {line}: {error}") from None
             except json.JSONDecodeError as error:
+                reached = len(text) if error.msg.startswith("Unterminated") else error.pos
+                if reached - start > MAX_TEXT_BYTES:  # the rest of the value has not been read
+                    raise InputError(f"Line {line} starts a value of more than 1 MB.") from None
                 line += text.count("\n", start, error.pos)
                 reason = error.msg.removesuffix(" at").removesuffix(" starting")
                 raise InputError(

@@ -225,6 +225,13 @@ def test_a_game_is_found_in_a_large_file_in_little_memory(write, encoding):
         load_game(path, deal=3)
 
 
+@pytest.mark.parametrize("extra", ["x" * 2**21, [True] * 2**19], ids=["text", "list"])
+def test_a_game_past_the_limit_is_not_called_malformed(write, extra):
+    path = write(f"{json.dumps(GAME)}\n{json.dumps(GAME | {'extra': extra})}")
+    with pytest.raises(InputError, match="Line 2 starts a value of more than 1 MB"):
+        load_games(path)
+
+
 def test_an_illegal_move_in_a_game_names_the_line_the_move_and_the_rule(write):
     path = write(f"{json.dumps(GAME)}\n\n{json.dumps(GAME | {'moves': ['d', '0-1']})}")
     with pytest.raises(IllegalMoveError, match=r"Line 3: Move 2: 0-1 is illegal: 7D cannot go on"):
