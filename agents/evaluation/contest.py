@@ -1,6 +1,5 @@
 """A contest: who plays which deals, under which rules. `make_contest` checks what a user gave."""
 
-import operator
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -20,8 +19,9 @@ from agents.players.registry import (
     whoever_plays,
 )
 from agents.players.solving import SolverPlayer
-from ft_gym._errors import InputError, quote
+from ft_gym._errors import InputError
 from ft_gym.formats.deal_files import Note
+from ft_gym.mdp.checks import read_count
 from ft_gym.rules.variants import Rules, Variant, make_rules
 
 MAX_ENTRANTS = 100
@@ -110,14 +110,6 @@ def _rules_for(
     return make_rules(variant, capacity, auto_home)
 
 
-def whole_number(what: str, value: Any, lowest: int, highest: int) -> int:
-    """`value` as an `int`, or an `InputError` that names it as `what`."""
-    if not hasattr(value, "__index__") or not lowest <= value <= highest:
-        limits = f"from {lowest:,} to {highest:,}"
-        raise InputError(f"{what} must be a whole number {limits}, not {quote(value)}.")
-    return operator.index(value)
-
-
 def make_contest(
     agents: Any,
     deals: Deals,
@@ -140,7 +132,7 @@ def make_contest(
     Raises:
         InputError: Anything is wrong that can be known before play begins.
     """
-    seed = whole_number("The seed", seed, 0, MAX_SEED)
+    seed = read_count(seed, "The seed", 0, MAX_SEED)
     named = [] if agents is None else _resolved(agents)
     rules = _rules_for([spec for _, spec in named], variant, capacity, auto_home)
     numbers = evaluation_deals(deals, rules, note)

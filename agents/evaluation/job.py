@@ -4,7 +4,7 @@ import contextlib
 import functools
 import hashlib
 import math
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from agents._jobs.pool import Pool
 from agents._jobs.progress import progress
 from agents.evaluation.contest import Contest
 from agents.evaluation.entrants import Entrant, PlayedGames
+from agents.evaluation.games_file import GameWriter
 from agents.evaluation.results import LINES_KEPT, AgentGames, Evaluation
 from ft_gym._errors import InputError
 from ft_gym.formats.records import game_record
@@ -114,20 +115,16 @@ def play_batches(
 def play_contest(
     contest: Contest,
     pool: Pool,
-    *,
-    journal: Path | None = None,
-    on_game: Callable[[dict[str, Any]], object] | None = None,
-    into: Evaluation | None = None,
-    verbose: bool = True,
-) -> Evaluation:
-    """Play a contest, as `play_batches` does, and gather its results.
+    evaluation: Evaluation,
+    journal: Path | None,
+    on_game: GameWriter | None,
+    verbose: bool,
+) -> None:
+    """Play a contest, as `play_batches` does, into an empty evaluation.
 
-    Args:
-        on_game: Gets each game's record.
-        into: An empty evaluation to fill. Each entrant joins it as it finishes, so the caller
-            still has those after Ctrl-C.
+    Each entrant joins `evaluation` as it finishes, so the caller still has those after Ctrl-C.
+    `on_game` gets each game's record.
     """
-    evaluation = into or Evaluation.of(contest)
     batches = play_batches(contest, pool, journal, all_lines=bool(on_game), verbose=verbose)
     games = None
     with contextlib.closing(batches):  # so that the journal is free again, whatever happens here
@@ -140,4 +137,3 @@ def play_contest(
             if len(games.home) == contest.share(entrant):
                 evaluation.finish(games)
                 games = None
-    return evaluation

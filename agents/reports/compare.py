@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Final, Literal
 
 from agents._jobs.pool import Pool
-from agents.evaluation.contest import Contest, each_once, make_contest, whole_number
+from agents.evaluation.contest import Contest, each_once, make_contest
 from agents.evaluation.deal_sets import Deals, evaluation_deals
 from agents.evaluation.games_file import games_file
 from agents.evaluation.job import pickled_objects, play_contest
@@ -23,6 +23,7 @@ from agents.reports.report import Report
 from agents.reports.results import Results
 from agents.reports.terminal import print_headline, print_report
 from ft_gym._errors import InputError
+from ft_gym.mdp.checks import read_count
 from ft_gym.rules.variants import Rules, Variant
 
 YARDSTICK = "lookahead"  # it learns nothing, and is in every comparison that we choose
@@ -112,10 +113,10 @@ def evaluate(
         InputError: An argument cannot be used, or an agent of your own raised an exception or
             made an illegal move. The message then names the deal and the move.
     """
-    megabytes = whole_number("solver_memory", solver_memory, 1, _MAX_SOLVER_MEGABYTES)
+    megabytes = read_count(solver_memory, "solver_memory", 1, _MAX_SOLVER_MEGABYTES)
     solver = SolverPlayer(solver_seconds, solver_positions, megabytes << 20)
     if solver_deals is not None:
-        solver_deals = whole_number("solver_deals", solver_deals, 1, sys.maxsize)
+        solver_deals = read_count(solver_deals, "solver_deals", 1, sys.maxsize)
     note = None if verbose else warnings.warn
     use_map = solver_seconds is None and solver_positions is None
     contest = make_contest(
@@ -156,9 +157,7 @@ def compare(contest: Contest, pool: Pool, outputs: Outputs) -> Results:
     evaluation, journal, verbose = Evaluation.of(contest), outputs.journal, outputs.verbose
     try:
         with games_file(outputs.games) as on_game:
-            play_contest(
-                contest, pool, journal=journal, on_game=on_game, into=evaluation, verbose=verbose
-            )
+            play_contest(contest, pool, evaluation, journal, on_game, verbose)
     except KeyboardInterrupt:
         pool.close()
         if verbose:
