@@ -49,7 +49,7 @@ def claim_report(folder: Path, keep: Sequence[str | os.PathLike[str]] = ()) -> N
 
 def write_report(report: Report, folder: Path) -> Path:
     """Write every file, replacing those of an earlier report, and return the page's path."""
-    from agents.reports import charts
+    from agents.reports import charts  # it loads Matplotlib
     from agents.reports.page import render_page
 
     claim_report(folder)
@@ -68,15 +68,16 @@ def write_report(report: Report, folder: Path) -> Path:
     }
     texts = {
         "report.json": json.dumps(_document(evaluation, figures)) + "\n",
-        "deals.csv": _csv(_DEAL_COLUMNS, _deal_rows(evaluation)),
+        "deals.csv": _csv(["deal", "agent", "won", "home", "verdict"], _deal_rows(evaluation)),
         "summary.md": _summary(report),
         "win-rates.svg": charts.win_rates(report),
         "thinking-time.svg": charts.thinking_time(report),
-        PAGE: render_page(report),
     }
+    texts[PAGE] = render_page(report, texts["win-rates.svg"], texts["thinking-time.svg"])
     for name, rows in figures.items():
         if flat := [_flat(row) for row in rows]:
-            texts[f"{name}.csv"] = _csv(list(dict.fromkeys(itertools.chain(*flat))), flat)
+            columns = list(dict.fromkeys(itertools.chain(*flat)))
+            texts[f"{name}.csv"] = _csv(columns, (map(row.get, columns) for row in flat))
     write_together({folder / name: text for name, text in texts.items()})
     for stale in _SIGNATURES.keys() - texts.keys():
         (folder / stale).unlink(missing_ok=True)
@@ -94,15 +95,11 @@ def _document(evaluation: Evaluation, figures: dict[str, list[Row]]) -> Row:
     }
 
 
-_DEAL_COLUMNS = ["deal", "agent", "won", "home", "verdict"]
-
-
-def _deal_rows(evaluation: Evaluation) -> Iterator[Row]:
+def _deal_rows(evaluation: Evaluation) -> Iterator[tuple[int, str, int, int, str]]:
     for games in evaluation.finished:
         for deal, home in zip(evaluation.deals, games.home, strict=False):
             won = int(home == evaluation.rules.variant.cards)
-            values = (deal, games.name, won, home, evaluation.verdicts.get(deal, "unknown"))
-            yield dict(zip(_DEAL_COLUMNS, values, strict=True))
+            yield deal, games.name, won, home, evaluation.verdicts.get(deal, "unknown")
 
 
 def _flat(row: Row) -> Row:
@@ -124,11 +121,11 @@ def _cell(value: Any) -> Any:
     return "'" + text if text.lstrip().startswith(_FORMULA_STARTS) else text
 
 
-def _csv(columns: list[str], rows: Iterable[Row]) -> str:
+def _csv(columns: list[str], rows: Iterable[Iterable[Any]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(columns)
-    writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+    writer.writerows(map(_cell, row) for row in rows)
     return text.getvalue()
 
 
@@ -147,8 +144,6 @@ def _markdown(table: tables.Table) -> str:
 
 
 def _summary(report: Report) -> str:
-    shown = [tables.win_rates(report)]
-    if report.has_seeds:
-        shown += [tables.configs(report), tables.config_differences(report)]
+    shown = tables.brief(report, with_differences=False)
     setting = _escaped(tables.printable(report.setting)) + "\n"
-    return "\n".join([setting, *(_markdown(table) for table in shown if table.sections)])
+    return "\n".join([setting, *map(_markdown, shown)])

@@ -1,7 +1,5 @@
 """A report as one HTML page that needs no other file and no network."""
 
-import functools
-
 import jinja2
 
 import ft_gym
@@ -11,47 +9,39 @@ from agents.reports.replays import choose_replays
 from agents.reports.report import Report
 
 _PAIRS_SHOWN = 21  # all pairs of seven agents; a longer table starts folded
+# Every value is escaped, unless a template marks it `safe`, as it does our own SVG.
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("agents.reports"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
 
 
-@functools.cache
-def _templates() -> jinja2.Environment:
-    """Every value is escaped, unless a template marks it `safe`, as it does our own SVG."""
-    return jinja2.Environment(
-        loader=jinja2.PackageLoader("agents.reports"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-
-
-def render_page(report: Report) -> str:
-    """The page's text. Sections with nothing to show are left out."""
+def render_page(report: Report, win_rates: str, thinking_time: str) -> str:
+    """The page's text, given the two charts that are files too. Empty sections are left out."""
     pairs = report.evaluation.pairs()
     configs = [tables.configs, tables.config_differences] if report.has_seeds else []
-    return (
-        _templates()
-        .get_template("report.html")
-        .render(
-            setting=tables.printable(report.setting),
-            win_rates=tables.win_rates(report),
-            configs=[table(report) for table in configs],
-            differences=tables.differences(report, pairs, holm=True),
-            folded_pairs=len(pairs) if len(pairs) > _PAIRS_SHOWN else 0,
-            charts={
-                "win_rates": charts.win_rates(report),
-                "thinking_time": charts.thinking_time(report),
-                "cards_home": charts.cards_home(report),
-                "learning_curves": charts.learning_curves(report.groups),
-            },
-            replays=choose_replays(report.evaluation),
-            release=ft_gym.__version__,
-            report_format=RESULTS_FORMAT,
-        )
+    return _TEMPLATES.get_template("report.html").render(
+        setting=tables.printable(report.setting),
+        win_rates=tables.win_rates(report),
+        configs=[table(report) for table in configs],
+        differences=tables.differences(report, pairs, holm=True),
+        folded_pairs=len(pairs) if len(pairs) > _PAIRS_SHOWN else 0,
+        charts={
+            "win_rates": win_rates,
+            "thinking_time": thinking_time,
+            "cards_home": charts.cards_home(report),
+            "learning_curves": charts.learning_curves(report.groups),
+        },
+        replays=choose_replays(report.evaluation),
+        release=ft_gym.__version__,
+        report_format=RESULTS_FORMAT,
     )
 
 
 def render_tables(report: Report) -> str:
     """The terminal's tables as a piece of HTML, for a notebook."""
-    template = _templates().get_template("notebook.html")
+    template = _TEMPLATES.get_template("notebook.html")
     return template.render(setting=tables.printable(report.setting), tables=tables.brief(report))

@@ -2,7 +2,6 @@
 
 import io
 import os
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +15,6 @@ from agents.reports.terminal import print_tables
 
 class Result(dict[str, Any]):
     """One row of figures. Its keys are those of `--json`, and can also be read as attributes."""
-
-    def __init__(self, row: Mapping[str, Any]) -> None:
-        super().__init__(row)
 
     def __getattr__(self, key: str) -> Any:
         try:

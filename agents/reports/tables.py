@@ -47,13 +47,15 @@ def _p_value(p_value: float) -> str:
 
 def _difference(row: Row) -> list[str]:
     low, high = row["interval"]
-    return [f"{100 * row['difference']:+.1f}", f"{100 * low:+.1f} to {100 * high:+.1f}"]
+    points, interval = f"{100 * row['difference']:+.1f}", f"{100 * low:+.1f} to {100 * high:+.1f}"
+    return [points, interval, _p_value(row["p_value"])]
 
 
-def _by_sight(rows: Sequence[Row], cells: Sequence[list[str]]) -> dict[str, list[list[str]]]:
+def _by_sight(peeks: Sequence[bool], cells: Sequence[list[str]]) -> dict[str, list[list[str]]]:
+    """A table's sections: its fair rows, and those whose agent sees the stock."""
     sections: dict[str, list[list[str]]] = {"": [], SEES_STOCK: []}
-    for row, line in zip(rows, cells, strict=True):
-        sections[SEES_STOCK if row["sees_stock"] else ""].append(line)
+    for peek, line in zip(peeks, cells, strict=True):
+        sections[SEES_STOCK if peek else ""].append(line)
     return {heading: lines for heading, lines in sections.items() if lines}
 
 
@@ -77,7 +79,7 @@ def win_rates(report: Report) -> Table:
     ]
     headers = ["agent", "wins", "win rate", "95% interval"]
     headers += ["of winnable"] * winnable + ["bounds"] * bounds + ["home", "seconds"]
-    return Table(headers, _by_sight(rows, cells), _notes(report))
+    return Table(headers, _by_sight([row["sees_stock"] for row in rows], cells), _notes(report))
 
 
 def _winnable_note(row: Row) -> str:
@@ -158,28 +160,25 @@ def _notes(report: Report) -> list[str]:
 def differences(report: Report, pairs: Sequence[Row], *, holm: bool = False) -> Table:
     """Paired differences, apart where one side sees the stock."""
     peeking = {row["agent"] for row in report.summaries if row["sees_stock"]}
-    sections: dict[str, list[list[str]]] = {"": [], SEES_STOCK: []}
-    for row in pairs:
-        sections[SEES_STOCK if row["first"] in peeking else ""].append(
-            [
-                printable(row["first"]),
-                printable(row["second"]),
-                f"{row['only_first']:,} : {row['only_second']:,}",
-                *_difference(row),
-                _p_value(row["p_value"]),
-                *[_p_value(row["p_holm"])] * holm,
-            ]
-        )
+    cells = [
+        [
+            printable(row["first"]),
+            printable(row["second"]),
+            f"{row['only_first']:,} : {row['only_second']:,}",
+            *_difference(row),
+            *[_p_value(row["p_holm"])] * holm,
+        ]
+        for row in pairs
+    ]
+    note = (
+        "Won alone: the deals that only the agent won, and those that only its rival won. "
+        "Points: its win rate less its rival's, in percentage points, on the deals that both "
+        "played. p is from McNemar's exact test."
+    )
     return Table(
         ["agent", "against", "won alone", "points", "95% interval", "p", *["p, Holm"] * holm],
-        {heading: lines for heading, lines in sections.items() if lines},
-        [
-            "Won alone: the deals that only the agent won, and those that only its rival won. "
-            "Points: its win rate less its rival's, in percentage points, on the deals that both "
-            "played. p is from McNemar's exact test."
-            + " Holm's p allows for every test in this table."
-            * holm
-        ],
+        _by_sight([row["first"] in peeking for row in pairs], cells),
+        [note + " Holm's p allows for every test in this table." * holm],
         name_columns=2,
     )
 
@@ -210,7 +209,7 @@ def configs(report: Report) -> Table:
     ]
     return Table(
         ["config", "seeds", f"wins of {rows[0]['deals']:,}", "mean", "95% interval", "home"],
-        _by_sight(rows, cells),
+        _by_sight([row["sees_stock"] for row in rows], cells),
         ["Student's interval over seeds: it shows the luck of training, on these deals."],
     )
 
@@ -218,12 +217,7 @@ def configs(report: Report) -> Table:
 def config_differences(report: Report) -> Table:
     """Differences between configs, with no rows unless two have several seeds."""
     cells = [
-        [
-            printable(row["first"]),
-            printable(row["second"]),
-            *_difference(row),
-            _p_value(row["p_value"]),
-        ]
+        [printable(row["first"]), printable(row["second"]), *_difference(row)]
         for row in group_pairs(report.groups)
     ]
     return Table(
