@@ -7,7 +7,7 @@ torch inside their functions, so that `--help` is quick.
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module as _import_module
+from importlib import import_module
 
 import typer
 
@@ -45,15 +45,13 @@ def _application() -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    application.callback()(lambda: None)
     for name in _COMMANDS:
-        module = _import_module(f"agents.cli._{name.replace('-', '_')}")
+        module = import_module(f"agents.cli._{name.replace('-', '_')}")
         if isinstance(module.command, typer.Typer):
             application.add_typer(module.command, name=name)
         else:
-            application.command(name, context_settings=getattr(module, "CONTEXT", None))(
-                module.command
-            )
+            context = getattr(module, "CONTEXT", None)
+            application.command(name, context_settings=context)(module.command)
     return application
 
 

@@ -34,9 +34,10 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Train a config with each change in turn, and compare on validation. Run again to resume."""
+    from agents.evaluation.contest import make_contest
     from agents.experiments.ablation import ablation_configs, train_ablation
     from agents.experiments.seeds import parse_seeds, training_pool
-    from agents.reports.compare import REPORT_FOLDER, YARDSTICK, Outputs, compare, make_contest
+    from agents.reports.compare import REPORT_FOLDER, YARDSTICK, Outputs, compare
     from agents.reports.files import claim_report
 
     base = base_config(config, settings, steps, variant, capacity)

@@ -13,7 +13,7 @@ from ft_gym.rules.moves import is_progress
 from ft_gym.rules.notation import parse_move
 from ft_gym.rules.positions import Position as CheckedPosition
 from ft_gym.rules.positions import read_position
-from ft_gym.rules.variants import AUTO_HOMES, CAPACITIES, DEFAULT_VARIANT, VARIANTS
+from ft_gym.rules.variants import AUTO_HOMES, CAPACITIES, VARIANTS
 
 _DEAL_SCHEMA = {
     "anyOf": [
@@ -83,12 +83,7 @@ class GameRequest(_Ruled):
         if self.position is not None:
             game = Game.from_position(self.position.model_dump(exclude_none=True), **rules)
         else:
-            game = Game(
-                self.deal or 0,
-                DEFAULT_VARIANT if self.variant is None else self.variant,
-                capacity=self.capacity,
-                auto_home=rules["auto_home"],
-            )
+            game = Game(self.deal or 0, **rules)
         game.play_line(self.moves)
         return game
 

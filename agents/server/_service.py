@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import Any
 
-from agents._jobs.pool import cores
 from agents.hints.progress import BRIEF_SEARCH_POSITIONS, way_to_progress
 from agents.server._advisers import Advisers
 from agents.server._lanes import Lane
@@ -16,6 +15,7 @@ from agents.server._requests import GameRequest, HintRequest, MovesRequest, Solv
 from agents.server._settings import MAX_WAITING, MAX_WAITING_SLOW, SOLVER_MEMORY, Settings
 from agents.server._standing import standing, try_move
 from ft_gym import Game, solve
+from ft_gym._children import cores
 from ft_gym.rules.state import State
 from ft_gym.solver.budget import MIN_MEMORY
 from ft_gym.solver.review import review
