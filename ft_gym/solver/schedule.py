@@ -70,7 +70,7 @@ def schedule_for(start: State) -> Schedule:
         exhaustive,
         relaxed,
         Allowance(proving, 300_000, 6, proving + _TICKS_FOR_PROOFS, 3),
-        Allowance(0, 50_000, 1.5, 0, 1.5),
+        Allowance(0, 50_000, 1, 0, 1),
     )
 
 

@@ -12,10 +12,11 @@ import pytest
 from pysat.formula import CNF
 from pysat.solvers import Cadical195, Minisat22
 
-from agents.solving.maps import read_map, shipped_map
+from agents.solving.maps import known_verdicts, read_map, shipped_map
 from ft_gym import Game
 from ft_gym.rules.cards import deck
 from ft_gym.rules.notation import parse_move
+from ft_gym.rules.variants import make_rules
 from ft_gym.solver.exhaustive import ExhaustiveSearch
 from ft_gym.solver.relaxed import formula as formulas
 from ft_gym.solver.relaxed import lines
@@ -23,6 +24,7 @@ from ft_gym.solver.relaxed.cnf import Cnf
 from ft_gym.solver.relaxed.formula import require_bounds, write_formula
 from ft_gym.solver.relaxed.game import relax
 from ft_gym.solver.relaxed.lines import satisfies_formula
+from ft_gym.solver.relaxed.room import demand_room
 from ft_gym.solver.relaxed.runs import Moments, runs_in_colours, runs_in_suit
 from ft_gym.solver.relaxed.search import RelaxedSearch
 from tests.solver.slow_relaxed import fewest_runs
@@ -168,6 +170,21 @@ def test_relaxed_verdicts_equal_the_reference(reference):
                 assert answer == (row["relaxed"] != "lost"), row
                 decided += 1
     assert decided >= 3
+
+
+def has_room(deal):
+    formula = write_formula(relax(Game(deal, "mini").state))
+    demands = demand_room(formula.cnf, formula)
+    with solver_for(formula.cnf) as solver:
+        assert solver.solve()
+        return solver.solve(demands.ravel().tolist())
+
+
+def test_demands_for_room_refuse_some_relaxed_wins_that_cannot_be_played():
+    verdicts = known_verdicts(make_rules("mini"))
+    for deal in (20120, 20551, 20610):
+        assert verdicts[deal] == "lost" and not has_room(deal)
+    assert all(has_room(deal) for deal in range(20001, 20007) if verdicts[deal] == "won")
 
 
 def one_column_too_few(monkeypatch):

@@ -71,11 +71,11 @@ def widening_macro_beams(start: State, memory: int) -> Iterator[MacroBeam]:
 def steered_macro_beams(
     start: State, memory: int, game: RelaxedGame, wins: Sequence[Integers]
 ) -> Iterator[MacroBeam]:
-    """A narrow beam for each relaxed win as it joins `wins`, and between those ever wider ones."""
+    """A narrow beam for each relaxed win as it joins `wins`, and ever wider ones until the next."""
     width, followed, prices = _NARROW, 0, itertools.cycle(_LATE_AND_EARLY_PRICES)
     while True:
         if followed < len(wins):
-            followed = len(wins)
+            width, followed = _NARROW, len(wins)
             yield _beam(start, _NARROW, prices_along(game, wins[-1], *_STRICT))
         else:
             width = _widened(width, 2, start, memory)

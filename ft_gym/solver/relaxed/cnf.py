@@ -23,10 +23,10 @@ def constants(values: ArrayLike) -> Literals:
     return np.where(values, TRUE, FALSE).astype(np.int32)
 
 
-def _ways_to_reach(total: int, left: Count, right: Count) -> Iterator[tuple[int, Any, Any]]:
+def _ways_to_reach(total: int, left: Count, right: Count) -> Iterator[tuple[Any, Any]]:
     """For each k, the literals that say that `left` is at least k and `right` at least the rest."""
     for k in range(max(total - len(right), 0), min(total, len(left)) + 1):
-        yield k, [TRUE, *left][k], [TRUE, *right][total - k]
+        yield [TRUE, *left][k], [TRUE, *right][total - k]
 
 
 class Cnf:
@@ -87,7 +87,7 @@ class Cnf:
     def add(self, left: Count, right: Count, most: int) -> Count:
         """A count that is at least the sum of two, or at least `most` if that is smaller."""
         return [
-            self.implied_by(*(pair for _, *pair in _ways_to_reach(total, left, right)))
+            self.implied_by(*_ways_to_reach(total, left, right))
             for total in range(1, min(len(left) + len(right), most) + 1)
         ]
 
@@ -99,15 +99,11 @@ class Cnf:
         return self.add(self.sum(counts[:half], most), self.sum(counts[half:], most), most)
 
     def require_at_most(
-        self, left: Count, right: Count, limit: int, only_if: Literals | None = None
+        self, left: Count, right: Count, limit: int, only_if: ArrayLike = TRUE
     ) -> None:
-        """Add clauses that keep the sum of two counts within `limit`.
-
-        With `only_if`, the clauses for each value k of `left` hold only if its literal k does.
-        """
-        for k, one, other in _ways_to_reach(limit + 1, left, right):
-            excuse = FALSE if only_if is None else -only_if[k]
-            self.require(excuse, np.negative(one), np.negative(other))
+        """Add clauses that keep the sum of two counts within `limit`, wherever `only_if` holds."""
+        for one, other in _ways_to_reach(limit + 1, left, right):
+            self.require(np.negative(only_if), np.negative(one), np.negative(other))
 
     def blocks(self) -> Iterator[Literals]:
         """Every clause, as arrays `[clauses, literals]` with no `FALSE` left in them."""

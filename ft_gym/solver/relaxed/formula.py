@@ -24,6 +24,8 @@ class Formula(NamedTuple):
         cnf: The clauses.
         game: The relaxed game.
         before: `[cards, cards]`. `before[y, x]` says that y is out when x makes its first move.
+        movers: The index of the card that moves at each moment. Aces need no moment.
+        moments: What is out, and what can be built on, at each.
         runs: For each moment, the runs of their own that the cards that are out need.
         taken: For each moment, the columns that are not free or that the moving card needs.
     """
@@ -31,6 +33,8 @@ class Formula(NamedTuple):
     cnf: Cnf
     game: RelaxedGame
     before: Literals
+    movers: Integers
+    moments: Moments
     runs: Count
     taken: Count
 
@@ -135,23 +139,13 @@ def write_formula(game: RelaxedGame) -> Formula:
     _require_an_order(cnf, game, before)
     movers = np.flatnonzero(_has_own_moment(game) & ~_is_ace(game))
     count_runs = runs_in_suit if game.in_suit else runs_in_colours
-    runs = count_runs(cnf, game, _moments(cnf, game, before, movers), columns + 1)
+    moments = _moments(cnf, game, before, movers)
+    runs = count_runs(cnf, game, moments, columns + 1)
     deepest = game.starts[1:][np.diff(game.starts) > 0] - 1
     not_free = [[-before[card, movers]] for card in deepest]
     taken = cnf.add(cnf.sum(not_free, columns + 1), runs.for_the_mover, columns + 1)
     cnf.require_at_most(runs.for_the_rest, taken, columns)
-    return Formula(cnf, game, before, runs.for_the_rest, taken)
-
-
-def spare_column(cnf: Cnf, formula: Formula) -> list[int]:
-    """Literals to assume, for a win that is easier to play out. A loss under them proves nothing.
-
-    Literal k demands a column to spare at each moment that needs exactly k runs of their own.
-    """
-    columns = len(formula.game.starts) - 1
-    demands = cnf.new_variables(np.ones(columns + 1, np.bool_))
-    cnf.require_at_most(formula.runs, formula.taken, columns - 1, only_if=demands)
-    return demands.tolist()
+    return Formula(cnf, game, before, movers, moments, runs.for_the_rest, taken)
 
 
 def require_bounds(cnf: Cnf, formula: Formula, bounds: Bounds) -> None:

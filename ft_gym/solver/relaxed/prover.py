@@ -1,19 +1,18 @@
 """The prover: a SAT solver on the relaxed game's formula.
 
 If the formula cannot be satisfied, the position is lost. If it can, the prover goes on to find
-relaxed wins for the beam to follow. The first tends to use every free column, which leaves the real
-game no room to rearrange its runs. So it asks for wins that keep a column spare at ever more of
-their moments, and then for others that are as roomy.
+relaxed wins for the beam to follow. The first tends to leave the real game no room to move its
+runs. So it then draws wins at random, under as many of the demands of `room.py` as can be met.
 """
 
-import itertools
 from collections.abc import Callable, Generator, Iterator, Sequence
 
 import numpy as np
 
 from ft_gym.solver.relaxed.cnf import Cnf
-from ft_gym.solver.relaxed.formula import Formula, require_bounds, spare_column, write_formula
+from ft_gym.solver.relaxed.formula import Formula, require_bounds, write_formula
 from ft_gym.solver.relaxed.game import Integers, RelaxedGame
+from ft_gym.solver.relaxed.room import MOST_SPARE, demand_room
 from ft_gym.solver.relaxed.sat_process import SatProcess, SatProcessError
 from ft_gym.solver.relaxed.search import Bounds
 
@@ -23,8 +22,8 @@ LEAST_MEMORY = 96 << 20
 # The work that takes about as long as a position of the beam, and so counts as one.
 _PROPAGATIONS_IN_A_POSITION, _CLAUSES_IN_A_POSITION = 16, 3
 _SLICE = 1 << 20  # propagations
-_SLICES_FOR_A_ROOMIER_WIN = 5
-_FEWEST_RUNS = 3  # wins that are roomier than this were no easier to follow
+_SLICES_FOR_A_ROOMIER_WIN = 16
+_MORE_ROOM, _LESS_ROOM = 0.125, 0.25  # the steps after a win, and after a search that found none
 
 
 class Prover:
@@ -127,22 +126,16 @@ class Prover:
         return None
 
     def _seek_roomier_wins(self, sat: SatProcess, formula: Formula) -> Iterator[None]:
-        demands = spare_column(cnf := Cnf(self._variables), formula)
+        demands = demand_room(cnf := Cnf(self._variables), formula)
         self._add(sat, cnf)
-        runs, fewest = len(demands), _FEWEST_RUNS  # from so many runs up, a column is spare
-        cards = len(self._game.cards)
-        for seed in itertools.count():
+        generator, levels = np.random.PCG64(0), np.arange(MOST_SPARE)[:, None]
+        room = 1.0  # at 1.25, every demand for one spare column is made, and a quarter for two
+        phases: list[int] = []
+        while True:
             yield
-            found = None
-            if runs > fewest:
-                found = yield from self._seek(
-                    sat, formula, _SLICES_FOR_A_ROOMIER_WIN, demands[runs - 1 :]
-                )
-                runs -= bool(found)
-                fewest = runs if found is False else fewest
-            if not found:
-                yield
-                phases = formula.literals_of(np.random.PCG64(seed).random_raw(cards).argsort())
-                yield from self._seek(
-                    sat, formula, _SLICES_FOR_A_ROOMIER_WIN, demands[runs:], phases
-                )
+            chosen = demands[levels + generator.random_raw(demands.shape) / 2**64 < room].tolist()
+            if (yield from self._seek(sat, formula, _SLICES_FOR_A_ROOMIER_WIN, chosen, phases)):
+                room = min(room + _MORE_ROOM, MOST_SPARE)
+                phases = formula.literals_of(generator.random_raw(len(self._game.cards)).argsort())
+            else:
+                room = max(room - _LESS_ROOM, 0)
