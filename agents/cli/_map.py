@@ -91,7 +91,7 @@ def build(
     """Solve a set of deals from a budget of positions, and write the map."""
     from agents.solving.deals import SolverLimits, parse_memory
     from agents.solving.map_building import build_map
-    from ft_gym.formats.files import load_deals
+    from ft_gym.formats.deal_files import load_deals
 
     rules, numbers = make_rules(variant, capacity), load_deals(deals)
     limits = SolverLimits(None, positions, parse_memory(memory), tuple(without or ()))
