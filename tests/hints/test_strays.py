@@ -6,8 +6,10 @@ import pytest
 
 import agents
 from agents.hints import Adviser, following
+from agents.players.protocol import Plan
 from benchmarks.hints import follow_hints
 from ft_gym import Game
+from ft_gym.rules.notation import parse_move
 from tests.hints.claims import is_progress
 from tests.tiny import layout, midgame
 
@@ -41,20 +43,30 @@ def queen_beside_an_empty_column():
 
 
 def test_a_card_that_wastes_the_empty_column_is_taken_back():
-    game, agent = queen_beside_an_empty_column(), "planner@2500"  # which does not wait
-    best = agents.hint(game, agent)
+    game, plan = queen_beside_an_empty_column(), ["7-8", "3-7", "3-4", "d"]
+    assert agents.hint(game, "lookahead").plan == plan
     game.play("4-8")
-    advice = agents.hint(game, agent, recent=["4-8"])
-    assert (advice.move, advice.takes_back) == ("8-4", True)
-    assert advice.win_probability == pytest.approx(best.win_probability, abs=0.005)
+    advice = agents.hint(game, "lookahead", recent=["4-8"])
+    assert (advice.plan, advice.takes_back) == (["8-4", *plan], True)
     assert advice.reason.startswith(
         "Takes the last move back: the Queen of diamonds in column 8 returns to column 4."
     )
     game.play("8-4")
-    # The rest of the plan gives way only to one that is rated higher.
-    onward = agents.hint(game, agent, recent=["4-8", "8-4"])
-    outrated = best.win_probability > advice.win_probability
-    assert onward.plan == (best.plan if outrated else advice.plan[1:])
+    assert agents.hint(game, "lookahead", recent=["4-8", "8-4"]).plan == plan
+
+
+@pytest.mark.parametrize(("chance", "expected"), [(0.4, "3-4 d"), (0.5, "3-4 d"), (0.6, "d")])
+def test_the_rest_of_a_plan_gives_way_only_to_one_that_is_rated_higher(
+    monkeypatch, chance, expected
+):
+    def plan(line, chance):
+        return Plan([parse_move(move) for move in line.split()], chance)
+
+    answers = iter([[plan("0-9x2 3-8 3-4 d", 0.5)], [plan("d", chance)]])
+    monkeypatch.setattr(following, "plans_of", lambda *_: next(answers))
+    game = queen_beside_an_empty_column()
+    game.play_line("0-9x2 3-8")
+    assert agents.hint(game, recent=["0-9x2", "3-8"]).plan == expected.split()
 
 
 def test_taking_back_may_wait_for_the_draw_and_costs_nothing():
