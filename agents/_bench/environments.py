@@ -85,12 +85,15 @@ def _vector(env_id: str, games: int, **arguments: Any) -> Round:
         actions.append(_random_allowed(masks, generator))
         info = envs.step(actions[-1])[-1]
 
+    # Processor time would add up the threads' time, and so hide what they gain.
+    clock = time.perf_counter if "num_threads" in arguments else time.process_time
+
     def play() -> tuple[int, float]:
         envs.reset(seed=_SEED)
-        start = time.process_time()
+        start = clock()
         for row in actions:
             envs.step(row)
-        return games * len(actions), time.process_time() - start
+        return games * len(actions), clock() - start
 
     return play
 
@@ -176,6 +179,8 @@ def _contenders(games: int, arguments: dict[str, Any]) -> Iterator[_Contender]:
     peers = (cart_poles, klondike)
     yield _Contender("vector, state", games, vector(), peers)
     yield _Contender("vector, features", games, vector(observation="features"), peers)
+    threaded = vector(observation="features", num_threads=2)
+    yield _Contender("vector, features, 2 threads", games, threaded, ("vector, features",))
     training = vector(observation="features", mask="useful", reward="shaped")
     yield _Contender("vector, as in training", games, training, peers)
     yield _Contender("single, state", 1, single(), (cart_pole, klondike))
@@ -196,7 +201,7 @@ def _contenders(games: int, arguments: dict[str, Any]) -> Iterator[_Contender]:
 
 
 def measure_speeds(games: int, rounds: int, **arguments: Any) -> list[Speed]:
-    """Each contender's median speed on one core.
+    """Each contender's median speed, on one core unless its name says otherwise.
 
     Args:
         games: How many games the batched contenders step together.

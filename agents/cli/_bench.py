@@ -23,7 +23,7 @@ command = typer.Typer(invoke_without_command=True)
 
 
 def _print_speeds(speeds: list["Speed"]) -> None:
-    table = Table(title="Steps a second on one core", box=box.SIMPLE_HEAD)
+    table = Table(title="Steps a second", box=box.SIMPLE_HEAD)
     table.add_column("what is timed")
     for heading in ("games", "steps a second"):
         table.add_column(heading, justify="right")
