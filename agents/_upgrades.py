@@ -69,12 +69,11 @@ def upgrade_setting(name: str, settings: Collection[str]) -> str:
 
 
 def upgrade_label(label: Any, skip_forced: bool = True) -> Any:
-    """A weights file's label. The first ones were all for our own networks and the first search."""
+    """A weights file's label. The first ones were all for our own networks."""
     if not isinstance(label, dict):
         return label
     return {
         "player": "search" if label.get("algorithm") == "planner" else "network",
-        "search": "search-1",
         "skip_forced": skip_forced,
         "network_class": "agents.networks:MoveNetwork",
         "network_args": {"width": label.get("width")},

@@ -51,7 +51,7 @@ PINS = {
     "lookahead@200 --variant maria --capacity single": (8, "a8566f5d5b4ec498"),
     "ppo.safetensors": (0, "e86d07ecff075e2b"),
     "dqn.safetensors --capacity single": (0, "0a7da050bbfadb4c"),
-    "planner.safetensors": (12, "4592df71182e1378"),
+    "planner.safetensors": (10, "532dd7f6b3c076fb"),
     "planner.safetensors@100 --auto-home safe": (9, "e8e4246a6a0f9cc3"),
 }
 

@@ -61,7 +61,8 @@ STRONG_PLANNER = "planner-strong"  # `planner@strong`
 _STAND_IN = "lookahead"  # for the planner, under rules that it has no weights for
 # The release in which a kind of agent last changed its games, where that is not the first. A
 # journal records it, so that a resumed evaluation never mixes two versions of one agent.
-_FIRST_RELEASE, _CHANGED_IN = "0.1.0", {SOLVER: "0.2.0"}
+_FIRST_RELEASE = "0.1.0"
+_CHANGED_IN = {SOLVER: "0.2.0", "search run": "0.2.0"}
 _LISTED_FIRST = ("ppo", "dqn", "planner")
 
 
@@ -114,8 +115,7 @@ class AgentSpec:
         """The release in which our code last changed the games that this agent plays."""
         if self.own:  # it may call any fair agent of ours
             return max(_CHANGED_IN.get(kind, _FIRST_RELEASE) for kind in FAIR_AGENTS)
-        searches = self.weights and self.weights[0].label.player == "search"
-        kind = "planner" if searches else "ppo" if self.weights else self.kind
+        kind = f"{self.weights[0].label.player} run" if self.kind == "run" else self.kind
         return _CHANGED_IN.get(kind, _FIRST_RELEASE)
 
     def weights_for(self, rules: Rules) -> Weights | None:
@@ -244,7 +244,7 @@ def weights_player(weights: Weights, source: str, budget: str | None = None) -> 
         budget: For a search, a preset or the most positions for a turn.
     """
     if weights.label.player == "search":
-        search_budget = planner_budget(budget, weights.label.search)
+        search_budget = planner_budget(budget)
         variant = weights.label.rules.variant
         evaluator = make_evaluator(variant, weights.arrays)
         if evaluator.open_stock != (weights.label.stock == "open"):

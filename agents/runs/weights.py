@@ -23,8 +23,6 @@ WEIGHTS_FORMAT = 1
 MAX_WEIGHTS_BYTES = 256 << 20
 MAX_CHECKPOINT_BYTES = 4096 << 20
 DEFAULT_NETWORK = "agents.networks:MoveNetwork"
-SearchVersion = Literal["search-1", "search-2", "search-3"]
-NEWEST_SEARCH: SearchVersion = "search-3"
 
 _KEY = "ft-gym"
 _LONGEST_NAME = 500
@@ -37,7 +35,6 @@ class Label(BaseModel):
         algorithm: What trained them. It is only a record: playing never imports it.
         player: `network` plays the highest logit of a `Network`, and `search` searches with a
             value network.
-        search: The version of the presets that a value network searches with.
         observation: A built-in's name, or that of a user's function; `observer` gives the function.
         width: That of our own networks.
         network_class: The `Network`, as `module:attribute`, and `network_args` its arguments.
@@ -56,7 +53,6 @@ class Label(BaseModel):
     width: int = Field(ge=32, le=512, multiple_of=32)
     teacher: str | None
     player: Literal["network", "search"]
-    search: SearchVersion
     skip_forced: bool
     network_class: str = Field(max_length=_LONGEST_NAME)
     network_args: dict[str, Any]

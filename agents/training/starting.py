@@ -14,10 +14,8 @@ from agents.runs.values import Overrides
 from agents.runs.weights import (
     MAX_CHECKPOINT_BYTES,
     MAX_WEIGHTS_BYTES,
-    NEWEST_SEARCH,
     Arrays,
     Label,
-    SearchVersion,
     Weights,
     read_bytes,
     unpack,
@@ -30,7 +28,7 @@ from ft_gym.rules.deals import parse_deals
 _NOTES = {"steps": int, "seconds": int | float, "cpu_seconds": int | float, "curve": list}
 
 
-def _label(learner: Learner, teacher: str | None, search: SearchVersion = NEWEST_SEARCH) -> Label:
+def _label(learner: Learner, teacher: str | None) -> Label:
     config = learner.config
     env, rules = config.env, config.env.rules
     label = Label(
@@ -40,7 +38,6 @@ def _label(learner: Learner, teacher: str | None, search: SearchVersion = NEWEST
         auto_home=rules.auto_home,
         teacher=teacher,
         player=learner.player,
-        search=search,
         width=config.network.width,
         network_class=config.network.name,
         network_args=config.network.arguments(),
@@ -147,7 +144,7 @@ def prepare_resumed(replicas: Replicas, run: Run) -> tuple[Label, dict[str, Any]
     state, notes = upgrade_checkpoint(state, notes, run.config.env.table())
     try:
         saved = Label.model_validate(notes["label"])
-        label = _label(replicas.learner, saved.teacher, saved.search)
+        label = _label(replicas.learner, saved.teacher)
         if saved.model_dump() != label.model_dump():
             raise ValueError
         if not all(isinstance(notes[key], kind) for key, kind in _NOTES.items()):

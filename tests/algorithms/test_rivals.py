@@ -76,9 +76,8 @@ def test_the_gap_loss_moves_the_difference_of_two_values_toward_the_gap():
     assert learned_gap(0.3) > learned_gap(-0.3) + 0.01
 
 
-def test_a_run_with_rivals_and_muon_resumes_and_gets_the_newest_search(tmp_path):
+def test_a_run_with_rivals_and_muon_resumes(tmp_path):
     config = tiny_config("planner", "planner.rival_rate=0.5", "planner.muon_factor=3")
     run = agents.train(config, runs=tmp_path)
     run = agents.train(resume=run, overrides={"steps": 2 * run.info["steps"]})
     assert run.status == "finished"
-    assert resolve(run).weights[0].label.search == "search-3"

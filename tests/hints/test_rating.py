@@ -7,13 +7,12 @@ import pytest
 from agents.players.budgets import PRESETS
 from agents.players.close_calls import settle_close_call
 from agents.players.planning import plan_turn
-from agents.players.rating import Rating, chances_by_value, foresight_on
+from agents.players.rating import Rating, chances_by_value
 from agents.players.registry import resolve
 from agents.players.searching import SearchingPlayer
 from ft_gym import Game
 from ft_gym.rules.notation import move_name
 from ft_gym.rules.state import STOCK_SIZE, hide_stock
-from ft_gym.rules.variants import VARIANTS
 from ft_gym.search.evaluator import make_evaluator
 
 
@@ -29,7 +28,7 @@ def disagreements(hints_by_value):
     count = 0
     rules = Game(20001).rules
     evaluator = make_evaluator(rules.variant, resolve("planner").weights_for(rules).arrays)
-    budget = PRESETS["search-3"]["fast"]._replace(hints_by_value=hints_by_value)
+    budget = PRESETS["fast"]._replace(hints_by_value=hints_by_value)
     player = SearchingPlayer(evaluator, budget)
     tree, evaluator, race, _ = player.workspace
     for game in map(Game, range(20001, 20013)):
@@ -45,11 +44,3 @@ def disagreements(hints_by_value):
 
 def test_hints_by_value_are_closer_to_the_planners_own_play():
     assert disagreements(True) < disagreements(False)
-
-
-@pytest.mark.parametrize("version", ["search-1", "search-2"])
-def test_older_weights_keep_their_hints(version):
-    for budget in PRESETS[version].values():
-        assert not budget.hints_by_value
-        offsets = {name: foresight_on(variant, budget) for name, variant in VARIANTS.items()}
-        assert offsets == dict.fromkeys(VARIANTS, 0.25) | {"maria": 0.5}

@@ -5,10 +5,9 @@ import math
 import numpy as np
 import pytest
 
-from agents.players.budgets import planner_budget
 from agents.players.close_calls import kind_of, new_race, pick_candidates, settle_close_call
-from agents.players.planning import chance_after_card, plan_turn, stakes
-from agents.players.registry import resolve, weights_player
+from agents.players.planning import SearchBudget, chance_after_card, plan_turn, stakes
+from agents.players.registry import resolve
 from ft_gym import Game
 from ft_gym.rules.cards import CARD_CODES
 from ft_gym.rules.moves import DRAW, apply_move
@@ -18,7 +17,9 @@ from ft_gym.search.evaluator import make_evaluator
 from ft_gym.search.tree import NODES, new_tree
 
 RULES = make_rules("forty-thieves", auto_home="safe")
-FAST = planner_budget("fast", "search-2")._replace(positions=200)
+FAST = SearchBudget(
+    200, 3.0, 2000, candidates=6, reply=8, close_call=0.18, one_of_a_kind=True, patience=0.04
+)
 
 
 @pytest.fixture(scope="module")
@@ -98,14 +99,3 @@ def test_the_race_seldom_drops_the_winner_unless_it_has_no_patience(evaluator):
     )
     _, usual, impatient = (choices != choices[:, :1]).mean(0)
     assert usual < 0.1 and 2 * usual < impatient
-
-
-def test_weights_search_with_the_presets_that_their_label_names():
-    weights = resolve("planner").weights_for(RULES)
-
-    def budget(version, name):
-        labelled = weights._replace(label=weights.label.model_copy(update={"search": version}))
-        return weights_player(labelled, "these", name).budget
-
-    assert not budget("search-1", None).one_of_a_kind and budget("search-2", None).one_of_a_kind
-    assert budget("search-1", "3000") == budget("search-2", "3000")

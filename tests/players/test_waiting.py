@@ -22,7 +22,7 @@ from ft_gym.search.lines import spell_line
 from ft_gym.search.tree import line_to, new_tree
 
 RULES = make_rules("forty-thieves", auto_home="safe")
-BUDGET = planner_budget("fast", "search-3")._replace(positions=300)
+BUDGET = planner_budget("fast")._replace(positions=300)
 
 
 @pytest.fixture(scope="module")
