@@ -12,11 +12,12 @@ from agents._folders import prepare_folder
 from agents._jobs.pool import Pool
 from agents._jobs.progress import progress
 from agents.experiments.travel import Parcel, train_and_pack, unpack_run
+from agents.reports.compare import compare_runs
 from agents.runs.config import Config, ConfigSource, load_config, seed_suffix
 from agents.runs.folder import Run
 from agents.runs.parts import is_part_name
 from agents.runs.values import Overrides
-from agents.training.api import check_comparison, check_config, compare_runs, train
+from agents.training.api import check_comparison, check_config, train
 from ft_gym._children import cores
 from ft_gym._errors import InputError, quote
 

@@ -22,9 +22,10 @@ from agents.reports.files import claim_report, write_report
 from agents.reports.report import Report
 from agents.reports.results import Results
 from agents.reports.terminal import print_headline, print_report
+from agents.runs.folder import Run
 from ft_gym._errors import InputError
 from ft_gym.mdp.checks import read_count
-from ft_gym.rules.variants import Rules, Variant
+from ft_gym.rules.variants import Variant
 
 YARDSTICK = "lookahead"  # it learns nothing, and is in every comparison that we choose
 REPORT_FOLDER = "report"
@@ -184,30 +185,18 @@ def _print_stopped(evaluation: Evaluation, outputs: Outputs) -> None:
     print(f"Stopped; {advice}.", file=sys.stderr)
 
 
-def compare_run(
-    folder: Path,
-    agents: Sequence[str],
-    rules: Rules,
-    deals: str,
-    solver_deals: int | None,
-    solver_seconds: float | None,
-    workers: int | None,
-    as_json: bool,
-    other_seeds: Sequence[Path] = (),
-    *,
-    verbose: bool = True,
-) -> Results:
-    """Compare a finished run with `agents`, `lookahead` and the solver, and report in its folder.
+def compare_runs(runs: Sequence[Run], workers: int | None, verbose: bool, as_json: bool) -> Results:
+    """Play runs of one config against its `[compare]`, and report into each run's folder.
 
     The solver plays the first `solver_deals` deals, and none for 0. Without `solver_seconds` it
-    gives the map's verdicts, or searches briefly if the map has few of the deals. The runs of
-    `other_seeds` join the one comparison, and each gets its report. The other arguments are those
-    of `evaluate`.
+    gives the map's verdicts, or searches briefly if the map has few of the deals.
     """
-    runs, others = [folder, *other_seeds], each_once([*agents, YARDSTICK, SOLVER])
+    settings, rules = runs[0].config.compare, runs[0].config.env.rules
+    solver_deals, solver_seconds = settings.solver_deals, settings.solver_seconds
+    others = each_once([*settings.agents, YARDSTICK, SOLVER])
     if solver_deals == 0:
         others.remove(SOLVER)
-    numbers = evaluation_deals(deals, rules, note=lambda _: None)[: solver_deals or None]
+    numbers = evaluation_deals(settings.deals, rules, note=lambda _: None)[: solver_deals or None]
     mapped = mapped_prefix(rules, numbers)
     if use_map := solver_seconds is None and mapped >= min(len(numbers), _BRIEF_SOLVER_DEALS):
         solver_deals = mapped
@@ -215,7 +204,7 @@ def compare_run(
         solver_deals, solver_seconds = solver_deals or _BRIEF_SOLVER_DEALS, _BRIEF_SOLVER_SECONDS
     contest = make_contest(
         [*runs, *others],
-        deals,
+        settings.deals,
         rules.variant,
         rules.capacity,
         rules.auto_home,
@@ -224,6 +213,6 @@ def compare_run(
         note=None if verbose else warnings.warn,
         use_map=use_map,
     )
-    reports, names = [run / REPORT_FOLDER for run in runs], list(map(os.fspath, runs))
+    reports, names = [run.folder / REPORT_FOLDER for run in runs], list(map(os.fspath, runs))
     with Pool(workers) as pool:
         return compare(contest, pool, Outputs(as_json, reports, verbose=verbose, headline=names))

@@ -1,11 +1,12 @@
 """`train`: a whole run, from a config to its folder."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
 from agents._jobs.pool import Pool
 from agents.players.registry import load_player, resolve, whoever_plays
+from agents.reports.compare import REPORT_FOLDER, compare_runs
+from agents.reports.files import claim_report
 from agents.runs.config import Config, ConfigSource, load_config
 from agents.runs.folder import Run
 from agents.runs.values import Overrides
@@ -95,30 +96,8 @@ def check_config(config: Config) -> None:
 
 def check_comparison(config: Config, workers: int | None, resumed: Run | None = None) -> None:
     """Raise `InputError` now, and not after an hour of training, if the comparison would."""
-    from agents.reports.compare import REPORT_FOLDER
-    from agents.reports.files import claim_report
-
     if resumed and (resumed.folder / REPORT_FOLDER).exists():
         claim_report(resumed.folder / REPORT_FOLDER)
     Pool(workers).close()
     for agent in set(config.compare.agents) - {"solver"}:
         load_player(whoever_plays(resolve(agent), config.env.rules), config.env.rules)
-
-
-def compare_runs(runs: Sequence[Run], workers: int | None, verbose: bool, as_json: bool) -> None:
-    """Play runs of one config against its `[compare]`, and report into each run's folder."""
-    from agents.reports.compare import compare_run
-
-    config = runs[0].config
-    compare_run(
-        runs[0].folder,
-        config.compare.agents,
-        config.env.rules,
-        config.compare.deals,
-        config.compare.solver_deals,
-        config.compare.solver_seconds,
-        workers,
-        as_json,
-        other_seeds=[run.folder for run in runs[1:]],
-        verbose=verbose,
-    )

@@ -1,4 +1,4 @@
-"""The files that users hand in: positions in three formats, played games, and sets of deals."""
+"""The files that users hand in: positions in three formats, and played games."""
 
 import contextlib
 import json
@@ -9,7 +9,6 @@ from typing import Any
 
 from ft_gym._errors import InputError, choose
 from ft_gym._files import read_text
-from ft_gym.formats.deal_files import load_deals
 from ft_gym.formats.json_values import json_values, text_pieces
 from ft_gym.formats.layouts import read_layout, write_layout
 from ft_gym.formats.records import read_record
@@ -17,16 +16,6 @@ from ft_gym.formats.solvitaire import TABLEAU_KEY, from_solvitaire, to_solvitair
 from ft_gym.game import Game
 from ft_gym.rules.deals import parse_deal
 from ft_gym.rules.positions import POSITION_FORMAT
-
-__all__ = [
-    "POSITION_FORMATS",
-    "format_position",
-    "iter_games",
-    "load_deals",
-    "load_game",
-    "load_position",
-    "parse_position",
-]
 
 FilePath = str | os.PathLike[str]
 

@@ -1,6 +1,7 @@
 """The solver's row is the map's, unless a budget asks for a search."""
 
 import json
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -8,8 +9,8 @@ import pytest
 import agents
 from agents.evaluation import solver_entrant
 from agents.players.solving import SolverPlayer
-from agents.reports.compare import compare_run
-from agents.runs.folder import SHIPPED
+from agents.reports.compare import compare_runs
+from agents.runs.folder import SHIPPED, Run
 from agents.solving.maps import stored_map
 from ft_gym import InputError
 from ft_gym.formats.records import read_record
@@ -72,12 +73,11 @@ def test_a_stored_win_that_does_not_replay_is_never_counted(monkeypatch):
 )
 def test_a_run_ends_with_one_sentence_and_one_table(deals, ending, tmp_path, capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "400")
-    monkeypatch.chdir(tmp_path)
-    run = tmp_path / "run"
-    run.mkdir()
-    for file in (SHIPPED / "planner-mini").iterdir():
-        (run / file.name).write_bytes(file.read_bytes())
-    mine, _, solver = compare_run(run, [], make_rules("mini"), deals, None, None, 1, False)
+    opened = Run.open(run := shutil.copytree(SHIPPED / "planner-mini", tmp_path / "run"))
+    wanted = {"agents": [], "deals": deals, "solver_deals": None, "solver_seconds": None}
+    settings = opened.config.compare.model_copy(update=wanted)
+    opened.config = opened.config.model_copy(update={"compare": settings})
+    mine, _, solver = compare_runs([opened], 1, verbose=True, as_json=False)
     sentence, *table = filter(str.strip, capsys.readouterr().out.splitlines())
     assert sentence.startswith(f"{run} wins {mine.win_rate:.1%} of {mine.deals} deals")
     assert sentence.rstrip().endswith(f"every hidden card, wins {solver.win_rate:.1%}{ending}")

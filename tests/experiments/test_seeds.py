@@ -7,7 +7,7 @@ import pytest
 
 from agents.experiments.seeds import parse_seeds, sharing_cores, train_seeds, training_pool
 from agents.experiments.travel import Parcel
-from agents.reports.compare import compare_run
+from agents.reports.compare import compare_runs
 from agents.runs import load_config
 from agents.runs.folder import BEST, Run
 from agents.training import train
@@ -98,8 +98,10 @@ def test_a_report_groups_seeds_and_counts_a_repeated_one_once(cli, seeds, tiny, 
 
 
 def test_the_end_of_a_run_compares_it_and_reports_into_its_folder(seeds, capsys):
-    rules = Run.open(seeds[0]).config.env.rules
-    compare_run(seeds[0], ["greedy"], rules, "1-20", 5, None, 1, True, seeds[1:2])
+    runs = [Run.open(folder) for folder in seeds[:2]]
+    wanted = {"compare.agents": ["greedy"], "compare.deals": "1-20", "compare.solver_deals": 5}
+    runs[0].config = load_config(runs[0].config, wanted)
+    compare_runs(runs, 1, verbose=True, as_json=True)
     rows = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
     assert [(row["agent"], row["deals"]) for row in rows[1:5]] == [
         (str(seeds[1]), 20),

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from ft_gym import Game, IllegalMoveError, InputError
+from ft_gym.formats.deal_files import load_deals
 from ft_gym.formats.files import (
     POSITION_FORMATS,
     format_position,
     iter_games,
-    load_deals,
     load_game,
     load_position,
     parse_position,
