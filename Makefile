@@ -31,7 +31,7 @@ results-test-10k: setup
 	$(EVALUATE) greedy lookahead dqn taught ppo planner@250 planner --deals test-10k
 
 $(VARIANT_RESULTS): results-%: setup
-	$(EVALUATE) greedy lookahead planner@100 planner --variant $* --deals 1-400
+	$(EVALUATE) greedy lookahead planner --variant $* --deals 1-400
 
 reference: .venv/.dev-installed
 	$(BIN)/python scripts/reference.py build/reference

@@ -10,7 +10,7 @@ import argparse
 import json
 import re
 import shutil
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,13 +26,11 @@ HEADLINE_AGENTS = {
     "dqn": "a network, no search",
     "taught": "a network, no search",
     "ppo": "a network, no search",
-    "planner@250": "search with a learned value",
-    "planner": "the same, with waiting and a look past the draw",
+    "planner": "search with a learned value",
     "planner-strong": "the same, for longer",
 }
-# Pairs whose times are alike, or kinder to lookahead, to show what learning adds to search.
+# A pair whose times are alike, to show what learning adds to search.
 EQUAL_TIME = "planner", "lookahead@12000"
-EQUAL_TIME_ON_VARIANTS = "planner@100", "lookahead"
 DEAL_SETS = "test", "test-10k"
 
 
@@ -62,14 +60,13 @@ def _fair_rows(report: Row) -> list[Row]:
     return [row for row in report["summary"] if not row["sees_stock"]]
 
 
-def _solver_sentences(report: Row) -> list[str]:
-    return [
-        f"The solver sees the stock, which no player can. Given {row['budget']} for each of the "
-        f"first {row['deals']:,} deals,\nit won {row['wins']:,} ({row['win_rate']:.1%}, "
-        f"{_interval(row)}), proved {row['lost']:,} lost and left {row['unknown']:,} undecided."
-        for row in report["summary"]
-        if row["agent"] == "solver"
-    ]
+def _solver_sentence(report: Row) -> str:
+    (row,) = (row for row in report["summary"] if row["agent"] == "solver")
+    return (
+        f"The solver sees the stock, which no player can. By its stored map it wins "
+        f"{row['wins']:,} of the {row['deals']:,} `test` deals,\nwhich is {_rate(row)}; "
+        f"{row['lost']:,} are proved lost and {row['unknown']:,} are undecided."
+    )
 
 
 def _rate(row: Row) -> str:
@@ -87,96 +84,79 @@ def _lead(pair: Row, leader: str) -> str:
     return f"{sign * pair['difference']:.1f} points ({low:.1f} to {high:.1f})"
 
 
-def _equal_time_sentence(report: Row) -> str:
-    times = {row["agent"]: _time(row) for row in report["summary"]}
-    (first, second), pair = EQUAL_TIME, _pair(report, EQUAL_TIME)
+def _paired_sentence(report: Row, leader: str, other: str) -> str:
+    pair = _pair(report, (leader, other))
     p_value = "< 0.001" if pair["p_value"] < 0.001 else f"= {pair['p_value']:.3f}"
-    return (
-        f"`{first}`, at {times[first]} a game, leads `{second}`, at {times[second]}, by "
-        f"{_lead(pair, first)};\np {p_value} in a paired test."
-    )
+    return f"`{leader}` leads `{other}` by {_lead(pair, leader)}, with p {p_value}."
 
 
 def _undecided_sentence(row: Row) -> str:
     if not row["undecided"] or not row["winnable_bounds"]:
         return ""
     low, high = row["winnable_bounds"]
-    return (
-        f"\nAnother {row['undecided']:,} are undecided, so of all the deals that can be won, "
-        f"`{row['agent']}` wins between {low:.1%} and {high:.1%}."
-    )
+    return f"\nOf all the deals that can be won, `{row['agent']}` wins {low:.1%} to {high:.1%}."
 
 
 def headline(reports: Reports) -> list[str]:
     """The README's paragraphs: each shipped agent on the most deals that it played."""
     played = {row["agent"]: row for name in DEAL_SETS for row in _fair_rows(reports[name])}
-    header = ["agent", "is", "wins", "win rate (95% interval)", "time for a game"]
     rows = [
-        [_name(row), words, f"{row['wins']:,} of {row['deals']:,}", _rate(row), _time(row)]
+        [_name(row), words, f"{row['wins']:,} of {row['deals']:,}", _rate(row)]
         for agent, words in HEADLINE_AGENTS.items()
         if (row := played.get(agent))
     ]
-    return [_table(header, rows, 2), *_solver_sentences(reports["test"])]
+    header = ["agent", "is", "wins", "win rate (95% interval)"]
+    return [_table(header, rows, 2), _solver_sentence(reports["test"])]
 
 
-def _agents_table(report: Row, of_winnable: bool) -> str:
-    """A row for each fair agent of a report, with its share of the winnable deals if asked."""
-    columns: dict[str, Callable[[Row], str]] = {
-        "agent": _name,
-        f"wins of {len(report['deals']):,}": lambda row: f"{row['wins']:,}",
-        "win rate": lambda row: f"{row['win_rate']:.1%}",
-        "interval": _interval,
-        "of winnable": lambda row: f"{row['winnable_share']:.1%}" if row["winnable"] else "-",
-        "cards home": lambda row: f"{row['mean_home']:.1f}",
-        "time for a game": _time,
-    }
-    if not of_winnable:
-        del columns["of winnable"]
-    rows = [[cell(row) for cell in columns.values()] for row in _fair_rows(report)]
-    return _table(list(columns), rows, 1)
-
-
-def large(reports: Reports) -> list[str]:
-    """The table of `test-10k`."""
-    return [_agents_table(reports["test-10k"], of_winnable=False)]
-
-
-def variants(reports: Reports) -> list[str]:
-    """Each agent on each other variant, and a quick planner's lead over lookahead."""
-    rows, leader = [], EQUAL_TIME_ON_VARIANTS[0]
-    for name in sorted(set(reports) - set(DEAL_SETS)):
-        lead = _lead(_pair(reports[name], EQUAL_TIME_ON_VARIANTS), leader)
-        rows += [
-            [
-                f"`{name}`",
-                _name(row),
-                f"{row['wins']:,} of {row['deals']:,}",
-                _rate(row),
-                _time(row),
-                lead if row["agent"] == leader else "",
-            ]
-            for row in _fair_rows(reports[name])
-        ]
-    header = ["variant", "agent", "wins", "win rate (interval)", "time for a game"]
-    return [_table([*header, f"lead over `{EQUAL_TIME_ON_VARIANTS[1]}`"], rows, 2)]
+def _wins(row: Row) -> str:
+    return f"{row['wins']:,}: {_rate(row)}"
 
 
 def agents(reports: Reports) -> list[str]:
-    """The paragraphs on `test`, where the map says which deals can be won."""
-    report = reports["test"]
-    fair = _fair_rows(report)
-    return [
-        _agents_table(report, of_winnable=True),
-        f'"Of winnable" is the share won of the {fair[0]["winnable"]:,} deals that '
-        f"[the map](solver.md#the-map) knows a win for.{_undecided_sentence(fair[-1])}",
-        *_solver_sentences(report),
-        _equal_time_sentence(report),
+    """Each agent on `test`, where the map says which deals can be won, and on `test-10k`."""
+    report, large = reports["test"], reports["test-10k"]
+    fair, on_large = _fair_rows(report), {row["agent"]: _wins(row) for row in _fair_rows(large)}
+    header = [
+        "agent",
+        f"wins of {len(large['deals']):,}",
+        f"wins of {len(report['deals']):,}",
+        "of winnable",
+        "time for a game",
     ]
+    rows = [
+        [
+            _name(row),
+            on_large.get(row["agent"], ""),
+            _wins(row),
+            f"{row['winnable_share']:.1%}",
+            _time(row),
+        ]
+        for row in fair
+    ]
+    pairs = [("solver", fair[-1]["agent"]), EQUAL_TIME]
+    return [
+        _table(header, rows, 1),
+        _solver_sentence(report) + _undecided_sentence(fair[-1]),
+        "In paired tests on `test`, "
+        + "\n".join(_paired_sentence(report, *pair) for pair in pairs),
+    ]
+
+
+def variants(reports: Reports) -> list[str]:
+    """A row for each other variant, with a column for each agent."""
+    names = sorted(set(reports) - set(DEAL_SETS))
+    cells = {
+        name: {row["agent"]: _wins(row) for row in _fair_rows(reports[name])} for name in names
+    }
+    players = list(cells[names[0]])
+    rows = [[f"`{name}`", *(cells[name][agent] for agent in players)] for name in names]
+    return [_table(["variant", *(f"`{agent}`" for agent in players)], rows, 1)]
 
 
 def rewrite(text: str, reports: Reports) -> str:
     """A page with each of its marked blocks made anew."""
-    writers = {"headline": headline, "large": large, "agents": agents, "variants": variants}
+    writers = {"headline": headline, "agents": agents, "variants": variants}
 
     def block(match: re.Match[str]) -> str:
         if match[2] == "variants" and set(reports) == set(DEAL_SETS):

@@ -11,9 +11,9 @@ PAGES = ("README.md", "docs/results.md")
 MARKED = re.compile(r"<!-- results: (\w+) -->(.*?)<!-- /results -->", re.DOTALL)
 SCRIPT = [sys.executable, ROOT / "scripts" / "results.py"]
 EVALUATIONS = {
-    "test": "greedy lookahead@12000 planner planner-strong solver --deals 1-12 --solver-deals 5",
+    "test": "greedy lookahead@12000 planner planner-strong solver --deals 1-12",
     "test-10k": "greedy planner --deals 1-30",
-    "mini": "lookahead planner@100 --deals 1-40",
+    "mini": "lookahead planner --deals 1-40",
 }
 
 
@@ -42,15 +42,13 @@ def test_the_tables_follow_the_evaluations(cli, tmp_path):
     small, large, mini = wins.values()
     assert f"| {large['planner']} of 30 |" in line_of("planner", blocks["headline"])
     assert f"| {small['planner-strong']} of 12 |" in line_of("planner-strong", blocks["headline"])
-    for block, counts, deals in [("agents", small, 12), ("large", large, 30)]:
-        count = counts["greedy"]
-        assert f"| {count} | {count / deals:.1%}" in line_of("greedy", blocks[block])
+    on_both = f"| {large['greedy']}: {large['greedy'] / 30:.1%} .*| {small['greedy']}: "
+    assert re.search(on_both.replace("|", r"\|"), line_of("greedy", blocks["agents"]))
     for block in ("headline", "agents"):
-        assert f"first 5 deals,\nit won {small['solver']} " in blocks[block]
+        assert f"it wins {small['solver']} of the 12 " in blocks[block]
     lead = (small["planner"] - small["lookahead@12000"]) / 12
-    assert f" by {100 * lead:.1f} points" in blocks["agents"]
-    lead = (mini["planner@100"] - mini["lookahead"]) / 40
-    assert f"| {100 * lead:.1f} points" in line_of("planner@100", blocks["variants"])
+    assert f"leads `lookahead@12000` by {100 * lead:.1f} points" in blocks["agents"]
+    assert f"| {mini['planner']}: {mini['planner'] / 40:.1%}" in line_of("mini", blocks["variants"])
     assert (tmp_path / "docs" / "images" / "thinking-time.svg").is_file()
 
     shutil.rmtree(tmp_path / "r" / "mini")

@@ -57,7 +57,7 @@ def test_a_script_learns_or_plays(name, options):
 def test_no_script_is_left_out():
     scripts = {path.stem for path in EXAMPLES.glob("*.py")}
     assert scripts == {script.values[0] for script in SCRIPTS}
-    page = (ROOT / "docs" / "examples.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8")
     assert [name for name in scripts if f"examples/{name}.py" not in page] == []
 
 
