@@ -41,7 +41,7 @@ def new_crowds(width: int) -> Crowds:
 def _count(counts: NDArray[np.uint32], kind: np.uint64) -> int:
     """Count one more of a kind, and return how many came before it."""
     slot, tag = np.int64(kind >> np.uint64(32)) & len(counts) - 1, np.int64(kind) & _TAG
-    before = np.int64(counts[slot]) - tag
+    before = int(np.int64(counts[slot]) - tag)
     before = min(before, _MOST - 1) if 0 <= before <= _MOST else 0
     counts[slot] = tag + before + 1
     return before

@@ -12,7 +12,18 @@ from typing import NamedTuple
 import numpy as np
 
 from ft_gym._jit import inlined, kernel
-from ft_gym.nn.simd import VECTOR_WIDTH, Floats, add, add_scaled, aligned, load, relu, store, zeros
+from ft_gym.nn.simd import (
+    VECTOR_WIDTH,
+    Floats,
+    add,
+    add_scaled,
+    aligned,
+    aligned_empty,
+    load,
+    relu,
+    store,
+    zeros,
+)
 from ft_gym.rules.cards import NO_CARD
 from ft_gym.solver.card_sets import (
     ACES,
@@ -49,8 +60,13 @@ class Network(NamedTuple):
 
 def make_network(weights: Mapping[str, Floats]) -> Network:
     """A network for one thread, from weights that are named and shaped as torch has them."""
-    tensors = (weights["hidden.weight"].T, weights["hidden.bias"], STEPS * weights["out.weight"])
-    return Network(*map(aligned, (*tensors, np.zeros(INPUTS), np.zeros(HIDDEN))))
+    return Network(
+        aligned(weights["hidden.weight"].T),
+        aligned(weights["hidden.bias"]),
+        aligned(STEPS * weights["out.weight"]),
+        aligned_empty(INPUTS),
+        aligned_empty(HIDDEN),
+    )
 
 
 @inlined
@@ -85,7 +101,7 @@ def write_inputs(deal: Deal, table: Table, drawn: int, inputs: Floats) -> None:
     tips = heads = loose = empty = pinned = shallow = loaded = heavy = 0
     for column in range(columns):
         depth, length = table["depths"][column], run_length(table, column)
-        is_pinned = np.int64(depth > 0)
+        is_pinned = int(depth > 0)
         under = with_card(under, deal.columns[column, depth - is_pinned] * is_pinned)
         tips |= 1 << table["tips"][column]
         heads |= is_pinned << table["heads"][column]
@@ -149,6 +165,6 @@ def rate(deal: Deal, network: Network, table: Table, drawn: int) -> tuple[int, i
     # Whole numbers can be added in any order, and so a vector at a time.
     going_on = drawing = 0
     for unit in range(HIDDEN):
-        going_on += np.int32(hidden[unit] * network.out_weights[unit])
-        drawing += np.int32(hidden[unit] * network.out_weights[HIDDEN + unit])
+        going_on += int(np.int32(hidden[unit] * network.out_weights[unit]))
+        drawing += int(np.int32(hidden[unit] * network.out_weights[HIDDEN + unit]))
     return going_on, drawing
