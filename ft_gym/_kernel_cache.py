@@ -19,9 +19,10 @@ import time
 import uuid
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba
+from llvmlite import binding as llvm
 from numba.core import caching, compiler, serialize
 
 UNUSED_DAYS = 14  # after which the kernels of other sources are removed
@@ -77,7 +78,8 @@ def _read_module(module: str) -> tuple[str, list[str]]:
 
 
 @functools.cache
-def _sources_hash(module: str) -> str:
+def sources_hash(module: str) -> str:
+    """A hash of a module and of every project file that it imports, directly or not."""
     reached, waiting = set(), [module]
     while waiting:
         if (name := waiting.pop()) not in reached:
@@ -99,12 +101,40 @@ def _before_first_compile() -> None:
 
     Two installed releases may share the cache, so other sources' kernels go only once unused.
     """
-    print("Compiling kernels; this happens once and can take a minute.", file=sys.stderr)
+    print("Compiling kernels; this happens once and can take minutes.", file=sys.stderr)
     oldest = time.time() - UNUSED_DAYS * 24 * 3600
     with contextlib.suppress(OSError):
         for folder in cache_folder().iterdir():
             if _CACHE_FOLDER.fullmatch(folder.name) and folder.stat().st_mtime < oldest:
                 shutil.rmtree(folder, ignore_errors=True)
+
+
+class Outlined(NamedTuple):
+    """A kernel that others call by a symbol, which differs from one compilation to the next."""
+
+    module: str
+    name: str
+    signature: Any
+
+    def compiled(self) -> Any:
+        """Its compiled form, which is loaded or made if need be."""
+        kernel = getattr(importlib.import_module(self.module), self.name)
+        kernel.compile(self.signature)
+        return kernel.overloads[self.signature]
+
+
+_outlined: dict[str, Outlined] = {}  # by each symbol under which it has been met
+
+
+def outlined_callees(code: Any) -> dict[str, Outlined]:
+    """The outlined kernels that an LLVM module calls and does not hold, by their symbols."""
+    names = (function.name for function in code.functions if function.is_declaration)
+    return {name: _outlined[name] for name in names if name in _outlined}
+
+
+def linked_code(result: Any) -> Any:
+    """The LLVM module of a compiled kernel, as Numba would copy it into a caller."""
+    return type(result.library)._get_module_for_linking(result.library)
 
 
 class KernelCache(caching.NullCache):
@@ -113,10 +143,11 @@ class KernelCache(caching.NullCache):
     A file starts with a checksum of the rest, because damaged machine code would crash the process.
     """
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._name = function.__name__
+    def __init__(self, function: Callable[..., Any], outlined: bool = False) -> None:
+        self._module, self._name = function.__module__, function.__name__
+        self._is_outlined = outlined
         # Hashed at import: a file edited later must not lend its hash to the code now loaded.
-        self._folder = f"{function.__module__}-{_sources_hash(function.__module__)}"
+        self._folder = f"{function.__module__}-{sources_hash(function.__module__)}"
 
     def _path(self, signature: Any, codegen: Any) -> Path:
         build = (numba.__version__, sys.version, numba.config.BOUNDSCHECK, codegen.magic_tuple())
@@ -134,10 +165,24 @@ class KernelCache(caching.NullCache):
             _before_first_compile()
             return None
         _mark_as_used(path.parent)
-        return compiler.CompileResult._rebuild(context, *pickle.loads(compiled))
+        callees, parts = pickle.loads(compiled)
+        for symbol, callee in callees.items():
+            _outlined[symbol], found = callee, callee.compiled()
+            address = found.library.get_pointer_to_function(found.fndesc.mangled_name)
+            llvm.add_symbol(symbol, address)
+        return self._offer(signature, compiler.CompileResult._rebuild(context, *parts))
+
+    def _offer(self, signature: Any, result: Any) -> Any:
+        """Have the callers of an outlined kernel link nothing in, and find it by its symbol."""
+        if self._is_outlined:
+            _outlined[result.fndesc.mangled_name] = Outlined(self._module, self._name, signature)
+            result.library._get_module_for_linking = lambda: llvm.parse_assembly("")
+        return result
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        path, compiled = self._path(signature, result.codegen), serialize.dumps(result._reduce())
+        path = self._path(signature, result.codegen)
+        compiled = serialize.dumps((outlined_callees(linked_code(result)), result._reduce()))
+        self._offer(signature, result)
         with contextlib.suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
             # Not `tempfile`, whose files only their owner may read, whatever the umask.

@@ -29,8 +29,9 @@ from ft_gym.rules.moves import (
     list_moves,
     longest_run,
 )
-from ft_gym.rules.notation import check_move, move_name, parse_move
+from ft_gym.rules.notation import move_name, parse_move
 from ft_gym.rules.positions import Position, read_position, write_position
+from ft_gym.rules.refusals import check_move
 from ft_gym.rules.state import (
     HOME_COUNT,
     State,
@@ -41,7 +42,7 @@ from ft_gym.rules.state import (
 )
 from ft_gym.rules.variants import DEFAULT_VARIANT, Rules, Variant, make_rules
 
-_UNKNOWN_STOCK = "The stock's order is unknown; give the position a 'stock' that lists it."
+UNKNOWN_STOCK = "The stock's order is unknown; give the position a 'stock' that lists it."
 
 
 class _Played(NamedTuple):
@@ -254,7 +255,7 @@ class Game:
         code = parse_move(move)
         check_move(self._state, code)
         if code == DRAW and not self.stock_known:
-            raise InputError(_UNKNOWN_STOCK)
+            raise InputError(UNKNOWN_STOCK)
         self._played.append(_settled(self._state, code))
         self._undone = []
         return [move_name(made) for made in self._played[-1].moves]
@@ -353,7 +354,7 @@ class Game:
         """
         observe = reused(make_observation, kind, self._start.rules.variant, stock)
         if observe.open_stock and not self.stock_known:
-            raise InputError(_UNKNOWN_STOCK)
+            raise InputError(UNKNOWN_STOCK)
         return observe.unchecked(self._state[None])[0]
 
     def key(self) -> int:

@@ -8,7 +8,7 @@ The shipped weights come from three such rounds, of which the first began with a
 import argparse
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -18,9 +18,18 @@ from safetensors.numpy import load_file, save
 from ft_gym import Game
 from ft_gym._outputs import Kind, claim, write_output
 from ft_gym.rules.deals import TRAINING_DEALS
-from ft_gym.solver.macros.beam import Indices, MacroBeam, Values
-from ft_gym.solver.macros.tables import Tables
-from ft_gym.solver.macros.value import DRAWING, HIDDEN, INPUTS, WEIGHTS, make_network, write_inputs
+from ft_gym.rules.state import State
+from ft_gym.solver.macros.beam import CHOOSING, KEEPING, MacroBeam
+from ft_gym.solver.macros.tables import Tables, deal_in
+from ft_gym.solver.macros.value import (
+    DRAWING,
+    GOING_ON,
+    HIDDEN,
+    INPUTS,
+    WEIGHTS,
+    make_network,
+    write_inputs,
+)
 
 NETWORK = Kind("a network for macro beams", rb'"hidden\.weight".*"out\.weight"', ".safetensors")
 WIDTHS = (96, 768)  # the wider beam runs only where the narrower has failed
@@ -30,50 +39,59 @@ BATCH, EPOCHS, LEARNING_RATE, WEIGHT_DECAY = 256, 5, 0.01, 0.02
 Example = tuple[NDArray[np.int8], int]  # the inputs of the winner and its rivals, and the output
 
 
-class RecordingBeam(MacroBeam):
-    """A beam that remembers its choices."""
+class Choice(NamedTuple):
+    """One choice among tables: the network's output that made it, and what was kept and not."""
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        self._choices: list[tuple[int, int, int, Tables, Tables]] = []
-        self._generator = np.random.default_rng(0)
+    purpose: int
+    drawn: int
+    first_entry: int
+    kept: Tables
+    rivals: Tables
 
-    def _choose(self, tables: Tables, values: Values, count: int, purpose: int) -> Indices:
-        chosen = super()._choose(tables, values, count, purpose)
-        if len(chosen) > 1:
-            choice = self._generator.choice
-            rivals = tables[[*choice(chosen, RIVALS_KEPT), *choice(len(tables), RIVALS_AT_RANDOM)]]
-            drawn = self._drawn - (purpose == DRAWING)
-            self._choices.append((purpose, drawn, self._entries, tables[chosen], rivals))
-        return chosen
 
-    def examples(self) -> Iterator[Example]:
-        """After a win, an example for each choice that kept a table on the way to it."""
-        of_round = {each.first: entry - each.first for each, entry in self.way}
-        for purpose, drawn, first, kept, rivals in self._choices:
-            if purpose == DRAWING:
-                entry = max([0, *(entry for each, entry in self.way if each.drawn <= drawn)])
-                winner = kept[kept["origin"] == entry][0]
-            elif first in of_round:
-                winner = kept[of_round[first]]
-            else:
-                continue
+def record_choices(beam: MacroBeam) -> list[Choice]:
+    """Run a beam, and look at its memory after each step in which it has chosen."""
+    memory, generator, choices = beam.memory, np.random.default_rng(0), []
+    now, before = memory.progress[0], memory.progress[0].copy()
+    for _ in beam.run():
+        if before["phase"] == KEEPING:
+            purpose, tables = GOING_ON, memory.children[: before["made"]]
+            kept = memory.kept[now["start"] : now["end"]]
+        elif before["phase"] == CHOOSING:
+            purpose, tables = DRAWING, memory.kept[: before["end"]]
+            kept = memory.children[: now["end"]]
+        if before["phase"] in (KEEPING, CHOOSING) and len(kept) > 1:
+            others = generator.choice(kept, RIVALS_KEPT), generator.choice(tables, RIVALS_AT_RANDOM)
+            place = before["drawn"], before["entries"]
+            choices.append(Choice(purpose, *place, kept.copy(), np.concatenate(others)))
+        before = now.copy()
+    return choices
+
+
+def examples_of(beam: MacroBeam, start: State, choices: list[Choice]) -> Iterator[Example]:
+    """After a win, an example for each choice that kept a table on the way to it."""
+    ways, deal = beam.memory.ways, deal_in(beam.memory.deal, start)
+    way = ways.way[: np.argmax(ways.way == 0)]
+    for purpose, drawn, first_entry, kept, rivals in choices:
+        if purpose == DRAWING:
+            winners = kept[kept["origin"] == way[ways.draws[way] <= drawn].max(initial=0)]
+        else:
+            winners = kept[np.isin(first_entry + np.arange(len(kept)), way)]
+        if len(winners):
             inputs = np.empty((1 + len(rivals), INPUTS), np.float32)
-            for table, row in zip([winner, *rivals], inputs, strict=True):
-                write_inputs(self._deal, table, drawn, row)
+            for table, row in zip([winners[0], *rivals], inputs, strict=True):
+                write_inputs(deal, table, drawn, row)
             yield inputs.clip(-127, 127).astype(np.int8), purpose
 
 
 def collect(deals: range) -> Iterator[Example]:
     """The examples from each of `deals` that a beam wins."""
     network = make_network(load_file(WEIGHTS))
-    for deal in deals:
+    for start in (Game(deal).state for deal in deals):
         for width in WIDTHS:
-            beam = RecordingBeam(Game(deal).state, width, network)
-            for _ in beam.run():
-                pass
+            choices = record_choices(beam := MacroBeam(start, width, network))
             if beam.line is not None:
-                yield from beam.examples()
+                yield from examples_of(beam, start, choices)
                 break
 
 

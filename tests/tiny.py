@@ -2,8 +2,12 @@
 
 from collections import Counter
 
+import numpy as np
+
 from agents.runs.config import load_config
 from ft_gym import Game
+from ft_gym.rules.moves import NO_MOVE
+from ft_gym.search.lines import MOVE_ROOM, spell_move
 
 _SETTINGS = {
     "ppo": {"num_envs": 32, "n_steps": 8, "batch_size": 128},
@@ -59,3 +63,11 @@ def midgame(deal, draws, variant="forty-thieves", **rules):
         game.play(move)
         made[move] += 1
     return game
+
+
+def spell_line(state, moves):
+    """The line that the search's `moves` stand for, starting from `state`, which is left alone."""
+    state, room, line = state.copy(), np.empty(MOVE_ROOM, np.int16), []
+    for move in (NO_MOVE, *moves):
+        line += room[: spell_move(state, int(move), room, 0)].tolist()
+    return line

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ft_gym._errors import choose
+from ft_gym._errors import InputError, choose
 from ft_gym.envs import stepping
 from ft_gym.envs.stepping import Integers
 from ft_gym.envs.threads import in_threads
+from ft_gym.formats.starts import load_starts
 from ft_gym.functional.parts import Kind, make_observation, make_reward
 from ft_gym.mdp.actions import action_count
 from ft_gym.mdp.masks import MASKS, TRAIL_SIZE, Mask
@@ -18,7 +19,7 @@ from ft_gym.mdp.rewards import BUILT_IN_REWARDS, RewardWeights
 from ft_gym.rules.dealing import TWISTER_WORDS, split_number
 from ft_gym.rules.deals import parse_deals
 from ft_gym.rules.moves import MAX_MOVES
-from ft_gym.rules.state import State, empty_state
+from ft_gym.rules.state import STATE_SIZE, State, empty_state
 from ft_gym.rules.variants import DEFAULT_VARIANT, Variant, make_rules
 
 
@@ -44,6 +45,7 @@ class Batch:
         capacity: str | None = None,
         auto_home: str = "off",
         deals: Any = None,
+        starts: Any = None,
         stock: str = "hidden",
         observation: Kind = "state",
         mask: str = "legal",
@@ -64,6 +66,12 @@ class Batch:
         self.action_count = action_count(self.rules.variant)
         numbers = [] if deals is None else parse_deals(deals)
         self.pool = np.array([split_number(number) for number in numbers], np.int64).reshape(-1, 2)
+        self.starts = np.zeros((0, STATE_SIZE), np.int8)
+        if found := load_starts(starts, self.rules):
+            if numbers:
+                raise InputError("Give deals or starts, not both.")
+            labels = [split_number(deal or 0) for deal in found.deals]
+            self.starts, self.pool = found.states, np.column_stack([labels, ~found.known])
         self.settings = np.array(
             [self.mask != "legal", max_episode_steps or 0, skip_forced],
             np.int64,
@@ -84,11 +92,12 @@ class Batch:
     def deal(self, games: Integers, numbers: Sequence[int] | None = None) -> None:
         """Start `games` on checked deal numbers, or on the next ones of their streams."""
         if numbers is None:
-            stepping.draw_numbers(games, self.ledgers, self.pool)
+            arrays = self.ledgers, self.pool, self.starts, self.states
+            stepping.deal_next_games(games, *arrays, self._words)
         else:
             parts = [split_number(number) for number in numbers]
             self.ledgers[games, stepping.DEAL_LOW : stepping.DEAL_HIGH + 1] = parts
-        stepping.deal_games(games, self.ledgers, self.states, self._words)
+            stepping.deal_games(games, self.ledgers, self.states, self._words)
         self._start(games)
 
     def place(self, game: int, state: State, deal: int | None) -> None:
@@ -154,7 +163,8 @@ class Batch:
             moves, words = np.empty(MAX_MOVES, np.int16), np.empty(TWISTER_WORDS, np.int64)
             games = states, self.ledgers[rows], self.trails[rows], own_masks
             stepping.step_games(chosen, self.settings, self._weights, *games, moves, rewards[rows])
-            stepping.deal_idle_games(chosen, self.settings, self.pool, *games, moves, words)
+            dealing = self.settings, self.pool, self.starts
+            stepping.deal_idle_games(chosen, *dealing, *games, moves, words)
             masks[rows] = own_masks
             if encoding:
                 encoding.write(states, self.open_stock, observations[rows])

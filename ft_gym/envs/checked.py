@@ -22,12 +22,13 @@ from ft_gym.envs.registration import DEFAULT_STEP_LIMIT
 from ft_gym.envs.stepping import ENDED, ILLEGAL, Integers
 from ft_gym.envs.threads import MAX_THREADS
 from ft_gym.formats.deal_files import load_deals
+from ft_gym.formats.starts import read_start
 from ft_gym.game import resampled
 from ft_gym.mdp.checks import illegal_action, read_actions, read_count
 from ft_gym.rules.deals import parse_deal
-from ft_gym.rules.positions import Position, read_position
+from ft_gym.rules.positions import Position
 from ft_gym.rules.state import HOME_COUNT
-from ft_gym.rules.variants import DEFAULT_VARIANT, Variant, parse_variant
+from ft_gym.rules.variants import DEFAULT_VARIANT, Variant
 
 MAX_GAMES = 1 << 20
 RENDER_MODES = ("ansi", "rgb_array", "human")
@@ -159,19 +160,7 @@ class CheckedBatch(Batch):
             return None if deal is None else parse_deal(deal)
         if deal is not None:
             raise InputError("Give reset a 'deal' or a 'position', not both.")
-        return self._read_position(position)
-
-    def _read_position(self, position: object) -> Position:
-        ours = self.rules.variant
-        named = position.get("variant") if isinstance(position, Mapping) else None
-        if named is not None and parse_variant(named).shape != ours.shape:
-            raise InputError(
-                f"The position is of {parse_variant(named).name}, "
-                f"but this environment plays {ours.name}."
-            )
-        return read_position(
-            position, variant=ours, capacity=self.rules.capacity, auto_home=self.rules.auto_home
-        )
+        return read_start(position, self.rules)
 
     def begin(self, games: Integers, starts: Sequence[Start]) -> None:
         """Start an episode in each of `games`, which are seeded, from its entry of `starts`."""

@@ -29,6 +29,8 @@ class FortyThievesEnv(OneGame, gymnasium.Env[Any, Any]):
         capacity: How long a run may move at once; by default the variant's own.
         auto_home: Which cards go home by themselves: `off`, `safe` or `aces-twos`.
         deals: A set, list or file of deals to draw from; by default, any training deal.
+        starts: In place of `deals`, a list or a JSON Lines file of positions to draw from. One
+            that lists no stock is shuffled anew each time.
         stock: `hidden`, or `open` to show the order of the stock.
         observation: `state`, which loses nothing (324 uint8 values for the full game); `features`,
             which our networks learn from (828); or a function of a batch of states, or its
@@ -60,6 +62,7 @@ class FortyThievesEnv(OneGame, gymnasium.Env[Any, Any]):
         capacity: str | None = None,
         auto_home: str = "off",
         deals: Any = None,
+        starts: Any = None,
         stock: str = "hidden",
         observation: Kind = "state",
         mask: str = "legal",
@@ -77,6 +80,7 @@ class FortyThievesEnv(OneGame, gymnasium.Env[Any, Any]):
             capacity=capacity,
             auto_home=auto_home,
             deals=deals,
+            starts=starts,
             stock=stock,
             observation=observation,
             mask=mask,

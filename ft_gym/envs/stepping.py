@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ft_gym._jit import inlined, kernel
+from ft_gym.functional.kernels import shuffle_stock
 from ft_gym.mdp.actions import move_of
 from ft_gym.mdp.masks import Mask, Trail, fill_mask
 from ft_gym.mdp.rewards import STEP_COST, Weights, potential
@@ -12,7 +13,7 @@ from ft_gym.rules.dealing import Words, deal_cards
 from ft_gym.rules.deals import TRAINING_DEALS
 from ft_gym.rules.hashing import random_bits
 from ft_gym.rules.moves import Moves, settle
-from ft_gym.rules.state import HOME_COUNT, STOCK_SIZE, State, is_won
+from ft_gym.rules.state import HOME_COUNT, STOCK_SIZE, State, copy_state, is_won
 
 Integers = NDArray[np.int64]
 
@@ -29,22 +30,35 @@ _FIRST_TRAINING_DEAL, _TRAINING_DEALS = TRAINING_DEALS.start, len(TRAINING_DEALS
 
 
 @inlined
-def _draw_number(ledger: Integers, pool: Integers) -> None:
-    bits = random_bits(np.uint64(ledger[STREAM]), int(ledger[DEALT]))
+def _deal_next(ledger: Integers, pool: Integers, starts: State, state: State, words: Words) -> None:
+    """Lay out a game's next deal: any training deal, or else a row of `pool`.
+
+    Such a row has the two parts of a number. If there are `starts`, it has one for each, with that
+    one's label and whether its stock is to be shuffled.
+    """
+    bits, pick = random_bits(np.uint64(ledger[STREAM]), int(ledger[DEALT])), 0
     ledger[DEALT] += 1
     if len(pool):
-        pick = np.int64(bits % np.uint64(len(pool)))
+        pick = int(np.int64(bits % np.uint64(len(pool))))
         ledger[DEAL_LOW], ledger[DEAL_HIGH] = pool[pick, 0], pool[pick, 1]
     else:
         number = _FIRST_TRAINING_DEAL + np.int64(bits % np.uint64(_TRAINING_DEALS))
         ledger[DEAL_LOW], ledger[DEAL_HIGH] = number & 0xFFFFFFFF, number >> 32
+    if not len(starts):
+        deal_cards(state, int(ledger[DEAL_LOW]), int(ledger[DEAL_HIGH]), words)
+        return
+    copy_state(starts[pick], state)
+    if pool[pick, 2]:
+        shuffle_stock(state, bits)
 
 
 @kernel
-def draw_numbers(games: Integers, ledgers: Integers, pool: Integers) -> None:
-    """Give each of `games` its next number: from `pool`, or any training deal if that is empty."""
+def deal_next_games(
+    games: Integers, ledgers: Integers, pool: Integers, starts: State, states: State, words: Words
+) -> None:
+    """Lay out the next deal of each of `games`."""
     for game in games:
-        _draw_number(ledgers[game], pool)
+        _deal_next(ledgers[game], pool, starts, states[game], words)
 
 
 @kernel
@@ -135,6 +149,7 @@ def deal_idle_games(
     actions: Integers,
     settings: Integers,
     pool: Integers,
+    starts: State,
     states: State,
     ledgers: Integers,
     trails: Trail,
@@ -146,8 +161,7 @@ def deal_idle_games(
     for game in range(len(actions)):
         if actions[game] < 0:
             state, ledger = states[game], ledgers[game]
-            _draw_number(ledger, pool)
-            deal_cards(state, int(ledger[DEAL_LOW]), int(ledger[DEAL_HIGH]), words)
+            _deal_next(ledger, pool, starts, state, words)
             _start_game(settings, state, ledger, trails[game], masks[game], moves)
 
 

@@ -155,7 +155,7 @@ def _load_file(path: str, note: Note) -> list[int]:
     return deals
 
 
-def _names_file(deals: str) -> bool:
+def names_file(deals: str) -> bool:
     """Whether a text is a path, and not a set of deals.
 
     A set's name or a list of numbers wins over a file of that name; `./test` is the file.
@@ -185,7 +185,7 @@ def load_deals(deals: str | os.PathLike[str], note: Note = _print_note) -> list[
     Raises:
         InputError: If the set cannot be read, or could be read in two ways.
     """
-    if isinstance(deals, str) and not _names_file(deals):
+    if isinstance(deals, str) and not names_file(deals):
         found = parse_deals(deals)
     else:
         found = _load_file(os.fspath(deals), note)

@@ -25,7 +25,7 @@ _JSON_START = re.compile(r"^[ \t]*(\{|\[\s*[\[{])", re.MULTILINE)
 
 
 @contextlib.contextmanager
-def _reading(path: FilePath) -> Iterator[None]:
+def reading(path: FilePath) -> Iterator[None]:
     """Have any fault name the file."""
     try:
         yield
@@ -59,7 +59,7 @@ def parse_position(text: str, **rule_overrides: Any) -> Game:
 def load_position(path: FilePath, **rule_overrides: Any) -> Game:
     """Read a file as `parse_position` reads a text. The path `-` is standard input."""
     text = read_text(path)
-    with _reading(path):
+    with reading(path):
         return parse_position(text, **rule_overrides)
 
 
@@ -99,7 +99,7 @@ def iter_games(path: FilePath) -> Iterator[Game]:
     Raises:
         InputError: If a game is malformed or has an illegal move. The message names its line.
     """
-    with _reading(path):
+    with reading(path):
         for line, record in _records(path):
             yield _replayed(line, record)
 
@@ -123,7 +123,7 @@ def load_game(path: FilePath, number: int = 1, deal: int | str | None = None) ->
         InputError: If there is no such game, or it is malformed or has an illegal move.
     """
     wanted, count = None if deal is None else parse_deal(deal), 0
-    with _reading(path):
+    with reading(path):
         for line, record in _records(path):
             if not wanted or _is_of_deal(record, wanted):
                 count += 1

@@ -6,6 +6,7 @@ from typing import Any
 from ft_gym._errors import InputError, quote
 from ft_gym.game import Game
 from ft_gym.rules.deals import deal_label
+from ft_gym.rules.positions import Position, write_position
 from ft_gym.rules.variants import DEFAULT_VARIANT, Rules
 
 GAME_FORMAT = 1
@@ -13,13 +14,13 @@ MAX_GAME_MOVES = 10_000
 
 
 def game_record(
-    rules: Rules, deal: int, agent: str, home: int, moves: Sequence[str]
+    rules: Rules, start: int | Position, agent: str, home: int, moves: Sequence[str]
 ) -> dict[str, Any]:
     """The record of a played game, as a JSON object.
 
     Args:
         rules: The rules that it was played under.
-        deal: Its deal number.
+        start: Its deal number, or the position that it began from.
         agent: The name of whoever played it.
         home: How many cards were home at its end.
         moves: Its moves in notation, automatic ones included.
@@ -29,7 +30,11 @@ def game_record(
         "variant": rules.variant.name,
         "capacity": rules.capacity,
         "auto_home": rules.auto_home,
-        "deal": deal_label(deal),
+        **(
+            {"position": write_position(rules, start.state, True)}
+            if isinstance(start, Position)
+            else {"deal": deal_label(start)}
+        ),
         "agent": agent,
         "won": home == rules.variant.cards,
         "home": home,

@@ -14,6 +14,7 @@ own is written with. docs/functional.md is the guide.
 from ft_gym.functional.operations import (
     concatenate,
     deal,
+    draw,
     from_positions,
     hide,
     key,
@@ -38,6 +39,7 @@ __all__ = [
     "States",
     "concatenate",
     "deal",
+    "draw",
     "from_positions",
     "hide",
     "key",

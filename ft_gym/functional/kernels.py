@@ -7,10 +7,11 @@ from ft_gym._jit import inlined, kernel
 from ft_gym.mdp.actions import move_of
 from ft_gym.mdp.masks import Mask, Trail, fill_mask, list_useful_moves
 from ft_gym.mdp.transitions import advance, play_with_trail
+from ft_gym.rules.cards import CARD_CODES, NO_CARD
 from ft_gym.rules.dealing import Words, deal_cards
 from ft_gym.rules.hashing import random_bits, visible_hash
 from ft_gym.rules.moves import DRAW, LEGAL, NO_MOVE, Moves, broken_rule, settle
-from ft_gym.rules.state import STOCK_SIZE, TABLEAU, State, hide_stock
+from ft_gym.rules.state import STOCK_SIZE, TABLEAU, UNSEEN, State, hide_stock
 
 Integers = NDArray[np.int64]
 
@@ -76,15 +77,39 @@ def hide_all(states: State) -> None:
 
 
 @kernel
+def shuffle_stock(state: State, stream: np.uint64) -> None:
+    """Sort a stock, and then shuffle it (Fisher and Yates) by a random stream."""
+    hide_stock(state)
+    first = TABLEAU - int(state[STOCK_SIZE])
+    for last in range(1, state[STOCK_SIZE]):
+        other = first + np.int64(random_bits(stream, last) % np.uint64(last + 1))
+        state[first + last], state[other] = state[other], state[first + last]
+
+
+@kernel
 def shuffle_all(streams: NDArray[np.uint64], states: State) -> None:
-    """Sort each stock, and then shuffle it (Fisher and Yates) with its own random stream."""
+    """Shuffle each stock by its own stream."""
     for game in range(len(states)):
-        state = states[game]
-        hide_stock(state)
-        first = TABLEAU - int(state[STOCK_SIZE])
-        for last in range(1, state[STOCK_SIZE]):
-            other = first + np.int64(random_bits(streams[game], last) % np.uint64(last + 1))
-            state[first + last], state[other] = state[other], state[first + last]
+        shuffle_stock(states[game], streams[game])
+
+
+@kernel
+def draw_all(cards: Integers, states: State, trails: Trail) -> int:
+    """Draw a card of the caller's choosing in each game, and keep the others in their order.
+
+    Returns the first game whose stock lacks its card, or `NO_GAME`.
+    """
+    for game in range(len(states)):
+        state, card = states[game], cards[game]
+        if card != NO_CARD:
+            if not (0 < card < CARD_CODES and state[UNSEEN + card]):
+                return game
+            slot, held = TABLEAU - int(state[STOCK_SIZE]), card
+            while state[slot] != card:
+                state[slot], held, slot = held, state[slot], slot + 1
+            state[slot] = held
+            play_with_trail(state, trails[game], DRAW)
+    return NO_GAME
 
 
 @kernel

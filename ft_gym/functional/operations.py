@@ -108,6 +108,33 @@ def step(states: States | ArrayLike, actions: ArrayLike, *, skip_forced: bool = 
     return States.unchecked(states.rules, rows, trails, known)
 
 
+def draw(states: States | ArrayLike, cards: ArrayLike) -> States:
+    """The positions after a draw turns up these cards, and after the automatic moves that follow.
+
+    This is a chance node. It works on hidden stocks, and leaves them hidden. The chance of a
+    card is its count in `states.unseen` over `states.stock_size`.
+
+    Args:
+        states: B positions.
+        cards: B card codes, each `16 * suit + rank`. 0 leaves a position as it is.
+
+    Raises:
+        InputError: If a card is not in its stock.
+    """
+    states, chosen = as_states(states), np.asarray(cards)
+    if chosen.dtype.kind not in "iu" or chosen.shape != (len(states),):
+        raise InputError(
+            f"draw takes a card code for each of {len(states)} states, not {quote(cards)}."
+        )
+    rows, trails, known = arrays_of(states)
+    rows, trails = rows.copy(), trails.copy()
+    if (game := kernels.draw_all(chosen.astype(np.int64), rows, trails)) != NO_GAME:
+        raise InputError(
+            f"The card {chosen[game]} is not in the stock of state {game}; see `unseen`."
+        )
+    return States.unchecked(states.rules, rows, trails, known)
+
+
 def mask(states: States | ArrayLike, kind: str = "legal") -> Booleans:
     """The allowed actions, `[B, actions]`. A game whose row is all false has ended.
 

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from ft_gym._errors import IllegalMoveError, InputError, quote
 from ft_gym.mdp.actions import action_of, move_of
 from ft_gym.rules.moves import LEGAL, NO_SUCH_COLUMN, broken_rule, count_of, source_of, target_of
-from ft_gym.rules.notation import check_move, move_name, parse_move, refusal
+from ft_gym.rules.notation import move_name, parse_move
+from ft_gym.rules.refusals import check_move, refusal
 from ft_gym.rules.state import RANKS, State
 
 

@@ -1,33 +1,31 @@
 """Positions as JSON objects: checked on the way in, so that kernels can trust every state."""
 
-from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ft_gym._errors import InputError, quote, unknown
-from ft_gym.rules.cards import COPIES, SUIT_COUNT, SUIT_STEP, card_name, deck, parse_card
+from ft_gym.rules.cards import COPIES, SUIT_STEP, card_name, parse_card
 from ft_gym.rules.deals import parse_deal
-from ft_gym.rules.moves import builds_on
+from ft_gym.rules.facts import new_sheet, take
+from ft_gym.rules.laying_out import COMPLAINT_ROWS, lay_out, new_listing
+from ft_gym.rules.moves import HOME, STOCK, WASTE
 from ft_gym.rules.state import (
     FOUNDATIONS,
     HEIGHTS,
-    HOME_COUNT,
-    STOCK_SIZE,
     TALON_SLOTS,
-    UNSEEN,
-    WASTE_SIZE,
     State,
     column_cards,
     empty_state,
     stock_cards,
     waste_cards,
 )
-from ft_gym.rules.variants import Rules, make_rules
+from ft_gym.rules.variants import MAX_COLUMNS, Rules, make_rules
+from ft_gym.rules.wording import fill
 
 POSITION_FORMAT = 1
+LISTED_PILES = {"waste": WASTE, "stock": STOCK, "foundations": HOME}
 _RULE_KEYS = ("variant", "capacity", "auto_home")
 _KEYS = (*_RULE_KEYS, "columns", "waste", "foundations", "stock", "deal", "format")
-_MOST_CARDS_NAMED = 12
 
 
 class Position(NamedTuple):
@@ -57,73 +55,18 @@ def _pile(cards: object, what: str) -> list[int]:
         raise InputError(f"In {what}, {error}") from None
 
 
-def _optional_pile(position: Mapping[str, Any], key: str) -> list[int]:
-    return [] if position.get(key) is None else _pile(position[key], f"the {key}")
-
-
-def _names(cards: list[int]) -> str:
-    more = len(cards) - _MOST_CARDS_NAMED
-    names = ", ".join(map(card_name, cards[:_MOST_CARDS_NAMED]))
-    return f"{names} and {more} more" if more > 0 else names
-
-
-def _read_columns(columns: object, rules: Rules) -> list[list[int]]:
-    variant = rules.variant
-    if not isinstance(columns, list | tuple):
+def _lay_out(position: Mapping[str, Any], rules: Rules) -> State:
+    if not isinstance(columns := position.get("columns"), list | tuple):
         raise InputError("A position needs 'columns', a list with one list of cards for each.")
-    if len(columns) != variant.columns:
-        raise InputError(
-            f"The position has {len(columns)} columns, but {variant.name} has {variant.columns}."
-        )
-    piles = [_pile(cards, f"column {number}") for number, cards in enumerate(columns)]
-    for number, pile in enumerate(piles):
-        if len(pile) > variant.tallest:
-            raise InputError(
-                f"Column {number} is too tall to be real: it has {len(pile)} cards, "
-                f"and {variant.tallest} is the most that {variant.name} can reach."
-            )
-    return piles
-
-
-def _check_built(state: State, columns: list[list[int]], depth: int) -> None:
-    """Cards above those dealt got there by building, which also bounds a column's growth."""
-    for number, pile in enumerate(columns):
-        for base, card in zip(pile[depth - 1 :], pile[depth:], strict=False):
-            if not builds_on(state, card, base):
-                raise InputError(
-                    f"Column {number} is too tall to be real: only {depth} cards are dealt to it, "
-                    f"and {card_name(card)} cannot have been built on {card_name(base)}."
-                )
-
-
-def _unlisted(listed: list[int], rules: Rules, complete: bool) -> list[int]:
-    """The cards not in `listed`, sorted; there must be none if the list is `complete`."""
-    pack, counts = Counter(deck(rules.variant.ranks) * COPIES), Counter(listed)
-    if foreign := sorted(set(counts) - set(pack)):
-        raise InputError(f"The variant {rules.variant.name} has no {_names(foreign)}.")
-    extra, missing = sorted(counts - pack), sorted((pack - counts).elements())
-    faults = []
-    if extra:
-        faults.append(f"has more than two copies of {_names(extra)} (counting the cards at home)")
-    if missing and complete:
-        faults.append(f"is missing {_names(missing)}")
-    if faults:
-        raise InputError(f"The position {' and '.join(faults)}.")
-    return missing
-
-
-def _lay_foundations(state: State, tops: list[int]) -> list[int]:
-    """Start the foundations, and return every card on them."""
-    home: list[int] = []
-    for suit in range(SUIT_COUNT):
-        piles = sorted((card for card in tops if card // SUIT_STEP == suit), reverse=True)
-        if len(piles) > COPIES:
-            raise InputError(f"A suit has two foundations, but {_names(piles)} are all listed.")
-        for index, top in enumerate(piles):
-            state[FOUNDATIONS + COPIES * suit + index] = top % SUIT_STEP
-            home += range(suit * SUIT_STEP + 1, top + 1)
-    state[HOME_COUNT] = len(home)
-    return home
+    piles = {n: _pile(cards, f"column {n}") for n, cards in enumerate(columns[:MAX_COLUMNS])}
+    for key, pile in LISTED_PILES.items():
+        piles[pile] = [] if position.get(key) is None else _pile(position[key], f"the {key}")
+    listing, state, sheet = new_listing(), empty_state(rules), new_sheet(COMPLAINT_ROWS)
+    for pile, cards in piles.items():
+        listing.cards[pile, : len(cards)], listing.sizes[pile] = cards, len(cards)
+    if not lay_out(sheet, state, listing, len(columns), position.get("stock") is not None):
+        raise InputError(fill(take(sheet, variant=rules.variant.name)))
+    return state
 
 
 def read_position(
@@ -153,23 +96,10 @@ def read_position(
     rules = make_rules(
         **{key: given[key] for given in layers for key in _RULE_KEYS if given.get(key) is not None}
     )
-    state = empty_state(rules)
-    columns = _read_columns(position.get("columns"), rules)
-    waste, stock = _optional_pile(position, "waste"), _optional_pile(position, "stock")
-    listed = _lay_foundations(state, _optional_pile(position, "foundations")) + waste + stock
-    stock_given = position.get("stock") is not None
-    stock += _unlisted(listed + [card for pile in columns for card in pile], rules, stock_given)
-    _check_built(state, columns, rules.variant.depth)
-
-    for number, pile in enumerate(columns):
-        state[HEIGHTS + number] = len(pile)
-        column_cards(state, number)[:] = pile
-    state[WASTE_SIZE], state[STOCK_SIZE] = len(waste), len(stock)
-    waste_cards(state)[:], stock_cards(state)[:] = waste, stock
-    for card in stock:
-        state[UNSEEN + card] += 1
+    state = _lay_out(position, rules)
     deal = None if position.get("deal") is None else parse_deal(position["deal"])
-    return Position(rules, state, stock_given or len(set(stock)) <= 1, deal)
+    known = position.get("stock") is not None or len(set(stock_cards(state).tolist())) <= 1
+    return Position(rules, state, known, deal)
 
 
 def write_position(rules: Rules, state: State, stock: bool) -> dict[str, Any]:

@@ -1,10 +1,6 @@
 """Turns the search's moves into a line that is legal under a game's own rules."""
 
-from collections.abc import Iterable
-
-import numpy as np
-
-from ft_gym._jit import inlined, kernel
+from ft_gym._jit import inlined, outlined
 from ft_gym.rules.moves import (
     LEGAL,
     NO_MOVE,
@@ -69,7 +65,7 @@ def can_be_spelled(state: State, move: int) -> bool:
     return True
 
 
-@kernel
+@outlined
 def spell_move(state: State, move: int, line: Moves, length: int) -> int:
     """Make one move of the search, as the moves that the game's own rules need for it.
 
@@ -109,11 +105,3 @@ def spell_move(state: State, move: int, line: Moves, length: int) -> int:
     length = _spell_automatic(state, line, length)
     state[AUTO_HOME] = mode
     return length
-
-
-def spell_line(state: State, moves: Iterable[int]) -> list[int]:
-    """The line that the search's `moves` stand for, starting from `state`, which is left alone."""
-    state, room, line = state.copy(), np.empty(MOVE_ROOM, np.int16), []
-    for move in (NO_MOVE, *moves):
-        line += room[: spell_move(state, int(move), room, 0)].tolist()
-    return line

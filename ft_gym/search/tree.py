@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ft_gym._jit import inlined, kernel
+from ft_gym._jit import inlined, kernel, outlined
 from ft_gym.rules.hashing import mix, position_hash
 from ft_gym.rules.moves import (
     DRAW,
@@ -201,7 +201,7 @@ def _queue_moves(tree: Tree, node: int) -> None:
             _push(tree, (priority << _NODE_BITS | MAX_NODES - 1 - node) << _MOVE_BITS | move)
 
 
-@kernel
+@outlined
 def _admit(tree: Tree, evaluator: Evaluator, parent: int, move: int) -> int:
     """Make a node of the state in the first free row, unless it has been seen."""
     node = int(tree.counts[NODES])
@@ -230,7 +230,7 @@ def _admit(tree: Tree, evaluator: Evaluator, parent: int, move: int) -> int:
     return node
 
 
-@kernel
+@outlined
 def add_root(tree: Tree, evaluator: Evaluator, state: State) -> int:
     """Add a position to search from. Returns its node, or `NO_NODE` if seen or out of room."""
     if tree.counts[NODES] == len(tree.values):
@@ -242,7 +242,7 @@ def add_root(tree: Tree, evaluator: Evaluator, state: State) -> int:
     return _admit(tree, evaluator, NO_NODE, NO_MOVE)
 
 
-@kernel
+@outlined
 def grow(tree: Tree, evaluator: Evaluator, nodes: int, margin: float) -> int:
     """Search on until there is a win, the budget is spent, or no move is promising enough.
 

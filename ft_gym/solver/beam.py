@@ -1,21 +1,21 @@
 """One run of the beam: search between two draws, keep the best positions, draw, and repeat.
 
 All positions of a layer have the same stock, so their values compare fairly. The beam finds wins
-and proves nothing.
+and proves nothing. It keeps its place in its memory, so that it can be run a slice at a time.
 """
 
-from collections.abc import Generator, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ft_gym._jit import kernel
-from ft_gym.rules.moves import DRAW, apply_move
+from ft_gym._jit import inlined, kernel, outlined
+from ft_gym.rules.moves import DRAW, NO_MOVE, Moves, apply_move
 from ft_gym.rules.state import STATE_SIZE, STOCK_SIZE, State, copy_state
 from ft_gym.search.evaluator import Evaluator
-from ft_gym.search.lines import spell_line
-from ft_gym.search.prices import Prices
+from ft_gym.search.lines import MOVE_ROOM, spell_move
+from ft_gym.search.prices import NO_PRICES, Prices
 from ft_gym.search.tree import (
     NO_NODE,
     NODE_BYTES,
@@ -27,16 +27,33 @@ from ft_gym.search.tree import (
     grow,
     new_tree,
 )
-from ft_gym.solver import selection
-from ft_gym.solver.selection import Crowds, Tickets, node_of
+from ft_gym.solver.seen import Table, power_above
+from ft_gym.solver.selection import NODE_BITS, Crowds, issue_tickets, node_of, spread
+from ft_gym.solver.sorting import Tickets, sort_tickets, sorting_room
 
+LONGEST_WIN = 1 << 14
+"""The room for the line of a beam's win."""
+FREE_OF_CHARGE = NO_PRICES[None]
+"""In place of a table of prices for each layer."""
+FAILED, WON = -1, -2
+"""The last two phases of a beam."""
+
+_PLANTING, _GROWING, _RANKING, _SPREADING, _DRAWING = range(5)
+_PROGRESS = np.dtype(
+    [
+        ("phase", np.int64),
+        ("cursor", np.int64),  # how far that phase has come
+        ("layer", np.int64),  # how many cards have been drawn
+        ("survivors", np.int64),
+        ("positions", np.int64),  # how many have been made in all
+        ("length", np.int64),  # of the winning line
+    ]
+)
 _SLICE = 1024  # positions between two looks at the clock
 _TRAIL_PER_SURVIVOR = 3  # moves kept for each survivor of each layer; about 1 is usual
 _ANY_MARGIN = 1e9
 _TRAIL_ENTRY_BYTES, _ORIGIN_BYTES = 6, 4
-_SELECTION_BYTES = (
-    36  # for each node: its ticket, its entry in the trail, and two slots of `Crowds`
-)
+_SELECTION_BYTES = 44  # for each node: its ticket twice, its entry, and two slots of `Crowds`
 
 
 class BeamShape(NamedTuple):
@@ -83,12 +100,50 @@ class _Trail(NamedTuple):
     origins: NDArray[np.int32]  # each survivor's entry
 
 
+class BeamMemory(NamedTuple):
+    """All that a beam knows. It serves for any beam up to the shape that it was made for."""
+
+    progress: NDArray[np.void]
+    tree: Tree
+    trail: _Trail
+    tickets: Tickets
+    room: Tickets
+    crowd_keys: Table
+    crowd_sizes: NDArray[np.int32]
+    line: Moves
+
+
+def new_beam_memory(shape: BeamShape, draws: int) -> BeamMemory:
+    """The memory of a beam that has `draws` cards to draw."""
+    nodes, size = shape.most_nodes, _trail_size(shape, draws)
+    trail = _Trail(
+        np.empty(size, np.int32),
+        np.empty(size, np.int16),
+        np.empty(1, np.int64),
+        np.empty(nodes, np.int32),
+        np.empty((shape.width, STATE_SIZE), np.int8),
+        np.empty(shape.width, np.int32),
+    )
+    return BeamMemory(
+        np.zeros(1, _PROGRESS),
+        new_tree(nodes),
+        trail,
+        np.empty(nodes, np.int64),
+        sorting_room(nodes),
+        np.empty(2 * nodes, np.uint64),
+        np.empty(2 * nodes, np.int32),
+        np.empty(LONGEST_WIN, np.int16),
+    )
+
+
 @kernel
-def _plant(tree: Tree, evaluator: Evaluator, trail: _Trail, first: int, stop: int) -> None:
-    for survivor in range(first, stop):
-        root = add_root(tree, evaluator, trail.survivors[survivor])
-        if root != NO_NODE:
-            trail.entries[root] = trail.origins[survivor]
+def begin_beam(memory: BeamMemory, start: State) -> None:
+    """Make a beam ready to search from `start`."""
+    progress, trail = memory.progress[0], memory.trail
+    progress["phase"], progress["survivors"] = _PLANTING, 1
+    progress["cursor"] = progress["layer"] = progress["positions"] = 0
+    copy_state(start, trail.survivors[0])
+    trail.origins[0], trail.size[0] = 0, 1
 
 
 @kernel
@@ -112,20 +167,117 @@ def _record(tree: Tree, trail: _Trail, node: int) -> int:
 
 
 @kernel
-def _carry_over(tree: Tree, trail: _Trail, tickets: Tickets, kept: int) -> int:
-    """Draw a card in each chosen position, and add it to the `kept` survivors."""
-    for ticket in tickets:
-        entry = _record(tree, trail, node_of(ticket))
-        if entry != NO_NODE:
-            copy_state(tree.states[node_of(ticket)], trail.survivors[kept])
-            apply_move(trail.survivors[kept], DRAW)
-            trail.origins[kept] = entry
-            kept += 1
-    return kept
+def _write_win(tree: Tree, trail: _Trail, node: int, start: State, line: Moves) -> int:
+    """Spell out the moves to a won node, and return their number, or 0 if they are too many."""
+    first = len(line)  # the search's own moves wait in the far half of the line
+    while tree.parents[node] != NO_NODE and first > len(line) // 2:
+        first -= 1
+        line[first], node = tree.moves[node], int(tree.parents[node])
+    entry = int(trail.entries[node])
+    while entry > 0 and first > len(line) // 2:
+        first -= 1
+        line[first], entry = trail.moves[entry], int(trail.parents[entry])
+    state, spelled = trail.survivors[0], line[:first]
+    copy_state(start, state)
+    length = spell_move(state, NO_MOVE, spelled, 0)
+    for move in line[first:]:
+        if entry or length + MOVE_ROOM > first:
+            return 0
+        length = spell_move(state, move, spelled, length)
+    return length
 
 
-def _slices(tickets: Tickets) -> Iterator[Tickets]:
-    return (tickets[first : first + _SLICE] for first in range(0, len(tickets), _SLICE))
+@inlined
+def _fitted(tree: Tree, nodes: int, prices: Prices) -> Tree:
+    """A tree that searches just as a new one for so many nodes would, under these prices."""
+    states, values, parents, moves, slots, seen, queue, counts, options, hopes, crowds, kinds, _ = (
+        tree
+    )
+    seen = seen[: 2 * power_above(nodes)]
+    return Tree(
+        states, values, parents, moves, slots, seen, queue, counts, options, hopes, crowds, kinds,
+        prices,
+    )  # fmt: skip
+
+
+@inlined
+def _move_on(progress: Any, stop: int, end: int, phase: int) -> None:
+    """Note that a phase has come to `stop`. At its `end`, go to the next `phase`."""
+    progress["cursor"] = stop
+    if stop == end:
+        progress["phase"], progress["cursor"] = phase, 0
+
+
+@outlined
+def _search_layer(
+    memory: BeamMemory, shape: BeamShape, evaluator: Evaluator, prices: Prices, start: State
+) -> None:
+    progress, trail = memory.progress[0], memory.trail
+    most, is_last = max(shape.nodes, shape.endgame), progress["layer"] == start[STOCK_SIZE]
+    tree = _fitted(memory.tree, most, prices[min(progress["layer"], len(prices) - 1)])
+    if progress["phase"] == _PLANTING and not progress["cursor"]:
+        clear(tree)
+    before = int(tree.counts[NODES])
+    if progress["phase"] == _PLANTING:
+        stop = min(progress["cursor"] + _SLICE, progress["survivors"])
+        for survivor in range(progress["cursor"], stop):
+            root = add_root(tree, evaluator, trail.survivors[survivor])
+            if root != NO_NODE:
+                trail.entries[root] = trail.origins[survivor]
+        _move_on(progress, stop, progress["survivors"], _GROWING)
+    else:
+        nodes = most if is_last else shape.nodes
+        winner = grow(tree, evaluator, min(before + _SLICE, nodes), _ANY_MARGIN)
+        trail.entries[before : tree.counts[NODES]] = NO_NODE
+        if winner != NO_NODE:
+            progress["length"] = _write_win(tree, trail, winner, start, memory.line)
+            progress["phase"] = WON if progress["length"] else FAILED
+        elif tree.counts[NODES] == nodes or not tree.counts[QUEUED]:
+            progress["phase"] = FAILED if is_last else _RANKING
+    progress["positions"] += tree.counts[NODES] - before
+
+
+@outlined
+def _choose_survivors(memory: BeamMemory, shape: BeamShape) -> None:
+    progress, tree, trail = memory.progress[0], memory.tree, memory.trail
+    tickets, first = memory.tickets[: tree.counts[NODES]], int(progress["cursor"])
+    if progress["phase"] == _RANKING:
+        issue_tickets(tree.values, tickets)
+        sort_tickets(tickets, NODE_BITS, memory.room)
+        memory.crowd_keys[: 2 * len(tickets)] = 0
+        progress["phase"] = _SPREADING if len(tickets) > shape.width else _DRAWING
+        progress["survivors"] = 0
+    elif progress["phase"] == _SPREADING:
+        stop, keys = min(first + _SLICE, len(tickets)), memory.crowd_keys[: 2 * len(tickets)]
+        crowds = Crowds(keys, memory.crowd_sizes, np.uint64(shape.seed))
+        spread(tree.states, crowds, tickets[first:stop])
+        _move_on(progress, stop, len(tickets), _DRAWING)
+        if stop == len(tickets):
+            sort_tickets(tickets, NODE_BITS, memory.room)
+    else:
+        chosen = min(shape.width, len(tickets))
+        stop = min(first + _SLICE, chosen)
+        for ticket in tickets[first:stop]:
+            entry, kept = _record(tree, trail, node_of(ticket)), progress["survivors"]
+            if entry != NO_NODE:
+                copy_state(tree.states[node_of(ticket)], trail.survivors[kept])
+                apply_move(trail.survivors[kept], DRAW)
+                trail.origins[kept], progress["survivors"] = entry, kept + 1
+        progress["layer"] += stop == chosen
+        _move_on(progress, stop, chosen, _PLANTING if progress["survivors"] else FAILED)
+
+
+@outlined
+def advance_beam(
+    memory: BeamMemory, shape: BeamShape, evaluator: Evaluator, prices: Prices, start: State
+) -> int:
+    """Do one slice of the work of a beam that has begun and not ended, and return its phase."""
+    progress = memory.progress[0]
+    if progress["phase"] <= _GROWING:
+        _search_layer(memory, shape, evaluator, prices, start)
+    else:
+        _choose_survivors(memory, shape)
+    return int(progress["phase"])
 
 
 class Beam:
@@ -143,84 +295,19 @@ class Beam:
     """
 
     def __init__(
-        self, start: State, shape: BeamShape, evaluator: Evaluator, prices: Prices | None = None
+        self, start: State, shape: BeamShape, evaluator: Evaluator, prices: Prices = FREE_OF_CHARGE
     ) -> None:
-        self._prices = prices
         self.positions = 0
         self.line: list[int] | None = None
-        self._start, self._shape, self._evaluator = start, shape, evaluator
-        self._tree = new_tree(shape.most_nodes)
-        size = _trail_size(shape, int(start[STOCK_SIZE]))
-        self._trail = _Trail(
-            np.empty(size, np.int32),
-            np.empty(size, np.int16),
-            np.ones(1, np.int64),
-            np.empty(shape.most_nodes, np.int32),
-            np.empty((shape.width, STATE_SIZE), np.int8),
-            np.zeros(shape.width, np.int32),
-        )
-        self._trail.survivors[0] = start
+        self._memory = new_beam_memory(shape, int(start[STOCK_SIZE]))
+        self._arguments = shape, evaluator, prices, start
+        begin_beam(self._memory, start)
 
     def run(self) -> Iterator[None]:
         """Search, pausing after each small piece of work."""
-        survivors = 1
-        for draws_left in range(int(self._start[STOCK_SIZE]), -1, -1):
-            if self._prices is not None:
-                self._tree = self._tree._replace(prices=self._prices[-1 - draws_left])
-            nodes = self._shape.nodes if draws_left else self._shape.most_nodes
-            winner = yield from self._search_layer(survivors, nodes)
-            if winner != NO_NODE:
-                self.line = spell_line(self._start, self._moves_to(winner))
-                return
-            survivors = (yield from self._choose()) if draws_left else 0
-            if not survivors:
-                return
-
-    def _search_layer(self, survivors: int, nodes: int) -> Generator[None, None, int]:
-        tree, before = self._tree, self.positions
-        clear(tree)
-        for first in range(0, survivors, _SLICE):
-            if first:
-                yield
-            _plant(tree, self._evaluator, self._trail, first, min(first + _SLICE, survivors))
-        roots = size = int(tree.counts[NODES])
-        while True:
-            winner = grow(tree, self._evaluator, min(size + _SLICE, nodes), _ANY_MARGIN)
-            size = int(tree.counts[NODES])
-            self.positions = before + size
+        progress = self._memory.progress[0]
+        while progress["phase"] not in (WON, FAILED):
+            if advance_beam(self._memory, *self._arguments) == WON:
+                self.line = self._memory.line[: progress["length"]].tolist()
+            self.positions = int(progress["positions"])
             yield
-            if winner != NO_NODE or size == nodes or not tree.counts[QUEUED]:
-                self._trail.entries[roots:size] = NO_NODE
-                return winner
-
-    def _choose(self) -> Generator[None, None, int]:
-        tree, shape = self._tree, self._shape
-        tickets = np.empty(tree.counts[NODES], np.int64)
-        selection.issue_tickets(tree.values, tickets)
-        tickets.sort()
-        if len(tickets) > shape.width:
-            yield from self._rank(tickets)
-        kept = 0
-        for part in _slices(tickets[: shape.width]):
-            kept = _carry_over(tree, self._trail, part, kept)
-            yield
-        return kept
-
-    def _rank(self, tickets: Tickets) -> Iterator[None]:
-        slots, stream = 2 * len(tickets), np.uint64(self._shape.seed)
-        crowds = Crowds(np.zeros(slots, np.uint64), np.empty(slots, np.int32), stream)
-        for part in _slices(tickets):
-            selection.spread(self._tree.states, crowds, part)
-            yield
-        tickets.sort()
-
-    def _moves_to(self, node: int) -> list[int]:
-        tree, trail, moves = self._tree, self._trail, []
-        while tree.parents[node] != NO_NODE:
-            moves.append(int(tree.moves[node]))
-            node = int(tree.parents[node])
-        entry = int(trail.entries[node])
-        while entry:
-            moves.append(int(trail.moves[entry]))
-            entry = int(trail.parents[entry])
-        return moves[::-1]

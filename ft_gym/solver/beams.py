@@ -11,7 +11,6 @@ from pathlib import Path
 
 from safetensors.numpy import load_file
 
-from ft_gym.rules.cards import COPIES
 from ft_gym.rules.state import STOCK_SIZE, State
 from ft_gym.rules.variants import Variant
 from ft_gym.search.evaluator import Evaluator, for_another_thread, make_evaluator
@@ -40,36 +39,40 @@ _LATE_AND_EARLY_PRICES = ((1.0, 0.5), (0.3, 0.1))
 
 
 @functools.cache
-def _guide() -> Evaluator:
+def guide() -> Evaluator:
+    """The evaluator of `GUIDE`."""
     return make_evaluator(Variant(), load_file(GUIDE))
 
 
-def _has_guide(variant: Variant) -> bool:
+def has_guide(variant: Variant) -> bool:
+    """Whether the guide has learned this variant."""
     return replace(variant, capacity=Variant().capacity) == Variant()
 
 
 def _evaluator(variant: Variant, shape: BeamShape) -> Evaluator:
-    return for_another_thread(_guide()) if shape.guided else make_evaluator(variant)
+    return for_another_thread(guide()) if shape.guided else make_evaluator(variant)
 
 
-def _fits(shape: BeamShape, start: State, memory: int) -> bool:
-    return shape.bytes_needed(int(start[STOCK_SIZE])) <= memory and shape.most_nodes <= MAX_NODES
+def _fits(shape: BeamShape, draws: int, memory: int) -> bool:
+    return shape.bytes_needed(draws) <= memory and shape.most_nodes <= MAX_NODES
+
+
+def widening_shapes(guided: bool, draws: int, memory: int) -> Iterator[BeamShape]:
+    """Ever wider beams, and when no wider one fits in `memory`, the widest under other seeds."""
+    yield from _GUIDED_OPENING if guided else _OPENING
+    width = _FIRST_GUIDED if guided else _FIRST_UNGUIDED
+    for seed in itertools.count(len(_OPENING)):
+        yield (shape := BeamShape(width, _NODES_PER_WIDTH * width, guided, seed))
+        if _fits(BeamShape(_GROWTH * width, _GROWTH * shape.nodes), draws, memory):
+            width *= _GROWTH
 
 
 def widening_beams(start: State, variant: Variant, memory: int) -> Iterator[AnyBeam]:
-    """Ever wider beams, and when no wider one fits in `memory`, the widest under other seeds."""
+    """The endless series of beams that suits a position."""
     if suits_macro_beams(start):
         yield from widening_macro_beams(start, memory)
-    guided = _has_guide(variant)
-    # The planner's endgames have so few cards to draw, and its games must not depend on the guide.
-    for shape in _GUIDED_OPENING if guided and start[STOCK_SIZE] > COPIES else _OPENING:
+    for shape in widening_shapes(has_guide(variant), int(start[STOCK_SIZE]), memory):
         yield Beam(start, shape, _evaluator(variant, shape))
-    width = _FIRST_GUIDED if guided else _FIRST_UNGUIDED
-    for seed in itertools.count(len(_OPENING)):
-        shape = BeamShape(width, _NODES_PER_WIDTH * width, guided, seed)
-        yield Beam(start, shape, _evaluator(variant, shape))
-        if _fits(BeamShape(_GROWTH * width, _GROWTH * shape.nodes), start, memory):
-            width *= _GROWTH
 
 
 def steered_beams(
@@ -81,14 +84,14 @@ def steered_beams(
 
     def shape_of(width: int, seed: int) -> BeamShape:
         nodes, endgame = _STEERED_NODES_PER_WIDTH * width, _STEERED_ENDGAME_PER_WIDTH * width
-        return BeamShape(width, nodes, _has_guide(variant), seed, endgame)
+        return BeamShape(width, nodes, has_guide(variant), seed, endgame)
 
     width = _FIRST_STEERED
     for number, (late, early) in enumerate(itertools.cycle(_LATE_AND_EARLY_PRICES), 1):
         shape, prices = shape_of(width, number), prices_along(game, wins[-1], late, early)
         yield Beam(start, shape, _evaluator(variant, shape), prices)
         if number % _STEERED_BEAMS_OF_ONE_WIDTH == 0 and _fits(
-            shape_of(2 * width, 0), start, memory
+            shape_of(2 * width, 0), int(start[STOCK_SIZE]), memory
         ):
             width *= 2
 

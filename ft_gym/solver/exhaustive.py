@@ -2,22 +2,22 @@
 
 import numpy as np
 
-from ft_gym.rules.moves import DRAW, MAX_MOVES, apply_move, automatic_move
-from ft_gym.rules.state import AUTO_HOME, STATE_SIZE, State
+from ft_gym.rules.state import STATE_SIZE, State
 from ft_gym.solver.exhaustive_kernels import (
     ALL_PRUNING,
     LINK_SIZE,
+    LONGEST_BEYOND_THE_STACK,
     MAX_STEPS,
-    PARENT,
     PAUSED,
     POSITIONS,
     STACK_FULL,
     TABLE_FULL,
     TOP,
     WON,
-    Proof,
     begin,
+    new_proof,
     search,
+    write_win,
 )
 from ft_gym.solver.seen import MAX_SLOTS, remember_all
 
@@ -44,15 +44,7 @@ class ExhaustiveSearch:
         self.verdict = "unknown"
         self.finished = False
         self._start, self._memory = start, memory
-        self._proof = Proof(
-            np.empty((_FIRST_ROWS, STATE_SIZE), np.int8),
-            np.empty((_FIRST_ROWS, LINK_SIZE), np.int32),
-            np.empty(_FIRST_ROWS, np.uint64),
-            np.zeros(_FIRST_SLOTS, np.uint64),
-            np.zeros(3, np.int64),
-            np.empty(MAX_MOVES, np.int16),
-            pruning,
-        )
+        self._proof = new_proof(_FIRST_ROWS, _FIRST_SLOTS, pruning)
         self._unmoved = np.empty(0, np.uint64)  # what is left of the table before this one
         begin(self._proof, start)
 
@@ -80,22 +72,8 @@ class ExhaustiveSearch:
         """After a win, its moves with the automatic ones spelled out."""
         if self.verdict != "won":
             return []
-        states, links = self._proof.states, self._proof.links
-        rows = [int(self._proof.counts[TOP]) - 1]
-        while rows[-1]:
-            rows.append(int(links[rows[-1], PARENT]))
-        state, line = self._start.copy(), []
-        for row in reversed(rows):
-            _, draws, move, _ = links[row].tolist()
-            for made in [DRAW] * draws + [move] if row else []:
-                apply_move(state, made)
-                line.append(made)
-            for mode in (state[AUTO_HOME], states[row, AUTO_HOME]):
-                state[AUTO_HOME] = mode
-                while made := automatic_move(state):
-                    apply_move(state, made)
-                    line.append(made)
-        return line
+        line = np.empty(self._proof.counts[TOP] + LONGEST_BEYOND_THE_STACK, np.int16)
+        return line[: write_win(self._proof, self._start, line)].tolist()
 
     def _spare_bytes(self) -> int:
         return self._memory - self._proof.table.nbytes - len(self._proof.links) * _ROW_BYTES

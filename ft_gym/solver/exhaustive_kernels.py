@@ -29,15 +29,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ft_gym._errors import choose
-from ft_gym._jit import inlined, kernel
+from ft_gym._jit import inlined, kernel, outlined
 from ft_gym.rules.cards import NO_CARD
 from ft_gym.rules.hashing import hash_after, mix, position_hash
 from ft_gym.rules.moves import (
     DRAW,
     HOME,
+    MAX_MOVES,
+    NO_MOVE,
     WASTE,
     Moves,
     apply_move,
+    automatic_move,
     builds_on,
     goes_home,
     is_safe,
@@ -56,6 +59,7 @@ from ft_gym.rules.state import (
     HOME_COUNT,
     SAFE,
     SINGLE,
+    STATE_SIZE,
     STOCK_SIZE,
     State,
     card_at,
@@ -88,6 +92,8 @@ TOP, STORED, POSITIONS = range(3)
 PAUSED, WON, LOST, STACK_FULL, TABLE_FULL = range(5)
 # More steps than any position has: each card of the stock to each pile, and the columns' moves.
 MAX_STEPS = 104 * (MAX_COLUMNS + 1) + 512
+# A win has a move for each row, and then at most each card's draw and its automatic move home.
+LONGEST_BEYOND_THE_STACK = 2 * 104
 
 
 def pruning_without(names: Iterable[str]) -> int:
@@ -107,6 +113,19 @@ class Proof(NamedTuple):
     counts: NDArray[np.int64]
     moves: Moves
     pruning: int
+
+
+def new_proof(rows: int, slots: int, pruning: int) -> Proof:
+    """The memory of a search, with so many `rows` on its stack and `slots` in its table."""
+    return Proof(
+        np.empty((rows, STATE_SIZE), np.int8),
+        np.empty((rows, LINK_SIZE), np.int32),
+        np.empty(rows, np.uint64),
+        np.empty(slots, np.uint64),
+        np.zeros(3, np.int64),
+        np.empty(MAX_MOVES, np.int16),
+        pruning,
+    )
 
 
 @inlined
@@ -224,7 +243,7 @@ def _try_between_columns(proof: Proof, row: int, found: int, targets: int) -> No
                 _try_step(proof, row, 0, move)
 
 
-@kernel
+@outlined
 def _expand(proof: Proof, row: int) -> None:
     """Push a position's neighbours, the most promising last."""
     state, targets = proof.states[row], int(proof.links[row, TARGETS])
@@ -245,9 +264,11 @@ def _expand(proof: Proof, row: int) -> None:
             _try_step(proof, row, 0, int(proof.moves[index]))
 
 
-@kernel
+@outlined
 def begin(proof: Proof, start: State) -> None:
-    """Put the starting position on an empty stack."""
+    """Put the starting position on an empty stack, and forget all others."""
+    proof.table[:] = 0
+    proof.counts[STORED] = proof.counts[POSITIONS] = 0
     copy_state(start, proof.states[0])
     _simplify(proof.states[0], proof.pruning)
     proof.links[0, PARENT], proof.links[0, TARGETS] = -1, _EVERY_PILE
@@ -255,7 +276,7 @@ def begin(proof: Proof, start: State) -> None:
     proof.counts[TOP] = 1
 
 
-@kernel
+@outlined
 def search(proof: Proof, positions: int) -> int:
     """Carry on until `positions` have been made in all. After `WON`, the win is the top row."""
     while proof.counts[TOP]:
@@ -274,3 +295,33 @@ def search(proof: Proof, positions: int) -> int:
             _expand(proof, row)
             proof.links[row, TARGETS] = _EXPANDED
     return LOST
+
+
+@inlined
+def _append(state: State, move: int, line: Moves, length: int) -> int:
+    apply_move(state, move)
+    line[length] = move
+    return length + 1
+
+
+@outlined
+def write_win(proof: Proof, start: State, line: Moves) -> int:
+    """After `WON`, write the win with its automatic moves spelled out, and return its length."""
+    top, links = proof.counts[TOP] - 1, proof.links
+    # The search is over, so the keys may point from each row to the next on the path.
+    row, following = top, proof.keys
+    while row:
+        following[links[row, PARENT]], row = row, links[row, PARENT]
+    state, length = proof.states[top + 1], 0
+    copy_state(start, state)
+    while True:
+        for mode in (state[AUTO_HOME], proof.states[row, AUTO_HOME]):
+            state[AUTO_HOME] = mode
+            while automatic_move(state) != NO_MOVE:
+                length = _append(state, automatic_move(state), line, length)
+        if row == top:
+            return length
+        row = np.int64(following[row])
+        for _ in range(links[row, DRAWS]):
+            length = _append(state, DRAW, line, length)
+        length = _append(state, int(links[row, MOVE]), line, length)

@@ -6,7 +6,8 @@ from ft_gym.rules.state import State, is_won
 
 
 @kernel
-def _plays_to_a_win(state: State, line: Moves) -> bool:
+def plays_to_a_win(state: State, line: Moves) -> bool:
+    """Make the moves in `state`, and say what `wins` does."""
     for move in line:
         automatic = automatic_move(state)
         if broken_rule(state, move) != LEGAL or (automatic != NO_MOVE and automatic != move):
@@ -17,4 +18,4 @@ def _plays_to_a_win(state: State, line: Moves) -> bool:
 
 def wins(start: State, line: Moves) -> bool:
     """Whether well-formed moves are legal from `start`, spell out the automatic ones, and win."""
-    return _plays_to_a_win(start.copy(), line)
+    return plays_to_a_win(start.copy(), line)

@@ -7,10 +7,13 @@ the budget, so a larger budget only carries on from where a smaller one stopped.
 
 from typing import NamedTuple
 
+from ft_gym._jit import inlined
+from ft_gym.rules.cards import FOUNDATION_COUNT
 from ft_gym.rules.state import HOME_COUNT, RANKS, STOCK_SIZE, State
 from ft_gym.solver.macros.series import suits_macro_beams
 
 _SMALL_GAME = 72  # cards not yet home, up to which the exhaustive search is often quick
+_OPENING, _SMALL_OPENING = 40_000, 6000  # ticks before the relaxed game may be looked at
 _LONG_STOCK = 36  # cards to draw, above which the exhaustive search seldom finishes
 # The beams get this far before the prover starts. By then they have won most of what they will.
 _CLOCK_FOR_A_DRAW_SQUARED, _WITH_MACRO_BEAMS = 56, 24
@@ -34,10 +37,15 @@ class Allowance(NamedTuple):
 
     def at(self, clock: int) -> int:
         """The positions allowed in all by the time that the clock reads `clock`."""
-        if clock < self.start:
-            return 0
-        early, late = min(clock, self.change) - self.start, max(clock - self.change, 0)
-        return self.head_start + int(self.rate * early + self.later_rate * late)
+        return allowed(self, clock)
+
+
+@inlined
+def allowed(allowance: Allowance, clock: int) -> int:
+    """What `Allowance.at` is, for kernels."""
+    start, head_start, rate, change, later_rate = allowance
+    early, late = min(clock, change) - start, max(clock - change, 0)
+    return head_start + int(rate * early + later_rate * late) if clock >= start else 0
 
 
 class Schedule(NamedTuple):
@@ -49,28 +57,31 @@ class Schedule(NamedTuple):
     steered_beams: Allowance
 
 
-def schedule_for(start: State) -> Schedule:
-    """The schedule for a position.
+@inlined
+def _is_small(start: State) -> bool:
+    cards = FOUNDATION_COUNT * int(start[RANKS]) - int(start[HOME_COUNT])
+    return cards <= _SMALL_GAME or not start[STOCK_SIZE]
 
-    The first 50,000 positions go to the beams and the exhaustive search alone. The planner's
-    endgames stay within those, so they start no process, and its games depend on nothing after.
-    """
-    draws, cards = int(start[STOCK_SIZE]), 8 * int(start[RANKS]) - int(start[HOME_COUNT])
-    if cards <= _SMALL_GAME or not draws:
-        opening = 6000
-        exhaustive = Allowance(0, 2000, 8, 4 * opening, 2)
-    else:
-        opening = 40_000
-        exhaustive = Allowance(0, 500, 1 / 4, opening, 1 / 16 if draws > _LONG_STOCK else 1 / 4)
+
+@inlined
+def exhaustive_allowance(start: State) -> Allowance:
+    """The allowance of the exhaustive search, which shares the opening with the beams alone."""
+    if _is_small(start):
+        return Allowance(0, 2000, 8.0, 4 * _SMALL_OPENING, 2.0)
+    return Allowance(0, 500, 1 / 4, _OPENING, 1 / 16 if start[STOCK_SIZE] > _LONG_STOCK else 1 / 4)
+
+
+def schedule_for(start: State) -> Schedule:
+    """The schedule for a position."""
+    draws, opening = int(start[STOCK_SIZE]), _SMALL_OPENING if _is_small(start) else _OPENING
     ticks = _WITH_MACRO_BEAMS if suits_macro_beams(start) else _CLOCK_FOR_A_DRAW_SQUARED
     proving = max(ticks * draws**2, opening + 20_000)
     bounding = max(proving - _TICKS_FOR_BOUNDS, opening)
-    relaxed = Allowance(bounding, 0, _FOR_BOUNDS / (proving - bounding), proving, 1)
     return Schedule(
-        exhaustive,
-        relaxed,
-        Allowance(proving, 300_000, 6, proving + _TICKS_FOR_PROOFS, 3),
-        Allowance(0, 50_000, 1, 0, 1),
+        exhaustive_allowance(start),
+        Allowance(bounding, 0, _FOR_BOUNDS / (proving - bounding), proving, 1.0),
+        Allowance(proving, 300_000, 6.0, proving + _TICKS_FOR_PROOFS, 3.0),
+        Allowance(0, 50_000, 1.0, 0, 1.0),
     )
 
 

@@ -46,3 +46,12 @@ def remember_all(table: Table, keys: Table) -> None:
     for key in keys:
         if key != 0:
             remember(table, key)
+
+
+@inlined
+def power_above(count: int) -> int:
+    """The least power of two above `count`, from which the sizes of hash tables are made."""
+    power = 1
+    while power <= count:
+        power *= 2
+    return power

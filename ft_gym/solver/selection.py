@@ -1,7 +1,6 @@
 """Chooses which positions of one layer of the beam go on to the next.
 
-A *ticket* is an integer that sorts best first and holds its node in the low bits, so no two tie
-and every sort gives the same order.
+A *ticket* is an integer that sorts best first, and holds its node in the low `NODE_BITS`.
 """
 
 from typing import NamedTuple
@@ -15,8 +14,9 @@ from ft_gym.rules.state import FOUNDATIONS, TALON, WASTE_SIZE, State
 from ft_gym.search.move_ordering import HASH_MULTIPLIER, buried_hash
 from ft_gym.search.tree import MAX_NODES
 from ft_gym.solver.seen import Table, slot_of
+from ft_gym.solver.sorting import Tickets
 
-Tickets = NDArray[np.int64]
+NODE_BITS = MAX_NODES.bit_length() - 1
 
 _STEPS = 1 << 12  # for each unit of value
 _SIBLINGS = 0.4  # the cost of each doubling of those that differ only in their top runs

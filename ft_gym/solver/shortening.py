@@ -5,10 +5,13 @@ The kernels work on a line's *choices*: its moves without those that the positio
 position's rules, whatever they are.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
-from ft_gym._jit import inlined, kernel
+from ft_gym._jit import inlined, kernel, outlined
+from ft_gym.rules.cards import FOUNDATION_COUNT
 from ft_gym.rules.hashing import position_hash
 from ft_gym.rules.moves import (
     DRAW,
@@ -29,6 +32,8 @@ from ft_gym.rules.moves import (
 )
 from ft_gym.rules.state import STATE_SIZE, State, copy_state, height, is_won
 from ft_gym.rules.variants import MAX_RANKS
+from ft_gym.solver.line_check import plays_to_a_win
+from ft_gym.solver.seen import slot_of
 
 # Rows of scratch space: the position reached, the line's own future, and a changed future.
 _NOW, _ORIGINAL, _TRIAL = range(3)
@@ -36,34 +41,44 @@ _FURTHEST_PAIR = 200  # moves between two that may be joined
 _MOST_PASSES = 6
 
 
-def shorten(start: State, line: Moves) -> Moves:
-    """A line that also wins from `start`, sooner if it can. Both spell out automatic moves."""
-    scratch, moves = np.empty((3, STATE_SIZE), np.int8), np.empty(MAX_MOVES, np.int16)
-    choices = line.copy()
-    choices = choices[: _drop_automatic(start.copy(), choices)]
-    for _ in range(_MOST_PASSES):
-        before = len(choices)
-        keys = np.empty(before, np.uint64)
-        _hash_along(start.copy(), choices, keys)
-        order, shorter = np.argsort(keys, kind="stable"), np.empty_like(choices)
-        scratch[_NOW] = start
-        if size := _take_shortcuts(scratch, keys[order], order, moves, shorter):
-            choices = shorter[:size]
-        scratch[_NOW] = start
-        _join_moves(scratch, choices)
-        choices = choices[choices != NO_MOVE]
-        if len(choices) == before:
-            break
-    spelled = np.empty(len(choices) + 8 * MAX_RANKS, np.int16)
-    return spelled[: _add_automatic(start.copy(), choices, spelled)]
+class Shortener(NamedTuple):
+    """The working memory for lines of up to some length.
+
+    Attributes:
+        scratch: Three positions.
+        moves: Room to list a position's moves.
+        choices: The choices of the line so far.
+        shorter: Room for a shorter line.
+        keys: A hash table of the positions along the line.
+        visits: For each of those, the last choice that leads to it.
+    """
+
+    scratch: State
+    moves: Moves
+    choices: Moves
+    shorter: Moves
+    keys: NDArray[np.uint64]
+    visits: NDArray[np.int32]
+
+
+def new_shortener(length: int) -> Shortener:
+    """The memory for lines of up to `length` moves."""
+    return Shortener(
+        np.empty((3, STATE_SIZE), np.int8),
+        np.empty(MAX_MOVES, np.int16),
+        np.empty(length, np.int16),
+        np.empty(length + FOUNDATION_COUNT * MAX_RANKS, np.int16),
+        np.empty(2 * length + 1, np.uint64),
+        np.empty(2 * length + 1, np.int32),
+    )
 
 
 @kernel
-def _drop_automatic(state: State, line: Moves) -> int:
+def _drop_automatic(state: State, line: Moves, choices: Moves) -> int:
     size = 0
     for move in line:
         if automatic_move(state) == NO_MOVE:
-            line[size] = move
+            choices[size] = move
             size += 1
         apply_move(state, move)
     return size
@@ -82,43 +97,39 @@ def _add_automatic(state: State, choices: Moves, line: Moves) -> int:
     return size
 
 
-@kernel
-def _hash_along(state: State, choices: Moves, keys: NDArray[np.uint64]) -> None:
-    for index in range(len(choices)):
-        play(state, choices[index])
-        keys[index] = position_hash(state)
-
-
 @inlined
-def _last_visit(keys: NDArray[np.uint64], order: NDArray[np.intp], key: np.uint64) -> int:
-    """The last choice that led to `key`, or -1. `keys` are sorted, and `order` says from where."""
-    low, high = 0, len(keys)
-    while low < high:
-        middle = (low + high) // 2
-        if keys[middle] <= key:
-            low = middle + 1
-        else:
-            high = middle
-    return int(order[low - 1]) if low and keys[low - 1] == key else -1
+def _slot(keys: NDArray[np.uint64], key: np.uint64) -> int:
+    """Where a hash is, or the free slot where it would go."""
+    slot = slot_of(keys, key)
+    while keys[slot] and keys[slot] != key:
+        slot = slot + 1 if slot + 1 < len(keys) else 0
+    return slot
 
 
-@kernel
-def _take_shortcuts(
-    scratch: State, keys: NDArray[np.uint64], order: NDArray[np.intp], moves: Moves, shorter: Moves
-) -> int:
+@outlined
+def _take_shortcuts(shortener: Shortener, choices: Moves) -> int:
     """Always make the move that lands furthest along the line, in any order of the columns.
 
-    Returns the new length, or 0 if the way is lost, as it can be where that order matters.
+    Returns the length of `shorter`, or 0 if the way is lost, as it can be where that order matters.
     """
+    scratch, moves, _, shorter, keys, visits = shortener
+    keys = keys[: 2 * len(choices) + 1]
+    keys[:] = 0
+    copy_state(scratch[_NOW], scratch[_ORIGINAL])
+    for index in range(len(choices)):
+        play(scratch[_ORIGINAL], choices[index])
+        key = position_hash(scratch[_ORIGINAL])
+        slot = _slot(keys, key)
+        keys[slot], visits[slot] = key, index
     state, trial, size, reached = scratch[_NOW], scratch[_TRIAL], 0, -1
     while not is_won(state):
         chosen = NO_MOVE
         for index in range(list_moves(state, moves)):
             copy_state(state, trial)
             play(trial, moves[index])
-            visit = _last_visit(keys, order, position_hash(trial))
-            if visit > reached:
-                chosen, reached = int(moves[index]), visit
+            slot = _slot(keys, position_hash(trial))
+            if keys[slot] and visits[slot] > reached:
+                chosen, reached = int(moves[index]), int(visits[slot])
         if chosen == NO_MOVE:
             return 0
         play(state, chosen)
@@ -171,7 +182,7 @@ def _join_pair(scratch: State, choices: Moves) -> bool:
     return False
 
 
-@kernel
+@outlined
 def _join_moves(scratch: State, choices: Moves) -> None:
     """Move cards straight to where they go next. Choices that are dropped become `NO_MOVE`."""
     for index in range(len(choices)):
@@ -183,3 +194,43 @@ def _join_moves(scratch: State, choices: Moves) -> None:
                 _join_pair(scratch, choices[index : last + 1])
         if choices[index] != NO_MOVE:
             play(scratch[_NOW], choices[index])
+
+
+@outlined
+def shorten_win(shortener: Shortener, start: State, line: Moves, length: int) -> int:
+    """Replace the first `length` moves of `line` by a win that is no longer.
+
+    Returns:
+        Its length, or -1 if those moves do not win. Both lines spell out their automatic moves.
+    """
+    now, choices, shorter = shortener.scratch[_NOW], shortener.choices, shortener.shorter
+    copy_state(start, now)
+    if not plays_to_a_win(now, line[:length]):
+        return -1
+    copy_state(start, now)
+    size = _drop_automatic(now, line[:length], choices)
+    for _ in range(_MOST_PASSES):
+        copy_state(start, now)
+        before, direct = size, _take_shortcuts(shortener, choices[:size])
+        joined, size = shorter[:direct] if direct else choices[:size], 0
+        copy_state(start, now)
+        _join_moves(shortener.scratch, joined)
+        for move in joined:
+            choices[size] = move
+            size += move != NO_MOVE
+        if size == before:
+            break
+    copy_state(start, now)
+    size = _add_automatic(now, choices[:size], shorter)
+    copy_state(start, now)
+    if size >= length or not plays_to_a_win(now, shorter[:size]):
+        return length
+    for index in range(size):
+        line[index] = shorter[index]
+    return size
+
+
+def shorten(start: State, line: Moves) -> Moves:
+    """A line that also wins from `start`, sooner if it can. Both spell out automatic moves."""
+    line = line.copy()
+    return line[: shorten_win(new_shortener(len(line)), start, line, len(line))]

@@ -12,17 +12,18 @@ from ft_gym.rules.cards import card_name
 from ft_gym.rules.notation import move_name
 from ft_gym.rules.state import stock_cards
 from ft_gym.search.evaluator import make_evaluator
-from ft_gym.search.lines import spell_line
+from ft_gym.search.prices import PRICES_SHAPE
 from ft_gym.solver.beam import Beam, BeamShape
 from ft_gym.solver.budget import DEFAULT_MEMORY, MIN_MEMORY, Budget, check_limits
 from ft_gym.solver.exhaustive import ExhaustiveSearch
 from ft_gym.solver.exhaustive_kernels import PRUNING, pruning_without
 from ft_gym.solver.line_check import wins
-from ft_gym.solver.macros.series import suits_macro_beams, widening_macro_beams
+from ft_gym.solver.macros.series import set_random_prices, suits_macro_beams, widening_macro_beams
 from ft_gym.solver.methods import METHODS
 from ft_gym.solver.portfolio import Portfolio
 from ft_gym.solver.relaxed.game import relax
 from ft_gym.solver.relaxed.search import RelaxedSearch
+from ft_gym.solver.schedule import schedule_for
 from ft_gym.solver.seen import remember_all
 from ft_gym.solver.shortening import shorten
 
@@ -30,7 +31,6 @@ MAX_THREADS = 256
 """The most `workers` for one position."""
 
 _WARMING_POSITIONS = 4096
-_EASY_DEAL = 20002  # the narrowest macro beam wins it, and so uses every kernel
 
 
 @dataclass(frozen=True)
@@ -64,16 +64,15 @@ def _warm_up_every_search() -> None:
     remember_all(np.zeros(1, np.uint64), np.zeros(1, np.uint64))
     line = np.array(search.line(), np.int16)
     wins(game.state, shorten(game.state, line))
-    for _ in Beam(game.state, BeamShape(1, 8), make_evaluator(game.variant)).run():
-        pass
-    spell_line(game.state, [])
+    next(Beam(game.state, BeamShape(1, 8), make_evaluator(game.variant)).run())
+    schedule_for(game.state).exhaustive.at(0)
     RelaxedSearch(relax(game.state), MIN_MEMORY).advance(_WARMING_POSITIONS)
 
 
 @functools.cache
 def _warm_up_macro_beams() -> None:
-    for _ in next(widening_macro_beams(Game(_EASY_DEAL).state, MIN_MEMORY)).run():
-        pass
+    next(next(widening_macro_beams(Game(1).state, MIN_MEMORY)).run())
+    set_random_prices(np.empty(PRICES_SHAPE, np.float32), 1)
 
 
 def warm_up(game: Game) -> None:
@@ -123,9 +122,7 @@ def solve(
     budget = Budget(seconds, positions, stop)
     search = Portfolio(game, budget, int(memory), threads, methods, pruning)
     search.run()
-    line = search.line
-    if len(line) and wins(game.state, shorter := shorten(game.state, line)):
-        line = min(line, shorter, key=len)
+    line = shorten(game.state, search.line) if len(search.line) else search.line
     moves = [move_name(move) for move in line.tolist()]
     note = search.note if search.verdict == "unknown" else None
     return Solution(search.verdict, moves, budget.elapsed, search.positions, search.method, note)

@@ -5,9 +5,8 @@ from ft_gym import Game
 from ft_gym.rules.hashing import position_hash
 from ft_gym.rules.notation import move_name, parse_move
 from ft_gym.search.evaluator import make_evaluator
-from ft_gym.search.lines import spell_line
 from ft_gym.search.tree import BEST, NO_NODE, NODES, add_root, clear, grow, line_to, new_tree
-from tests.tiny import layout, midgame
+from tests.tiny import layout, midgame, spell_line
 
 
 def searched(game, nodes):

@@ -15,16 +15,38 @@ from ft_gym.rules.moves import MAX_MOVES
 from ft_gym.rules.notation import move_name
 from ft_gym.rules.state import column_cards
 from ft_gym.rules.variants import make_rules
-from ft_gym.search.lines import spell_line
 from ft_gym.solver.line_check import wins
 from ft_gym.solver.macros import value
-from ft_gym.solver.macros.beam import MacroBeam, moves_of
+from ft_gym.solver.macros.beam import MacroBeam
 from ft_gym.solver.macros.moves import MOST_CHILDREN, expand
 from ft_gym.solver.macros.series import widening_macro_beams
-from ft_gym.solver.macros.tables import MOVE_BITS, TABLE, add_to_waste, first_table, tidy
+from ft_gym.solver.macros.tables import (
+    MOVE_BITS,
+    TABLE,
+    add_to_waste,
+    deal_in,
+    new_deal,
+    set_first_table,
+    tidy,
+)
+from ft_gym.solver.macros.ways import new_ways, spell_way
 
 WEIGHTS = load_file(value.WEIGHTS)
 MOVES = np.empty(MAX_MOVES, np.int16)
+
+
+def first_table(state):
+    deal, tables = deal_in(new_deal(), state), np.zeros(1, TABLE)
+    set_first_table(deal, state, tables[0])
+    return deal, tables
+
+
+def line_of(state, macros):
+    """The moves of macro moves that each come after so many draws."""
+    ways, (deal, (table,)) = new_ways(1 + len(macros)), first_table(state)
+    for entry, (drawn, macro) in enumerate(macros, 1):
+        ways.origins[entry], ways.draws[entry], ways.macros[entry] = entry - 1, drawn, macro
+    return ways.line[: spell_way(deal, ways, len(macros), state, table)].tolist()
 
 
 def children_of(deal, table):
@@ -60,7 +82,7 @@ def test_macro_moves_are_legal_and_lead_to_their_tables(variant, capacity, auto_
                 lengths.add(-(-macros[-1][1].bit_length() // MOVE_BITS))
             add_to_waste(deal, table, card)
         tidy(deal, table, MOVES)
-        game.play_line(map(move_name, spell_line(game.state, moves_of(game.state, macros))))
+        game.play_line(map(move_name, line_of(game.state, macros)))
 
         for column, dealt in enumerate(deal.columns):
             tip, head, depth = (table[field][column] for field in ("tips", "heads", "depths"))

@@ -31,10 +31,10 @@ class Crowds(NamedTuple):
     costs: NDArray[np.int32]
 
 
-def new_crowds(width: int) -> Crowds:
-    """Crowds for a beam of this width."""
+def new_crowds(slots: int) -> Crowds:
+    """Crowds with so many slots, which must be a power of two."""
     costs = STEPS * np.outer(_COSTS, np.log2(1 + np.arange(_MOST)))
-    return Crowds(np.zeros(8 << width.bit_length(), np.uint32), costs.round().astype(np.int32))
+    return Crowds(np.zeros(slots, np.uint32), costs.round().astype(np.int32))
 
 
 @inlined

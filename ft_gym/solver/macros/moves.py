@@ -6,7 +6,7 @@ empty column. Each move must use the column or the foundation that the one befor
 leaves out a few ways to play, so a beam of these moves finds wins and proves nothing.
 """
 
-from ft_gym._jit import inlined, kernel
+from ft_gym._jit import inlined, kernel, outlined
 from ft_gym.rules.cards import NO_CARD, SUIT_STEP
 from ft_gym.rules.moves import HOME, WASTE, Moves, count_of, make_move, source_of, target_of
 from ft_gym.rules.state import suit_of
@@ -108,7 +108,7 @@ def _follows(move: int, last: int) -> bool:
     return source_of(move) == source_of(last) or target_of(move) == target_of(last) == HOME
 
 
-@kernel
+@outlined
 def expand(
     deal: Deal, table: Table, only_waste: bool, work: Tables, moves: Moves, children: Tables
 ) -> int:

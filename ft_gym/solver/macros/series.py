@@ -7,11 +7,23 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from safetensors.numpy import load_file
 
+from ft_gym._jit import inlined, kernel
 from ft_gym.nn.simd import Floats
 from ft_gym.rules.cards import CARD_CODES, COPIES
-from ft_gym.rules.state import ACES_TWOS, AUTO_HOME, BUILD, IN_SUIT, RANKS, STOCK_SIZE, State
+from ft_gym.rules.hashing import random_bits
+from ft_gym.rules.state import (
+    ACES_TWOS,
+    AUTO_HOME,
+    BUILD,
+    COLUMN_SLOTS,
+    IN_SUIT,
+    RANKS,
+    STOCK_SIZE,
+    State,
+)
 from ft_gym.rules.variants import MAX_RANKS
 from ft_gym.search.prices import PRICES_SHAPE, Prices
+from ft_gym.solver.beam import FREE_OF_CHARGE, BeamShape
 from ft_gym.solver.macros.beam import MacroBeam, bytes_needed
 from ft_gym.solver.macros.value import WEIGHTS, make_network
 from ft_gym.solver.relaxed.game import Integers, RelaxedGame
@@ -25,11 +37,12 @@ _NARROW, _STRICT = 128, (3.0, 3.0)
 _LATE_AND_EARLY_PRICES = ((1.5, 1.5), (2.0, 0.5), (0.5, 0.25))
 
 
+@inlined
 def suits_macro_beams(state: State) -> bool:
     """Whether to search a position with macro moves.
 
-    They build in suit and know of no forced 2s, and their network knows only full decks. The
-    planner's endgames, with so few cards to draw, are left out so that its games stay the same.
+    They build in suit and know of no forced 2s, and their network knows only full decks with cards
+    left to draw.
     """
     has_the_rules = state[BUILD] == IN_SUIT and not state[AUTO_HOME] & ACES_TWOS
     return bool(has_the_rules and state[RANKS] == MAX_RANKS and state[STOCK_SIZE] > COPIES)
@@ -40,32 +53,43 @@ def _weights() -> dict[str, Floats]:
     return load_file(WEIGHTS)
 
 
-def _beam(start: State, width: int, prices: Prices | None = None) -> MacroBeam:
+def _beam(start: State, width: int, prices: Prices) -> MacroBeam:
     return MacroBeam(start, width, make_network(_weights()), prices)
 
 
-def _widened(width: int, factor: int, start: State, memory: int) -> int:
+def _widened(width: int, factor: int, draws: int, memory: int) -> int:
     """`width` times `factor`, or as near to that as fits in `memory`."""
-    draws = int(start[STOCK_SIZE])
     fixed, each = bytes_needed(0, draws), bytes_needed(1, draws) - bytes_needed(0, draws)
     return max(min(factor * width, (memory - fixed) // each, _WIDEST), 1)
 
 
-def _random_prices(start: State, seed: int) -> Prices:
-    """A price for each card in the waste and for each buried card, the same in every layer."""
-    shares = np.random.PCG64(seed).random_raw(PRICES_SHAPE) / 2**64
-    prices = (_MOST_RANDOM_PRICE * (2 * shares - 1)).astype(np.float32)
-    prices[CARD_CODES:] = prices[CARD_CODES:].cumsum(1)
-    return np.repeat(prices[None], int(start[STOCK_SIZE]) + 1, 0)
+@kernel
+def set_random_prices(prices: Prices, seed: int) -> None:
+    """Write a price for each card in the waste, and one for each buried card."""
+    for row in range(len(prices)):
+        total = 0.0
+        for place in range(COLUMN_SLOTS):
+            bits = random_bits(np.uint64(seed), row * COLUMN_SLOTS + place) >> np.uint64(40)
+            price = _MOST_RANDOM_PRICE * (float(bits) / 2**23 - 1)
+            total = total + price if row >= CARD_CODES else price
+            prices[row, place] = total
+
+
+def macro_shapes(draws: int, memory: int) -> Iterator[BeamShape]:
+    """Ever wider beams, and then the widest that fits, each time with a seed for random prices."""
+    width, wider = 0, _widened(_FIRST_WIDTH, 1, draws, memory)
+    for number in itertools.count():
+        yield BeamShape(wider, 0, seed=number if wider == width else 0)
+        width, wider = wider, _widened(wider, _GROWTH, draws, memory)
 
 
 def widening_macro_beams(start: State, memory: int) -> Iterator[MacroBeam]:
-    """Ever wider beams, and when no wider one fits in `memory`, the widest with random prices."""
-    width = _widened(_FIRST_WIDTH, 1, start, memory)
-    yield _beam(start, width)
-    for seed in itertools.count():
-        width, before = _widened(width, _GROWTH, start, memory), width
-        yield _beam(start, width, _random_prices(start, seed) if width == before else None)
+    """A beam for each of the `macro_shapes`."""
+    for shape in macro_shapes(int(start[STOCK_SIZE]), memory):
+        prices = FREE_OF_CHARGE
+        if shape.seed:
+            set_random_prices((prices := np.empty((1, *PRICES_SHAPE), np.float32))[0], shape.seed)
+        yield _beam(start, shape.width, prices)
 
 
 def steered_macro_beams(
@@ -78,5 +102,5 @@ def steered_macro_beams(
             width, followed = _NARROW, len(wins)
             yield _beam(start, _NARROW, prices_along(game, wins[-1], *_STRICT))
         else:
-            width = _widened(width, 2, start, memory)
+            width = _widened(width, 2, int(start[STOCK_SIZE]), memory)
             yield _beam(start, width, prices_along(game, wins[-1], *next(prices)))

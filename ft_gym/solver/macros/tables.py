@@ -10,22 +10,26 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ft_gym._jit import inlined, kernel
-from ft_gym.rules.cards import NO_CARD, SUIT_STEP
+from ft_gym._jit import inlined, kernel, outlined
+from ft_gym.rules.cards import NO_CARD, SUIT_COUNT, SUIT_STEP
 from ft_gym.rules.hashing import mix
 from ft_gym.rules.moves import HOME, WASTE, count_of, make_move, source_of, target_of
 from ft_gym.rules.state import (
     CAPACITY,
     COLUMN_SLOTS,
     COLUMNS,
-    FOUNDATIONS,
     FREE,
     RANKS,
+    STOCK_SIZE,
+    TALON,
     TALON_SLOTS,
+    WASTE_SIZE,
     State,
-    column_cards,
-    stock_cards,
-    waste_cards,
+    card_at,
+    height,
+    high_home,
+    low_home,
+    stock_card,
 )
 from ft_gym.rules.variants import MAX_COLUMNS, MAX_RANKS
 from ft_gym.solver.card_sets import (
@@ -253,26 +257,43 @@ def table_hash(deal: Deal, table: Table) -> tuple[np.uint64, np.uint64]:
     return depths, mix(depths + runs)
 
 
-def first_table(state: State) -> tuple[Deal, Tables]:
-    """What a position's tables have in common, and an array that holds its own."""
-    columns = np.zeros((state[COLUMNS], COLUMN_SLOTS), np.int8)
-    tables, buried = np.zeros(1, TABLE), NO_CARDS
-    table = tables[0]
-    for column, row in enumerate(columns):
-        cards = column_cards(state, column)
-        row[: len(cards)], table["depths"][column] = cards, len(cards)
-        for card in cards.tolist():
-            buried = with_card(buried, card)
+def new_deal() -> Deal:
+    """Room for the deal of any position."""
+    columns, stock = np.empty((MAX_COLUMNS, COLUMN_SLOTS), np.int8), np.empty(TALON_SLOTS, np.int8)
+    return Deal(columns, stock, np.empty((TALON_SLOTS + 1, 2), np.int64), False)
+
+
+@inlined
+def deal_in(room: Deal, state: State) -> Deal:
+    """The part of `room` that holds a position's deal, once `set_first_table` has filled it."""
+    draws, is_free = int(state[STOCK_SIZE]), bool(state[CAPACITY] == FREE)
+    return Deal(room.columns[: state[COLUMNS]], room.stock[:draws], room.seen[: draws + 1], is_free)
+
+
+@outlined
+def set_first_table(deal: Deal, state: State, table: Table) -> None:
+    """Write what a position's tables have in common into `deal`, and its own into `table`."""
+    unseen = buried = NO_CARDS
+    everything = (ACES << int(state[RANKS])) - ACES
+    for drawn in range(len(deal.stock), -1, -1):
+        deal.seen[drawn, 0], deal.seen[drawn, 1] = without((everything, everything), unseen)
+        if drawn:
+            deal.stock[drawn - 1] = stock_card(state, drawn - 1)
+            unseen = with_card(unseen, stock_card(state, drawn - 1))
+    table["higher"] = table["lower"] = table["waste_once"] = table["waste_twice"] = 0
+    table["waste_key"] = table["macro"] = table["origin"] = 0
+    table["tight"] = table["over"] = table["waste_size"] = 0
+    for suit in range(SUIT_COUNT):
+        table["higher"] += 2 << high_home(state, suit) + SUIT_STEP * suit
+        table["lower"] += 2 << low_home(state, suit) + SUIT_STEP * suit
+    for column in range(MAX_COLUMNS):
+        table["tips"][column] = table["heads"][column] = NO_CARD
+        table["depths"][column] = height(state, column)
+        for index in range(height(state, column)):
+            deal.columns[column, index] = card_at(state, column, index)
+            buried = with_card(buried, card_at(state, column, index))
     table["buried_once"], table["buried_twice"] = buried
-    for pile, rank in enumerate(state[FOUNDATIONS : FOUNDATIONS + 8].tolist()):
-        table["lower" if pile % 2 else "higher"] += 2 << rank + SUIT_STEP * (pile // 2)
-    seen = [((ACES << int(state[RANKS])) - ACES,) * 2]
-    for card in reversed(stock_cards(state).tolist()):
-        seen.append(without(seen[-1], with_card(NO_CARDS, card)))
-    stock, is_free = stock_cards(state).copy(), bool(state[CAPACITY] == FREE)
-    deal = Deal(columns, stock, np.array(seen[::-1], np.int64), is_free)
-    for column in range(len(columns)):
+    for column in range(len(deal.columns)):
         _uncover(deal, table, column)
-    for card in waste_cards(state).tolist():
-        add_to_waste(deal, table, card)
-    return deal, tables
+    for index in range(state[WASTE_SIZE]):
+        add_to_waste(deal, table, int(state[TALON + index]))

@@ -1,0 +1,156 @@
+"""How a kernel says something: as numbers on a *sheet*, which Python and JavaScript read alike.
+
+A *form* is declared once, beside the kernel that uses it. A kernel writes one with `say`, giving
+its plain fields in the order in which the form names them. Its nested fields come next, in order:
+one form for a `part`, and any number of them and then `end` for a list.
+
+A field is written `{name:kind}`. `wording` shows how each kind is put into words.
+
+| kind | in JSON |
+|---|---|
+| `card`, `name` | a card such as `"TD"`, or null for `NO_CARD` |
+| `pile`, `in` | a column's number, `"waste"` or `"stock"` |
+| `move` | a move such as `"7-3"`, or null for `NO_MOVE` |
+| `percent` | a chance from 0 to 1, which a kernel counts in parts of `CERTAIN` |
+| `flag` | true or false |
+| none, or `noun/nouns` | a whole number |
+| `text` | what the reader of the sheet supplies, such as the variant's name |
+| `part` | one nested form |
+| `list`, `and`, `or`, `comma` | a list of them |
+
+A chance or a number that is `UNKNOWN` is null.
+"""
+
+import re
+import zlib
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ft_gym._jit import kernel, outlined
+from ft_gym.rules.cards import card_name
+from ft_gym.rules.moves import STOCK, WASTE
+from ft_gym.rules.notation import move_name
+
+Sheet = NDArray[np.int32]
+Fact = dict[str, Any]
+
+CERTAIN, UNKNOWN = 10_000, -1
+FIELD = re.compile(r"\{(\w*):?([^}]*)\}")
+LIST_KINDS = ("list", "and", "or", "comma")
+PILE_NAMES = {WASTE: "waste", STOCK: "stock"}
+
+_END = 0
+_MOST_PLAIN_FIELDS = 6
+
+
+class Form(NamedTuple):
+    """The `fields` of a form, as names and kinds, and what it is read as besides."""
+
+    fields: list[tuple[str, str]]
+    fixed: Any
+
+
+FORMS: dict[int, Form] = {}
+TEMPLATES: dict[str, str] = {}
+"""The English of every fact, by its code."""
+
+
+def _declare(name: str, fields: str, fixed: Any) -> int:
+    # The number depends on the name alone, so a cached kernel agrees with any order of imports.
+    number = zlib.crc32(name.encode()) >> 1
+    form = Form(list(dict(FIELD.findall(fields)).items()), fixed)
+    assert FORMS.setdefault(number, form) == form, name
+    return number
+
+
+def fact(code: str, template: str) -> int:
+    """Declare a form that can be put into words. It is read as its `code` and its fields."""
+    TEMPLATES[code] = template
+    return _declare(code, template, {"code": code})
+
+
+def record(name: str, fields: str) -> int:
+    """Declare a form that is read as its fields, or as the value of a single nameless one."""
+    return _declare(f"record {name}", fields, {})
+
+
+def constant(value: str | None) -> int:
+    """Declare a form that is read as this value."""
+    return _declare(f"constant {value}", "", value)
+
+
+A_CARD, A_MOVE = record("card", "{:name}"), record("move", "{:move}")
+A_NUMBER, NOTHING = record("number", "{}"), constant(None)
+
+
+def new_sheet(rows: int) -> Sheet:
+    """A blank sheet with room for this many forms and ends. Its first row counts the others."""
+    sheet = np.empty((1 + rows, 1 + _MOST_PLAIN_FIELDS), np.int32)
+    sheet[0] = 0
+    return sheet
+
+
+@outlined
+def say(
+    sheet: Sheet, form: int, a: int = 0, b: int = 0, c: int = 0, d: int = 0, e: int = 0, f: int = 0
+) -> None:
+    """Add a form and its plain fields to a sheet, room allowing."""
+    if sheet[0, 0] + 1 < len(sheet):
+        sheet[0, 0] += 1
+        row = sheet[sheet[0, 0]]
+        row[0], row[1], row[2], row[3], row[4], row[5], row[6] = form, a, b, c, d, e, f
+
+
+@kernel
+def end(sheet: Sheet) -> None:
+    """Close a list."""
+    say(sheet, _END)
+
+
+@outlined
+def say_moves(sheet: Sheet, moves: NDArray[np.int16]) -> None:
+    """Add a whole list of moves."""
+    for move in moves:
+        say(sheet, A_MOVE, move)
+    end(sheet)
+
+
+_READERS: dict[str, Callable[[int], Any]] = {
+    "card": lambda card: card_name(card) if card else None,
+    "pile": lambda pile: PILE_NAMES.get(pile, pile),
+    "move": lambda move: move_name(move) if move else None,
+    "percent": lambda parts: None if parts == UNKNOWN else parts / CERTAIN,
+    "flag": bool,
+}
+_READERS |= {"name": _READERS["card"], "in": _READERS["pile"]}
+
+
+def _read(row: list[int], rows: Iterator[list[int]], texts: dict[str, str]) -> Any:
+    (fields, fixed), numbers = FORMS[row[0]], iter(row[1:])
+    if not isinstance(fixed, dict):
+        return fixed
+    found = dict(fixed)
+    for name, kind in fields:
+        if kind == "part":
+            found[name] = _read(next(rows), rows, texts)
+        elif kind in LIST_KINDS:
+            found[name] = []
+            while (item := next(rows))[0]:
+                found[name].append(_read(item, rows, texts))
+        elif kind == "text":
+            found[name] = texts[name]
+        elif kind in _READERS:
+            found[name] = _READERS[kind](next(numbers))
+        else:
+            found[name] = None if (number := next(numbers)) == UNKNOWN else number
+    return found.get("", found)
+
+
+def take(sheet: Sheet, **texts: str) -> Any:
+    """Read the form on a sheet, and leave the sheet blank. `texts` fill the fields of that kind."""
+    rows = iter(sheet[1 : 1 + sheet[0, 0]].tolist())
+    sheet[0, 0] = 0
+    return _read(next(rows), rows, texts)
