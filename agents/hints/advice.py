@@ -1,23 +1,10 @@
-"""What a hint holds, and how plans are worded into one."""
+"""What a hint holds."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
-from agents.hints.circles import after
-from agents.hints.effects import effects_of
-from agents.hints.lessons import held_back, hope, hoped_for
-from agents.hints.reasons import steps, summary, taking_back
-from agents.players.protocol import Plan
-from ft_gym.rules.cards import card_name
-from ft_gym.rules.hashing import position_hash
-from ft_gym.rules.moves import DRAW, is_progress
-from ft_gym.rules.notation import move_name
-from ft_gym.rules.state import STOCK_SIZE, State
-
-DECIMALS = 4  # of a stated chance
-
-_LOST = "The game is lost: no way of playing on wins."
+from ft_gym.rules.facts import Fact
+from ft_gym.rules.wording import word
 
 
 @dataclass(frozen=True)
@@ -30,6 +17,8 @@ class Alternative:
     win_probability: float | None
     steps: list[str] = field(default_factory=list)
     takes_back: bool = False
+    facts: list[Fact] = field(default_factory=list)
+    step_facts: list[Fact] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -56,8 +45,11 @@ class Hint:
         steps: A sentence for each move of `plan`.
         takes_back: Whether `move` returns to a position that the caller has just been in.
         lost: Whether the game is proved lost, though moves may remain.
-        held_back: The tempting move that the plan leaves out, if `reason` names one.
+        held_back: The tempting move that `reason` warns against, as it is rated lower.
         hoped_for: The cards that could go home or onto a card if the plan's draw turns them up.
+        can_wait: The moves that the plan puts off until after its draw, in order.
+        facts: What `reason` says, as data: each has a `code` and the fields of its template.
+        step_facts: The same for `steps`.
     """
 
     status: str
@@ -73,6 +65,18 @@ class Hint:
     lost: bool = False
     held_back: str | None = None
     hoped_for: list[HopedCard] = field(default_factory=list)
+    can_wait: list[str] = field(default_factory=list)
+    facts: list[Fact] = field(default_factory=list)
+    step_facts: list[Fact] = field(default_factory=list)
+
+    @classmethod
+    def from_sheet(cls, said: dict[str, Any], agent: str, note: str | None) -> Self:
+        """The hint that `hinting.say_hint` has said, with its facts put into words."""
+        nested: dict[str, Any] = {
+            "alternatives": [Alternative(**_in_words(other)) for other in said["alternatives"]],
+            "hoped_for": [HopedCard(**card) for card in said["hoped_for"]],
+        }
+        return cls(**_in_words(said) | nested, agent=agent, note=note)
 
     def to_json(self) -> dict[str, Any]:
         """The hint as `ft-gym hint --json` writes it."""
@@ -82,56 +86,15 @@ class Hint:
         return self.to_json()[key]
 
 
-def _as_json(part: Hint | Alternative | HopedCard) -> dict[str, Any]:
+def _in_words(choice: dict[str, Any]) -> dict[str, Any]:
+    steps = [word([step]) for step in choice["step_facts"]]
+    return choice | {"reason": word(choice["facts"]), "steps": steps}
+
+
+def _as_json(part: Any) -> Any:
     """What `dataclasses.asdict` gives, which would take as long as the rest of a quick hint."""
-    fields = dict(vars(part))
-    for key, value in fields.items():
-        if isinstance(value, list):
-            fields[key] = [item if isinstance(item, str) else _as_json(item) for item in value]
-    return fields
-
-
-def _moves_taken_back(state: State, move: int, earlier: Sequence[State]) -> int:
-    """How many moves ago the caller was in the position that `move` leads to, or 0."""
-    if not earlier or is_progress(move):
-        return 0
-    key = position_hash(after(state, move))
-    return next((n for n, one in enumerate(reversed(earlier), 1) if position_hash(one) == key), 0)
-
-
-def word_plan(state: State, plan: Plan, earlier: Sequence[State] = ()) -> Alternative:
-    """A plan in notation and in words. `earlier` holds the caller's recent positions."""
-    (effects, end), draws = effects_of(state, plan.moves), plan.moves[-1] == DRAW
-    sentences = steps(effects, draws)
-    if back := _moves_taken_back(state, plan.moves[0], earlier):
-        sentences[0] = taking_back(effects[0], back)
-        rest = summary(after(state, plan.moves[0]), end, effects[1:], draws)
-        reason = f"{sentences[0]} Then {rest[0].lower()}{rest[1:]}"
-    else:
-        reason = summary(state, end, effects, draws)
-    names = [move_name(move) for move in plan.moves]
-    chance = None if plan.chance is None else round(plan.chance, DECIMALS)
-    return Alternative(names[0], names, reason, chance, sentences, takes_back=back > 0)
-
-
-def word_hint(
-    state: State, plans: Sequence[Plan], earlier: Sequence[State], lost: bool
-) -> dict[str, Any]:
-    """The fields of the hint that recommends the first of `plans`."""
-    best, *others = (word_plan(state, plan, earlier) for plan in plans)
-    fields = {**vars(best), "alternatives": others, "lost": lost}
-    if lost:
-        return fields | {"reason": f"{_LOST} {best.reason}"}
-    (effects, end), sentences = effects_of(state, plans[0].moves), [best.reason]
-    rivals = {plan.moves[0]: plan.chance for plan in plans}
-    if tempting := held_back(state, effects, plans[0].chance, rivals):
-        fields["held_back"] = move_name(tempting.move)
-        sentences.append(tempting.reason)
-    if plans[0].moves[-1] == DRAW:
-        cards = hoped_for(end)
-        fields["hoped_for"] = [
-            HopedCard(card_name(card), round(copies / int(end[STOCK_SIZE]), DECIMALS))
-            for card, copies in cards.items()
-        ]
-        sentences.append(hope(end, cards))
-    return fields | {"reason": " ".join(sentences)}
+    if isinstance(part, list):
+        return [_as_json(item) for item in part]
+    if isinstance(part, Hint | Alternative | HopedCard):
+        part = vars(part)
+    return {key: _as_json(value) for key, value in part.items()} if isinstance(part, dict) else part

@@ -4,25 +4,42 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from agents.hints.advice import Hint, word_hint
-from agents.hints.circles import rewind
-from agents.hints.drops import Chances, RatedGame
-from agents.hints.following import Follower
-from agents.hints.plans import MAX_ALTERNATIVES, as_plan, states_chances
-from agents.hints.positions import check_stock, proved_lost
-from agents.hints.progress import MAX_SEARCH_POSITIONS, way_to_progress
-from agents.players.protocol import Plan
+import numpy as np
+
+from agents.hints.advice import Hint
+from agents.hints.asking import ask_for_a_plan
+from agents.hints.desk import desk
+from agents.hints.drops import Chances, say_chances
+from agents.hints.hinting import check_stock, say_hint, take_question
+from agents.hints.lessons import tempting_move
+from agents.hints.ratings import Ratings, begin_rating, new_ratings, rate_next
+from agents.hints.winnable import MOST_DEALS_TRIED, NONE_FOUND, say_if_winnable
+from agents.planner.following import read_recent, since_progress
+from agents.planner.options import list_options, rate_move
 from agents.players.registry import FAIR_AGENTS, load_player, plays, resolve, whoever_plays
+from agents.players.searching import SearchingPlayer
 from ft_gym._errors import InputError
 from ft_gym.game import Game
-from ft_gym.rules.moves import automatic_move
+from ft_gym.rules.dealing import dealt
+from ft_gym.rules.deals import LAST_DEAL, deal_label
+from ft_gym.rules.facts import UNKNOWN, Sheet, take
+from ft_gym.rules.moves import Moves
+from ft_gym.rules.notation import parse_move
 from ft_gym.rules.positions import Position, read_position
-from ft_gym.rules.state import hide_stock, is_won
+from ft_gym.rules.state import empty_state
 from ft_gym.rules.variants import Rules
+from ft_gym.rules.wording import fill
 
-_STAND_IN = "The planner has not learned this game, so lookahead gives the hints."
-_NO_CHANCES = "The agent states no chance of winning for this game."
-_NO_PROGRESS = "The game is lost: the stock is empty, and no card can go home or leave the waste."
+STAND_IN = "The planner has not learned this game, so lookahead gives the hints."
+NO_CHANCES = "The agent states no chance of winning for this game."
+
+
+def _complaint(sheet: Sheet, rules: Rules) -> InputError:
+    return InputError(fill(take(sheet, variant=rules.variant.name)))
+
+
+def _coded_line(game: Game) -> Moves:
+    return np.array([parse_move(move) for move in game.line], np.int16)
 
 
 class Adviser:
@@ -50,45 +67,62 @@ class Adviser:
         return plays(self._spec, rules)
 
     def hint(
-        self, position: Mapping[str, Any] | Game | Position, recent: Sequence[str] = ()
+        self, position: Mapping[str, Any] | Game | Position, recent: Sequence[str] | None = None
     ) -> Hint:
         """Advise on a position or a game. See `hint` for the arguments."""
         if isinstance(position, Game):
             rules, state = position.rules, position.state
+            recent = since_progress(position.line) if recent is None else recent
         else:
             read = position if isinstance(position, Position) else read_position(position)
             rules, state = read.rules, read.state.copy()
-        check_stock(rules, state)
-        hide_stock(state)
-        moves, earlier = rewind(state, recent)
+        moves, mine = read_recent(() if recent is None else recent), desk()
+        notes, options = mine.notes, mine.options
+        if not take_question(notes.sheet, options.past, state, moves):
+            raise _complaint(notes.sheet, rules)
         spec = whoever_plays(self._spec, rules)
-        player = load_player(spec, rules)
-        calibrated = states_chances(player)
-        answer = functools.partial(Hint, agent=spec.name, note=spec.note and _STAND_IN)
-        if is_won(state):
-            return answer("won", "Every card is home.", win_probability=1.0 if calibrated else None)
-        if automatic_move(state):  # the position's own rules have moves to make first
-            plans = [Plan(as_plan(state, []))]
-        elif (way := way_to_progress(state)) == []:
-            chance = 0.0 if calibrated else None
-            return answer("stuck", _NO_PROGRESS, win_probability=chance, lost=True)
+        player, tempting, its_chance = load_player(spec, rules), 0, UNKNOWN
+        if not isinstance(player, SearchingPlayer):
+            ask_for_a_plan(mine, player, rules, state, moves)
         else:
-            follower = Follower(player, rules)
-            follower.retrace(moves, earlier)
-            plans = follower.plans(state, way)[: 1 + MAX_ALTERNATIVES]
-        if not plans:
-            return answer("stuck", f"No progress was found in {MAX_SEARCH_POSITIONS:,} positions.")
-        lost = plans[0].chance == 0 if calibrated else proved_lost(rules, state)
-        return answer("playing", **word_hint(state, plans, earlier, lost))
+            list_options(player.planner, options, state, moves)
+            if player.states_chances and (
+                tempting := tempting_move(notes, state, options.plans[0])
+            ):
+                its_chance = rate_move(player.planner, options, state, tempting)
+        say_hint(notes, options, state, moves, tempting, its_chance)
+        return Hint.from_sheet(take(notes.sheet), spec.name, spec.note and STAND_IN)
+
+    def ratings(self, game: Game, stop: Callable[[], bool] = lambda: False) -> Ratings | None:
+        """The raw ratings behind `chances`, or `None` if the agent states none for this game."""
+        if not check_stock(sheet := desk().notes.sheet, game.start.state):
+            raise _complaint(sheet, game.rules)
+        player = load_player(whoever_plays(self._spec, game.rules), game.rules)
+        if not (isinstance(player, SearchingPlayer) and player.states_chances):
+            return None
+        line = _coded_line(game)
+        begin_rating(ratings := new_ratings(len(line)), game.start.state)
+        while not stop() and rate_next(player.planner, ratings, line):
+            pass
+        return ratings
 
     def chances(self, game: Game, *, stop: Callable[[], bool] = lambda: False) -> Chances:
         """Rate a game as `chances` does. Once `stop` returns true, the rest is left out."""
-        check_stock(game.rules, game.start.state)
-        spec = whoever_plays(self._spec, game.rules)
-        player = load_player(spec, game.rules)
-        if not states_chances(player):
-            return Chances(spec.name, note=_NO_CHANCES)
-        return RatedGame(player, game, stop).chances(self.name)
+        if (ratings := self.ratings(game, stop)) is None:
+            return Chances(whoever_plays(self._spec, game.rules).name, note=NO_CHANCES)
+        say_chances(notes := desk().notes, ratings, game.start.state, _coded_line(game))
+        return Chances.from_sheet(take(notes.sheet), self.name)
+
+    def winnable(self, after: int, rules: Rules) -> dict[str, Any]:
+        """The next deal that this agent wins, as `/v1/winnable` gives it. The agent must search."""
+        spec, mine = whoever_plays(self._spec, rules), desk()
+        if not isinstance(player := load_player(spec, rules), SearchingPlayer):
+            raise InputError(f"{self.name} does not search, so it cannot grade deals.")
+        for deal in (number % LAST_DEAL + 1 for number in range(after, after + MOST_DEALS_TRIED)):
+            state = dealt(empty_state(rules), deal)
+            if say_if_winnable(player.planner, mine.notes, mine.options.plans[0], state):
+                return {"deal": deal_label(deal), **take(mine.notes.sheet), "agent": spec.name}
+        raise InputError(NONE_FOUND)
 
 
 _shipped_adviser = functools.lru_cache(maxsize=8)(Adviser)
@@ -101,7 +135,7 @@ def _adviser(agent: Any) -> Adviser:
 
 
 def hint(
-    position: Mapping[str, Any] | Game, agent: Any = "planner", recent: Sequence[str] = ()
+    position: Mapping[str, Any] | Game, agent: Any = "planner", recent: Sequence[str] | None = None
 ) -> Hint:
     """Advise on a position or a game, without looking at the order of its stock.
 
@@ -109,7 +143,7 @@ def hint(
         position: A position as JSON holds it, which needs no stock, or a `Game`.
         agent: A fair agent: anything that `agents.load` takes or returns.
         recent: The caller's column-to-column moves since the last progress. With them, a caller
-            that asks after every move is never led in a circle.
+            that asks after every move is never led in a circle. A `Game` has its own.
 
     Returns:
         The hint. A finished game is an answer too.

@@ -1,33 +1,36 @@
 """The chance of winning over a played game, and its largest drops.
 
-Each position is rated as a hint would rate it, with the order of the stock hidden. So a drop is
-a fair judgement of what the player could know. A drop across a draw has two parts: from the best
-plan down to drawing at once, which the player chose, and from there to the card that came, which
-is luck.
+A drop across a draw has two parts: from the hint down to drawing at once, which the player chose,
+and from there to the card that came, which is luck. Mistakes are listed before any bad luck is.
 """
 
-import functools
-import itertools
-import math
-from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, Self
 
-from agents.hints.advice import DECIMALS, word_plan
-from agents.hints.plans import plans_of
-from agents.hints.positions import nothing_hidden
-from agents.hints.progress import BRIEF_SEARCH_POSITIONS, way_to_progress
-from agents.hints.words import percent, the
-from agents.players.protocol import Plan, PlanningPlayer
-from ft_gym.game import Game
-from ft_gym.rules.cards import card_name
-from ft_gym.rules.moves import DRAW, automatic_move
-from ft_gym.rules.notation import move_name
-from ft_gym.rules.state import State, hide_stock, is_won, waste_top
+import agents.hints.sentences as says
+from agents.hints.desk import Notes
+from agents.hints.effects import note_effect, say_move
+from agents.hints.ratings import NO_PLAN, Ratings
+from agents.hints.reasons import say_summary
+from agents.planner.plans import plan_length
+from ft_gym._jit import inlined, kernel
+from ft_gym.rules.cards import NO_CARD
+from ft_gym.rules.facts import CERTAIN, UNKNOWN, Fact, constant, end, record, say, say_moves
+from ft_gym.rules.moves import DRAW, NO_MOVE, Moves, apply_move, moved_card
+from ft_gym.rules.state import State, copy_state, stock_card
+from ft_gym.rules.wording import word
 
-MAX_POINTS = 300
 MAX_DROPS = 5
-LEAST_DROP = 0.03
+LEAST_DROP = 3 * CERTAIN // 100
+
+_CHANCES = record("chances", "{points:list} {drops:list}")
+_POINT = record("point", "{moves} {win_probability:percent}")
+_DROP = record(
+    "drop",
+    "{moves} {move:move} {before:percent} {after:percent} {card:name} {better_move:move} "
+    "{cause:part} {better_plan:list} {facts:list}",
+)
+_BY_A_MOVE, _BY_LUCK = constant("move"), constant("luck")
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,7 @@ class Drop:
         card: For luck, the card that was drawn.
         better_move: For a mistake, the hint that the player would have been given.
         better_plan: The plan that `better_move` starts.
+        facts: What `reason` says, as data.
     """
 
     moves: int
@@ -63,6 +67,7 @@ class Drop:
     card: str | None = None
     better_move: str | None = None
     better_plan: list[str] = field(default_factory=list)
+    facts: list[Fact] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -81,98 +86,114 @@ class Chances:
     drops: list[Drop] = field(default_factory=list)
     note: str | None = None
 
+    @classmethod
+    def from_sheet(cls, said: dict[str, Any], agent: str) -> Self:
+        """What `say_chances` has said, with its facts put into words."""
+        drops = [Drop(**drop, reason=word(drop["facts"])) for drop in said["drops"]]
+        return cls(agent, [Point(**point) for point in said["points"]], drops)
+
     def to_json(self) -> dict[str, Any]:
         """The chances as `/v1/chances` returns them."""
         return asdict(self)
 
 
-class RatedGame:
-    """The positions of a game in which the player had a choice, each rated when first needed."""
+@inlined
+def _fall(ratings: Ratings, drop: int) -> int:
+    """The size of a drop, if it is worth listing. Each position has two: its move's, and luck's."""
+    rating, is_luck = ratings.positions[drop // 2], drop % 2
+    high, low = (
+        (rating["chosen"], rating["after"]) if is_luck else (rating["before"], rating["chosen"])
+    )
+    counts = rating["blind"] if is_luck else rating["plan"] != NO_PLAN
+    return high - low if counts and low != UNKNOWN and high - low >= LEAST_DROP else 0
 
-    def __init__(self, player: PlanningPlayer, game: Game, stop: Callable[[], bool]) -> None:
-        self._player, self._rules, self._stop = player, game.rules, stop
-        self._moves, self._states = zip(*game.history(), strict=True)
-        self._best = functools.cache(self._best_plan)
-        # Each is a length of the game's line, and so an index into the states.
-        self._choices = [at for at, state in enumerate(self._states) if not automatic_move(state)]
 
-    def _visible(self, choice: int) -> State:
-        state = self._states[self._choices[choice]].copy()
-        hide_stock(state)
-        return state
+@kernel
+def _drop_repeats(ratings: Ratings, state: State, line: Moves) -> None:
+    """Of mistakes in a row that each miss a move of the same card, keep only the largest."""
+    kept, missed = -1, NO_CARD
+    for at in range(len(line)):
+        if _fall(ratings, 2 * at):
+            better = ratings.plans[ratings.positions[at]["plan"], 0]
+            card = NO_CARD if better == DRAW else moved_card(state, better)
+            if card == NO_CARD or card != missed:
+                kept, missed = at, card
+            elif _fall(ratings, 2 * at) > _fall(ratings, 2 * kept):
+                ratings.positions[kept]["plan"], kept = NO_PLAN, at
+            else:
+                ratings.positions[at]["plan"] = NO_PLAN
+        apply_move(state, line[at])
 
-    def _best_plan(self, choice: int) -> Plan:
-        state = self._visible(choice)
-        if self._stop():
-            return Plan([])
-        if is_won(state):
-            return Plan([], 1.0)
-        if way_to_progress(state, positions=BRIEF_SEARCH_POSITIONS) == []:
-            return Plan([], 0.0)
-        return plans_of(self._player, self._rules, state)[0]
 
-    def _fall(self, first: int, last: int) -> float:
-        before, after = self._best(first).chance, self._best(last).chance
-        return 0.0 if before is None or after is None else before - after
+@kernel
+def _pick_drops(ratings: Ratings, moves: int, picked: Moves) -> int:
+    """Write the largest mistakes and then, room allowing, bad luck; sort them; return how many."""
+    count = 0
+    for is_luck in (0, 1):
+        first = count
+        for drop in range(is_luck, 2 * moves, 2):
+            place = count
+            while place > first and _fall(ratings, picked[place - 1]) < _fall(ratings, drop):
+                picked[place], place = picked[place - 1], place - 1
+            picked[place] = drop
+            count = min(count + int(_fall(ratings, drop) > 0), MAX_DROPS)
+    for index in range(count):
+        for place in range(index, 0, -1):
+            if _fall(ratings, picked[place - 1]) < _fall(ratings, picked[place]):
+                picked[place - 1], picked[place] = picked[place], picked[place - 1]
+    return count
 
-    def _steepest(self, first: int, last: int) -> int:
-        """Bisect a stretch of a thinned game for the choice across which the chance fell most."""
-        while last - first > 1:
-            middle = (first + last) // 2
-            early = self._fall(first, middle) >= self._fall(middle, last)
-            first, last = (first, middle) if early else (middle, last)
-        return first
 
-    def _drops_at(self, choice: int) -> Iterator[Drop]:
-        best, after = self._best(choice), self._best(choice + 1).chance
-        if best.chance is None or after is None:
-            return
-        moves, state = self._choices[choice], self._visible(choice)
-        move, chosen = self._moves[moves + 1], after
+@kernel
+def _say_mistake(notes: Notes, state: State, at: int, move: int, rating: Any, plan: Moves) -> None:
+    sheet, effect, before, after = (
+        notes.sheet,
+        notes.effects[-1],
+        rating["before"],
+        rating["chosen"],
+    )
+    say(sheet, _DROP, at, move, before, after, NO_CARD, plan[0])
+    say(sheet, _BY_A_MOVE)
+    say_moves(sheet, plan[: plan_length(plan)])
+    if move == DRAW:
+        say(sheet, says.DREW_TOO_SOON, after, before)
+    else:
+        say(sheet, says.SHOULD_HAVE_DRAWN if plan[0] == DRAW else says.MISTAKE, after, before)
+    if move != DRAW:
+        note_effect(state, move, effect)
+        say_move(sheet, effect)
+    if plan[0] != DRAW:
+        note_effect(state, plan[0], effect)
+        say_move(sheet, effect)
+    if plan_length(plan) > 1 and plan[1] != DRAW:
+        say_summary(notes, state, plan, 0)
+    end(sheet)
 
-        def drop(high: float, low: float, cause: str, reason: str, **more: Any) -> Drop:
-            high, low = round(high, DECIMALS), round(low, DECIMALS)
-            return Drop(moves, move_name(move), high, low, cause, reason, **more)
 
-        if move == DRAW and not nothing_hidden(state):
-            chosen = best.chance  # that of a hint to draw counts the moves that wait
-            if best.moves != [DRAW]:
-                chosen = min(self._player.chance_of_draw(state), chosen)
-            card = waste_top(self._states[moves + 1])
-            reason = (
-                f"The draw was worth {percent(chosen)} on average, but {the(card)} came, "
-                f"which left {percent(after)}."
-            )
-            yield drop(chosen, after, "luck", reason, card=card_name(card))
-        if best.moves and best.moves[0] != move:
-            better = word_plan(state, best)
-            reason = (
-                f"{'Drawing at once' if move == DRAW else 'This move'} left {percent(chosen)}, "
-                f"where the hint kept {percent(best.chance)}. {better.reason}"
-            )
-            yield drop(
-                best.chance,
-                chosen,
-                "move",
-                reason,
-                better_move=better.move,
-                better_plan=better.plan,
-            )
-
-    def chances(self, agent: str) -> Chances:
-        """Rate up to `MAX_POINTS` evenly spaced positions, and find the largest drops."""
-        last = len(self._choices) - 1
-        rated = [*range(0, last, math.ceil((last or 1) / (MAX_POINTS - 1))), last]
-        stretches = sorted(itertools.pairwise(rated), key=lambda pair: -self._fall(*pair))
-        # A draw can be a mistake although the chance rose, so every single move is looked at.
-        single = [first for first, end in stretches if end - first == 1]
-        steep = [self._steepest(*pair) for pair in stretches[:MAX_DROPS]]
-        drops = [drop for choice in sorted({*single, *steep}) for drop in self._drops_at(choice)]
-        drops = [drop for drop in drops if drop.before - drop.after >= LEAST_DROP]
-        drops.sort(key=lambda drop: drop.after - drop.before)
-        points = [
-            Point(self._choices[choice], round(chance, DECIMALS))
-            for choice in sorted({*rated, *steep, *(choice + 1 for choice in steep)})
-            if (chance := self._best(choice).chance) is not None
-        ]
-        return Chances(agent, points, drops[:MAX_DROPS])
+@kernel
+def say_chances(notes: Notes, ratings: Ratings, start: State, line: Moves) -> None:
+    """Say the points and the drops of as much of a game as has been rated."""
+    sheet, state, rated = notes.sheet, ratings.state, ratings.progress[0]["at"]
+    line, picked = line[:rated], ratings.plan
+    say(sheet, _CHANCES)
+    for at in range(rated):
+        if ratings.positions[at]["before"] != UNKNOWN:
+            say(sheet, _POINT, at, ratings.positions[at]["before"])
+    end(sheet)
+    copy_state(start, state)
+    _drop_repeats(ratings, state, line)
+    for drop in picked[: _pick_drops(ratings, len(line), picked)]:
+        at, rating = drop // 2, ratings.positions[drop // 2]
+        copy_state(start, state)
+        for move in line[:at]:
+            apply_move(state, move)
+        if drop % 2:
+            before, card, after = rating["chosen"], stock_card(state, 0), rating["after"]
+            say(sheet, _DROP, at, DRAW, before, after, card, NO_MOVE)
+            say(sheet, _BY_LUCK)
+            end(sheet)
+            say(sheet, says.BAD_LUCK, before, card, after)
+            end(sheet)
+        else:
+            _say_mistake(notes, state, at, line[at], rating, ratings.plans[rating["plan"]])
+    end(sheet)

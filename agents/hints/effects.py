@@ -1,16 +1,16 @@
-"""Reads off what each move of a plan does, so that every sentence about it can be true."""
+"""Reads off what each move of a plan does, so that every fact about it can be true."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from ft_gym._jit import inlined, kernel
+import agents.hints.sentences as says
+from agents.hints.desk import Notes
+from ft_gym._jit import inlined, outlined
 from ft_gym.rules.cards import NO_CARD
+from ft_gym.rules.facts import Sheet, say
 from ft_gym.rules.moves import (
     DRAW,
     HOME,
+    NO_MOVE,
     WASTE,
     Moves,
     apply_move,
@@ -19,43 +19,68 @@ from ft_gym.rules.moves import (
     source_of,
     target_of,
 )
-from ft_gym.rules.state import WASTE_SIZE, State, column_top, height, waste_top
+from ft_gym.rules.state import (
+    TALON,
+    WASTE_SIZE,
+    State,
+    card_at,
+    column_top,
+    copy_state,
+    height,
+)
 
-
-class Effect(NamedTuple):
-    """One move other than a draw."""
-
-    source: int
-    target: int
-    count: int  # type: ignore[assignment]
-    card: int  # the deepest card that is moved
-    base: int  # the card that it is put on, or `NO_CARD`
-    uncovered: int  # the source's top card afterwards, or `NO_CARD`
-    left: int  # how many cards stay in the source
+Effect = Any  # one record of `desk.EFFECT`
 
 
 @inlined
-def pile_top(state: State, pile: int) -> int:
-    """The top card of the waste or of a column, or `NO_CARD`."""
-    return waste_top(state) if pile == WASTE else column_top(state, pile)
+def _card_in(state: State, pile: int, index: int) -> int:
+    return int(state[TALON + index]) if pile == WASTE else card_at(state, pile, index)
 
 
-@kernel
-def _trace(state: State, moves: Moves, rows: NDArray[np.int64]) -> None:
-    """Make legal moves, and write the fields of each one's `Effect` to a row."""
-    for index in range(len(moves)):
-        move, row = int(moves[index]), rows[index]
-        source, target = source_of(move), target_of(move)
-        row[0], row[1], row[2], row[3] = source, target, count_of(move), moved_card(state, move)
-        row[4] = NO_CARD if target == HOME else column_top(state, target)
-        apply_move(state, move)
-        row[5] = pile_top(state, source)
-        row[6] = state[WASTE_SIZE] if source == WASTE else height(state, source)
+@outlined
+def note_effect(state: State, move: int, effect: Effect) -> None:
+    """Write what a legal move other than a draw would do."""
+    source, target, count = source_of(move), target_of(move), count_of(move)
+    left = (state[WASTE_SIZE] if source == WASTE else height(state, source)) - count
+    effect["move"], effect["source"], effect["target"] = move, source, target
+    effect["count"], effect["card"], effect["left"] = count, moved_card(state, move), left
+    effect["base"] = NO_CARD if target == HOME else column_top(state, target)
+    effect["uncovered"] = _card_in(state, source, left - 1) if left else NO_CARD
 
 
-def effects_of(state: State, plan: Sequence[int]) -> tuple[list[Effect], State]:
-    """The effect of each move of a legal plan before its draw, and the position they lead to."""
-    moves, end = np.array([move for move in plan if move != DRAW], np.int16), state.copy()
-    rows = np.empty((len(moves), len(Effect._fields)), np.int64)
-    _trace(end, moves, rows)
-    return [Effect(*row) for row in rows.tolist()], end
+@outlined
+def trace(notes: Notes, state: State, plan: Moves) -> tuple[int, int, bool]:
+    """Write the `effects` of a plan, and the positions `drawing` and `aim` that it leads to.
+
+    Returns:
+        How many moves come before its draw, how many there are in all, and whether it has a draw.
+    """
+    copy_state(state, notes.aim)
+    early, total = -1, 0
+    for move in plan:
+        if early < 0 and move in (DRAW, NO_MOVE):
+            copy_state(notes.aim, notes.drawing)
+            early = total
+        if move == NO_MOVE:
+            break
+        if move != DRAW:
+            note_effect(notes.aim, move, notes.effects[total])
+            apply_move(notes.aim, move)
+            total += 1
+    return early, total, plan[early] == DRAW
+
+
+@outlined
+def say_move(sheet: Sheet, effect: Effect) -> None:
+    """Say which cards a move takes, from where and to where."""
+    card, source, base, target = effect["card"], effect["source"], effect["base"], effect["target"]
+    if target == HOME:
+        say(sheet, says.HOME, card, source)
+    elif effect["count"] > 1 and base:
+        say(sheet, says.RUN_ONTO, effect["count"], card, source, base, target)
+    elif effect["count"] > 1:
+        say(sheet, says.RUN_INTO, effect["count"], card, source, target)
+    elif base:
+        say(sheet, says.ONTO, card, source, base, target)
+    else:
+        say(sheet, says.INTO, card, source, target)

@@ -1,186 +1,238 @@
-"""What a player can learn from a hint: why a tempting move waits, and which cards to hope for.
+"""What a player can learn from a hint: why a tempting move is not made, and what to hope for.
 
-An agent cannot say why it prefers a plan. So each lesson states a fact of the position that speaks
-for the plan, and holds whichever agent chose it.
+The reason given is the planner's own. The move waits for the draw, or it is rated lower, or it is
+about as good. A fact of the position may follow, to say what not making it keeps open.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
-
-from agents.hints.effects import Effect, pile_top
-from agents.hints.positions import nothing_hidden
-from agents.hints.words import card_in, listed, percent, pile_words, sentence, the
-from ft_gym._jit import kernel
-from ft_gym.rules.cards import CARD_CODES, NO_CARD
+import agents.hints.sentences as says
+from agents.hints.desk import Effects, Notes
+from agents.hints.effects import Effect, note_effect, say_move, trace
+from agents.hints.reasons import has_gains, say_gains
+from ft_gym._jit import inlined, kernel, outlined
+from ft_gym.rules.cards import CARD_CODES, NO_CARD, SUIT_COUNT, SUIT_STEP
+from ft_gym.rules.facts import CERTAIN, Sheet, end, record, say
 from ft_gym.rules.moves import (
     DRAW,
     HOME,
-    MAX_MOVES,
+    LEGAL,
+    NO_MOVE,
     WASTE,
+    Moves,
+    broken_rule,
     builds_on,
     goes_home,
-    is_safe,
     list_moves,
-    run_length,
-    source_of,
-    target_of,
 )
 from ft_gym.rules.state import (
     COLUMNS,
     STOCK_SIZE,
     UNSEEN,
     State,
-    column_cards,
     column_top,
     low_home,
     rank_of,
-    stock_cards,
+    stock_card,
     suit_of,
-    waste_cards,
 )
+from ft_gym.rules.variants import MAX_RANKS
+from ft_gym.solver.endings import nothing_hidden
 
+# How much a move tempts. From `_EMPTIES` up it is *obvious*: a player expects to be told of it.
+_DULL, _FILLS, _BUILDS, _EMPTIES, _FREES, _GOES_HOME = range(6)
 _MOST_CARDS_NAMED = 3
-_NO_USE, _BUILDS, _GOES_HOME = range(3)
+_HOPED_CARD = record("hoped card", "{card:name} {probability:percent}")
 
 
-class HeldBack(NamedTuple):
-    """A tempting move that a plan leaves out, and the sentence that says why."""
-
-    move: int
-    reason: str
-
-
-def _copies(state: State, card: int, top_of: int) -> list[str]:
-    """Where the copies of a card are that are not home, apart from the top card of one pile."""
-    piles = {WASTE: waste_cards(state).tolist()}
-    piles |= {column: column_cards(state, column).tolist() for column in range(state[COLUMNS])}
-    piles[top_of].pop()
-    places = [f"in {pile_words(pile)}" for pile, cards in piles.items() if card in cards]
-    return places + ["still to be drawn"] * bool(state[UNSEEN + card])
-
-
-def _why_not_home(state: State, card: int, pile: int, effects: Sequence[Effect]) -> str | None:
-    if is_safe(state, card):
-        return None
-    only_place = low_home(state, suit_of(card)) != rank_of(card) - 1
-    for effect in effects:
-        if effect.target == pile:
-            return f"the plan builds {the(effect.card)} on it"
-        if only_place and effect.card == card and effect.target == HOME:
-            return "the plan gives the only place there to its twin"
-    facts = []
-    if pile != WASTE:
-        in_play = {*waste_cards(state).tolist(), *stock_cards(state).tolist()}
-        in_play.update(*(column_cards(state, one).tolist() for one in range(state[COLUMNS])))
-        if lower := [the(one) for one in sorted(in_play) if builds_on(state, one, card)]:
-            facts.append(f"{listed(lower, 'or')} could no longer be built on it")
-    if only_place and (twin := _copies(state, card, pile)):
-        facts.append(f"its twin, which is {twin[0]}, would have to wait for the other foundation")
-    return "then " + ", and ".join(facts) if facts else None
-
-
-def _why_not_built(state: State, card: int, column: int, effects: Sequence[Effect]) -> str | None:
-    cards = column_cards(state, column).tolist()
-    for effect in effects:
-        if effect.target == column:
-            return f"the plan puts {card_in(effect.card, effect.source)} there"
-        if effect.source == column:
-            return f"the plan moves {the(effect.card)} away"
-    if not cards:
-        return "an empty column is worth keeping, as it takes any card and helps runs to move"
-    if goes_home(state, cards[-1]):
-        return "it would cover a card that can go home"
-    if buried := cards[: len(cards) - run_length(state, column)]:
-        return f"it would bury {the(min(buried, key=rank_of))} deeper"
-    if twin := _copies(state, card, WASTE):
-        return f"that would leave one place fewer for its twin, which is {twin[0]}"
-    return None
-
-
-def _temptation(state: State, move: int) -> int:
-    """0 for a move that tempts no one. A card going home tempts most, then one off the waste."""
-    if target_of(move) == HOME:
-        return 3
-    if move == DRAW or source_of(move) != WASTE:
-        return 0
-    return 2 if column_top(state, target_of(move)) else 1
-
-
-def held_back(
-    state: State,
-    effects: Sequence[Effect],
-    chance: float | None,
-    rivals: Mapping[int, float | None],
-) -> HeldBack | None:
-    """The most tempting move whose card a plan leaves where it is, if there is a reason to give.
-
-    Args:
-        state: The position before the plan.
-        effects: The plan's moves.
-        chance: Its chance of winning, if known.
-        rivals: The chance of each other first move that was rated.
-    """
-    options, moved = np.empty(MAX_MOVES, np.int16), {effect.source for effect in effects}
-    legal = options[: list_moves(state, options)].tolist()
-    moves = [move for move in legal if _temptation(state, move) and source_of(move) not in moved]
-    for move in sorted(moves, key=lambda move: -_temptation(state, move)):
-        source, target = source_of(move), target_of(move)
-        card = pile_top(state, source)
-        if target == HOME:
-            where, why = "home", _why_not_home(state, card, source, effects)
-        else:
-            base = column_top(state, target)
-            where = f"onto {card_in(base, target)}" if base else f"into column {target}"
-            why = _why_not_built(state, card, target, effects)
-        rival = rivals.get(move)
-        if not why and chance and rival and percent(rival) != percent(chance):
-            why = f"that is rated at {percent(rival)}, against {percent(chance)}"
-        if why:
-            return HeldBack(move, sentence(f"{card_in(card, source)} could go {where}, but {why}"))
-    return None
+@inlined
+def _temptation(state: State, effect: Effect) -> int:
+    if effect["target"] == HOME:
+        return _GOES_HOME
+    if effect["source"] == WASTE:
+        return _BUILDS if effect["base"] else _FILLS
+    if not effect["left"]:
+        return _EMPTIES if effect["base"] else _DULL
+    return _FREES if goes_home(state, effect["uncovered"]) else _DULL
 
 
 @kernel
-def _write_uses(state: State, uses: NDArray[np.int8]) -> None:
-    """For each card code, the best use that the card would have if it were drawn now."""
-    for card in range(CARD_CODES):
-        uses[card] = _NO_USE
-        if state[UNSEEN + card] and goes_home(state, card):
-            uses[card] = _GOES_HOME
-        elif state[UNSEEN + card]:
-            for column in range(state[COLUMNS]):
-                base = column_top(state, column)
-                if base != NO_CARD and builds_on(state, card, base):
-                    uses[card] = _BUILDS
+def tempting_move(notes: Notes, state: State, plan: Moves) -> int:
+    """The most tempting move that a plan neither makes nor puts off, or `NO_MOVE`."""
+    (early, total, _), effect = trace(notes, state, plan), notes.effects[-1]
+    found, most = NO_MOVE, _DULL
+    for move in notes.moves[: list_moves(state, notes.moves)]:
+        if move != DRAW:
+            note_effect(state, move, effect)
+            appeal = _temptation(state, effect)
+            for index in range(total):
+                own = notes.effects[index]
+                if own["move"] == move or (index < early and own["source"] == effect["source"]):
+                    appeal = _DULL
+            if appeal > most:
+                found, most = move, appeal
+    return found
 
 
-def hoped_for(state: State) -> dict[int, int]:
-    """The unseen cards that could go home or onto a card at once, and how many copies of each.
+@kernel
+def _say_option(sheet: Sheet, state: State, effect: Effect) -> None:
+    """Say that a move could be made, and what tempts about it."""
+    card, source, base, target = effect["card"], effect["source"], effect["base"], effect["target"]
+    appeal = _temptation(state, effect)
+    if appeal == _GOES_HOME:
+        say(sheet, says.COULD_GO_HOME, card, source)
+    elif appeal == _BUILDS:
+        say(sheet, says.COULD_BUILD, card, source, base, target)
+    elif appeal == _FILLS:
+        say(sheet, says.COULD_FILL, card, source, target)
+    else:
+        left = effect["left"]
+        say(sheet, says.WOULD_FREE if left else says.WOULD_EMPTY, effect["uncovered"] or source)
+        say_move(sheet, effect)
+
+
+@outlined
+def _card_for(state: State, base: int, unseen: bool) -> int:
+    """A card that could be built on `base`, among those `unseen` or those not home; or none."""
+    for suit in range(SUIT_COUNT):
+        card = SUIT_STEP * suit + rank_of(base) - 1
+        in_play = state[UNSEEN + card] > 0 if unseen else low_home(state, suit) < rank_of(card)
+        if in_play and builds_on(state, card, base):
+            return card
+    return NO_CARD
+
+
+@outlined
+def _say_what_stays_open(sheet: Sheet, form: int, state: State, effect: Effect) -> None:
+    """Say, in a sentence of this `form`, what not making a move keeps open."""
+    card, base, on_show = effect["card"], effect["base"], effect["source"] != WASTE
+    if effect["target"] == HOME:
+        only_place = low_home(state, suit_of(card)) != rank_of(card) - 1
+        lower = _card_for(state, card, only_place) if on_show else NO_CARD
+        if lower or only_place:
+            say(sheet, form)
+            say(sheet, says.BASE_FOR if lower else says.HOME_FOR_TWIN, card, lower)
+        return
+    say(sheet, form)
+    other = _card_for(state, base, True) if base else NO_CARD
+    if not base:
+        say(sheet, says.COLUMN_FREE, effect["target"])
+    elif other == card:
+        say(sheet, says.PLACE_FOR_TWIN, base, card)
+    else:
+        say(sheet, says.PLACE_FOR if other else says.BASE_FREE, base, other)
+
+
+@outlined
+def say_what_waits(notes: Notes, early: int, total: int) -> bool:
+    """Say what the plan that was traced last puts off, if that is of note, and whether it is."""
+    sheet, state, waiting = notes.sheet, notes.drawing, notes.effects[early:total]
+    gains, effect, chosen, most = (
+        has_gains(state, notes.aim, waiting),
+        notes.effects[-1],
+        -1,
+        _BUILDS,
+    )
+    if early:  # their cards may not be on show yet
+        if gains:
+            say(sheet, says.REST_CAN_WAIT)
+            say_gains(sheet, state, notes.aim, waiting)
+        return gains
+    for index in range(len(waiting)):
+        if broken_rule(state, waiting[index]["move"]) == LEGAL:
+            note_effect(state, waiting[index]["move"], effect)
+            if _temptation(state, effect) > most:
+                chosen, most = index, _temptation(state, effect)
+    if chosen < 0 and not gains:
+        return False
+    note_effect(state, waiting[max(chosen, 0)]["move"], effect)
+    say(sheet, says.CAN_WAIT)
+    if chosen >= 0 or (len(waiting) == 1 and effect["left"]):
+        _say_option(sheet, state, effect)
+    else:
+        say(sheet, says.WOULD_START)
+        say_move(sheet, effect)
+        say_gains(sheet, state, notes.aim, waiting)
+    _say_what_stays_open(sheet, says.WAITING_KEEPS, state, effect)
+    return True
+
+
+@outlined
+def say_rated_lower(
+    notes: Notes, state: State, own: Effects, move: int, chance: int, best: int
+) -> None:
+    """Warn against a move whose `chance` is below the plan's. That plan has the `own` effects."""
+    sheet, effect = notes.sheet, notes.effects[-1]
+    note_effect(state, move, effect)
+    say(sheet, says.RATED_LOWER, chance, best)
+    _say_option(sheet, state, effect)
+    going_home = effect["target"] == HOME
+    pile = effect["source"] if going_home else effect["target"]
+    for other in own:
+        if other["target"] == pile and other["card"] != effect["card"]:
+            say(
+                sheet,
+                says.PLAN_BUILDS_ON_IT if going_home else says.PLAN_NEEDS_PLACE,
+                other["card"],
+            )
+        if pile in (other["source"], other["target"]):
+            return
+    _say_what_stays_open(sheet, says.LEAVING_KEEPS, state, effect)
+
+
+@kernel
+def say_as_good(notes: Notes, state: State, move: int) -> None:
+    """Say that a tempting move is rated about as high as the plan."""
+    note_effect(state, move, notes.effects[-1])
+    say(notes.sheet, says.AS_GOOD)
+    _say_option(notes.sheet, state, notes.effects[-1])
+
+
+@kernel
+def _list_hopes(state: State, cards: Moves) -> int:
+    """Write the unseen cards that could go home or onto a card at once, and return how many.
 
     Those that go home come first, and then the likelier and the higher ones.
     """
-    uses = np.empty(CARD_CODES, np.int8)
-    _write_uses(state, uses)
-    use, copies = uses.tolist(), state[UNSEEN : UNSEEN + CARD_CODES].tolist()
-    cards = np.flatnonzero(uses).tolist()
-    cards.sort(key=lambda card: (-use[card], -copies[card], -rank_of(card)))
-    return {card: copies[card] for card in cards}
+    count = 0
+    for order in range(4 * MAX_RANKS * SUIT_COUNT):
+        group, place = divmod(order, MAX_RANKS * SUIT_COUNT)
+        card = SUIT_STEP * (place % SUIT_COUNT) + MAX_RANKS - place // SUIT_COUNT
+        fits = goes_home(state, card)
+        if state[UNSEEN + card] == 2 - group % 2 and fits == (group < 2):
+            for column in range(state[COLUMNS]):
+                fits |= builds_on(state, card, column_top(state, column))
+            cards[count] = card
+            count += fits
+    return count
 
 
-def hope(state: State, cards: Mapping[int, int]) -> str:
-    """The sentence on the odds that the next card is one of those `hoped_for` in `state`."""
-    unseen, good = int(state[STOCK_SIZE]), sum(cards.values())
+@inlined
+def _share(count: int, unseen: int) -> int:
+    return (2 * CERTAIN * count + unseen) // (2 * unseen)
+
+
+@outlined
+def say_hoped_cards(notes: Notes) -> None:
+    """Say each card to hope for from the draw of the plan that was traced last."""
+    state = notes.drawing
+    for card in notes.moves[: _list_hopes(state, notes.moves)]:
+        say(notes.sheet, _HOPED_CARD, card, _share(state[UNSEEN + card], state[STOCK_SIZE]))
+
+
+@outlined
+def say_hope(notes: Notes) -> None:
+    """Say the odds that the next card is one of those."""
+    sheet, state, good = notes.sheet, notes.drawing, 0
+    cards = notes.moves[: _list_hopes(state, notes.moves[:CARD_CODES])]
+    for card in cards:
+        good += state[UNSEEN + card]
     if nothing_hidden(state):
-        return f"The card to come is {the(stock_cards(state)[0])}."
-    if not cards:
-        return "No unseen card can go straight home or onto another card."
-    names = [the(card) for card in list(cards)[:_MOST_CARDS_NAMED]]
-    if len(cards) > _MOST_CARDS_NAMED:
-        names.append("another card that fits")
-    return (
-        f"Hope for {listed(names, 'or')}: {good} of the {unseen} unseen cards "
-        f"({percent(good / unseen)}) can go straight home or onto another card."
-    )
+        say(sheet, says.CARD_TO_COME, stock_card(state, 0))
+    elif not good:
+        say(sheet, says.NO_HOPE)
+    else:
+        say(sheet, says.HOPE, good, state[STOCK_SIZE], _share(good, state[STOCK_SIZE]))
+        for card in cards[:_MOST_CARDS_NAMED]:
+            say(sheet, says.CARD, card)
+        if len(cards) > _MOST_CARDS_NAMED:
+            say(sheet, says.ANOTHER_CARD)
+        end(sheet)

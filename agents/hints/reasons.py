@@ -1,119 +1,152 @@
-"""Says in plain words what a plan does, as a whole and move by move."""
+"""Says what a plan does, as a whole and move by move."""
 
-from collections.abc import Sequence
+import agents.hints.sentences as says
+from agents.hints.desk import Effects, Notes
+from agents.hints.effects import Effect, say_move, trace
+from ft_gym._jit import inlined, kernel, outlined
+from ft_gym.rules.cards import NO_CARD
+from ft_gym.rules.facts import Sheet, end, say
+from ft_gym.rules.moves import HOME, WASTE, Moves, builds_on, list_moves
+from ft_gym.rules.state import (
+    COLUMNS,
+    HOME_COUNT,
+    WASTE_SIZE,
+    State,
+    card_at,
+    column_top,
+    empty_columns,
+    height,
+    is_won,
+    rank_of,
+)
 
-import numpy as np
-
-from agents.hints.effects import Effect
-from agents.hints.words import card_in, listed, pile_words, sentence, the
-from ft_gym.rules.moves import HOME, MAX_MOVES, WASTE, list_moves
-from ft_gym.rules.state import COLUMNS, State, card_at, height, is_won, rank_of
-
-_MOST_CLAUSES = 3
-_DRAWS = "draws the next card"
-
-
-def _action(effect: Effect) -> str:
-    """One move, with the pile that it starts from."""
-    cards, source = the(effect.card), pile_words(effect.source)
-    if effect.target == HOME:
-        return f"sends {cards} home from {source}"
-    if effect.count > 1:
-        cards = f"the run of {effect.count} that starts with {cards}"
-    if effect.base:
-        return f"moves {cards} from {source} onto {card_in(effect.base, effect.target)}"
-    return f"moves {cards} from {source} into the empty column {effect.target}"
+_MOST_GAINS = 3
 
 
-def _purpose(effect: Effect, later: Sequence[Effect]) -> str:
-    """What a move gains, judged by what the rest of the plan next does with its source."""
-    use = next((one for one in later if effect.source in (one.source, one.target)), None)
-    if use is not None and use.target == effect.source:
-        return f", to make room for {the(use.card)}"
-    if not effect.left:
-        return "" if effect.source == WASTE else f", which empties column {effect.source}"
-    if use is None:
-        return f", which uncovers {the(effect.uncovered)}"
-    if use.target == HOME:
-        return f", so that {the(use.card)} can go home"
-    return f", to get at {the(use.card)}"
-
-
-def steps(effects: Sequence[Effect], draws: bool) -> list[str]:
-    """A sentence for each move of a plan."""
-    clauses = [
-        _action(effect) + _purpose(effect, effects[index + 1 :])
-        for index, effect in enumerate(effects)
-    ]
-    return [sentence(clause) for clause in clauses + [_DRAWS] * draws]
-
-
-def _columns_gained(start: State, end: State) -> list[str]:
-    """The clause for the empty columns that a plan gains, net of those that it fills."""
-    columns = range(start[COLUMNS])
-    emptied = [str(one) for one in columns if height(start, one) and not height(end, one)]
-    filled = sum(1 for one in columns if height(end, one) and not height(start, one))
-    gained = len(emptied) - filled
-    if gained <= 0:
-        return []
-    if filled:
-        return ["gains an empty column" if gained == 1 else f"gains {gained} empty columns"]
-    return [f"empties column{'s' * (gained > 1)} {listed(emptied)}"]
-
-
-def _card_freed(start: State, end: State, effects: Sequence[Effect]) -> list[str]:
-    """The clause for the lowest card that was covered, never moved, and is now on top."""
-    unmoved: dict[int, int] = {}
-    for effect in effects:
-        if effect.source != WASTE:
-            unmoved[effect.source] = min(effect.left, unmoved.get(effect.source, effect.left))
-    freed = [
-        (card_at(start, column, size - 1), column)
-        for column, size in unmoved.items()
-        if 0 < size == height(end, column) < height(start, column)
-    ]
-    return [f"frees {card_in(*min(freed, key=lambda one: rank_of(one[0])))}"] if freed else []
-
-
-def _gains(start: State, end: State, effects: Sequence[Effect]) -> list[str]:
-    """Clauses for what several moves achieve together, the most valuable first."""
-    home = [effect for effect in effects if effect.target == HOME]
-    from_waste = [effect for effect in effects if effect.source == WASTE]
-    clauses = _columns_gained(start, end)
-    if home:
-        clauses.append(_action(home[0]) if len(home) == 1 else f"sends {len(home)} cards home")
-    if len(from_waste) > 1:
-        clauses.append(f"takes {len(from_waste)} cards off the waste")
-    elif from_waste and from_waste[0].target != HOME:
-        clauses.append(f"takes {the(from_waste[0].card)} off the waste")
-    return (clauses or [_action(effects[0])]) + _card_freed(start, end, effects)
-
-
-def summary(start: State, end: State, effects: Sequence[Effect], draws: bool) -> str:
-    """One sentence on what a plan does.
-
-    Args:
-        start: The position before the plan.
-        end: The position after it, but before its draw.
-        effects: Its moves, without the draw.
-        draws: Whether it ends in a draw.
-    """
-    if not effects:
-        only_move = list_moves(start, np.empty(MAX_MOVES, np.int16)) == 1
-        return sentence(_DRAWS + ", as nothing else can move" * only_move)
-    if is_won(end):
-        return "Wins the game." if len(effects) == 1 else "The plan wins the game."
-    if len(effects) > 1:
-        text = f"the plan {listed(_gains(start, end, effects)[:_MOST_CLAUSES])}"
+@kernel
+def say_step(sheet: Sheet, effects: Effects) -> None:
+    """Say the first of some moves, and its purpose: what the others next do with its source."""
+    effect, use = effects[0], 1
+    source = effect["source"]
+    while use < len(effects) and source not in (effects[use]["source"], effects[use]["target"]):
+        use += 1
+    if use < len(effects) and effects[use]["target"] == source:
+        say(sheet, says.MAKES_ROOM, effects[use]["card"])
+    elif not effect["left"]:
+        empties = source != WASTE and (effect["base"] or effect["target"] == HOME)
+        say(sheet, says.EMPTIES if empties else says.STEP, source)
+    elif use == len(effects):
+        say(sheet, says.UNCOVERS, effect["uncovered"])
     else:
-        (effect,) = effects
-        only_changes_column = not effect.left and not effect.base and effect.target != HOME
-        text = _action(effect) + ("" if only_changes_column else _purpose(effect, ()))
-    return sentence(text + ", then draws" * draws)
+        purpose = says.LETS_HOME if effects[use]["target"] == HOME else says.GETS_AT
+        say(sheet, purpose, effects[use]["card"])
+    say_move(sheet, effect)
 
 
-def taking_back(effect: Effect, moves: int) -> str:
-    """The sentence for a move that returns to where the caller was `moves` moves ago."""
-    what = "the last move" if moves == 1 else f"the last {moves} moves"
-    card = card_in(effect.card, effect.source)
-    return f"Takes {what} back: {card} returns to column {effect.target}."
+@inlined
+def _column_emptied(start: State, finish: State) -> int:
+    """The one column that is empty and was not, or -1 if there are none or several."""
+    found = count = 0
+    for column in range(start[COLUMNS]):
+        if height(start, column) and not height(finish, column):
+            found, count = column, count + 1
+    return found if count == 1 else -1
+
+
+@kernel
+def _column_freed(start: State, finish: State, effects: Effects) -> int:
+    """The column of the lowest card that was buried, never moved, and is now on top; or -1."""
+    found = -1
+    for column in range(start[COLUMNS]):
+        size, card = height(finish, column), column_top(finish, column)
+        freed = 0 < size < height(start, column)
+        freed = freed and not builds_on(start, card_at(start, column, size), card)
+        for effect in effects:
+            freed &= effect["source"] != column or effect["left"] >= size
+        if freed and (found < 0 or rank_of(card) < rank_of(column_top(finish, found))):
+            found = column
+    return found
+
+
+@kernel
+def has_gains(start: State, finish: State, effects: Effects) -> bool:
+    """Whether `say_gains` has more to say of some moves than that they are made."""
+    return (
+        empty_columns(finish) > empty_columns(start)
+        or finish[HOME_COUNT] > start[HOME_COUNT]
+        or finish[WASTE_SIZE] < start[WASTE_SIZE]
+        or _column_freed(start, finish, effects) >= 0
+    )
+
+
+@outlined
+def say_gains(sheet: Sheet, start: State, finish: State, effects: Effects) -> None:
+    """List what some moves achieve together, the most valuable first."""
+    columns, emptied = empty_columns(finish) - empty_columns(start), _column_emptied(start, finish)
+    home, taken = finish[HOME_COUNT] - start[HOME_COUNT], start[WASTE_SIZE] - finish[WASTE_SIZE]
+    sent = built = NO_CARD  # a card that goes home, and one that goes from the waste to a column
+    for effect in effects:
+        sent = effect["card"] if effect["target"] == HOME else sent
+        built = effect["card"] if effect["source"] == WASTE and effect["target"] != HOME else built
+    if columns > 0:
+        form, field = (
+            (says.GAINS_COLUMN, emptied) if emptied >= 0 else (says.GAINS_COLUMNS, columns)
+        )
+        say(sheet, form, field)
+    if home:
+        say(sheet, says.SENDS_CARDS if home > 1 else says.SENDS_CARD, home if home > 1 else sent)
+    if taken > 1 or built:
+        say(
+            sheet, says.TAKES_CARDS if taken > 1 else says.TAKES_CARD, taken if taken > 1 else built
+        )
+    said = int(columns > 0) + int(home > 0) + int(taken > 1 or built > 0)
+    freed = _column_freed(start, finish, effects)
+    if freed >= 0 and said < _MOST_GAINS:
+        say(sheet, says.FREES, column_top(finish, freed), freed)
+    elif not said:
+        say(sheet, says.MOVES)
+        say_move(sheet, effects[0])
+    end(sheet)
+
+
+@inlined
+def _say_taking_back(sheet: Sheet, effect: Effect, moves: int) -> None:
+    if moves > 1:
+        say(sheet, says.TAKES_MORE_BACK, moves, effect["card"], effect["source"], effect["target"])
+    else:
+        say(sheet, says.TAKES_BACK, effect["card"], effect["source"], effect["target"])
+
+
+@outlined
+def say_steps(notes: Notes, state: State, plan: Moves, moves_back: int) -> None:
+    """List a fact for each move of a plan, whose first takes back so many of the caller's."""
+    early, _, draws = trace(notes, state, plan)
+    for index in range(early):
+        if moves_back and not index:
+            _say_taking_back(notes.sheet, notes.effects[0], moves_back)
+        else:
+            say_step(notes.sheet, notes.effects[index:early])
+    if draws:
+        say(notes.sheet, says.DRAWS)
+    end(notes.sheet)
+
+
+@outlined
+def say_summary(notes: Notes, state: State, plan: Moves, moves_back: int) -> None:
+    """Say in a sentence or two what a plan does."""
+    sheet, (early, _, draws) = notes.sheet, trace(notes, state, plan)
+    if moves_back:
+        _say_taking_back(sheet, notes.effects[0], moves_back)
+    effects = notes.effects[int(moves_back > 0) : early]
+    if is_won(notes.drawing):
+        say(sheet, says.PLAN_WINS if early > 1 else says.WINS)
+    elif len(effects) > 1:
+        say(sheet, says.PLAN_AND_DRAW if draws else says.PLAN)
+        say_gains(sheet, state, notes.drawing, notes.effects[:early])
+    elif early:
+        if len(effects):
+            say_step(sheet, effects)
+        if draws:
+            say(sheet, says.THEN_DRAWS)
+    else:
+        say(sheet, says.MUST_DRAW if list_moves(state, notes.moves) == 1 else says.DRAWS)

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from agents.planner.following import read_recent, since_progress
 from agents.players.mismatch import MismatchCheck
 from agents.players.playing import follow
 from agents.players.protocol import PlayerError, Turns
 from agents.players.registry import AgentSpec, load_player, resolve, whoever_plays
+from agents.players.searching import SearchingPlayer
 from agents.players.turns import Turn, gather
 from agents.runs.weights import Weights
 from ft_gym._errors import InputError, quote
@@ -23,7 +25,8 @@ from ft_gym.game import Game
 from ft_gym.mdp.actions import DRAW_ACTION, action_count
 from ft_gym.mdp.masks import TRAIL_SIZE
 from ft_gym.rules.moves import NO_MOVE, Moves, apply_move, automatic_move
-from ft_gym.rules.notation import move_name, parse_move, refusal
+from ft_gym.rules.notation import move_name, parse_move
+from ft_gym.rules.refusals import refusal
 from ft_gym.rules.state import State, hide_stock
 from ft_gym.rules.variants import Rules, Variant, make_rules
 
@@ -41,7 +44,8 @@ class Agent:
     """An agent that is ready to play. `load` makes one.
 
     Every agent has `move` and `act_batch`. One with a move network, such as `ppo`, `dqn` or a run
-    of theirs, also has `act` and `network`. It can be passed wherever an agent is named.
+    of theirs, also has `act` and `network`, and a planner has `rate`. It can be passed wherever an
+    agent is named.
 
     Attributes:
         name: The name of whoever plays, which tables show.
@@ -165,10 +169,33 @@ class Agent:
         if game.over:
             return None
         states, trails, _ = arrays_of(game.to_states())
-        (move,) = self._moves(Turns(game.rules, states, trails, seed), game.stock_known)
+        turns = Turns(game.rules, states, trails, seed, np.array([id(game)]))
+        (move,) = self._moves(turns, game.stock_known)
         if move and (reason := refusal(game.state, parse_move(move))):
             raise InputError(f"The agent {self.name} played {move}, which is illegal: {reason}.")
         return move
+
+    def rate(self, game: Game) -> dict[str, float | None]:
+        """Each useful move's chance of winning, with the best play after it, best first.
+
+        These are the chances that a hint states, and the first move is the hint's.
+
+        Returns:
+            As in `{"d": 0.31, "7-3": 0.29}`. A chance is `None` in an endgame that the solver
+            leaves undecided.
+
+        Raises:
+            InputError: The agent states no chances, as only the planners do.
+        """
+        if not isinstance(game, Game):
+            raise InputError(f"rate takes a Game, not {quote(game)}.")
+        player = load_player(self.spec, game.rules)
+        if not (isinstance(player, SearchingPlayer) and player.states_chances):
+            raise InputError(f"{self.name} states no chances of winning; the planners do.")
+        useful = map(game.move_of, np.flatnonzero(game.action_mask("useful")).tolist())
+        hide_stock(state := game.state)
+        rated = player.rate(state, read_recent(since_progress(game.line)), map(parse_move, useful))
+        return {move_name(move): chance for move, chance in rated.items()}
 
     def act_batch(self, turns: Sequence[Turn]) -> list[str | None]:
         """The `move` for each turn, so that an agent of your own can hand turns on to this one."""
@@ -183,7 +210,7 @@ class Agent:
                 hide_stock(state)
         moves = self._plans.next_moves(states)
         if len(rows := np.flatnonzero(moves == NO_MOVE)):
-            asked = replace(games, states=states[rows], trails=games.trails[rows])
+            asked = replace(games, states=states).only(rows)
             try:
                 lines = load_player(self.spec, games.rules).choose(asked)
             except PlayerError as error:

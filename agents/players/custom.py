@@ -9,7 +9,6 @@ import os
 import sys
 import traceback
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +22,15 @@ from agents.runs.parts import find
 from ft_gym._errors import InputError, quote
 from ft_gym._jit import kernel
 from ft_gym.mdp.actions import action_count, move_of
-from ft_gym.rules.moves import NO_MOVE, Moves
+from ft_gym.mdp.checks import read_count
+from ft_gym.rules.moves import NO_MOVE, Moves, make_move
 from ft_gym.rules.notation import parse_move
 from ft_gym.rules.state import State
 
+MAX_GAMES_AT_ONCE = 1000
+
 _NO_ACTION = -1
+_NEVER_LEGAL = make_move(0, 0, 15)  # stands for an answer that is no move
 
 
 def _describe(error: BaseException) -> str:
@@ -45,9 +48,11 @@ class OwnAgent:
     Args:
         source: `module:attribute`, or the agent itself. A class is called once in each process,
             with no arguments.
+        make: Makes the agent, if `source` is only its name.
     """
 
-    def __init__(self, source: Any) -> None:
+    def __init__(self, source: Any, make: Callable[[], Any] | None = None) -> None:
+        self._make = make
         in_main = isinstance(source, str) and source.startswith("__main__:")
         # A worker's main module is another one, so that agent has to travel as an object.
         self.source = find(source, "agent") if in_main else source
@@ -63,7 +68,7 @@ class OwnAgent:
         agent = find(self.source, "agent") if self.importable else self.source
         try:
             with contextlib.redirect_stdout(sys.stderr):
-                agent = agent() if isinstance(agent, type) else agent
+                agent = (self._make or agent)() if self._make or isinstance(agent, type) else agent
         except (Exception, SystemExit) as error:
             message = f"Cannot load the agent {self.name}: {_describe(error)}."
             raise OwnCodeError(message, error) from error
@@ -83,6 +88,12 @@ class OwnAgent:
     def batched(self) -> bool:
         """Whether the agent answers many turns at once."""
         return hasattr(self.agent, "act_batch")
+
+    @property
+    def games_at_once(self) -> int | None:
+        """How many games the agent asks to be given side by side, if it does."""
+        wanted = getattr(self.agent, "games_at_once", None)
+        return None if wanted is None else read_count(wanted, "games_at_once", 1, MAX_GAMES_AT_ONCE)
 
     def fingerprint(self) -> str:
         """A hash of the agent's code: its module's file, or the text of its function or class."""
@@ -125,7 +136,7 @@ class CustomPlayer:
         playable, batch = turns, TurnBatch(turns, self.sees_stock)
         rows = np.flatnonzero(batch.masks().any(1))
         if len(rows) < len(batch):
-            playable = replace(turns, states=turns.states[rows], trails=turns.trails[rows])
+            playable = turns.only(rows)
             batch = TurnBatch(playable, self.sees_stock)
         lines = np.zeros((len(turns.states), 1), np.int16)
         if len(rows):
@@ -165,12 +176,16 @@ def _read_answers(answers: list[Any], games: Turns) -> Moves:
             elif answer is not None:
                 actions[row] = _action(answer, count)
         except InputError as error:
-            raise PlayerError(row, f"answered {quote(answer)}: {error}") from None
+            if not games.forgiving:
+                raise PlayerError(row, f"answered {quote(answer)}: {error}") from None
+            moves[row] = _NEVER_LEGAL
     found, numbers = np.array(moves, np.int16), np.array(actions, np.int64)
     _moves_of(games.states, numbers, found)
     for row in np.flatnonzero((numbers != _NO_ACTION) & (found == NO_MOVE)).tolist():
         reason = "that action moves a run into an empty column, and there is none."
-        raise PlayerError(row, f"answered {quote(answers[row])}: {reason}")
+        if not games.forgiving:
+            raise PlayerError(row, f"answered {quote(answers[row])}: {reason}")
+        found[row] = _NEVER_LEGAL
     return found
 
 

@@ -10,15 +10,23 @@ from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
 from agents.networks import Network, build_network, check_network
-from agents.players.protocol import Lines, Turns
+from agents.players.protocol import Lines, PlayerError, Turns
 from agents.runs.weights import Label, Weights
 from ft_gym._errors import InputError
 from ft_gym._jit import kernel
 from ft_gym.functional import ObservationFunction, make_observation
 from ft_gym.mdp.actions import action_count, move_of
 from ft_gym.mdp.masks import Mask, Trail, fill_mask
-from ft_gym.rules.moves import MAX_MOVES, NO_MOVE, OVER_CAPACITY, Moves, automatic_move, broken_rule
-from ft_gym.rules.state import AUTO_HOME, CAPACITY, State, empty_state
+from ft_gym.rules.moves import (
+    LEGAL,
+    MAX_MOVES,
+    NO_MOVE,
+    OVER_CAPACITY,
+    Moves,
+    automatic_move,
+    broken_rule,
+)
+from ft_gym.rules.state import AUTO_HOME, CAPACITY, DOUBLING, State, empty_state
 from ft_gym.search.lines import MOVE_ROOM, spell_move
 
 
@@ -33,14 +41,22 @@ def _forced_moves(states: State, trails: Trail, moves: Moves, masks: Mask, lines
 
 
 @kernel
-def _spell_actions(actions: NDArray[np.int64], states: State, lines: Lines) -> None:
-    """Turn actions (-1 for none) into moves, and runs over a game's capacity into smaller ones."""
+def _moves_of(actions: NDArray[np.int64], states: State, moves: Moves) -> None:
+    for game in range(len(states)):
+        moves[game] = move_of(states[game], int(actions[game]))
+
+
+@kernel
+def _spell_runs(states: State, lines: Lines) -> None:
+    """Turn runs over a game's capacity into smaller ones, where single cards could take them."""
     for game in range(len(states)):
         state, line = states[game], lines[game]
-        if actions[game] >= 0:
-            line[0] = move_of(state, int(actions[game]))
-        if line[0] != NO_MOVE and broken_rule(state, int(line[0])) == OVER_CAPACITY:
-            line[spell_move(state, int(line[0]), line, 0)] = NO_MOVE
+        capacity, move = state[CAPACITY], int(line[0])
+        if move != NO_MOVE and broken_rule(state, move) == OVER_CAPACITY:
+            state[CAPACITY] = DOUBLING
+            possible, state[CAPACITY] = broken_rule(state, move) == LEGAL, capacity
+            if possible:
+                line[spell_move(state, move, line, 0)] = NO_MOVE
 
 
 def _observer(label: Label) -> ObservationFunction:
@@ -48,7 +64,7 @@ def _observer(label: Label) -> ObservationFunction:
 
 
 @contextlib.contextmanager
-def _one_thread() -> Iterator[None]:
+def one_thread() -> Iterator[None]:
     """Keep torch to the calling thread for the length of a block.
 
     Its OpenMP threads spin while they wait for each other, which on a busy machine takes many
@@ -64,7 +80,7 @@ def _one_thread() -> Iterator[None]:
         torch.set_num_threads(usual)
 
 
-@_one_thread()
+@one_thread()
 def load_network(weights: Weights, source: str) -> Network:
     """The network that some weights belong to, on the CPU and in evaluation mode.
 
@@ -107,16 +123,16 @@ class NetworkPlayer:
         sees_stock: Whether the network is shown the order of the stock.
     """
 
-    @_one_thread()
+    @one_thread()
     def __init__(self, weights: Weights, source: str) -> None:
         self.sees_stock = weights.label.stock == "open"
-        self._trained = empty_state(weights.label.rules)
+        self._header = empty_state(weights.label.rules)
         self._observer = _observer(weights.label)
         self._network = load_network(weights, source)
         self._network.freeze()
         self._checked = False
 
-    @_one_thread()
+    @one_thread()
     def act(self, observations: NDArray[Any], masks: NDArray[Any]) -> NDArray[np.int64]:
         """The action for each of a batch of observations and masks; -1 where none is allowed.
 
@@ -131,13 +147,21 @@ class NetworkPlayer:
     def choose(self, turns: Turns) -> Lines:
         """The next move in each game, as the one or more moves that the game's rules need."""
         states = turns.states.copy()
-        states[:, CAPACITY] = self._trained[CAPACITY]
-        states[:, AUTO_HOME] |= self._trained[AUTO_HOME]
+        states[:, CAPACITY] = self._header[CAPACITY]
+        states[:, AUTO_HOME] |= self._header[AUTO_HOME]
         lines = np.zeros((len(states), MOVE_ROOM), np.int16)
         masks = np.zeros((len(states), action_count(turns.rules.variant)), np.int8)
         _forced_moves(states, turns.trails, np.empty(MAX_MOVES, np.int16), masks, lines)
-        actions = np.full(len(states), -1)
         if len(games := np.flatnonzero((lines[:, 0] == NO_MOVE) & masks.any(1))):
-            actions[games] = self.act(self._observer.unchecked(states[games]), masks[games])
-        _spell_actions(actions, turns.states, lines)
+            try:
+                lines[games, 0] = self._decide(turns.only(games), states[games], masks[games])
+            except PlayerError as error:
+                raise PlayerError(int(games[error.row]), str(error)) from error.__cause__
+        _spell_runs(turns.states, lines)
         return lines
+
+    def _decide(self, turns: Turns, states: State, masks: Mask) -> Moves:
+        """The move in each game that has a choice. `states` are under the rules of training."""
+        moves = np.empty(len(states), np.int16)
+        _moves_of(self.act(self._observer.unchecked(states), masks), states, moves)
+        return moves

@@ -1,5 +1,6 @@
 """Has a player play deals: it is shown what it may see, and every move that it makes is checked."""
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,9 +12,9 @@ from agents.players.protocol import Lines, Player, PlayerError, Turns
 from ft_gym._errors import InputError
 from ft_gym._jit import kernel
 from ft_gym.formats.records import MAX_GAME_MOVES
+from ft_gym.formats.starts import Starts, opening
 from ft_gym.mdp.masks import TRAIL_SIZE, Trail
 from ft_gym.mdp.transitions import apply_with_trail
-from ft_gym.rules.dealing import dealt
 from ft_gym.rules.moves import (
     LEGAL,
     MAX_MOVES,
@@ -23,22 +24,27 @@ from ft_gym.rules.moves import (
     broken_rule,
     list_moves,
 )
-from ft_gym.rules.notation import move_name, refusal
-from ft_gym.rules.state import HOME_COUNT, TALON_SLOTS, State, empty_state, hide_stock
+from ft_gym.rules.notation import move_name
+from ft_gym.rules.refusals import refusal
+from ft_gym.rules.state import HOME_COUNT, TALON_SLOTS, State, hide_stock
 from ft_gym.rules.variants import Rules
 
 MAX_TURNS = 1000  # as many as the environments' steps
 _BATCH = 1000
 _GOES_ON, _OVER = 0, -1  # any other status is the illegal move that was tried
+_game_ids = itertools.count()
 
 
 class Outcome(NamedTuple):
-    """One finished game: its deal, whether it was won, the cards home, and its coded moves."""
+    """One finished game: its deal, whether it was won, the cards home, its coded moves, and
+    whether it was lost by an illegal move.
+    """
 
     deal: int
     won: bool
     home: int
     moves: Moves
+    forfeited: bool = False
 
     @property
     def line(self) -> list[str]:
@@ -92,8 +98,16 @@ def _hide_stocks(states: State) -> None:
         hide_stock(state)
 
 
-def _play_batch(player: Player, rules: Rules, deals: Sequence[int], seed: int) -> list[Outcome]:
-    states = np.array([dealt(empty_state(rules), deal) for deal in deals])
+def _play_batch(
+    player: Player,
+    rules: Rules,
+    deals: Sequence[int],
+    seed: int,
+    starts: Starts | None,
+    forfeits: bool,
+) -> list[Outcome]:
+    states = np.array([opening(rules, deal, starts, seed) for deal in deals])
+    ids, forfeited = np.array([next(_game_ids) for _ in deals]), np.zeros(len(deals), bool)
     trails = np.zeros((len(deals), TRAIL_SIZE), np.uint64)
     logs = np.zeros((len(deals), 1 + MAX_GAME_MOVES), np.int16)
     options, games = np.zeros(MAX_MOVES, np.int16), np.arange(len(deals))
@@ -110,24 +124,33 @@ def _play_batch(player: Player, rules: Rules, deals: Sequence[int], seed: int) -
         if not player.sees_stock:
             _hide_stocks(shown)
         try:
-            lines = player.choose(Turns(rules, shown, trails[games], seed))
+            lines = player.choose(Turns(rules, shown, trails[games], seed, ids[games], forfeits))
         except PlayerError as error:
             raise failure(error.row, str(error), error.__cause__) from error.__cause__
         statuses = np.empty(len(games), np.int64)
         _follow_all(games, lines, (states, trails, logs), options, statuses)
-        for row in np.flatnonzero(statuses > _GOES_ON):
+        forfeited[games] = statuses > _GOES_ON
+        for row in [] if forfeits else np.flatnonzero(forfeited[games]):
             move = int(statuses[row])
             reason = refusal(states[games[row]], move)
             raise failure(int(row), f"played {move_name(move)}, which is illegal: {reason}.")
         if not len(games := games[statuses == _GOES_ON]):
             break
+    homes = states[:, HOME_COUNT].tolist()
     return [
-        Outcome(deal, home == rules.variant.cards, home, log[1 : 1 + log[0]].copy())
-        for deal, home, log in zip(deals, states[:, HOME_COUNT].tolist(), logs, strict=True)
+        Outcome(deal, home == rules.variant.cards, home, log[1 : 1 + log[0]].copy(), forfeit)
+        for deal, home, log, forfeit in zip(deals, homes, logs, forfeited.tolist(), strict=True)
     ]
 
 
-def play_deals(player: Player, rules: Rules, deals: Sequence[int], seed: int = 0) -> list[Outcome]:
+def play_deals(
+    player: Player,
+    rules: Rules,
+    deals: Sequence[int],
+    seed: int = 0,
+    starts: Starts | None = None,
+    forfeits: bool = False,
+) -> list[Outcome]:
     """Play each deal until it is won, the player gives it up, or `MAX_TURNS` have passed.
 
     Args:
@@ -135,12 +158,14 @@ def play_deals(player: Player, rules: Rules, deals: Sequence[int], seed: int = 0
         rules: The variant and the house rules.
         deals: Checked deal numbers.
         seed: The seed of any random choice that the player makes.
+        starts: Positions to start from. The deals are then their numbers, from 1.
+        forfeits: Whether an illegal move only loses its game.
 
     Raises:
         InputError: The player failed or made an illegal move. The message names the deal and move.
     """
     return [
         outcome
-        for start in range(0, len(deals), _BATCH)
-        for outcome in _play_batch(player, rules, deals[start : start + _BATCH], seed)
+        for at in range(0, len(deals), _BATCH)
+        for outcome in _play_batch(player, rules, deals[at : at + _BATCH], seed, starts, forfeits)
     ]

@@ -1,12 +1,11 @@
 """What a player is shown, and what it answers."""
 
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass, replace
+from typing import Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ft_gym.rules.state import State
 from ft_gym.rules.variants import Rules
 
 Lines = NDArray[np.int16]
@@ -22,6 +21,13 @@ class Turns:
     states: NDArray[np.int8]  # a state for each game, which the player may change
     trails: NDArray[np.uint64]  # for each game, the positions since its last progress
     seed: int
+    ids: NDArray[np.int64] | None = None  # for each game, a number that tells it from all others
+    forgiving: bool = False  # whether an answer that is no move is to count as an illegal one
+
+    def only(self, rows: NDArray[np.intp]) -> Self:
+        """The turns of some of the games."""
+        ids = None if self.ids is None else self.ids[rows]
+        return replace(self, states=self.states[rows], trails=self.trails[rows], ids=ids)
 
 
 class Player(Protocol):
@@ -34,30 +40,6 @@ class Player(Protocol):
 
         Automatic moves may be spelled out or left out. An empty row gives the game up.
         """
-        ...
-
-
-class Plan(NamedTuple):
-    """A line of moves for one turn, with its chance of winning if the player can tell."""
-
-    moves: list[int]
-    chance: float | None = None
-
-
-class PlanningPlayer(Player, Protocol):
-    """A player that can also show what it weighed. Hints from it have alternatives."""
-
-    learned: bool  # whether its plans have chances
-
-    def plans(self, rules: Rules, state: State, most: int) -> list[Plan]:
-        """Its plans for one position, best first, of which up to `most` start differently.
-
-        They depend on the position alone. A chance of exactly 0 or 1 is a proof.
-        """
-        ...
-
-    def chance_of_draw(self, state: State) -> float:
-        """A `learned` player's chance of winning by drawing at once, as its plans are rated."""
         ...
 
 

@@ -17,14 +17,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agents.players.budgets import lookahead_budget, planner_budget
+from agents.planner.budgets import lookahead_budget, planner_budget
 from agents.players.custom import CustomPlayer, OwnAgent
 from agents.players.protocol import Player
-from agents.players.rating import foresight_on
 from agents.players.searching import SearchingPlayer
 from agents.players.simple import GreedyPlayer, RandomPlayer
 from agents.players.solving import SolverPlayer
 from agents.runs.folder import BEST, INFO, SHIPPED, Run, read_weights
+from agents.runs.parts import find
 from agents.runs.weights import Label, Weights, read_bytes
 from ft_gym._errors import InputError, quote, unknown
 from ft_gym.rules.variants import Rules
@@ -32,8 +32,6 @@ from ft_gym.search.evaluator import make_evaluator
 
 SOLVER = "solver"
 MAX_POSITIONS = 1_000_000
-
-_SOLVER_SHARE = 5  # the solver's positions, for each of the endgame's
 
 _WITH_BUDGET = re.compile(r"(.+?)(?:@(fast|strong|\d{1,9}))?", re.IGNORECASE | re.DOTALL)
 _IMPORTABLE = re.compile(r"[\w.]+:[\w.]+")
@@ -62,7 +60,7 @@ _STAND_IN = "lookahead"  # for the planner, under rules that it has no weights f
 # The release in which a kind of agent last changed its games, where that is not the first. A
 # journal records it, so that a resumed evaluation never mixes two versions of one agent.
 _FIRST_RELEASE = "0.1.0"
-_CHANGED_IN = {SOLVER: "0.2.0", "search run": "0.2.0"}
+_CHANGED_IN = dict.fromkeys((SOLVER, "lookahead", "planner", "search run"), "0.2.0")
 _LISTED_FIRST = ("ppo", "dqn", "planner")
 
 
@@ -143,13 +141,23 @@ def _fingerprint(kind: str, budget: str | None, contents: Sequence[bytes] = ()) 
 
 
 def _trained(
-    name: str, kind: str, budget: str | None, files: list[Path], observation: Any = None
+    name: str,
+    kind: str,
+    budget: str | None,
+    files: list[Path],
+    observation: Any = None,
+    run: Run | None = None,
 ) -> AgentSpec:
     weights = tuple(read_weights(file, observation) for file in files)
     label, contents = weights[0].label, [read_bytes(file) for file in files]
+    sees_stock = label.stock == "open"
+    if run and (own := run.config.agent.agent_class):
+        weights = (Weights(label.played_by(run.config.agent), weights[0].arrays),)
+        sees_stock |= bool(getattr(maker := find(own, "agent"), "sees_stock", False))
+        contents.append(f"{OwnAgent(maker).fingerprint()} {run.config.agent.args}".encode())
     if observation is not None:
         contents.append(label.observation.encode())
-    if budget and label.player != "search":
+    if budget and (label.player != "search" or weights[0].label.agent):
         raise InputError(f"{name} has a budget, but a {label.algorithm} agent does not search.")
     return AgentSpec(
         name,
@@ -158,15 +166,15 @@ def _trained(
         _fingerprint(kind, budget, contents),
         weights,
         tuple(file.parent if (file.parent / INFO).is_file() else None for file in files),
-        sees_stock=label.stock == "open",
+        sees_stock=sees_stock,
         teacher=label.teacher,
         default_rules=label.rules if kind == "run" else None,
     )
 
 
 def _stored(name: str, path: Path, budget: str | None, observation: Any) -> AgentSpec:
-    file = path if os.path.isfile(path) else Run.open(path).best_weights()
-    return _trained(name, "run", budget, [file], observation)
+    run = None if os.path.isfile(path) else Run.open(path)
+    return _trained(name, "run", budget, [run.best_weights() if run else path], observation, run)
 
 
 def _own(source: Any) -> AgentSpec:
@@ -243,15 +251,15 @@ def weights_player(weights: Weights, source: str, budget: str | None = None) -> 
         source: What to call the weights in an error.
         budget: For a search, a preset or the most positions for a turn.
     """
+    if weights.label.agent:
+        from agents.players.trained import TrainedAgentPlayer
+
+        return TrainedAgentPlayer(weights, source)
     if weights.label.player == "search":
-        search_budget = planner_budget(budget)
-        variant = weights.label.rules.variant
-        evaluator = make_evaluator(variant, weights.arrays)
+        evaluator = make_evaluator(weights.label.rules.variant, weights.arrays)
         if evaluator.open_stock != (weights.label.stock == "open"):
             raise InputError(f"The weights of {source} do not match their label.")
-        solver_positions = _SOLVER_SHARE * search_budget.endgame
-        foresight = foresight_on(variant, search_budget)
-        return SearchingPlayer(evaluator, search_budget, solver_positions, foresight)
+        return SearchingPlayer(evaluator, planner_budget(budget), weights.label.calibration)
     from agents.players.network import NetworkPlayer  # only these players need torch
 
     return NetworkPlayer(weights, source)

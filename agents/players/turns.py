@@ -8,6 +8,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from agents.players.describing import describe
 from agents.players.protocol import Turns
 from agents.players.simple import noise
 from ft_gym.functional import States, make_observation, mask
@@ -51,6 +52,19 @@ class Turn:
         """Randomness that depends only on the evaluation's seed and on the position."""
         games = self._batch._games
         return np.random.default_rng(noise(games.states[self._row], games.seed))
+
+    @property
+    def game_id(self) -> int | None:
+        """A number that is the same in all the turns of one game, and differs between games.
+
+        It says nothing of the deal. It is `None` for a hint, which is about one position.
+        """
+        ids = self._batch._games.ids
+        return None if ids is None else int(ids[self._row])
+
+    def text(self) -> str:
+        """The rules, the position and the useful moves in plain words, as for a language model."""
+        return describe(self.game, self.moves)
 
     def observation(self, kind: Any = "state") -> NDArray[Any]:
         """The observation that the environment would give.
@@ -128,4 +142,5 @@ def gather(turns: Sequence[Turn]) -> tuple[Turns, bool]:
     states = np.array([turn._batch._games.states[turn._row] for turn in turns])
     trails = np.array([turn._batch._games.trails[turn._row] for turn in turns])
     first = turns[0]._batch
-    return replace(first._games, states=states, trails=trails), first.sees_stock
+    ids = None if first._games.ids is None else np.array([turn.game_id for turn in turns])
+    return replace(first._games, states=states, trails=trails, ids=ids), first.sees_stock

@@ -3,10 +3,10 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from agents.hints.circles import without_loops
 
 import agents
 from agents.hints import Adviser, Hint
-from agents.hints.circles import without_loops
 from agents.players.registry import FAIR_AGENTS
 from benchmarks.hints import CircleError, calibration_plot, follow_hints, measure
 from ft_gym import Game, InputError

@@ -3,11 +3,11 @@
 import math
 
 import pytest
-
 from agents.players.budgets import PRESETS
 from agents.players.close_calls import settle_close_call
 from agents.players.planning import plan_turn
 from agents.players.rating import Rating, chances_by_value
+
 from agents.players.registry import resolve
 from agents.players.searching import SearchingPlayer
 from ft_gym import Game

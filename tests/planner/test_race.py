@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 import pytest
-
 from agents.players.close_calls import kind_of, new_race, pick_candidates, settle_close_call
 from agents.players.planning import SearchBudget, chance_after_card, plan_turn, stakes
+
 from agents.players.registry import resolve
 from ft_gym import Game
 from ft_gym.rules.cards import CARD_CODES

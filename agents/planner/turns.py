@@ -1,16 +1,15 @@
-"""How a searching player picks the position to draw from. Start with `plan_turn`.
+"""The search of one turn, for the position to draw from. Start with `plan_turn`.
 
-A turn is the moves between two draws. Nothing is hidden within it, so it is searched best first.
-`close_calls` can then choose among the best positions by an expectimax over the next card. The
-stock's order is never read here, unless the evaluator is one that sees it.
+Nothing is hidden within a turn, so it is searched best first. The stock's order is never read here,
+unless the evaluator is one that sees it.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from ft_gym._jit import inlined, kernel
+from agents.planner.budgets import SearchBudget
+from ft_gym._jit import inlined, outlined
 from ft_gym.rules.cards import CARD_CODES
 from ft_gym.rules.hashing import random_bits
 from ft_gym.rules.moves import DRAW, apply_move
@@ -20,7 +19,6 @@ from ft_gym.rules.state import (
     State,
     copy_state,
     hide_stock,
-    is_won,
     stock_card,
 )
 from ft_gym.search.evaluator import Evaluator, win_odds
@@ -39,48 +37,13 @@ _LOWEST_LOG_ODDS = -50.0  # keeps the exponential finite
 _STREAMS_IN_A_SAMPLE = 1 << 16  # more than there are pairs of a card and a size of the stock
 
 
-class SearchBudget(NamedTuple):
-    """A budget in positions, so that moves repeat on any machine under any load.
-
-    Attributes:
-        positions: The most positions for one turn.
-        margin: How far below the best position, in log odds, a move is still tried.
-        endgame: The most positions for the last turn, when nothing is hidden.
-        candidates: The most positions that are tested against every card that could come next.
-        reply: The most positions for the search after each of those cards.
-        draws: How many draws each test goes on for. Cards after the first are sampled.
-        samples: How many times each next card is met, with other cards sampled after it.
-        close_call: How far below the best position, in log odds, a candidate may be.
-        one_of_a_kind: Whether to pass over candidates that only rearrange a better one's runs.
-        patience: How far behind, as a chance of winning after one card, a candidate may fall
-            before it is dropped. The gap that is allowed narrows as more cards are met.
-        hint_reply: What a hint uses for `reply`. It rates all its plans, and drops none.
-        hints_by_value: Whether a hint ranks its plans as play does; see `rating.chances_by_value`.
-        waits: Whether to draw without the moves that can wait; see `waiting`.
-    """
-
-    positions: int
-    margin: float
-    endgame: int
-    candidates: int = 1
-    reply: int = 0
-    draws: int = 1
-    samples: int = 1
-    close_call: float = 0.5
-    one_of_a_kind: bool = False
-    patience: float = math.inf
-    hint_reply: int = 0
-    hints_by_value: bool = False
-    waits: bool = False
-
-
 @inlined
 def sigmoid(log_odds: float) -> float:
     """The probability that has these log odds."""
     return 1.0 / (1.0 + math.exp(-max(log_odds, _LOWEST_LOG_ODDS)))
 
 
-@kernel
+@outlined
 def stakes(evaluator: Evaluator, state: State) -> float:
     """The share of a budget that a position deserves: little if it is as good as decided."""
     if not evaluator.width or not state[STOCK_SIZE]:  # no odds to go by
@@ -89,7 +52,7 @@ def stakes(evaluator: Evaluator, state: State) -> float:
     return min(max(_STAKES_SCALE * sigmoid(odds) * sigmoid(-odds), _LEAST_SHARE), 1.0)
 
 
-@kernel
+@outlined
 def search_turn(
     tree: Tree, evaluator: Evaluator, state: State, positions: int, margin: float
 ) -> int:
@@ -116,29 +79,28 @@ def _draw(state: State, card: int) -> None:
     hide_stock(state)
 
 
-@kernel
-def chance_after_card(
+@outlined
+def value_after_card(
     tree: Tree, evaluator: Evaluator, state: State, budget: SearchBudget, card: int, sample: int
 ) -> float:
-    """The chance of winning after `card`, the sampled draws that follow, and the reply to each.
+    """The value, from 0 to 1, after `card`, the sampled draws that follow, and the reply to each.
 
-    It plays `state` to that position. Those draws depend only on the cards unseen and on the number
-    `sample`, so rival positions meet the same luck.
+    It plays `state` to that position, and stops short of the last card, as the network knows no
+    position with an empty stock. The sampled draws depend only on the cards unseen and on the
+    number `sample`, so rival positions meet the same luck.
     """
     stream = np.uint64(_STREAMS_IN_A_SAMPLE * sample + CARD_CODES * int(state[STOCK_SIZE]) + card)
     best = 0
-    for draw in range(budget.draws):
+    for draw in range(min(budget.draws, state[STOCK_SIZE] - 1)):
         _draw(state, card)
         best = search_turn(tree, evaluator, state, budget.reply, budget.margin)
         copy_state(tree.states[best], state)
-        if not state[STOCK_SIZE]:
-            return 1.0 * is_won(state)
         pick = np.int64(random_bits(stream, draw) % np.uint64(state[STOCK_SIZE]))
         card = stock_card(state, int(pick))
     return sigmoid(tree.values[best])
 
 
-@kernel
+@outlined
 def plan_turn(tree: Tree, evaluator: Evaluator, state: State, budget: SearchBudget) -> int:
     """Clear `tree`, grow it for one turn from `state`, and return its best node."""
     if state[STOCK_SIZE]:

@@ -2,15 +2,15 @@
 
 import numpy as np
 import pytest
-
-from agents.hints import chances, hint
 from agents.players.budgets import planner_budget
 from agents.players.close_calls import drop_repeats, new_race, pick_candidates
 from agents.players.planning import LINE_SIZE, plan_turn
+from agents.players.waiting import moves_before_draw
+
+from agents.hints import chances, hint
 from agents.players.playing import play_deals
 from agents.players.registry import resolve
 from agents.players.searching import SearchingPlayer
-from agents.players.waiting import moves_before_draw
 from ft_gym import Game
 from ft_gym.rules.hashing import position_hash
 from ft_gym.rules.moves import WASTE, source_of
@@ -18,8 +18,8 @@ from ft_gym.rules.notation import move_name
 from ft_gym.rules.state import STOCK_SIZE, WASTE_SIZE
 from ft_gym.rules.variants import make_rules
 from ft_gym.search.evaluator import make_evaluator
-from ft_gym.search.lines import spell_line
 from ft_gym.search.tree import line_to, new_tree
+from tests.tiny import spell_line
 
 RULES = make_rules("forty-thieves", auto_home="safe")
 BUDGET = planner_budget("fast")._replace(positions=300)

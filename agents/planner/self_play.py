@@ -4,6 +4,9 @@ A search needs to know which of two close positions is the better, and one game 
 that: its result is mostly luck. So a game may have a *rival*, a second game that branches off at a
 position which the search rejected and then meets the same cards for a few turns. Their luck largely
 cancels, and what is left of the *gap* between them is the worth of the choice.
+
+An example is the position that a search aimed at. If the budget waits, the game goes on without the
+moves that can wait, as it does in real play.
 """
 
 import math
@@ -13,20 +16,22 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.players.close_calls import kind_of
-from agents.players.planning import SearchBudget, plan_turn, sigmoid, stakes
+from agents.planner.budgets import SearchBudget
+from agents.planner.race import kind_of
+from agents.planner.turns import LINE_SIZE, plan_turn, sigmoid, stakes
+from agents.planner.waiting import play_until_draw
 from agents.runs.weights import Arrays
 from ft_gym._jit import inlined, kernel
+from ft_gym.formats.starts import Starts, opening
 from ft_gym.mdp.features import Codes, write_features
 from ft_gym.nn.simd import Floats
-from ft_gym.rules.dealing import dealt
 from ft_gym.rules.hashing import mix, position_hash, random_bits
-from ft_gym.rules.moves import DRAW, apply_move
+from ft_gym.rules.moves import DRAW, Moves, apply_move
 from ft_gym.rules.state import STOCK_SIZE, State, copy_state, empty_state, is_won
 from ft_gym.rules.variants import Rules
 from ft_gym.search.evaluator import POINT, Evaluator, make_evaluator
 from ft_gym.search.heuristic import score
-from ft_gym.search.tree import BEST, NODES, Tree, new_tree
+from ft_gym.search.tree import BEST, NO_NODE, NODES, Tree, new_tree
 
 _HOPELESS = 3  # a final score of this many times par earns no consolation
 _RIVAL_TEMPERATURE = 0.15  # in log odds
@@ -77,65 +82,87 @@ def _uniform(stream: np.uint64, index: int) -> float:
     return (float(random_bits(stream, index) >> np.uint64(12)) + 0.5) / (1 << 52)
 
 
+class _Side(NamedTuple):
+    """A game or its rival: where it stands, the position that it aims at, and working memory."""
+
+    state: State
+    aim: State
+    path: Moves
+
+
 @kernel
-def _branch_off(tree: Tree, stream: np.uint64, rival: State) -> bool:
-    """Copy a good position other than the tree's best into `rival`, if there is one.
+def _go_for(tree: Tree, node: int, waits: bool, side: _Side) -> None:
+    copy_state(tree.states[node], side.aim)
+    copy_state(side.aim, side.state)
+    if waits and side.aim[STOCK_SIZE]:
+        play_until_draw(tree, node, side.path, side.state)
+
+
+@kernel
+def _rejected_node(tree: Tree, stream: np.uint64) -> int:
+    """A good node other than the tree's best, or `NO_NODE`.
 
     It is sampled by the Gumbel-max trick. Nodes that only rearrange each other's runs share their
     noise, or their sheer number would crowd out the choices that cannot be taken back.
     """
-    highest, best = -np.inf, tree.values[tree.counts[BEST]]
+    chosen, highest, best = NO_NODE, -np.inf, tree.values[tree.counts[BEST]]
     for node in range(tree.counts[NODES]):
         noise = -math.log(-math.log(_uniform(stream, kind_of(tree, node))))
         noisy = tree.values[node] + _RIVAL_TEMPERATURE * noise
         if tree.values[node] < best and noisy > highest:
-            copy_state(tree.states[node], rival)
-            highest = noisy
-    return highest > -np.inf
+            chosen, highest = node, noisy
+    return chosen
 
 
 @kernel
-def _play_turn(state: State, tree: Tree, evaluator: Evaluator, settings: RoundSettings) -> float:
-    """Play `state` up to its next draw. Returns its value there, or at the end its result.
+def _play_turn(side: _Side, tree: Tree, evaluator: Evaluator, settings: RoundSettings) -> float:
+    """Play up to the next draw. Returns the value of the aim, or at the end the game's result.
 
     Wins are rare at first, so a loss is graded by the score that it ends on.
     """
-    node = plan_turn(tree, evaluator, state, settings.budget)
-    copy_state(tree.states[node], state)
-    if state[STOCK_SIZE]:
+    node = plan_turn(tree, evaluator, side.state, settings.budget)
+    _go_for(tree, node, settings.budget.waits, side)
+    if side.aim[STOCK_SIZE]:
         return sigmoid(tree.values[node])
-    closeness = max(1 - score(state) / (_HOPELESS * evaluator.par), 0)
-    return 1.0 if is_won(state) else settings.consolation * closeness
+    closeness = max(1 - score(side.aim) / (_HOPELESS * evaluator.par), 0)
+    return 1.0 if is_won(side.aim) else settings.consolation * closeness
 
 
 @kernel
-def _note_and_draw(state: State, evaluator: Evaluator, line: Line, turn: int) -> None:
-    write_features(state, evaluator.open_stock, evaluator.notes, line.codes[turn])
-    line.priors[turn] = POINT * (evaluator.par - score(state))
-    apply_move(state, DRAW)
+def _note_and_draw(side: _Side, evaluator: Evaluator, line: Line, turn: int) -> None:
+    write_features(side.aim, evaluator.open_stock, evaluator.notes, line.codes[turn])
+    line.priors[turn] = POINT * (evaluator.par - score(side.aim))
+    apply_move(side.state, DRAW)
 
 
 @kernel
 def _play_game(
-    states: State, tree: Tree, evaluator: Evaluator, settings: RoundSettings, out: Record
+    game: _Side,
+    rival: _Side,
+    tree: Tree,
+    evaluator: Evaluator,
+    settings: RoundSettings,
+    out: Record,
 ) -> None:
-    """Play `states[0]` to the end. `states[1]` is room for its rival."""
-    state, rival, age = states[0], states[1], 0
+    age = 0
     for turn in range(len(out.ages) + 1):
         if age:
             out.replies[turn - 1] = _play_turn(rival, tree, evaluator, settings)
-        out.values[turn] = _play_turn(state, tree, evaluator, settings)
-        if not state[STOCK_SIZE]:
+        out.values[turn] = _play_turn(game, tree, evaluator, settings)
+        if not game.state[STOCK_SIZE]:
             return
-        stream, out.stakes[turn] = mix(position_hash(state)), stakes(evaluator, state)
-        apart = age > 0 and position_hash(rival) != position_hash(state)
+        stream, out.stakes[turn] = mix(position_hash(game.aim)), stakes(evaluator, game.aim)
+        apart = age > 0 and position_hash(rival.state) != position_hash(game.state)
         if apart and _uniform(stream, _GOES_ON) * settings.rival_turns > 1:
             age += 1
         else:
             wanted = _uniform(stream, _BRANCHES) < settings.rival_rate * out.stakes[turn]
-            age = 1 if wanted and _branch_off(tree, stream, rival) else 0
+            node, age = _rejected_node(tree, stream) if wanted else NO_NODE, 0
+            if node != NO_NODE:
+                _go_for(tree, node, settings.budget.waits, rival)
+                age = int(position_hash(rival.state) != position_hash(game.state))
         out.ages[turn] = age
-        _note_and_draw(state, evaluator, out.game, turn)
+        _note_and_draw(game, evaluator, out.game, turn)
         if age:
             _note_and_draw(rival, evaluator, out.rival, turn)
 
@@ -180,24 +207,29 @@ def _examples(record: Record, won: bool, settings: RoundSettings) -> Arrays:
 
 
 def play_games(
-    rules: Rules, weights: dict[str, Floats], settings: RoundSettings, deals: Sequence[int]
+    rules: Rules,
+    weights: dict[str, Floats],
+    settings: RoundSettings,
+    deals: Sequence[int],
+    starts: Starts | None = None,
 ) -> Arrays:
     """Play `deals`, and return examples as arrays with a row for each.
 
-    An example is a position that the search drew from: its `codes` and `priors`, its TD(λ) return
+    An example is a position that the search aimed at: its `codes` and `priors`, its TD(λ) return
     as `targets`, whether its game was `won`, and whether it is that game's `first`. With rivals it
     also has `has_rival`, `rival_codes`, `rival_priors`, and in `gaps` the rival's lead.
     """
     evaluator = make_evaluator(rules.variant, weights)
     tree = new_tree(max(settings.budget.positions, settings.budget.endgame))
-    games = []
+    path, games = np.empty(LINE_SIZE, np.int16), []
+    game, rival = (_Side(empty_state(rules), empty_state(rules), path) for _ in range(2))
     for deal in deals:
-        states = np.tile(dealt(empty_state(rules), deal), (2, 1))
-        record = _new_record(rules.variant.stock, len(evaluator.codes))
-        _play_game(states, tree, evaluator, settings, record)
-        examples = _examples(record, is_won(states[0]), settings)
+        game.state[:] = opening(rules, deal, starts)
+        record = _new_record(int(game.state[STOCK_SIZE]), len(evaluator.codes))
+        _play_game(game, rival, tree, evaluator, settings, record)
+        examples = _examples(record, is_won(game.state), settings)
         chances = np.maximum(record.stakes, settings.decided_share)
         kept = np.random.default_rng(deal).random(len(chances)) < chances
         kept |= examples["first"] | (record.ages > 0)
         games.append({name: rows[kept] for name, rows in examples.items()})
-    return {name: np.concatenate([game[name] for game in games]) for name in games[0]}
+    return {name: np.concatenate([each[name] for each in games]) for name in games[0]}

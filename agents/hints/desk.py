@@ -1,0 +1,77 @@
+"""One thread's working memory for advice."""
+
+import threading
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agents.planner.options import Options, new_options
+from agents.planner.progress import ProgressSearch, progress_search
+from agents.planner.turns import LINE_SIZE
+from ft_gym.rules.facts import Sheet, new_sheet
+from ft_gym.rules.moves import Moves
+from ft_gym.rules.state import STATE_SIZE, State
+from ft_gym.solver.endings import BRIEF_POSITIONS, Ending, new_ending
+
+_SHEET_ROWS = 1 << 15  # enough for four of the longest plans, or a point for each move of a game
+
+EFFECT = np.dtype(
+    [
+        ("move", np.int64),
+        ("source", np.int64),
+        ("target", np.int64),
+        ("count", np.int64),
+        ("card", np.int64),  # the deepest card that is moved
+        ("base", np.int64),  # the card that it is put on, or `NO_CARD`
+        ("uncovered", np.int64),  # the source's top card afterwards, or `NO_CARD`
+        ("left", np.int64),  # how many cards stay in the source
+    ]
+)
+"""What one move other than a draw does."""
+
+Effects = NDArray[np.void]
+
+
+class Notes(NamedTuple):
+    """The memory of the kernels that find the facts about a plan.
+
+    Attributes:
+        sheet: Takes what they say.
+        effects: Those of the plan's moves, and then of the moves that wait. The last is spare.
+        drawing: The position after the plan, but before its draw.
+        aim: The position after the moves that wait too.
+        spare: Room for another position.
+        moves: Room to list a position's moves.
+    """
+
+    sheet: Sheet
+    effects: Effects
+    drawing: State
+    aim: State
+    spare: State
+    moves: Moves
+
+
+class Desk(NamedTuple):
+    """All the memory that advice needs besides a planner's own."""
+
+    notes: Notes
+    options: Options
+    progress: ProgressSearch
+    ending: Ending
+
+
+_of_each_thread = threading.local()
+
+
+def desk() -> Desk:
+    """The calling thread's desk, with a blank sheet."""
+    if not hasattr(_of_each_thread, "desk"):
+        states = (np.empty(STATE_SIZE, np.int8) for _ in range(3))
+        effects, moves = np.empty(LINE_SIZE + 1, EFFECT), np.empty(LINE_SIZE, np.int16)
+        notes = Notes._make((new_sheet(_SHEET_ROWS), effects, *states, moves))
+        ending = new_ending(BRIEF_POSITIONS)
+        _of_each_thread.desk = Desk(notes, new_options(), progress_search(), ending)
+    _of_each_thread.desk.notes.sheet[0, 0] = 0
+    return _of_each_thread.desk

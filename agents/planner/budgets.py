@@ -1,0 +1,69 @@
+"""How much a planner searches, and what the budget after its name means."""
+
+import math
+from typing import NamedTuple
+
+
+class SearchBudget(NamedTuple):
+    """A budget in positions, so that moves repeat on any machine under any load.
+
+    Attributes:
+        positions: The most positions for one search of a turn.
+        margin: How far below the best position, in log odds, a move is still tried.
+        endgame: The most positions for a search once the stock is empty.
+        solver: The most positions for the solver, which takes over once nothing is hidden.
+        candidates: The most positions that race to be aimed at.
+        reply: The most positions for the search after each card that could come.
+        draws: How many draws a rating looks past. Cards after the first are sampled.
+        samples: How many times each next card is met, with other cards sampled after it.
+        patience: How far behind, as a chance of winning after one card, a candidate may fall
+            before it is dropped. The gap that is allowed narrows as more cards are met.
+        waits: Whether to draw without the moves that can wait; see `waiting`.
+    """
+
+    positions: int
+    margin: float
+    endgame: int
+    solver: int = 2000
+    candidates: int = 1
+    reply: int = 1
+    draws: int = 1
+    samples: int = 1
+    patience: float = math.inf
+    waits: bool = False
+
+
+_SMALL = SearchBudget(100, 3.0, 1000, 5000, 3, 4, 1, 1, 0.04, waits=True)
+PRESETS = {
+    "fast": SearchBudget(1200, 4.0, 2000, 10_000, 14, 16, 1, 1, 0.06, waits=True),
+    "strong": SearchBudget(12_000, 5.0, 10_000, 50_000, 14, 100, 5, 2, 0.1, waits=True),
+}
+_LOOKAHEAD_POSITIONS = {None: 1000, "fast": 1000, "strong": 8000}
+
+
+def _with_positions(positions: int) -> SearchBudget:
+    """Each number grows geometrically from one known budget to the next, and stays beyond them."""
+    fast, strong = PRESETS.values()
+    low, high = (_SMALL, fast) if positions <= fast.positions else (fast, strong)
+    share = math.log(positions / low.positions) / math.log(high.positions / low.positions)
+    share = min(max(share, 0), 1)
+    between = {}
+    for name, first, last in zip(SearchBudget._fields, low, high, strict=True):
+        value = first ** (1 - share) * last**share
+        between[name] = round(value, 6) if isinstance(first, float) else type(first)(round(value))
+    return SearchBudget(**between)._replace(positions=positions)
+
+
+def planner_budget(budget: str | None) -> SearchBudget:
+    """The budget of `planner@budget`."""
+    return (
+        _with_positions(int(budget)) if budget and budget.isdigit() else PRESETS[budget or "fast"]
+    )
+
+
+def lookahead_budget(budget: str | None) -> SearchBudget:
+    """The budget of `lookahead@budget`, which neither waits nor looks past the draw."""
+    positions = int(budget) if budget and budget.isdigit() else _LOOKAHEAD_POSITIONS[budget]
+    # A larger budget is wasted unless the search may also stray further from its best position.
+    margin = 2.0 * max(positions / _LOOKAHEAD_POSITIONS[None], 1) ** 0.25
+    return SearchBudget(positions, margin, max(positions, 2000))

@@ -1,0 +1,189 @@
+"""The rated options in a position: the planner's own plan first, and then other ways to begin.
+
+A move is rated by making it and planning on from there, so its chance is the one that is stated
+once it has been made. None is rated above the plan, which is the planner's choice.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agents.planner.following import Past, moves_taken_back, new_past, retrace
+from agents.planner.plans import (
+    Planner,
+    best_after_drawing,
+    chance_of,
+    chance_of_draw,
+    end_in_progress,
+    is_lost,
+    make_plan,
+)
+from agents.planner.turns import LINE_SIZE
+from ft_gym._jit import inlined, kernel, outlined
+from ft_gym.rules.facts import UNKNOWN
+from ft_gym.rules.hashing import position_hash
+from ft_gym.rules.moves import DRAW, MAX_MOVES, NO_MOVE, Moves, apply_move, automatic_move
+from ft_gym.rules.state import STATE_SIZE, STOCK_SIZE, State, copy_state
+from ft_gym.search.lines import spell_move
+from ft_gym.search.loops import cut_loops
+from ft_gym.search.tree import NO_NODE, NODES, Tree
+from ft_gym.solver.endings import nothing_hidden
+
+MAX_ALTERNATIVES = 3
+
+_TRIAL = 1 + MAX_ALTERNATIVES  # the row of the plan that is being rated
+_SUMMARY = np.dtype(
+    [
+        ("count", np.int64),  # of the options, the plan included, even if it is empty
+        ("outcome", np.int64),  # of the plan
+        ("draw", np.int64),  # the chance of drawing at once, while cards are hidden
+    ]
+)
+
+
+class Options(NamedTuple):
+    """The options in one position, and the working memory that finds them.
+
+    Attributes:
+        summary: One record of `count`, `outcome` and `draw`.
+        plans: A plan for each option, best first.
+        chances: Each one's chance, in parts of `CERTAIN`, or `UNKNOWN`.
+        past: Where the caller has been, from `following.rewind`.
+        openings: Room for the first moves of the search's lines.
+        values: For each of those, the value of the best line.
+        after: Room for the position after a move.
+    """
+
+    summary: NDArray[np.void]
+    plans: Moves
+    chances: NDArray[np.int64]
+    past: Past
+    openings: Moves
+    values: NDArray[np.float32]
+    after: State
+
+
+def new_options() -> Options:
+    """One thread's memory."""
+    return Options(
+        np.zeros(1, _SUMMARY),
+        np.zeros((_TRIAL + 1, LINE_SIZE), np.int16),
+        np.zeros(_TRIAL, np.int64),
+        new_past(),
+        np.empty(MAX_MOVES, np.int16),
+        np.empty(MAX_MOVES, np.float32),
+        np.empty(STATE_SIZE, np.int8),
+    )
+
+
+@kernel
+def copy_line(source: Moves, target: Moves) -> None:
+    """Copy moves up to and including a `NO_MOVE`. The target may start earlier in the source."""
+    for index in range(len(source)):
+        move = target[index] = source[index]
+        if move == NO_MOVE:
+            return
+
+
+@outlined
+def rate_move(planner: Planner, options: Options, state: State, move: int) -> int:
+    """The chance of winning by a legal move and the best play after it, once options are listed."""
+    summary, plan, after = options.summary[0], options.plans[_TRIAL], options.after
+    for option in range(summary["count"]):
+        if options.plans[option, 0] == move:
+            return int(options.chances[option])
+    chance, length = summary["draw"], 0
+    if move != DRAW or nothing_hidden(state):
+        copy_state(state, after)
+        made = move
+        while made != NO_MOVE:
+            apply_move(after, made)
+            plan[length], length, made = made, length + 1, automatic_move(after)
+        chance = chance_of(planner, make_plan(planner, after, plan[length:]))
+    if move == DRAW:
+        plan[0], plan[1] = DRAW, NO_MOVE
+    cut_loops(planner.cutter, state, plan)
+    return min(chance, options.chances[0]) if options.chances[0] else 0
+
+
+@outlined
+def _list_openings(tree: Tree, options: Options, state: State) -> int:
+    """List how the tree's lines begin, with the best value for each. Returns how many ways."""
+    count = 0
+    for node in range(1, tree.counts[NODES]):
+        first, place = node, 0
+        while tree.parents[first]:
+            first = tree.parents[first]
+        while place < count and options.openings[place] != tree.moves[first]:
+            place += 1
+        if place == count or tree.values[node] > options.values[place]:
+            options.openings[place], options.values[place] = tree.moves[first], tree.values[node]
+        count += place == count
+    for place in range(count):  # a run that must move piece by piece begins with a piece
+        copy_state(state, options.after)
+        spell_move(options.after, options.openings[place], options.plans[_TRIAL], 0)
+        options.openings[place] = options.plans[_TRIAL, 0]
+    node = best_after_drawing(tree, state)
+    if state[STOCK_SIZE] and node != NO_NODE:
+        options.openings[count], options.values[count] = DRAW, tree.values[node]
+        count += 1
+    return count
+
+
+@inlined
+def _take_best_opening(options: Options, count: int) -> int:
+    """The best opening that is not yet an option, which is struck off; or `NO_MOVE`."""
+    best = -1
+    for place in range(count):
+        for option in range(options.summary[0]["count"]):
+            if options.plans[option, 0] == options.openings[place]:
+                options.openings[place] = NO_MOVE
+        if options.openings[place] and (best < 0 or options.values[place] > options.values[best]):
+            best = place
+    if best < 0:
+        return NO_MOVE
+    move, options.openings[best] = options.openings[best], NO_MOVE
+    return move
+
+
+@kernel
+def _add_option(options: Options, chance: int) -> None:
+    """Put the plan that has just been rated among the options, in its place."""
+    summary = options.summary[0]
+    place = summary["count"]
+    while place > 1 and options.chances[place - 1] < chance:
+        copy_line(options.plans[place - 1], options.plans[place])
+        options.chances[place], place = options.chances[place - 1], place - 1
+    copy_line(options.plans[_TRIAL], options.plans[place])
+    options.chances[place] = chance
+    summary["count"] += 1
+
+
+@kernel
+def list_options(planner: Planner, options: Options, state: State, recent: Moves) -> None:
+    """Find the options in a position whose stock is sorted, after `following.rewind`."""
+    summary, plan = options.summary[0], options.plans[0]
+    made, outcome = retrace(planner, options.past, recent, plan)
+    options.chances[0] = chance_of(planner, outcome) if made else UNKNOWN
+    copy_line(plan[made:], plan)
+    fresh = make_plan(planner, state, options.plans[_TRIAL] if made else plan)
+    if not made:
+        options.chances[0], outcome = chance_of(planner, fresh), fresh
+    summary["count"], summary["outcome"], summary["draw"] = 1, outcome, UNKNOWN
+    if not nothing_hidden(state):
+        summary["draw"] = chance_of_draw(planner, state, fresh)
+    # Where there are moves that cost nothing, every plan starts alike.
+    if is_lost(outcome) or position_hash(planner.tree.states[0]) != position_hash(state):
+        return
+    visited, count = (
+        options.past.hashes[: len(recent)],
+        _list_openings(planner.tree, options, state),
+    )
+    for _ in range(MAX_ALTERNATIVES):
+        move = _take_best_opening(options, count)
+        if move != NO_MOVE and not (made and moves_taken_back(visited, state, move)):
+            chance = rate_move(planner, options, state, move)
+            # A move that is best taken back at once has been cut from its own plan.
+            if end_in_progress(options.plans[_TRIAL]) and options.plans[_TRIAL, 0] == move:
+                _add_option(options, chance)

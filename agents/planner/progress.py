@@ -1,0 +1,156 @@
+"""Searches the column-to-column moves for a way to progress, to tell whether a game is over.
+
+Progress is a draw, a card leaving the waste or a card going home. It can never be taken back.
+"""
+
+import threading
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ft_gym._jit import inlined, outlined
+from ft_gym.rules.hashing import hash_after, position_hash
+from ft_gym.rules.moves import (
+    DRAW,
+    MAX_MOVES,
+    NO_MOVE,
+    Moves,
+    apply_move,
+    automatic_move,
+    is_progress,
+    list_moves,
+)
+from ft_gym.rules.state import STATE_SIZE, STOCK_SIZE, TALON_SLOTS, State, copy_state
+from ft_gym.search.heuristic import score
+from ft_gym.solver.seen import Table, remember
+
+MAX_SEARCH_POSITIONS = 50_000
+BRIEF_SEARCH_POSITIONS = 200  # settles nearly every position of real games
+MAX_RECENT = 1000
+"""The most moves since the last progress that a caller may send."""
+NO_WAY, OUT_OF_ROOM = 0, -1
+"""What `way_to_progress` answers in place of the length of a way."""
+
+_NO_NODE = -1
+_QUEUES = 1024  # one for each score; scores beyond them share the first or the last
+
+
+class ProgressSearch(NamedTuple):
+    """The positions found, a node each. Those still to expand wait in first-in-first-out queues."""
+
+    states: State
+    parents: NDArray[np.int32]
+    moves: Moves  # the move that led to each node
+    behind: NDArray[np.int32]  # the next node in the same queue
+    heads: NDArray[np.int32]
+    tails: NDArray[np.int32]
+    seen: Table
+    options: Moves
+
+
+_of_each_thread = threading.local()
+
+
+def progress_search() -> ProgressSearch:
+    """The calling thread's working memory. It is large, but little of it is ever touched."""
+    if not hasattr(_of_each_thread, "search"):
+        _of_each_thread.search = ProgressSearch(
+            np.empty((MAX_SEARCH_POSITIONS, STATE_SIZE), np.int8),
+            np.empty(MAX_SEARCH_POSITIONS, np.int32),
+            np.empty(MAX_SEARCH_POSITIONS, np.int16),
+            np.empty(MAX_SEARCH_POSITIONS, np.int32),
+            np.empty(_QUEUES, np.int32),
+            np.empty(_QUEUES, np.int32),
+            np.empty(2 * (MAX_SEARCH_POSITIONS + MAX_RECENT), np.uint64),
+            np.empty(MAX_MOVES, np.int16),
+        )
+    return _of_each_thread.search
+
+
+@inlined
+def _enqueue(search: ProgressSearch, node: int, queue: int) -> None:
+    if search.heads[queue] == _NO_NODE:
+        search.heads[queue] = node
+    else:
+        search.behind[search.tails[queue]] = node
+    search.tails[queue], search.behind[node] = node, _NO_NODE
+
+
+@outlined
+def _find_progress(search: ProgressSearch, room: int, visited: Table, breadth_first: bool) -> int:
+    """Search from node 0. Returns the node that progress leads to, or why there is none."""
+    seen = search.seen[: 2 * (room + len(visited))]
+    seen[:], search.heads[:] = 0, _NO_NODE
+    for key in visited:
+        remember(seen, key)
+    remember(seen, position_hash(search.states[0]))
+    _enqueue(search, 0, 0)
+    size, lowest = 1, 0
+    while lowest < _QUEUES:
+        node = int(search.heads[lowest])
+        if node == _NO_NODE:
+            lowest += 1
+            continue
+        search.heads[lowest] = search.behind[node]
+        state = search.states[node]
+        key = position_hash(state)
+        for index in range(list_moves(state, search.options)):
+            move = int(search.options[index])
+            if is_progress(move) or remember(seen, hash_after(state, key, move)):
+                if size == room:
+                    return OUT_OF_ROOM
+                later = search.states[size]
+                copy_state(state, later)
+                apply_move(later, move)
+                search.parents[size], search.moves[size] = node, move
+                if is_progress(move) or automatic_move(later):
+                    return size
+                queue = 0 if breadth_first else min(max(score(later), 0), _QUEUES - 1)
+                _enqueue(search, size, queue)
+                size, lowest = size + 1, min(lowest, queue)
+    return NO_WAY
+
+
+@outlined
+def way_to_progress(
+    search: ProgressSearch, state: State, visited: Table, shortest: bool, room: int, line: Moves
+) -> int:
+    """Write moves that end in progress, automatic ones included, and then `NO_MOVE`.
+
+    Args:
+        search: Working memory.
+        state: Where to start.
+        visited: The hashes of up to `MAX_RECENT` positions to avoid.
+        shortest: Search breadth first, and not the best positions first.
+        room: The most positions to look at.
+        line: Takes the moves.
+
+    Returns:
+        How many moves there are; `NO_WAY`; or `OUT_OF_ROOM` if the positions ran out first.
+    """
+    line[0], line[1] = DRAW if state[STOCK_SIZE] else NO_MOVE, NO_MOVE
+    if state[STOCK_SIZE]:
+        return 1
+    copy_state(state, search.states[0])
+    last = OUT_OF_ROOM
+    for positions in (
+        BRIEF_SEARCH_POSITIONS,
+        room,
+    ):  # clearing a large table outlasts a brief search
+        if last == OUT_OF_ROOM:
+            last = _find_progress(search, positions, visited, shortest)
+    node, length = last, 0
+    while node > 0:
+        node, length = search.parents[node], length + 1
+    if last <= 0 or length + TALON_SLOTS >= len(line):
+        return min(last, NO_WAY) if last <= 0 else OUT_OF_ROOM
+    node = last
+    for index in range(length - 1, -1, -1):
+        line[index], node = search.moves[node], search.parents[node]
+    while True:
+        line[length] = automatic_move(search.states[last])
+        if line[length] == NO_MOVE:
+            return length
+        apply_move(search.states[last], line[length])
+        length += 1
