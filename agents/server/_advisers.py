@@ -52,3 +52,5 @@ class Advisers:
             while plan := self._named["planner"].hint(game).plan:
                 game.play_line(plan)
         self._named["planner"].chances(game)
+        self._named["planner"].winnable(0, game.rules)
+        self._named["greedy"].hint(Game(1, "ranks=2,columns=3,depth=5"))

@@ -3,7 +3,7 @@
 import datetime
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 Status = Annotated[
     Literal["playing", "won", "stuck"],
@@ -14,6 +14,14 @@ DealNumber = Annotated[int | str, Field(description="A string above 2^53.")]
 
 class Refusal(BaseModel):
     detail: str = Field(description="One sentence that names the field, the cards or the limit.")
+
+
+class Fact(BaseModel):
+    """One sentence or clause as data. Its other fields are those that its template names."""
+
+    model_config = ConfigDict(extra="allow")
+
+    code: str = Field(description="The key of its template.")
 
 
 class Health(BaseModel):
@@ -32,7 +40,7 @@ class VariantRow(BaseModel):
 
 
 class Limits(BaseModel):
-    body_bytes: int
+    body_bytes: int | None = Field(description="Null in the engine for JavaScript.")
     moves: int
     recent: int
     max_seconds: float = Field(description="The cap on one solve or review.")
@@ -44,6 +52,7 @@ class About(BaseModel):
     agents: list[str] = Field(description="The agents that a request may name.")
     variants: list[VariantRow]
     limits: Limits
+    templates: dict[str, str] = Field(description="The English of every fact, by its code.")
 
 
 class VisiblePosition(BaseModel):
@@ -78,6 +87,7 @@ class Moves(BaseModel):
     position: VisiblePosition
     legal_moves: list[str]
     refused: str | None = Field(description="Why `move` was not made, or null.")
+    refusal: Fact | None = Field(description="The same as data, if any position allows the move.")
     line: list[str] = Field(description="Every move so far; send it back as `moves`.")
     chosen: list[int] = Field(description="The indexes in `line` of the moves not automatic.")
     longest_run: LongestRun = Field(description="How many cards may move at once now.")
@@ -102,6 +112,8 @@ class Choice(BaseModel):
     win_probability: float | None = Field(description="Null unless the agent is calibrated.")
     steps: list[str] = Field(description="A sentence for each move of `plan`.")
     takes_back: bool = Field(description="Whether `move` returns to a recent position.")
+    facts: list[Fact] = Field(description="What `reason` says, as data.")
+    step_facts: list[Fact] = Field(description="What `steps` say, as data.")
 
 
 class HopedCard(BaseModel):
@@ -115,7 +127,12 @@ class Hint(Choice):
     agent: str = Field(description="The agent that answered.")
     note: str | None = Field(description="Anything unusual, such as another agent standing in.")
     lost: bool = Field(description="Whether the game is proved lost, though moves may remain.")
-    held_back: str | None = Field(description="The tempting move that `reason` advises against.")
+    held_back: str | None = Field(
+        description="A tempting move that is rated a point or more lower."
+    )
+    can_wait: list[str] = Field(
+        description="The moves that the plan puts off until after its draw."
+    )
     hoped_for: list[HopedCard] = Field(
         description="The cards that could go home or onto a card if the plan's draw turns them up."
     )
@@ -136,13 +153,23 @@ class Drop(BaseModel):
     card: str | None = Field(description="For `luck`, the card that was drawn.")
     better_move: str | None = Field(description="For `move`, the hint in that position.")
     better_plan: list[str] = Field(description="The plan that `better_move` starts.")
+    facts: list[Fact] = Field(description="What `reason` says, as data.")
 
 
 class Chances(BaseModel):
     agent: str = Field(description="The agent that rated the game.")
-    points: list[Point] = Field(description="In the order of play; a long game is thinned.")
+    points: list[Point] = Field(description="In the order of play.")
     drops: list[Drop] = Field(description="The largest first. One draw can be both kinds.")
     note: str | None = Field(description="Why there are no points, if no agent states chances.")
+
+
+class Winnable(BaseModel):
+    deal: DealNumber
+    win_probability: float | None = Field(description="The hint's chance at the start.")
+    grade: Literal["easy", "medium", "hard"] | None = Field(
+        description="`easy` from a chance of a half, `medium` from a third."
+    )
+    agent: str = Field(description="Who won it. If that is `lookahead`, there is no grade.")
 
 
 class Verdict(BaseModel):
@@ -158,6 +185,7 @@ class Review(BaseModel):
     """Moves are counted along the game's line, automatic ones included; 0 is the start."""
 
     summary: str
+    facts: list[Fact] = Field(description="What `summary` says, as data.")
     won: bool
     moves: int
     last_win: int | None = Field(description="After this many moves a win is known.")

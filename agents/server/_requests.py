@@ -5,12 +5,11 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, WithJsonSchema
 
 from agents.hints import MAX_RECENT
+from agents.planner.following import since_progress
 from agents.players.registry import FAIR_AGENTS
 from agents.server._settings import DEFAULT_SECONDS, MAX_MOVES
 from ft_gym import Game, InputError
 from ft_gym.rules.deals import deal_label, parse_deal
-from ft_gym.rules.moves import is_progress
-from ft_gym.rules.notation import parse_move
 from ft_gym.rules.positions import Position as CheckedPosition
 from ft_gym.rules.positions import read_position
 from ft_gym.rules.variants import AUTO_HOMES, CAPACITIES, VARIANTS
@@ -31,6 +30,7 @@ AutoHome = Annotated[str, WithJsonSchema({"type": "string", "enum": list(AUTO_HO
 AgentName = Annotated[str, WithJsonSchema({"type": "string", "enum": list(FAIR_AGENTS)})]
 
 VARIANT_HELP = f"{', '.join(VARIANTS)}, or your own: `ranks=8,columns=6,depth=4,build=suit`."
+ONE_START = "Send exactly one of 'deal' and 'position'."
 CAPACITY_HELP = "How long a run may move at once; the variant's own by default."
 
 
@@ -78,7 +78,7 @@ class GameRequest(_Ruled):
     def game(self) -> Game:
         """Replay the request."""
         if (self.deal is None) == (self.position is None):
-            raise InputError("Send exactly one of 'deal' and 'position'.")
+            raise InputError(ONE_START)
         rules = self._rules()
         if self.position is not None:
             game = Game.from_position(self.position.model_dump(exclude_none=True), **rules)
@@ -114,15 +114,8 @@ class HintRequest(GameRequest):
             given = read_position(self.position.model_dump(exclude_none=True), **self._rules())
             return given, self.recent or []
         game = self.game()
-        recent = _since_progress(game.line) if self.recent is None else self.recent
+        recent = list(since_progress(game.line)) if self.recent is None else self.recent
         return CheckedPosition(game.rules, game.state, game.stock_known, None), recent
-
-
-def _since_progress(line: list[str]) -> list[str]:
-    start = len(line)
-    while start > max(len(line) - MAX_RECENT, 0) and not is_progress(parse_move(line[start - 1])):
-        start -= 1
-    return line[start:]
 
 
 class SolveRequest(GameRequest):

@@ -6,13 +6,14 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Path, Query, Request
 
 import ft_gym
-from agents.hints import MAX_RECENT
+from agents.hints import MAX_RECENT, TEMPLATES
 from agents.players.registry import FAIR_AGENTS
 from agents.server import _answers as answers
 from agents.server import _examples as examples
 from agents.server._requests import (
     CAPACITY_HELP,
     VARIANT_HELP,
+    AutoHome,
     Capacity,
     GameRequest,
     HintRequest,
@@ -22,6 +23,7 @@ from agents.server._requests import (
 from agents.server._service import Json, Service, game_review, verdict
 from agents.server._settings import MAX_BODY_BYTES, MAX_MOVES
 from ft_gym import Game
+from ft_gym.rules.deals import parse_deal
 from ft_gym.rules.variants import DEFAULT_VARIANT, VARIANTS, make_rules
 
 
@@ -30,16 +32,17 @@ def _refusals(meanings: dict[int, str]) -> dict[int | str, dict[str, Any]]:
 
 
 _BAD_INPUT = {422: "A malformed or impossible request."}
+_NO_ROOM = "No room for this work, or the server is stopping. Retry-After gives the seconds."
 _GET = _refusals(_BAD_INPUT)
 _POST = _refusals(
     {
         400: "A body that cannot be read.",
         413: "A body over the limit.",
         **_BAD_INPUT,
-        429: "No room for this work, or the server is stopping. Retry-After gives the seconds.",
+        429: _NO_ROOM,
     }
 )
-_VARIANT_KEYS = ("name", "ranks", "columns", "depth", "build", "capacity")
+VARIANT_KEYS = ("name", "ranks", "columns", "depth", "build", "capacity")
 
 router = APIRouter()
 
@@ -126,6 +129,27 @@ async def daily(
     return {"date": day, "deal": number, "position": Game(number).position()}
 
 
+@router.get(
+    "/v1/winnable",
+    response_model=answers.Winnable,
+    responses=_refusals({**_BAD_INPUT, 429: _NO_ROOM}),
+    summary="Get a deal that can be won",
+)
+async def winnable(
+    request: Request,
+    after: Annotated[str, Query(description="The deal to look on from.", examples=["7"])] = "0",
+    variant: Annotated[str, Query(description=VARIANT_HELP)] = DEFAULT_VARIANT,
+    capacity: Annotated[Capacity | None, Query(description=CAPACITY_HELP)] = None,
+    auto_home: Annotated[AutoHome | None, Query(description="`off` by default.")] = None,
+) -> Json:
+    """The next deal that the planner wins without seeing the stock, graded by its opening chance.
+
+    Following the hints from its start wins it, under the same rules.
+    """
+    number = 0 if after == "0" else parse_deal(after)
+    return await _service(request).winnable(number, make_rules(variant, capacity, auto_home))
+
+
 @router.get("/v1/about", response_model=answers.About, summary="List agents, variants and limits")
 async def about(request: Request) -> Json:
     """What this server offers."""
@@ -135,7 +159,7 @@ async def about(request: Request) -> Json:
         "agent": advisers.own.name,
         "agents": FAIR_AGENTS,
         "variants": [
-            {key: getattr(variant, key) for key in _VARIANT_KEYS}
+            {key: getattr(variant, key) for key in VARIANT_KEYS}
             | {"agents": advisers.able_to_play(make_rules(variant))}
             for variant in VARIANTS.values()
         ],
@@ -145,6 +169,7 @@ async def about(request: Request) -> Json:
             "recent": MAX_RECENT,
             "max_seconds": settings.max_seconds,
         },
+        "templates": TEMPLATES,
     }
 
 

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import Any
 
-from agents.hints.progress import BRIEF_SEARCH_POSITIONS, way_to_progress
+from agents.hints.desk import desk
+from agents.hints.standing import needs_long_search
 from agents.server._advisers import Advisers
 from agents.server._lanes import Lane
 from agents.server._requests import GameRequest, HintRequest, MovesRequest, SolveRequest
@@ -16,7 +17,7 @@ from agents.server._settings import MAX_WAITING, MAX_WAITING_SLOW, SOLVER_MEMORY
 from agents.server._standing import standing, try_move
 from ft_gym import Game, solve
 from ft_gym._children import cores
-from ft_gym.rules.state import State
+from ft_gym.rules.variants import Rules
 from ft_gym.solver.budget import MIN_MEMORY
 from ft_gym.solver.review import review
 
@@ -42,10 +43,6 @@ def game_review(game: Game, **budget: Any) -> Json:
     return review(game, **budget).to_json()
 
 
-def _needs_long_search(state: State) -> bool:
-    return way_to_progress(state, positions=BRIEF_SEARCH_POSITIONS) is None
-
-
 class Service:
     """Holds the agents and the threads, and keeps nothing about a game beyond its request."""
 
@@ -68,6 +65,9 @@ class Service:
         for game in (Game(1, "mini", auto_home="safe"), Game(2, "mini"), Game(10**12)):
             game.play_line(solve(game, positions=_WARMING_POSITIONS, memory=MIN_MEMORY).moves)
             standing(game, try_move(game, "0-0"))
+        needs_long_search(desk(), game.state)
+        review(Game(2, "mini"), positions=_WARMING_POSITIONS, memory=MIN_MEMORY)
+        review(Game(1), positions=1, memory=MIN_MEMORY)
 
     def stop_searches(self) -> None:
         """Make every search, now and later, answer with what it has found so far."""
@@ -112,7 +112,7 @@ class Service:
 
         def prepare() -> tuple[Callable[[], Json], bool]:
             position, recent = asked.question()
-            slow = len(recent) > _LONG_RECENT or _needs_long_search(position.state)
+            slow = len(recent) > _LONG_RECENT or needs_long_search(desk(), position.state)
             return lambda: adviser.hint(position, recent).to_json(), slow
 
         if adviser is not self.advisers.own:
@@ -125,7 +125,7 @@ class Service:
         def prepare() -> tuple[Callable[[], Json], bool]:
             game = asked.game()
             refused, agents = try_move(game, asked.move), self.advisers.able_to_play(game.rules)
-            slow = _needs_long_search(game.state)
+            slow = needs_long_search(desk(), game.state)
             return lambda: standing(game, refused) | {"agents": agents}, slow
 
         return await self._triage(self._moves, asked, prepare)
@@ -136,6 +136,10 @@ class Service:
             return await self._chances.run(
                 lambda: self.advisers.chances(asked.game(), stop).to_json()
             )
+
+    async def winnable(self, after: int, rules: Rules) -> Json:
+        """The answer of `/v1/winnable`."""
+        return await self._chances.run(lambda: self.advisers.get("planner").winnable(after, rules))
 
     async def search(self, work: Callable[..., Json], asked: SolveRequest) -> Json:
         """Run the solver's `work` on a request's game, within the server's limits."""

@@ -1,63 +1,38 @@
-"""How a game stands: all that a front end needs to draw it without knowing the rules."""
+"""The answer of `/v1/moves`: all that a front end needs to draw a game, whatever its rules."""
 
 from typing import Any
 
-from agents.hints.positions import nothing_hidden
-from agents.hints.progress import way_to_progress
-from ft_gym import Game, IllegalMoveError, solve
+from agents.hints.desk import desk
+from agents.hints.standing import say_standing
+from ft_gym import Game, IllegalMoveError
 from ft_gym.rules.deals import deal_label
-from ft_gym.rules.positions import Position
-from ft_gym.rules.state import STOCK_SIZE
-from ft_gym.solver.budget import MIN_MEMORY
-
-# Enough for an ending with little left to think about, and a few milliseconds at most.
-_FINISHING_POSITIONS = 2000
+from ft_gym.rules.facts import take
+from ft_gym.rules.notation import parse_move
+from ft_gym.rules.refusals import illegality
 
 
-def finishing_line(game: Game) -> list[str] | None:
-    """A winning line, if no card is hidden any more and a brief search finds one."""
-    if not nothing_hidden(game.state):
-        return None
-    visible = Game.starting_at(Position(game.rules, game.state, True, None))
-    # Sending cards straight home is the ending that players expect to watch, so it goes first.
-    direct = visible.copy()
-    while homeward := [move for move in direct.legal_moves() if move.endswith("-f")]:
-        direct.play(homeward[0])
-    if direct.won:
-        return direct.line
-    solution = solve(visible, positions=_FINISHING_POSITIONS, memory=MIN_MEMORY)
-    return solution.moves if solution.verdict == "won" else None
-
-
-def try_move(game: Game, move: str | None) -> str | None:
-    """Make `move`, if there is one. Returns the reason if the rules forbid it."""
+def try_move(game: Game, move: str | None) -> dict[str, Any]:
+    """Make `move`, if there is one. Returns why the rules forbid it, in words and as a fact."""
+    refusal = None
     try:
         if move is not None:
+            refusal = illegality(game.state, parse_move(move))
             game.play(move)
     except IllegalMoveError as error:
-        return str(error)
-    return None
+        return {"refused": str(error), "refusal": refusal}
+    return {"refused": None, "refusal": None}
 
 
-def standing(game: Game, refused: str | None) -> dict[str, Any]:
-    """Describe a game as `/v1/moves` does."""
-    # Only a search can tell whether shifting cards between columns leads anywhere. If the search
-    # runs out of positions, the game is not known to be over.
-    status = "won" if game.won else "stuck" if way_to_progress(game.state) == [] else "playing"
+def standing(game: Game, refused: dict[str, Any]) -> dict[str, Any]:
+    """Describe a game, with what `try_move` said."""
+    say_standing(mine := desk(), game.state)
+    said = take(mine.notes.sheet)
     return {
-        "status": status,
+        **said,
+        **refused,
         "position": game.position(stock=False),
-        "legal_moves": game.legal_moves(),
-        "refused": refused,
+        "legal_moves": sorted(said["legal_moves"]),
         "line": game.line,
         "chosen": game.chosen,
-        "longest_run": {
-            "onto_card": game.longest_run(),
-            "into_empty": game.longest_run(into_empty=True),
-        },
-        "finish": finishing_line(game) if status == "playing" else None,
         "deal": None if game.deal is None else deal_label(game.deal),
-        "ranks": game.variant.ranks,
-        "home": game.home,
-        "stock_size": int(game.state[STOCK_SIZE]),
     }

@@ -18,7 +18,9 @@ function showScores() {
   const day = record.daily && dayWords(record.daily, { day: "numeric", month: "short", year: "numeric" });
   document.title = `${title} solitaire`;
   write("variant-name", title);
-  write("deal-name", `${day ? `Daily, ${day}` : `Deal ${record.deal}`}${isEased(record) ? ", any run" : ""}`);
+  const grade = record.winnable && (record.winnable === "ungraded" ? "winnable" : `winnable, ${record.winnable}`);
+  const names = [day ? `Daily, ${day}` : `Deal ${record.deal}`, isEased(record) && "any run", grade];
+  write("deal-name", names.filter(Boolean).join(", "));
   write("move-count", view.chosen.length);
   write("home-count", `${view.home}/${8 * view.ranks}`);
   const { onto_card: ontoCard, into_empty: intoEmpty } = view.longest_run;

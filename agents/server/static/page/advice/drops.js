@@ -1,7 +1,8 @@
 // The fair half of a review: where the chance of winning fell, and whether by a move or by luck.
 
 import { html } from "../../dom.js";
-import { forPlayers, moveWords, percent } from "../basics/words.js";
+import { moveWords, percent } from "../basics/words.js";
+import { inWords } from "../game/facts.js";
 import * as game from "../game/game.js";
 import { lightUp, tell } from "./coach.js";
 import { graph } from "./graph.js";
@@ -15,13 +16,12 @@ const LOST_BY_THEN = "The solver, which looks at the stock, has proved that no m
 
 const warning = (moves) => provedLost(moves) && html("p", { class: "proved-lost" }, LOST_BY_THEN);
 
-async function goBack({ moves, move, better_move: better, better_plan: plan, reason }) {
+async function goBack({ moves, better_move: better, better_plan: plan, facts }) {
   await game.rewind(moves);
-  const [played, hinted] = [move, better].map((each) => moveWords(each, game.view.position));
   tell(
-    hinted,
+    moveWords(better, game.view.position),
     warning(moves),
-    `You played: ${played}. ${forPlayers(reason)}`,
+    inWords(facts),
     offer({ "Play it": playing(plan) }),
     aside("Redo replays what you did."),
   );
@@ -38,7 +38,7 @@ function item(drop, at) {
     "details",
     { class: cause, name: "drop", toggle: reveal },
     html("summary", {}, html("i", {}, at + 1), `Move ${game.movesIn(moves) + 1}, ${CAUSES[cause]}: ${fall}`),
-    html("p", {}, forPlayers(drop.reason)),
+    html("p", {}, inWords(drop.facts)),
     drop.better_move && warning(moves),
     offer({ [back]: drop.better_move && fromHere(() => goBack(drop)) }),
   );
@@ -47,7 +47,7 @@ function item(drop, at) {
 /** The answer of /v1/chances as a graph and a list. `found` is the solver's review, if any. */
 export function dropsOf(chances, found) {
   if (!game.view.chosen.length) return null;
-  if (!chances.points.length) return aside(chances.note && forPlayers(chances.note));
+  if (!chances.points.length) return aside(chances.note);
   return html(
     "section",
     { class: "drops" },

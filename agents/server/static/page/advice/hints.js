@@ -1,7 +1,8 @@
 // A hint: the move lit up, why, and the chance of winning.
 
 import { html } from "../../dom.js";
-import { forPlayers, moveWords, percent } from "../basics/words.js";
+import { moveWords, percent } from "../basics/words.js";
+import { inWords } from "../game/facts.js";
 import * as game from "../game/game.js";
 import { consult, lightUp, tell } from "./coach.js";
 import { aside, chance, offer } from "./parts.js";
@@ -26,9 +27,9 @@ function showChoice(choice, choices, note) {
   tell(
     choiceWords(choice),
     html("div", { class: "choice" }, offer({ "Play it": playing(choice.plan) }), chance(choice.win_probability)),
-    forPlayers(choice.reason),
+    inWords(choice.facts),
     ideas.length && html("p", { class: "others" }, "Other ideas:", ideas),
-    aside(note && forPlayers(note)),
+    aside(note),
   );
   lightUp(choice.move);
 }
@@ -37,7 +38,7 @@ function showChoice(choice, choices, note) {
 function showLost(answer) {
   tell(
     "This game is lost",
-    answer.lost ? forPlayers(answer.reason) : LOST_TO_THE_SOLVER,
+    answer.lost ? inWords(answer.facts) : LOST_TO_THE_SOLVER,
     `To play on: ${choiceWords(answer)}.`,
     offer({ "Play it": playing(answer.plan), Review: review }),
   );
@@ -48,7 +49,7 @@ export function hint() {
   return consult("Thinking…", async (ask) => {
     const answer = await ask("hint");
     if (answer.status === "won") tell("Every card is home");
-    else if (!answer.move) tell("No way forward", forPlayers(answer.reason), offer({ Review: review }));
+    else if (!answer.move) tell("No way forward", inWords(answer.facts), offer({ Review: review }));
     else if (answer.lost || provedLost()) showLost(answer);
     else showChoice(answer, [answer, ...answer.alternatives], answer.note);
   });

@@ -33,7 +33,7 @@ function showUnknown(seconds) {
     "Not known",
     `The solver, which looks at the stock, found no answer in ${counted(seconds, "second")}.`,
     offer({ "Think longer": thinkLonger, Review: review }),
-    aside(!thinkLonger && "That is as long as this server lets it think."),
+    aside(!thinkLonger && "That is as long as it may think here."),
   );
 }
 

@@ -4,8 +4,9 @@
 import { byId, html } from "../../dom.js";
 import { call } from "../basics/api.js";
 import { inTurn } from "../basics/turns.js";
-import { agentTitle, forPlayers, moveWords } from "../basics/words.js";
+import { agentTitle, moveWords } from "../basics/words.js";
 import { about } from "../game/about.js";
+import { inWords } from "../game/facts.js";
 import * as game from "../game/game.js";
 import { dismiss, lightUp, tell } from "./coach.js";
 import { aside, chance } from "./parts.js";
@@ -48,9 +49,9 @@ async function agentsMove(signal) {
   }
   const { hint } = plan;
   if (!hint.move) return null;
-  const why = hint.plan.length === 1 ? hint.reason : hint.steps[done()];
+  const why = hint.plan.length === 1 ? hint.facts : [hint.step_facts[done()]];
   const odds = hint.lost ? aside("This game is lost.") : chance(hint.win_probability);
-  return { move: hint.plan[done()], explanation: [forPlayers(why), odds] };
+  return { move: hint.plan[done()], explanation: [inWords(why), odds] };
 }
 
 function solversMove() {

@@ -1,6 +1,6 @@
-// Every question that the page asks goes through `call`, and only `exchange` knows of a server.
-// Paths are relative, so the page also works behind a prefix.
+// Every question that the page asks goes through `call`.
 
+import { exchange } from "./exchange.js";
 import { waitFor } from "./waiting.js";
 
 export class ApiError extends Error {
@@ -23,16 +23,6 @@ export class ApiError extends Error {
 const PATIENCE_SECONDS = 90; // beyond any time that the request gives the solver
 
 const UNANSWERED = "The server cannot be reached. Your game is safe; try again in a moment.";
-
-/** Resolves to the status and the JSON of the answer, which is null if it has none. */
-async function exchange(route, body, signal) {
-  const headers = { "Content-Type": "application/json" };
-  const post = body && { method: "POST", headers, body: JSON.stringify(body) };
-  const response = await fetch(`v1/${route}`, { signal, ...post });
-  const answer = await response.json().catch(() => null);
-  signal.throwIfAborted();
-  return { status: response.status, answer };
-}
 
 /** GET `route`, or POST `body` to it. Once `signal` is aborted, this throws its reason. */
 export async function call(route, body, signal) {

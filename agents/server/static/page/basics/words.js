@@ -52,21 +52,6 @@ export function moveWords(move, position) {
   return `${cardWords(card)}${run} from ${place(source)} to ${place(target)}`;
 }
 
-/** The API's prose for people: it abbreviates cards, names capacities and counts columns from 0. */
-export function forPlayers(text) {
-  const plain = text
-    .replace(/^\S+ is illegal: /, "")
-    .replace(/is over the capacity of (\d+) \(\w+, (with [^)]*)\)/, "is too long: only $1 can move at once $2")
-    .replace(/\b[A2-9TJQK][CSHD]\b/g, (card) => `the ${cardWords(card)}`)
-    .replace(/\bcolumns? \d+((, | and )\d+(?! of| cards?))*/gi, (columns) =>
-      columns.replace(/\d+/g, (number) => Number(number) + 1),
-    );
-  return capitalised(plain).replace(/\.?$/, ".");
-}
-
-/** Whether the API refused a move because its lowest card is covered by cards that are no run. */
-export const saysCovered = (refusal) => refusal.includes("are not a run");
-
 export function clockText(seconds) {
   const whole = Math.floor(seconds);
   const two = (number) => String(number).padStart(2, "0");

@@ -12,6 +12,7 @@ import { forgetLink } from "../game/links.js";
 import { settings } from "../game/settings.js";
 
 const RANDOM_DEALS = 999_999_999;
+const ON_WINNABLE = "A deal that can be won is one that the hints win without looking at the stock.";
 
 let dealing = null; // the deal that is being asked about or made
 
@@ -30,20 +31,30 @@ export function dealFirst() {
   });
 }
 
+/** The next deal after that of `rules` which the planner wins without peeking, with its grade. */
+async function winnableFrom({ deal: after, ...rules }) {
+  const named = Object.entries({ after, ...rules }).filter(([, value]) => value);
+  const { deal, grade } = await call(`winnable?${new URLSearchParams(named)}`);
+  return { ...rules, deal: String(deal), winnable: grade ?? "ungraded" };
+}
+
 /**
- * Ask before moves are dropped, or if `always`. Resolves to "deal", "review" or anything else.
- * `opening` is the next deal's, and `news` what else the player should know of it.
+ * Ask before moves are dropped, or if `always`, when a winnable deal is on offer too. Resolves to
+ * "deal", "winnable", "review" or anything else. `opening` is the next deal's, and `news` what else
+ * the player should know of it.
  */
 function askToLeave(opening, always, news) {
-  if (!game.record || game.view.status === "won") return "deal";
+  if (!game.record || (game.view.status === "won" && !(always && game.record.winnable))) return "deal";
   const isKept = game.willBeKept(opening);
+  const [winnable, more] = always ? [{ winnable: "A deal that can be won" }, `${news} ${ON_WINNABLE}`] : [{}, news];
+  if (game.view.status === "won") return ask("Deal a new game?", more, { stay: "Keep this one", deal: "Deal", ...winnable });
   if (!isKept && (game.hasHistory() || game.record.started)) {
-    const answers = { stay: "Keep playing", review: "Review it first", deal: "Leave and deal" };
-    return ask("Leave this game?", `${costOfLeaving(game.record)} ${news}`, answers);
+    const answers = { stay: "Keep playing", review: "Review it first", deal: "Leave and deal", ...winnable };
+    return ask("Leave this game?", `${costOfLeaving(game.record)} ${more}`, answers);
   }
   if (!always) return "deal";
   const cost = isKept ? "This one will be kept under Daily." : "This one will not count against you.";
-  return ask("Deal a new game?", `${cost} ${news}`, { stay: "Keep this one", deal: "Deal" });
+  return ask("Deal a new game?", `${cost} ${more}`, { stay: "Keep this one", deal: "Deal", ...winnable });
 }
 
 async function askAndDeal(choice, always) {
@@ -55,8 +66,9 @@ async function askAndDeal(choice, always) {
   const news = switches ? `The new deal is ${variantTitle(rules.variant)}, as your settings say.` : "";
   const answer = await askToLeave(opening, always, news);
   if (answer === "review") review();
-  if (answer !== "deal") return true;
-  const dealt = await inTurn(() => game.view === asked && game.start(rules));
+  if (answer !== "deal" && answer !== "winnable") return true;
+  const start = async () => game.start(answer === "winnable" ? await winnableFrom(rules) : rules);
+  const dealt = await inTurn(() => game.view === asked && start());
   // Another tab has changed the game, which the player has therefore not agreed to leave.
   if (dealt === false) return askAndDeal(choice, always);
   if (dealt && news && asked.status === "won") notify(news);

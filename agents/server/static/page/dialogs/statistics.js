@@ -1,4 +1,4 @@
-// The dialog of statistics: each variant apart, and "Any run" too, as their odds differ so much.
+// The dialog of statistics: each variant apart, and "Any run" and winnable deals too, as their odds differ so much.
 
 import { byId, html } from "../../dom.js";
 import { ask, openDialog } from "../basics/dialogs.js";
@@ -31,10 +31,11 @@ function showFigures() {
 }
 
 export function openStatistics() {
-  const onTable = { variant: game.record.variant, eased: isEased(game.record) };
-  const kinds = new Set([onTable, ...results()].map(({ variant, eased }) => JSON.stringify({ variant, eased })));
-  const label = ({ variant, eased }) =>
-    `${variant.includes("=") ? variant : variantTitle(variant)}${eased ? ", any run" : ""}`;
+  const onTable = { ...game.record, eased: isEased(game.record) };
+  const kindOf = ({ variant, eased, winnable }) => JSON.stringify({ variant, eased, winnable: Boolean(winnable) });
+  const kinds = new Set([onTable, ...results()].map(kindOf));
+  const label = ({ variant, eased, winnable }) =>
+    `${variant.includes("=") ? variant : variantTitle(variant)}${eased ? ", any run" : ""}${winnable ? ", winnable deals" : ""}`;
   choice.replaceChildren(...[...kinds].map((value) => html("option", { value }, label(JSON.parse(value)))));
   showFigures();
   openDialog("statistics");

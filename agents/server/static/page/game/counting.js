@@ -14,7 +14,8 @@ import { streakAround } from "./streaks.js";
 const logged = (record) => results().find(({ id }) => id === record.id);
 
 /** @param {Result} result */
-function where({ helped, eased }) {
+function where({ helped, eased, winnable }) {
+  if (winnable) return " among your winnable deals";
   if (eased) return " among your games under “Any run”";
   return helped ? " among your games with help" : "";
 }

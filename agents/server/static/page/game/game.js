@@ -112,7 +112,8 @@ function leaveFor(opening) {
  * Deal, or take up the game that was kept if it is that day's deal. Resolves to false, with nothing
  * changed, if another tab has changed the game.
  *
- * `rules` has `deal`, `variant`, `auto_home` and `capacity`, which is null for the usual one.
+ * `rules` has `deal`, `variant`, `auto_home` and `capacity`, which is null for the usual one. A
+ * deal that was picked because it can be won also has `winnable`, its grade or "ungraded".
  */
 export async function start(rules) {
   const opening = await lookUp(rules);
@@ -125,7 +126,7 @@ export async function start(rules) {
   const remarks = record ? [leaveFor(opening)] : [];
   const id = crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
   const unplayed = { line: [], undone: [], seconds: 0, started: false, helped: false, won: false };
-  record = asLeft ? kept : { id, ...named, daily, ...unplayed };
+  record = asLeft ? kept : { id, ...named, daily, ...unplayed, ...(rules.winnable && { winnable: rules.winnable }) };
   runningSince = null;
   if (kept) remarks.push(asLeft ? "This one is as you left it." : "Your game of this deal could not be read.");
   if (wonBefore(record)) remarks.push("You have won this deal before, so it does not count again.");
@@ -160,10 +161,10 @@ function advance(answer, byAgent) {
   return change;
 }
 
-/** Try a move. Returns `{refused}`, the reason, or `{made}`, it and the automatic moves after. */
+/** Try a move. Returns `{refusal}`, the fact that it is illegal, or `{made}`, it and the automatic moves after. */
 export async function play(move, { byAgent = false, signal } = {}) {
   const answer = await ask({ move }, signal);
-  return answer.refused ? { refused: answer.refused } : advance(answer, byAgent);
+  return answer.refusal ? { refusal: answer.refusal } : advance(answer, byAgent);
 }
 
 /** Play out a certain win. */

@@ -10,6 +10,7 @@ import { about } from "./about.js";
  * @property {string} variant
  * @property {string | null} daily
  * @property {boolean} eased Whether any run could move, in a variant that does not allow that.
+ * @property {boolean} [winnable] Whether the deal was picked because it can be won.
  * @property {boolean} helped
  * @property {boolean} won
  * @property {number | null} seconds The time of a win without help.
@@ -58,14 +59,14 @@ export function isEased({ variant, capacity }) {
   return capacity === "free" && usual !== "free" && !variant.includes("capacity=free");
 }
 
-/** The results that are counted together with one of this variant, eased or not. */
-export const gamesLike = ({ variant, eased }) =>
-  results().filter((result) => result.variant === variant && result.eased === eased);
+/** The results that are counted together with one of this variant, eased or not, and picked or not. */
+export const gamesLike = ({ variant, eased, winnable }) =>
+  results().filter((result) => result.variant === variant && result.eased === eased && !result.winnable === !winnable);
 
 /** Whether another game has won this deal. A deal that was won before its day is new on that day. */
 export function wonBefore(record) {
   const isThisDeal = ({ deal, daily }) => deal === record.deal && daily === record.daily;
-  const games = gamesLike({ variant: record.variant, eased: isEased(record) });
+  const games = results().filter(({ variant, eased }) => variant === record.variant && eased === isEased(record));
   return games.some((result) => result.won && result.id !== record.id && isThisDeal(result));
 }
 
@@ -78,7 +79,8 @@ export function resultFor(record, won) {
   const [earlier, eased] = [resultOf(id, readLog()), isEased(record)];
   const mends = won && !earlier?.won && earlier?.helped === helped && earlier.eased === eased;
   if (!record.started || (earlier && !mends) || wonBefore(record)) return null;
-  return { id, deal, variant, daily, eased, helped, won, seconds: won && !helped ? seconds : null };
+  const picked = record.winnable && { winnable: true };
+  return { id, deal, variant, daily, eased, helped, won, seconds: won && !helped ? seconds : null, ...picked };
 }
 
 /** A result of format 1 learns its deal and its rule, if its game is still on the table. */

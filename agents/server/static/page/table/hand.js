@@ -5,7 +5,8 @@ import { settings } from "../game/settings.js";
 import { announce, notify } from "../basics/notices.js";
 import { foundationFor, isColumn, isFoundation } from "./piles.js";
 import { mark, piles, topSpot } from "./table.js";
-import { cardWords, forPlayers, moveName, parseMove, rankOf, saysCovered } from "../basics/words.js";
+import { cardWords, moveName, parseMove, rankOf } from "../basics/words.js";
+import { whyNot } from "../game/facts.js";
 
 /** The spot that has been picked up, or null. */
 export let selected = null;
@@ -32,9 +33,9 @@ export function select(spot) {
 }
 
 async function attempt(move) {
-  const { refused } = await game.play(move);
-  if (refused) notify(forPlayers(refused));
-  return !refused;
+  const { refusal } = await game.play(move);
+  if (refusal) notify(whyNot(refusal));
+  return !refusal;
 }
 
 export const draw = () => attempt("d");
@@ -91,9 +92,9 @@ async function whyItStays(spot) {
   const moves = others.sort((a, b) => piles.get(b).length - piles.get(a).length).map((pile) => moveTo(spot, pile));
   const unlimited = await game.suppose({ capacity: "free" });
   const tooLong = moves.find((move) => unlimited.legal_moves.includes(move));
-  const { refused } = await game.suppose({ move: tooLong ?? moves[0] });
-  if (tooLong) return forPlayers(refused);
-  return saysCovered(refused) ? `${card} is covered. ${forPlayers(refused)}` : `${card} has nowhere to go.`;
+  const { refusal } = await game.suppose({ move: tooLong ?? moves[0] });
+  if (tooLong) return whyNot(refusal);
+  return refusal.why.code === "not_a_run" ? `${card} is covered. ${whyNot(refusal)}` : `${card} has nowhere to go.`;
 }
 
 async function send(spot) {
