@@ -9,7 +9,7 @@ SITE_PACKAGES := -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
 RESULTS ?= runs/results
 VARIANT_RESULTS := $(addprefix results-,josephine streets maria limited mini)
 REPORT = $(RESULTS)/$(@:results-%=%)
-EVALUATE = mkdir -p $(RESULTS) && $(BIN)/ft-gym evaluate --report $(REPORT) --journal $(REPORT).jsonl $(ARGS)
+EVALUATE = mkdir -p $(RESULTS) && $(BIN)/ft-gym evaluate --fresh --report $(REPORT) --journal $(REPORT).jsonl $(ARGS)
 
 .PHONY: train results reference test test-frameworks test-oldest test-newest test-install lint setup
 .PHONY: results-test results-test-10k $(VARIANT_RESULTS)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from agents.reports.results import Result, Results
     from agents.runs import Run
     from agents.training import train
+    from ft_gym.solver.review import review
 
 __all__ = [
     "Agent",
@@ -35,6 +36,7 @@ __all__ = [
     "evaluate",
     "hint",
     "load",
+    "review",
     "train",
 ]
 
@@ -57,6 +59,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "review":
+        return _import_module("ft_gym.solver.review").review
     if name in _HOMES:
         return getattr(_import_module(f"agents.{_HOMES[name]}"), name)
     if name.isidentifier() and not name.startswith("_") and _find_spec(f"agents.{name}"):

@@ -35,7 +35,7 @@ _LEFT_OUT: dict[str, dict[str, Any]] = {
     "dqn": {"muon_factor": 0, "weight_decay": 0, "q_lambda": 1, "centre": "mean"}
     | {"advantage_scale": 1, "advantage_weight": 1},
     "planner": {"muon_factor": 0, "rival_rate": 0, "rival_turns": 3, "rival_weight": 3}
-    | {"decided_share": 1},
+    | {"decided_share": 1, "waits": False},
 }
 _NO_LONGER_IN_A_SWEEP = ("name", "threads", "device", "checkpoint_seconds", "compare")
 _SEARCH = "search of "
@@ -69,14 +69,19 @@ def upgrade_setting(name: str, settings: Collection[str]) -> str:
 
 
 def upgrade_label(label: Any, skip_forced: bool = True) -> Any:
-    """A weights file's label. The first ones were all for our own networks."""
+    """A weights file's label. The first ones were all for our own networks.
+
+    Every planner's chances were once raised by the same half of a unit of log odds.
+    """
     if not isinstance(label, dict):
         return label
+    player = label.get("player", "search" if label.get("algorithm") == "planner" else "network")
     return {
-        "player": "search" if label.get("algorithm") == "planner" else "network",
+        "player": player,
         "skip_forced": skip_forced,
         "network_class": "agents.networks:MoveNetwork",
         "network_args": {"width": label.get("width")},
+        "calibration": [0.5, 1, 1, 0, 0] if player == "search" else None,
     } | label
 
 

@@ -3,7 +3,8 @@
 `make results` runs the evaluations and then this. It reads a folder of reports: `test`, `test-10k`,
 and one for each other variant. A table stands between `<!-- results: NAME -->` and
 `<!-- /results -->`, and everything outside those markers is left as it is. So is the table of
-the variants, if the folder has no report on any.
+the variants, if the folder has no report on any. The first two reports also become the package's
+stored baselines.
 """
 
 import argparse
@@ -13,6 +14,8 @@ import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
+
+from agents.evaluation.stored import as_baseline
 
 Row = dict[str, Any]
 Reports = dict[str, Row]  # by the name of each one's folder
@@ -183,9 +186,13 @@ def main() -> None:
         if not BLOCK.search(text):
             parser.error(f"{page} has lost its markers, `<!-- results: NAME -->`")
         page.write_text(rewrite(text, reports), encoding="utf-8")
+    baselines = arguments.root / "agents" / "evaluation" / "baselines"
+    baselines.mkdir(parents=True, exist_ok=True)
+    for name in DEAL_SETS:
+        (baselines / f"{name}.json.gz").write_bytes(as_baseline(reports[name]))
     plot = arguments.reports / "test" / "thinking-time.svg"
     shutil.copy(plot, arguments.root / "docs" / "images")
-    print(f"Rewrote the tables in {' and '.join(PAGES)}, and the plot.")
+    print(f"Rewrote the tables in {' and '.join(PAGES)}, the baselines and the plot.")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import contextlib
 import hashlib
 import json
 import os
+import shutil
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
@@ -15,7 +16,7 @@ from typing import Any, Self
 from agents._folders import exclusive
 from agents._upgrades import upgrade_journal
 from ft_gym._errors import InputError, quote
-from ft_gym._files import naming
+from ft_gym._files import move_into_place, naming
 
 JOURNAL_FORMAT = 2
 _HEADER_SLACK = 1 << 20  # bytes by which a file's header may be longer than this job's
@@ -42,22 +43,28 @@ class Journal:
         path: The file, which is made if need be.
         job: Everything that the results depend on, tasks included, as JSON values.
         fits: Says whether a value in the file could be the result of the task with that index.
+        growing: The key of a list in `job` that may have grown since the journal was begun. Tasks
+            for its new items must come last, and keys that name them may be new.
 
     Raises:
         InputError: The file is in use, damaged, or not this job's journal. It is left as it was.
     """
 
-    def __init__(self, path: Path, job: Mapping[str, Any], fits: ResultCheck | None = None) -> None:
-        self.path = path
+    def __init__(
+        self, path: Path, job: Mapping[str, Any], fits: ResultCheck | None = None, growing: str = ""
+    ) -> None:
+        self.path, job = path, json.loads(json.dumps(job))
         self._offsets: dict[int, int] = {}
         with naming(path), contextlib.ExitStack() as stack:
             try:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 stack.enter_context(exclusive(path))
+                if _has_grown(recorded_job(path), job, growing):
+                    _replace_header(path, job)
                 self._file = stack.enter_context(open(path, "a+b"))
             except OSError as error:
                 raise InputError(f"Cannot write {path}: {error.strerror}.") from None
-            self._resume(json.loads(json.dumps(job)), fits)
+            self._resume(dict(job), fits)
             self._resources = stack.pop_all()
 
     def __enter__(self) -> Self:
@@ -137,11 +144,43 @@ class Journal:
                 raise InputError(f"{self.path} is not a journal; name a new file.")
 
 
+def recorded_job(path: Path | None) -> dict[str, Any]:
+    """The job in a journal's header, or nothing if there is no such file or header."""
+    if path is None or not os.path.isfile(path):
+        return {}
+    with naming(path), open(path, "rb") as file:
+        match upgrade_journal(_parse(file.readline(_HEADER_SLACK))):
+            case {"journal": version, "job": dict(job)} if version == JOURNAL_FORMAT:
+                return job
+    return {}
+
+
+def _has_grown(recorded: Mapping[str, Any], job: Mapping[str, Any], key: str) -> bool:
+    items = recorded.get(key)
+    if not isinstance(items, list) or job[key][: len(items)] != items or job[key] == items:
+        return False
+    added = tuple(f" {item}" for item in job[key][len(items) :])
+    differing = (name for name in {**job, **recorded} if job.get(name) != recorded.get(name))
+    return all(name == key or (name not in recorded and name.endswith(added)) for name in differing)
+
+
+def _replace_header(path: Path, job: Mapping[str, Any]) -> None:
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{target.name}.partial")
+    with open(target, "rb") as old, open(draft, "wb") as new:
+        old.readline()
+        new.write(json.dumps({"journal": JOURNAL_FORMAT, "job": job}).encode() + b"\n")
+        shutil.copyfileobj(old, new)
+        new.flush()
+        os.fsync(new.fileno())
+    move_into_place(draft, target)
+
+
 def open_journal(
-    path: Path | None, job: Mapping[str, Any], fits: ResultCheck | None = None
+    path: Path | None, job: Mapping[str, Any], fits: ResultCheck | None = None, growing: str = ""
 ) -> contextlib.AbstractContextManager[Journal | None]:
     """The journal at `path`, or none if the user named no file."""
-    return contextlib.nullcontext() if path is None else Journal(path, job, fits)
+    return contextlib.nullcontext() if path is None else Journal(path, job, fits, growing)
 
 
 def _parse(line: bytes) -> Any:

@@ -30,7 +30,7 @@ class Planner(RoundLearner):
     It plays with the search, guided by a running average of the value network's weights: a search
     seeks out an evaluator's errors, and the average has fewer. Each `first_` setting moves to its
     `last_` over the run. With rivals, it also learns the gap between the position that it chose and
-    one that it rejected, from two games with the same luck; `common/self_play.py` has the details.
+    one that it rejected, from two games with the same luck; see `agents.planner.self_play`.
 
     Papers:
         - Sutton (1988), Learning to predict by the methods of temporal differences, Machine
@@ -49,6 +49,7 @@ class Planner(RoundLearner):
         games: GameCount = 128  # in a round
         first_positions: int = Field(default=80, ge=1, le=1_000_000)  # the search's, for a turn
         last_positions: int = Field(default=250, ge=1, le=1_000_000)  # also in validations
+        waits: bool = False  # whether its games put off the moves that can wait, as real play does
         first_lambda: Fraction = 0.65  # of TD(λ)
         last_lambda: Fraction = 0.5
         first_consolation: Fraction = 0.6  # the most that a loss is worth, a win being 1
@@ -95,20 +96,22 @@ class Planner(RoundLearner):
         return first + (last - first) * self.progress
 
     def example_maker(self) -> Callable[[Sequence[int]], Arrays]:
-        from agents.algorithms.common.self_play import RoundSettings, play_games
-        from agents.players.planning import SearchBudget
+        from agents.planner.budgets import SearchBudget
+        from agents.planner.self_play import RoundSettings, play_games
 
         settings = self.settings
         growth = (settings.last_positions / settings.first_positions) ** self.progress
+        positions = round(settings.first_positions * growth)
         now = RoundSettings(
-            SearchBudget(round(settings.first_positions * growth), _MARGIN, _ENDGAME_POSITIONS),
+            SearchBudget(positions, _MARGIN, _ENDGAME_POSITIONS, waits=settings.waits),
             self._between(settings.first_lambda, settings.last_lambda),
             self._between(settings.first_consolation, settings.last_consolation),
             settings.rival_rate,
             settings.rival_turns,
             settings.decided_share,
         )
-        return partial(play_games, self.config.env.rules, self.get_weights(), now)
+        env = self.config.env
+        return partial(play_games, env.rules, self.get_weights(), now, starts=env.loaded_starts())
 
     def describe(self, examples: list[Arrays]) -> dict[str, float]:
         won = np.concatenate([part["won"][part["first"]] for part in examples])

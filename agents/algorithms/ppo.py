@@ -10,9 +10,9 @@ from agents.runs.weights import Arrays
 from ft_gym._errors import InputError
 
 if TYPE_CHECKING:
-    from torch import Tensor
+    from torch import Tensor, nn
 
-    from agents.algorithms.common.baselines import Minibatch
+    from agents.algorithms.common.baselines import Minibatch, Rollout
     from agents.runs.config import Config
 
 _ADVANTAGE_EPSILON = 1e-8
@@ -24,7 +24,7 @@ class PPO(Learner):
     The library collects rollouts and estimates advantages, and `loss` is here for you to change.
     It plays with the network's most likely action. A `loss` of your own is given whole minibatches,
     whatever `sample_fraction` is, unless your class sets `loss_is_weighted` to say that it applies
-    `batch.weights`.
+    `batch.weights`. It also gets the positions, as `batch.states` and `batch.open_states`.
 
     Papers:
         - Schulman et al. (2017), Proximal Policy Optimization Algorithms, arXiv:1707.06347.
@@ -74,9 +74,17 @@ class PPO(Learner):
         from agents.algorithms.common.optimizers import make_optimizer
 
         self.network = self.make_network()
-        self.optimizer = make_optimizer(self.network, self.settings, self.team)
-        self._parameters = list(self.network.parameters())
+        self.optimizer = make_optimizer(parts := self.learning_parts(), self.settings, self.team)
+        self._parameters = list(parts.parameters())
         self._deal(self.settings.num_envs)
+
+    def learning_parts(self) -> "nn.Module":
+        """All that the optimiser trains. A subclass may make more here, such as a critic."""
+        return self.network
+
+    def collect(self) -> "Rollout":
+        """Play `n_steps` in each game. Only a `loss` of your own pays for keeping the states."""
+        return self.model.collect(keeps_states=type(self).loss is not PPO.loss)
 
     def _deal(self, num_envs: int) -> None:
         from agents.algorithms.common.baselines import PPOCollector
@@ -100,7 +108,7 @@ class PPO(Learner):
         from stable_baselines3.common.utils import explained_variance
 
         settings, samples = self.settings, self.env.team_envs * self.settings.n_steps
-        rollout = self.model.collect()
+        rollout = self.collect()
         self.model.policy.set_training_mode(True)
         rate = self.anneal(self.optimizer, settings.learning_rate)
         count = max(samples // self._doubled(settings.batch_size, settings.double_batch_size_at), 1)

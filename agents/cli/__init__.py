@@ -32,6 +32,9 @@ _COMMANDS = (
     "ablate",
     "export",
     "export-onnx",
+    "export-js",
+    "export-page",
+    "calibrate",
     "bench",
 )
 _FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130

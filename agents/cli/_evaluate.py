@@ -1,7 +1,8 @@
 """`ft-gym evaluate`: plays agents on the same deals, and compares them."""
 
+import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -31,7 +32,28 @@ SolverMemoryOption = Annotated[
     int,
     typer.Option("--solver-memory", min=16, max=2**20, help="Megabytes for each worker's solver."),
 ]
+RegretOption = Annotated[
+    int, typer.Option(metavar="N", help="Have the planner rate the first N games of each agent.")
+]
 SOLVER_MEGABYTES = 256
+
+
+def named_agents(words: list[str]) -> Any:
+    """Agents from a command line, as `evaluate` takes them."""
+    from agents.evaluation.contest import each_once
+    from agents.evaluation.stored import names_a_report
+
+    words = each_once(words)
+    if all("=" not in word or os.path.exists(word) for word in words):
+        return words
+    named: dict[str, Any] = {}
+    for word in words:
+        name, _, members = word.partition("=")
+        if not members or os.path.exists(word):
+            named[word if not names_a_report(word) else ""] = word
+        else:
+            named[name] = members.split(",") if "," in members else members
+    return named
 
 
 def command(
@@ -40,7 +62,8 @@ def command(
         typer.Argument(
             metavar="[AGENT]...",
             help="Names (random, greedy, lookahead, ppo, dqn, taught, planner, solver), run "
-            "folders, or module:attribute. By default, all of those names that play the variant.",
+            "folders, module:attribute, or a saved report.json. METHOD=AGENT,AGENT groups seeds. "
+            "By default, all of those names that play the variant.",
         ),
     ] = None,
     deals: DealsOption = "test",
@@ -48,6 +71,16 @@ def command(
     capacity: CapacityOption = None,
     auto_home: AutoHomeOption = None,
     seed: SeedOption = 0,
+    starts: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Start from these positions, in JSON Lines.")
+    ] = None,
+    on_illegal: Annotated[
+        str, typer.Option(help="raise, or forfeit: an illegal move then only loses its game.")
+    ] = "raise",
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="Play our own agents even where results are stored.")
+    ] = False,
+    regret: RegretOption = 0,
     games: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write each game to FILE, as JSON Lines.")
     ] = None,
@@ -66,16 +99,19 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Play agents on the same deals, and compare them."""
-    from agents.evaluation.contest import each_once
     from agents.reports.compare import EVERY_CORE, evaluate
 
     evaluate(
-        each_once(agents) if agents else None,
+        named_agents(agents) if agents else None,
         deals,
         variant=variant,
         capacity=capacity,
         auto_home=auto_home,
         seed=seed,
+        starts=starts,
+        on_illegal=cast(Any, on_illegal),
+        fresh=fresh,
+        regret=regret,
         workers=EVERY_CORE if workers is None else workers,
         ray=ray,
         journal=journal,

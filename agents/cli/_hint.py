@@ -18,12 +18,14 @@ if TYPE_CHECKING:
 
 
 def _describe(advice: "Hint") -> list[str]:
-    from agents.hints.words import percent
+    from ft_gym.rules.wording import percent
 
     lines = [advice.note] if advice.note else []
     if advice.status != "playing":
         return [*lines, f"{advice.status.capitalize()}. {advice.reason}"]
     lines += [f"Move:  {advice.move}", f"Plan:  {' '.join(advice.plan)}", f"Why:   {advice.reason}"]
+    if advice.can_wait:
+        lines.append(f"Later: {' '.join(advice.can_wait)}")
     if advice.win_probability is not None:
         lines.append(f"Chance of winning: {percent(advice.win_probability)}")
     for other in advice.alternatives:

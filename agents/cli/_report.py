@@ -7,7 +7,7 @@ import typer
 
 from agents._jobs.options import JournalOption, RayOption, WorkersOption
 from agents.cli._common import AutoHomeOption, CapacityOption, JsonOption, SeedOption, VariantOption
-from agents.cli._evaluate import DealsOption
+from agents.cli._evaluate import DealsOption, RegretOption, named_agents
 
 
 def command(
@@ -20,22 +20,23 @@ def command(
     capacity: CapacityOption = None,
     auto_home: AutoHomeOption = None,
     seed: SeedOption = 0,
+    regret: RegretOption = 0,
     workers: WorkersOption = None,
     ray: RayOption = None,
     journal: JournalOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Compare runs on the same deals, with intervals over the seeds of each config."""
-    from agents.evaluation.contest import each_once
     from agents.reports.compare import EVERY_CORE, YARDSTICK, evaluate
 
     evaluate(
-        each_once([*runs, YARDSTICK]),
+        named_agents([*runs, YARDSTICK]),
         deals,
         variant=variant,
         capacity=capacity,
         auto_home=auto_home,
         seed=seed,
+        regret=regret,
         workers=EVERY_CORE if workers is None else workers,
         ray=ray,
         journal=journal,

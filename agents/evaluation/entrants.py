@@ -3,13 +3,16 @@
 import functools
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, TypedDict
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NotRequired, TypedDict
 
 from agents.players.playing import play_deals
 from agents.players.protocol import Player
 from agents.players.registry import AgentSpec, load_player
+from ft_gym.formats.starts import Starts, opening
+from ft_gym.game import Game
 from ft_gym.rules.deals import TRAINING_DEALS
+from ft_gym.rules.positions import Position
 from ft_gym.rules.variants import Rules
 
 # An entrant's deals are cut into about this many tasks, which keeps every worker busy to the end.
@@ -25,6 +28,7 @@ class PlayedGames(TypedDict):
     lost: list[int]  # the deals that were proved lost
     lines: list[str]  # each game's moves, joined by spaces, if they were wanted
     seconds: float
+    forfeits: NotRequired[int]  # how many games were lost by an illegal move
 
 
 @dataclass(frozen=True)
@@ -35,15 +39,20 @@ class Entrant:
         spec: The agent.
         rules: The rules that it plays under.
         max_deals: If set, it plays only that many deals from the start of the set.
+        starts: The positions that the deals are the numbers of, if they are not dealt.
+        forfeits: Whether an illegal move only loses its game.
     """
 
     spec: AgentSpec
     rules: Rules
     max_deals: int | None = None
+    starts: Starts | None = field(default=None, repr=False, compare=False)
+    forfeits: bool = False
 
     # Whether it gives verdicts. Those say which deals are winnable where no map does, and it then
     # makes no move on a deal that it cannot win.
     gives_verdicts: ClassVar[bool] = False
+    is_stored: ClassVar[bool] = False  # whether all its results are at hand, with no need to play
 
     @property
     def name(self) -> str:
@@ -57,6 +66,8 @@ class Entrant:
 
     def batch_size(self, deals: int) -> int:
         """How many games one task holds, if it plays that many deals in all."""
+        if self.spec.own and (wanted := self.spec.own.games_at_once):
+            return wanted
         batched = self.spec.own and self.spec.own.batched
         smallest = _SMALLEST_FOR_ACT_BATCH if batched else _SMALLEST_BATCH
         return min(max(deals // _TASKS, smallest), LARGEST_BATCH)
@@ -65,6 +76,15 @@ class Entrant:
         """The keys of its row that depend on its kind."""
         return {"stored": False}
 
+    def game(self, deal: int, seed: int) -> Game:
+        """A deal before its first move."""
+        state = opening(self.rules, deal, self.starts, seed)
+        return Game.starting_at(Position(self.rules, state, True, None if self.starts else deal))
+
+    def lines_of(self, deals: Sequence[int], seed: int) -> list[str]:
+        """Its moves on some deals, if they can be had."""
+        return self.play(deals, seed, True)["lines"]
+
     def play(self, deals: Sequence[int], seed: int, wants_lines: bool) -> PlayedGames:
         """Play the deals. The time leaves out loading and compiling."""
         rules = self.rules
@@ -72,27 +92,18 @@ class Entrant:
         # Our players use one thread, whose CPU time does not grow on a busy machine.
         clock = time.perf_counter if self.spec.own else time.thread_time
         started = clock()
-        outcomes = play_deals(player, rules, deals, seed)
+        outcomes = play_deals(player, rules, deals, seed, self.starts, self.forfeits)
         return PlayedGames(
             home=[int(outcome.home) for outcome in outcomes],
             lost=[],
             seconds=clock() - started,
             lines=[" ".join(outcome.line) for outcome in outcomes if wants_lines],
+            forfeits=sum(outcome.forfeited for outcome in outcomes),
         )
 
 
 @functools.lru_cache(maxsize=16)
 def _warmed_up(spec: AgentSpec, rules: Rules) -> Player:
     player = load_player(spec, rules)
-    play_deals(player, rules, TRAINING_DEALS[:1], 0)
+    play_deals(player, rules, TRAINING_DEALS[:1], forfeits=True)
     return player
-
-
-def enter(spec: AgentSpec, rules: Rules) -> Entrant:
-    """A player's entrant.
-
-    Raises:
-        InputError: The agent cannot play under `rules`. That is better known now than in an hour.
-    """
-    load_player(spec, rules)
-    return Entrant(spec, rules)

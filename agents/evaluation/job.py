@@ -5,12 +5,13 @@ import functools
 import hashlib
 import math
 from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import cloudpickle
 
-from agents._jobs.journal import open_journal
+from agents._jobs.journal import open_journal, recorded_job
 from agents._jobs.pool import Pool
 from agents._jobs.progress import progress
 from agents.evaluation.contest import Contest
@@ -55,6 +56,7 @@ def _fits(contest: Contest, tasks: list[_Task], index: int, played: Any) -> bool
                 and all(isinstance(line, str) for line in lines)
                 and isinstance(seconds, int | float)
                 and 0 <= seconds < math.inf
+                and played.get("forfeits", 0) in range(len(deals) + 1)
             )
     return False
 
@@ -83,6 +85,12 @@ def _journal_header(contest: Contest, all_lines: bool) -> dict[str, Any]:
     return header
 
 
+def journalled_agents(journal: Path | None) -> list[str]:
+    """The names of the agents whose games a journal has begun, in the order of its tasks."""
+    names = recorded_job(journal).get("agents")
+    return names if isinstance(names, list) else []
+
+
 def play_batches(
     contest: Contest,
     pool: Pool,
@@ -91,7 +99,9 @@ def play_batches(
     all_lines: bool = False,
     verbose: bool = True,
 ) -> Generator[tuple[Entrant, list[int], PlayedGames], None, None]:
-    """Yield each batch of games with its entrant and deals: entrant by entrant, in order.
+    """Yield each batch of games with its entrant and deals, entrant by entrant.
+
+    Stored results come first. A journal's own agents come next, so that others can be added to it.
 
     Args:
         contest: Who plays what.
@@ -100,12 +110,23 @@ def play_batches(
         all_lines: Whether every game's moves are wanted, and not only the first `LINES_KEPT`.
         verbose: Whether a terminal shows a progress bar.
     """
+    for entrant in contest.entrants:
+        if entrant.is_stored:
+            deals = contest.deals[: contest.share(entrant)]
+            yield entrant, deals, entrant.play(deals, contest.seed, False)
+    begun = journalled_agents(journal)
+    playing = [entrant for entrant in contest.entrants if not entrant.is_stored]
+    playing.sort(key=lambda one: begun.index(one.name) if one.name in begun else len(begun))
+    contest = replace(contest, entrants=playing)
     play = functools.partial(_play, contest.entrants, contest.seed)
     tasks = functools.partial(_tasks, contest, all_lines)
     header = _journal_header(contest, all_lines) if journal else {}
     fits = functools.partial(_fits, contest, list(tasks()) if journal else [])
     games = sum(map(contest.share, contest.entrants))
-    with open_journal(journal, header, fits) as record, progress(games, verbose) as advance:
+    with (
+        open_journal(journal, header, fits, "agents") as record,
+        progress(games, verbose) as advance,
+    ):
         for task, played in zip(tasks(), pool.map(play, tasks(), journal=record), strict=True):
             entrant = contest.entrants[task.entrant]
             advance(entrant.name, len(task.deals))
@@ -131,9 +152,12 @@ def play_contest(
         for entrant, deals, played in batches:
             games = games or AgentGames(entrant)
             evaluation.record(games, deals, played)
-            if on_game:
+            if on_game and not entrant.is_stored:
                 for deal, home, line in zip(deals, played["home"], played["lines"], strict=True):
-                    on_game(game_record(entrant.rules, deal, entrant.name, home, line.split()))
+                    start = entrant.game(deal, contest.seed).start if entrant.starts else deal
+                    on_game(game_record(entrant.rules, start, entrant.name, home, line.split()))
             if len(games.home) == contest.share(entrant):
                 evaluation.finish(games)
                 games = None
+    names = [entrant.name for entrant in contest.entrants]
+    evaluation.finished.sort(key=lambda games: names.index(games.name))

@@ -1,6 +1,7 @@
 """What each agent did on each deal, and the figures drawn from that."""
 
 import itertools
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, Self
@@ -17,10 +18,10 @@ from agents.evaluation.statistics import (
     wilson_interval,
     winnable_bounds,
 )
+from agents.evaluation.stored import RESULTS_FORMAT
 from agents.solving.maps import known_verdicts
 from ft_gym.rules.variants import Rules
 
-RESULTS_FORMAT = 1
 LINES_KEPT = 2000  # a report's replays come from this many deals at the start of the set
 
 Row = dict[str, Any]
@@ -35,6 +36,7 @@ class AgentGames:
         lines: The moves of the first `LINES_KEPT` games.
         lost: The deals that it proved lost.
         seconds: Its time, summed over workers.
+        forfeits: How many games it lost by an illegal move.
     """
 
     entrant: Entrant
@@ -42,6 +44,7 @@ class AgentGames:
     lines: list[str] = field(default_factory=list)
     lost: set[int] = field(default_factory=set)
     seconds: float = 0.0
+    forfeits: int = 0
 
     @property
     def name(self) -> str:
@@ -58,13 +61,18 @@ class Evaluation:
     deal_set: str
     seed: int
     verdicts: dict[int, str]
+    starts: str | None = None  # their digest, if the deals are the numbers of starts
+    groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
     finished: list[AgentGames] = field(default_factory=list)
 
     @classmethod
     def of(cls, contest: Contest) -> Self:
         """An evaluation in which nobody has played yet."""
-        verdicts = dict(known_verdicts(contest.rules))
-        return cls(contest.rules, contest.deals, contest.deal_set, contest.seed, verdicts)
+        verdicts = {} if contest.starts else dict(known_verdicts(contest.rules))
+        setting = contest.rules, contest.deals, contest.deal_set, contest.seed
+        return cls(
+            *setting, verdicts, contest.starts.digest if contest.starts else None, contest.groups
+        )
 
     def record(self, games: AgentGames, deals: list[int], played: PlayedGames) -> None:
         """Add a batch to an entrant's games. One that contradicts a verdict raises `RunError`."""
@@ -72,6 +80,7 @@ class Evaluation:
         games.lines += played["lines"][: max(LINES_KEPT - len(games.lines), 0)]
         games.lost.update(played["lost"])
         games.seconds += played["seconds"]
+        games.forfeits += played.get("forfeits", 0)
         for deal, home in zip(deals, played["home"], strict=True):
             won, known = home == self.rules.variant.cards, self.verdicts.get(deal)
             if won and known == "lost":
@@ -120,6 +129,7 @@ class Evaluation:
             "interval": list(wilson_interval(wins, deals)),
             "mean_home": fmean(games.home),
             "seconds": round(games.seconds, 3),
+            "forfeits": games.forfeits,
             "sees_stock": entrant.spec.sees_stock,
             "teacher": entrant.spec.teacher,
             "fingerprint": entrant.fingerprint,

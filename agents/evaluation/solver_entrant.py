@@ -12,7 +12,7 @@ from agents.players.solving import SolverPlayer
 from agents.solving.map_checking import line_wins
 from agents.solving.maps import Entry, stored_map
 from ft_gym._errors import InputError
-from ft_gym.game import Game
+from ft_gym.formats.starts import Starts
 from ft_gym.rules.variants import Rules
 
 
@@ -56,7 +56,7 @@ class SolverEntrant(Entrant):
         """Give each deal's verdict. A win counts only once its line has been replayed."""
         rules, played = self.rules, PlayedGames(home=[], lost=[], lines=[], seconds=0.0)
         for deal in deals:
-            game = Game(deal, rules.variant, capacity=rules.capacity, auto_home=rules.auto_home)
+            game = self.game(deal, seed)
             if entry := self.stored.get(deal):
                 verdict, line = entry.verdict, entry.moves
                 if verdict == "won" and not line_wins(game, line):
@@ -84,13 +84,14 @@ def enter_solver(
     deals: Sequence[int],
     max_deals: int | None,
     use_map: bool,
+    starts: Starts | None,
 ) -> SolverEntrant:
     """The solver's entrant for the first `max_deals` of `deals`.
 
     Where it uses the map, its games are under the map's house rules, which give the same verdicts.
     """
-    entrant = SolverEntrant(spec, rules, max_deals, solver)
-    if use_map and (verdict_map := stored_map(rules)):
+    entrant = SolverEntrant(spec, rules, max_deals, starts, solver=solver)
+    if use_map and not starts and (verdict_map := stored_map(rules)):
         wanted = set(itertools.islice(deals, max_deals))
         if stored := {entry.deal: entry for entry in verdict_map.entries if entry.deal in wanted}:
             return replace(entrant, rules=verdict_map.rules, stored=stored)

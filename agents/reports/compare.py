@@ -13,17 +13,19 @@ from agents._jobs.pool import Pool
 from agents.evaluation.contest import Contest, each_once, make_contest
 from agents.evaluation.deal_sets import Deals, evaluation_deals
 from agents.evaluation.games_file import games_file
-from agents.evaluation.job import pickled_objects, play_contest
-from agents.evaluation.results import Evaluation
+from agents.evaluation.job import journalled_agents, pickled_objects, play_contest
+from agents.evaluation.results import LINES_KEPT, Evaluation
 from agents.evaluation.solver_entrant import mapped_prefix
 from agents.players.registry import SOLVER
 from agents.players.solving import SolverPlayer
 from agents.reports.files import claim_report, write_report
+from agents.reports.regret import check_judge, regrets
 from agents.reports.report import Report
 from agents.reports.results import Results
 from agents.reports.terminal import print_headline, print_report
 from agents.runs.folder import Run
 from ft_gym._errors import InputError
+from ft_gym.formats.starts import Source
 from ft_gym.mdp.checks import read_count
 from ft_gym.rules.variants import Variant
 
@@ -55,6 +57,7 @@ class Outputs:
     journal: Path | None = None
     verbose: bool = True
     headline: Sequence[str] = ()
+    regret: int = 0
 
 
 def evaluate(
@@ -65,6 +68,10 @@ def evaluate(
     capacity: str | None = None,
     auto_home: str | None = None,
     seed: int = 0,
+    starts: Source | None = None,
+    on_illegal: Literal["raise", "forfeit"] = "raise",
+    fresh: bool = False,
+    regret: int = 0,
     workers: int | Literal["all"] | None = None,
     ray: str | None = None,
     journal: FilePath | None = None,
@@ -84,13 +91,19 @@ def evaluate(
 
     Args:
         agents: One agent, a list of them, or a dict from the names for their rows to agents. Each
-            is anything that `load` takes, or what it returns. By default, all of ours that play
-            the variant, and the solver.
+            is anything that `load` takes, or what it returns. The path of a `report.json` enters
+            that evaluation's agents as they were. In a dict, a list is the seeds of one method.
+            By default, all of ours that play the variant, and the solver.
         deals: A set's name, ranges such as `1-100,250`, a file, or a collection of numbers.
         variant: By default the one that the runs were trained on, and otherwise Forty Thieves.
         capacity: By default the one that the runs were trained with, and otherwise the variant's.
         auto_home: `off`, which is the default, `safe` or `aces-twos`.
         seed: The seed of any random choice that an agent makes.
+        starts: In place of `deals`, a list or a JSON Lines file of positions to start from.
+        on_illegal: With `forfeit`, an illegal move, or an answer that is no move, loses that game
+            and counts among the row's `forfeits`.
+        fresh: Whether to play our own agents even where their results are stored.
+        regret: How many of each fair agent's games the planner is to rate, up to 2,000.
         workers: How many processes play. By default this one does, and `all` starts one for each
             core. They need no `__main__` guard, and each gets its own copy of your agents. If one
             cannot be pickled, all play in this process, with a warning.
@@ -120,11 +133,17 @@ def evaluate(
         solver_deals = read_count(solver_deals, "solver_deals", 1, sys.maxsize)
     note = None if verbose else warnings.warn
     use_map = solver_seconds is None and solver_positions is None
-    contest = make_contest(
-        agents, deals, variant, capacity, auto_home, seed, solver, solver_deals, note, use_map
-    )
     report, games, journal = (None if at is None else Path(at) for at in (report, games, journal))
-    outputs = Outputs(as_json, [report] if report else [], games, journal, verbose)
+    begun = journalled_agents(journal)
+    contest = make_contest(
+        *(agents, deals, variant, capacity, auto_home, seed, solver, solver_deals, note, use_map),
+        starts=starts,
+        on_illegal=on_illegal,
+        may_be_stored=lambda name: not (fresh or games or name in begun),
+    )
+    if regret := read_count(regret, "regret", 0, LINES_KEPT):
+        check_judge(contest.rules)
+    outputs = Outputs(as_json, [report] if report else [], games, journal, verbose, regret=regret)
     if workers is None and ray is None:
         workers = 1
     if ray or workers != 1:
@@ -164,7 +183,7 @@ def compare(contest: Contest, pool: Pool, outputs: Outputs) -> Results:
         if verbose:
             _print_stopped(evaluation, outputs)
         raise
-    report = Report.of(evaluation)
+    report = Report.of(evaluation, regrets(evaluation, outputs.regret, pool))
     try:  # the files come first, as a reader such as `head` may end this process when it prints
         pages = [write_report(report, folder) for folder in outputs.reports]
     finally:

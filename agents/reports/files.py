@@ -12,7 +12,8 @@ from typing import Any
 
 import ft_gym
 from agents._folders import prepare_folder
-from agents.evaluation.results import RESULTS_FORMAT, Evaluation, Row
+from agents.evaluation.results import Evaluation, Row
+from agents.evaluation.stored import RESULTS_FORMAT
 from agents.reports import tables
 from agents.reports.groups import group_pairs
 from agents.reports.report import Report
@@ -32,6 +33,7 @@ _SIGNATURES = {
     "configs.csv": rb"\Aconfig,seeds,agents,deals,wins,",
     "config_pairs.csv": rb"\Afirst,second,difference,interval_low,",
     "curves.csv": rb"\Aagent,.*\bcpu_seconds\b",
+    "regret.csv": rb"\Aagent,games,total,early,",
     "summary.md": rb"\A.*; seed \d+\n\n\| agent \| wins \| win rate \|",
     "win-rates.svg": _CHART,
     "thinking-time.svg": _CHART,
@@ -59,6 +61,7 @@ def write_report(report: Report, folder: Path) -> Path:
         "pairs": evaluation.pairs(),
         "configs": [group.summary() for group in report.groups],
         "config_pairs": group_pairs(report.groups),
+        "regret": [{"agent": name, **row} for name, row in report.regrets.items()],
         "curves": [
             {"agent": run.summary["agent"], **row}
             for group in report.groups
@@ -89,6 +92,7 @@ def _document(evaluation: Evaluation, figures: dict[str, list[Row]]) -> Row:
         "format": RESULTS_FORMAT,
         "release": ft_gym.__version__,
         "deal_set": evaluation.deal_set,
+        "starts": evaluation.starts,
         **figures,
         "deals": [deal_label(deal) for deal in evaluation.deals],
         "home": {games.name: list(games.home) for games in evaluation.finished},

@@ -7,9 +7,12 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
+from agents._jobs.journal import digest
 from agents.evaluation.results import Row
 from agents.evaluation.statistics import difference_over_seeds, interval_over_seeds
 from agents.runs.config import Config, seed_suffix
+
+_LONGEST_VALUE = 200  # in a label; a longer one, such as a list of deals, is shown by its hash
 
 
 @dataclass(frozen=True)
@@ -24,15 +27,17 @@ class Trained:
 
 @dataclass(frozen=True)
 class Group:
-    """Runs whose configs differ only in seed, and in what has no bearing on learning."""
+    """The seeds of one method: by default, runs whose configs differ only in their seed.
+
+    Attributes:
+        label: Its name.
+        seeds: A row for each seed. One that was trained twice is one piece of evidence.
+        runs: Those of its agents that have a config and a curve.
+    """
 
     label: str
+    seeds: dict[int, Row]
     runs: list[Trained]
-
-    @property
-    def seeds(self) -> dict[int, Row]:
-        """A row for each seed. A seed trained twice is one piece of evidence, so it counts once."""
-        return {run.config.seed: run.summary for run in self.runs}
 
     @property
     def rates(self) -> list[float]:
@@ -51,8 +56,8 @@ class Group:
             "win_rate": fmean(self.rates),
             "interval": interval_over_seeds(self.rates),
             "mean_home": fmean(row["mean_home"] for row in rows),
-            "sees_stock": rows[0]["sees_stock"],
-            "teacher": rows[0]["teacher"],
+            "sees_stock": any(row["sees_stock"] for row in rows),
+            "teacher": next((row["teacher"] for row in rows if row["teacher"]), None),
         }
 
 
@@ -81,12 +86,14 @@ def group_runs(runs: Sequence[Trained]) -> list[Group]:
             for key in recipe | base
             if recipe.get(key) != base.get(key)
         ]
-        groups.append(Group(" ".join([name, *changes]), group))
+        seeds = {run.config.seed: run.summary for run in group}
+        groups.append(Group(" ".join([name, *changes]), seeds, group))
     return groups
 
 
 def _spelled(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value)
+    text = value if isinstance(value, str) else json.dumps(value)
+    return text if len(text) <= _LONGEST_VALUE else digest([text]).rpartition(" ")[2]
 
 
 def group_pairs(groups: Sequence[Group]) -> list[Row]:

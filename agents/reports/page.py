@@ -3,7 +3,7 @@
 import jinja2
 
 import ft_gym
-from agents.evaluation.results import RESULTS_FORMAT
+from agents.evaluation.stored import RESULTS_FORMAT
 from agents.reports import charts, tables
 from agents.reports.replays import choose_replays
 from agents.reports.report import Report
@@ -28,6 +28,7 @@ def render_page(report: Report, win_rates: str, thinking_time: str) -> str:
         win_rates=tables.win_rates(report),
         configs=[table(report) for table in configs],
         differences=tables.differences(report, pairs, holm=True),
+        regrets=tables.regrets(report),
         folded_pairs=len(pairs) if len(pairs) > _PAIRS_SHOWN else 0,
         charts={
             "win_rates": win_rates,

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from agents.evaluation.results import AgentGames, Evaluation
+from agents.evaluation.results import LINES_KEPT, AgentGames, Evaluation
+from agents.evaluation.stored import SAVED
 from agents.reports.tables import printable
 from ft_gym.drawing.scenes import scenes
 from ft_gym.drawing.text import foundation_tops
-from ft_gym.game import Game
 from ft_gym.rules.cards import card_name
 from ft_gym.rules.state import COLUMNS, STOCK_SIZE, State, column_cards, waste_cards
 
@@ -25,9 +25,11 @@ def _piles(state: State) -> list[str]:
 
 def _game(evaluation: Evaluation, games: AgentGames, index: int) -> dict[str, Any]:
     """Each frame has only the piles that changed, so the page needs no rules and little room."""
-    rules = games.entrant.rules
-    game = Game(evaluation.deals[index], rules.variant, capacity=rules.capacity)
-    game.play_line(games.lines[index])
+    deal, entrant = evaluation.deals[index], games.entrant
+    game = entrant.game(deal, evaluation.seed)
+    game.play_line(
+        games.lines[index] if games.lines else entrant.lines_of([deal], evaluation.seed)[0]
+    )
     frames, shown = [], dict[int, str]()
     for scene in scenes(game):
         piles = dict(enumerate(_piles(scene.state)))
@@ -41,8 +43,9 @@ def _game(evaluation: Evaluation, games: AgentGames, index: int) -> dict[str, An
 def choose_replays(evaluation: Evaluation) -> list[dict[str, Any]]:
     """For agents next to each other in the ranking, the first deal that each alone won."""
     replays = []
-    for pair in itertools.pairwise(evaluation.ranked()[::-1]):
-        kept = min(len(games.lines) for games in pair)
+    known = [games for games in evaluation.ranked()[::-1] if games.entrant.spec.kind != SAVED]
+    for pair in itertools.pairwise(known):
+        kept = min(LINES_KEPT, *(len(games.home) for games in pair))
         for winner, loser in (pair, pair[::-1]):
             alone = np.flatnonzero(evaluation.won(winner)[:kept] & ~evaluation.won(loser)[:kept])
             if len(alone) and not loser.entrant.gives_verdicts:

@@ -1,6 +1,6 @@
 """Everything that a report says, gathered once for the terminal, the page and the files."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 from agents.evaluation.results import Evaluation, Row
@@ -15,24 +15,37 @@ class Report:
     Attributes:
         evaluation: The games.
         summaries: A row for each agent, in ranked order.
-        groups: The trained agents, grouped by config.
+        groups: The trained agents, grouped by config, and the methods that the user named.
+        regrets: The regret of each agent whose games were rated.
     """
 
     evaluation: Evaluation
     summaries: list[Row]
     groups: list[Group]
+    regrets: dict[str, Row] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, evaluation: Evaluation) -> Self:
+    def of(cls, evaluation: Evaluation, regrets: dict[str, Row] | None = None) -> Self:
         """Add to an evaluation what the run folders of its trained agents hold."""
         rows = {games.name: evaluation.summary(games) for games in evaluation.ranked()}
-        trained = []
+        trained = {}
         for games in evaluation.finished:
             spec = games.entrant.spec
             if folder := spec.folder_for(evaluation.rules):
                 run = Run.open(folder)
-                trained.append(Trained(rows[games.name], run.config, run.curve, spec.budget))
-        return cls(evaluation, list(rows.values()), group_runs(trained))
+                is_bare = run.config.agent.agent_class and not spec.weights[0].label.agent
+                plays_as = "the bare network" if is_bare else spec.budget
+                trained[games.name] = Trained(rows[games.name], run.config, run.curve, plays_as)
+        named = [
+            Group(
+                label,
+                {seed: rows[name] for seed, name in enumerate(names)},
+                [trained.pop(name) for name in names if name in trained],
+            )
+            for label, names in evaluation.groups.items()
+        ]
+        groups = named + group_runs(list(trained.values()))
+        return cls(evaluation, list(rows.values()), groups, regrets or {})
 
     def in_given_order(self) -> list[Row]:
         """The agents' rows, in the order that the agents were named."""
@@ -51,7 +64,8 @@ class Report:
         count = len(evaluation.deals)
         auto_home = "" if rules.auto_home == "off" else f", auto_home {rules.auto_home}"
         named = evaluation.deal_set if len(evaluation.deal_set) <= 60 else "a list"
+        unit = ("start" if evaluation.starts else "deal") + "s" * (count != 1)
         return (
             f"{rules.variant.name}, capacity {rules.capacity}{auto_home}; "
-            f"{count:,} deal{'s' * (count != 1)} ({named}); seed {evaluation.seed}"
+            f"{count:,} {unit} ({named}); seed {evaluation.seed}"
         )

@@ -67,6 +67,15 @@ class Results(list[Result]):
         """For runs, a row for each config, with its mean `win_rate` and `interval` over seeds."""
         return [Result(group.summary()) for group in self._report.groups]
 
+    @property
+    def regret(self) -> dict[str, Result]:
+        """For each agent whose games were rated, the chance that it gives away in a game.
+
+        A row has the `games` that were rated, the `total`, and that by stage (`early`, `middle`,
+        `late`, `ending`) and by the kind of move played (`draw`, `home`, `waste`, `column`).
+        """
+        return {name: Result(row) for name, row in self._report.regrets.items()}
+
     def write_report(self, folder: str | os.PathLike[str]) -> Path:
         """Write the HTML page and its CSV, JSON and SVG files in a folder, and return the page."""
         return write_report(self._report, Path(folder))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from agents.evaluation.results import Row
 from agents.reports.groups import group_pairs
+from agents.reports.regret import KINDS, STAGES
 from agents.reports.report import Report
 
 SEES_STOCK = "Sees the stock"
@@ -96,9 +97,9 @@ def _winnable_note(row: Row) -> str:
 
 def _solver_note(row: Row, total: int) -> str:
     source = f"At {row['budget']} a deal"
-    if row["stored"]:
+    if row["budget"] == "the map":
         source = "By the stored map of its best results"
-    elif row["stored_deals"]:
+    elif row.get("stored_deals"):
         source = f"By the stored map of {row['stored_deals']:,} deals, and at {row['budget']} each"
         source += " for the rest"
     part = f", on only the first {row['deals']:,} deals" * (row["deals"] < total)
@@ -152,8 +153,14 @@ def _notes(report: Report) -> list[str]:
             notes.append(row["note"])
         if row["teacher"]:
             notes.append(printable(f"{row['agent']} was taught by {row['teacher']}."))
+        if row["forfeits"]:
+            notes.append(
+                printable(f"{row['agent']} forfeited {row['forfeits']:,} by illegal moves.")
+            )
         if "budget" in row:
             notes.append(_solver_note(row, total))
+    if any(row["stored"] and "budget" not in row for row in report.summaries):
+        notes.append("Stored: those games were played earlier. --fresh plays our own agents again.")
     return notes
 
 
@@ -190,7 +197,22 @@ def brief(report: Report, *, with_differences: bool = True) -> list[Table]:
         shown += [configs(report), config_differences(report)]
     elif with_differences:
         shown.append(differences(report, report.evaluation.neighbours()))
-    return [table for table in shown if table.sections]
+    return [table for table in (*shown, regrets(report)) if table.sections]
+
+
+def regrets(report: Report) -> Table:
+    """Each agent's regret, with no rows unless games were rated."""
+    keys = ("total", *STAGES, *KINDS)
+    cells = [
+        [printable(name), f"{row['games']:,}", *(f"{100 * row[key]:.1f}" for key in keys)]
+        for name, row in report.regrets.items()
+    ]
+    note = (
+        "Regret: the chance of winning, in points for a game, that an agent's moves give away "
+        "beside the planner's own. It is split by thirds of the stock and the ending, and again by "
+        "the move played: a draw, a move home, or one to a column from the waste or from a column."
+    )
+    return Table(["agent", "games", "regret", *keys[1:]], {"": cells} if cells else {}, [note])
 
 
 def configs(report: Report) -> Table:

@@ -9,7 +9,7 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
-from agents.evaluation.results import RESULTS_FORMAT
+from agents.evaluation.stored import RESULTS_FORMAT
 from agents.reports import tables
 from agents.reports.report import Report
 

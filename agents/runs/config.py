@@ -17,6 +17,7 @@ from agents.runs.sections import (
     Architecture,
     Compare,
     Environment,
+    PlayedBy,
     Positive,
     Section,
     Shaping,
@@ -59,6 +60,7 @@ class Config(Section):
     checkpoint_seconds: Positive = 60.0
     env: Environment = Environment()
     network: Architecture = Architecture()
+    agent: PlayedBy = PlayedBy()
     shaping: Shaping = Shaping()
     validation: Validation = Validation()
     compare: Compare = Compare()
@@ -91,7 +93,8 @@ class Config(Section):
 
     def __getstate__(self) -> dict[str, Any]:
         env, values = self.env, (value for _, value in flattened(self._used))
-        names = [self.algorithm, self.network.name, env.observation, env.reward, *values]
+        names = [self.algorithm, self.network.name, self.agent.agent_class, *values]
+        names += [env.observation, env.reward]
         return super().__getstate__() | {"parts": pack_parts(filter(is_part_name, names))}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -125,7 +128,7 @@ class Config(Section):
         return {
             name: value.table() if isinstance(value, Section) else value
             for name, value in self
-            if value is not None and (name != "threads" or self._threads_given)
+            if value not in (None, PlayedBy()) and (name != "threads" or self._threads_given)
         } | tables
 
     def to_dict(self) -> dict[str, Any]:
@@ -277,15 +280,20 @@ def _make_config(
             config = config.model_copy(update={"threads": keys.learner.useful_threads(offered)})
     config._threads_given = "threads" in nested
     if imports:  # a stored run opens whatever it was trained on
-        check_held_out(config.env.deals, config, "env.deals")
+        check_held_out(config.env, config)
     return config
 
 
-def check_held_out(trained_on: str | None, config: Config, source: str) -> None:
+def check_held_out(trained_in: Environment, config: Config, whose: str = "") -> None:
     """Refuse to validate or compare on a deal that the weights learn from."""
-    if trained_on is None:
+    if trained_in.starts:
+        from agents.runs.held_out import check_starts, held_out_deals
+
+        held_out = held_out_deals(config.validation.deals, config.compare.deals)
+        check_starts(trained_in.loaded_starts(), trained_in.rules, held_out, f"env.starts{whose}")
+    if trained_in.deals is None:
         return
-    seen = set(parse_deals(trained_on))
+    seen, source = set(parse_deals(trained_in.deals)), f"env.deals{whose}"
     for key, deals in (("validation", config.validation.deals), ("compare", config.compare.deals)):
         if shared := seen.intersection(parse_deals(deals)):
             raise InputError(

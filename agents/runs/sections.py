@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import tomli_w
 from pydantic import (
@@ -21,6 +21,9 @@ from agents.runs.weights import DEFAULT_NETWORK
 from ft_gym._errors import InputError, choose, quote
 from ft_gym.rules.deals import DEAL_SETS, parse_deals
 from ft_gym.rules.variants import Rules, make_rules
+
+if TYPE_CHECKING:
+    from ft_gym.formats.starts import Starts
 
 MAX_GAMES = 16_384
 
@@ -74,8 +77,12 @@ def own_part(value: object) -> str | None:
 
 
 def _deal_text(value: object) -> str:
-    """Deals as `--deals` names them, but never from a file: a run must describe itself."""
+    """Deals as `--deals` names them. Those of a file are copied, as a run must describe itself."""
+    from ft_gym.formats.deal_files import load_deals, names_file
+
     text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+    if not isinstance(value, list) and names_file(text):
+        return ", ".join(map(str, load_deals(text)))
     parse_deals(text)
     return ", ".join(part.strip() for part in text.split(","))
 
@@ -98,6 +105,7 @@ class Environment(Section):
     reward: str = "shaped-1"
     skip_forced: bool = True
     deals: str | None = None
+    starts: list[str] | None = None  # given as a file or a list; kept as a line of JSON for each
     observation_args: Arguments | None = None
     reward_args: Arguments | None = None
 
@@ -122,9 +130,20 @@ class Environment(Section):
     def _training_deals(cls, value: object) -> str | None:
         return None if value is None else _refuse_test_deals(_deal_text(value))
 
+    @field_validator("starts", mode="before")
+    @classmethod
+    def _copied(cls, value: Any, context: ValidationInfo) -> list[str] | None:
+        from ft_gym.formats.starts import starts_as_texts
+
+        if value is None or (isinstance(value, list) and all(isinstance(v, str) for v in value)):
+            return value
+        return starts_as_texts(value, make_rules(context.data.get("variant")))
+
     @model_validator(mode="after")
     def _playable(self) -> Self:
         make_rules(self.variant, self.capacity, self.auto_home)
+        if self.deals and self.starts:
+            raise InputError("Give deals or starts, not both.")
         for part in ("observation", "reward"):
             if getattr(self, f"{part}_args") and not is_part_name(getattr(self, part)):
                 raise InputError(f"The built-in {part} takes no {part}_args.")
@@ -134,6 +153,12 @@ class Environment(Section):
     def rules(self) -> Rules:
         """The variant and the house rules."""
         return make_rules(self.variant, self.capacity, self.auto_home)
+
+    def loaded_starts(self) -> "Starts | None":
+        """The positions that games start from, if they do not start from deals."""
+        from ft_gym.formats.starts import load_starts
+
+        return load_starts(self.starts, self.rules)
 
     def arguments(self) -> dict[str, Any]:
         """The keyword arguments of any of the environments. This imports the user's functions."""
@@ -184,6 +209,26 @@ class Architecture(Section):
     def table(self) -> dict[str, Any]:
         unused = "width" if self.network_class else None
         return {key: value for key, value in super().table().items() if key != unused}
+
+
+class PlayedBy(Section):
+    """`[agent]`: the user's `class` that makes an agent of the trained network, with its `args`."""
+
+    agent_class: str | None = Field(default=None, alias="class")
+    args: Arguments | None = None
+
+    @field_validator("agent_class", mode="before")
+    @classmethod
+    def _named(cls, value: object) -> str | None:
+        if value is not None and not own_part(value):
+            raise InputError(f"An agent is named as module:attribute, not {quote(value)}.")
+        return None if value is None else own_part(value)
+
+    @model_validator(mode="after")
+    def _has_class(self) -> Self:
+        if self.args and not self.agent_class:
+            raise InputError("agent.args are those of agent.class, which is not given.")
+        return self
 
 
 class Shaping(Section):

@@ -10,7 +10,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, model_validator
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, PrivateAttr, model_validator
 
 from agents._upgrades import upgrade_label
 from agents.runs.parts import find_function, is_part_name, pack_parts, unpack_parts
@@ -39,6 +39,7 @@ class Label(BaseModel):
         width: That of our own networks.
         network_class: The `Network`, as `module:attribute`, and `network_args` its arguments.
         teacher: The agent whose moves they were taught, if there was one.
+        calibration: For `search`, the weights that make its chances true, once they are fitted.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -56,10 +57,13 @@ class Label(BaseModel):
     skip_forced: bool
     network_class: str = Field(max_length=_LONGEST_NAME)
     network_args: dict[str, Any]
+    calibration: list[FiniteFloat] | None = Field(None, min_length=5, max_length=5)
 
     # The keyword arguments of the observation function, once the user has named that function.
     # No file can set this.
     _observation_args: dict[str, Any] | None = PrivateAttr(None)
+    # Nor can a file set this: the class that makes an agent of the network, and its arguments.
+    _agent: tuple[str, dict[str, Any]] | None = PrivateAttr(None)
 
     @model_validator(mode="after")
     def _playable(self) -> Self:
@@ -75,7 +79,8 @@ class Label(BaseModel):
 
     def __getstate__(self) -> dict[str, Any]:
         observation = None if self._observation_args is None else self.observation
-        return super().__getstate__() | {"parts": pack_parts([self.network_class, observation])}
+        names = [self.network_class, observation, self._agent[0] if self._agent else None]
+        return super().__getstate__() | {"parts": pack_parts(names)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         unpack_parts(state["parts"])
@@ -91,6 +96,17 @@ class Label(BaseModel):
         label = self.model_copy(update={"observation": name})
         label._observation_args = dict(args or {}) if is_part_name(name) else None
         return label
+
+    def played_by(self, agent: Any) -> Self:
+        """This label with a config's `[agent]`, which its weights then play through."""
+        label = self.model_copy()
+        label._agent = (agent.agent_class, agent.args or {}) if agent.agent_class else None
+        return label
+
+    @property
+    def agent(self) -> tuple[str, dict[str, Any]] | None:
+        """The `agent.class` and `agent.args` of the run, if it was opened by its folder."""
+        return self._agent
 
     @property
     def observer(self) -> Any:

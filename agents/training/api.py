@@ -4,16 +4,23 @@ import os
 from pathlib import Path
 
 from agents._jobs.pool import Pool
+from agents.algorithms import Learner
 from agents.players.registry import load_player, resolve, whoever_plays
 from agents.reports.compare import REPORT_FOLDER, compare_runs
 from agents.reports.files import claim_report
 from agents.runs.config import Config, ConfigSource, load_config
 from agents.runs.folder import Run
 from agents.runs.values import Overrides
+from agents.training.calibrating import states_chances, store_calibration, usual_deals
 from agents.training.replicas import start_learner
 from agents.training.starting import prepare_new, prepare_resumed, resumed_config
 from agents.training.trainer import Callback, Trainer
 from ft_gym._errors import InputError, quote
+
+
+def _calibrate(run: Run, learner: Learner) -> None:
+    if learner.player == "search" and states_chances(run):
+        store_calibration(run, usual_deals(run), learner.map)
 
 
 def train(
@@ -76,6 +83,7 @@ def train(
             run = Run.create(checked, Path(runs))
             with run.locked():
                 Trainer(run, replicas, label, None, verbose).run(callback)
+                _calibrate(run, replicas.learner)
     else:
         with run.locked(), start_learner(checked, workers, ray) as replicas:
             label, notes = prepare_resumed(replicas, run)
@@ -83,6 +91,7 @@ def train(
                 raise InputError(f"{run.folder} is already at step {replicas.learner.steps:,}.")
             run.set_config(checked)
             Trainer(run, replicas, label, notes, verbose).run(callback)
+            _calibrate(run, replicas.learner)
     if compare:
         compare_runs([run], workers, verbose, as_json)
     return run

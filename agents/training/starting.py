@@ -22,7 +22,7 @@ from agents.runs.weights import (
 )
 from agents.training.replicas import Replicas
 from agents.training.validation import play_validation
-from ft_gym._errors import InputError
+from ft_gym._errors import InputError, quote
 from ft_gym.rules.deals import parse_deals
 
 _NOTES = {"steps": int, "seconds": int | float, "cpu_seconds": int | float, "curve": list}
@@ -43,7 +43,7 @@ def _label(learner: Learner, teacher: str | None) -> Label:
         network_args=config.network.arguments(),
         **env.model_dump(include={"stock", "observation", "mask", "skip_forced"}),
     )
-    return label.observing_with(env.observation, env.observation_args)
+    return label.observing_with(env.observation, env.observation_args).played_by(config.agent)
 
 
 def _set_weights(learner: Learner, arrays: Arrays) -> None:
@@ -61,7 +61,7 @@ def _initialise(replicas: Replicas, init: str) -> Label:
         choices, key=lambda one: one.label.rules.variant != config.env.rules.variant
     )
     for folder in filter(None, spec.folders):
-        check_held_out(Run.open(folder).config.env.deals, config, f"the env.deals of {init}")
+        check_held_out(Run.open(folder).config.env, config, f" of {init}")
     if label.player != learner.player:
         raise InputError(f"A {config.algorithm} run cannot start from {label.algorithm} weights.")
     shared: dict[str, tuple[object, object]] = {"env.stock": (label.stock, config.env.stock)}
@@ -106,9 +106,13 @@ def prepare_new(replicas: Replicas) -> Label:
     config = learner.config
     start = _initialise(replicas, config.init) if config.init else None
     label = _label(learner, learner.teacher or (start.teacher if start else None))
-    if config.network.network_class or any(
-        map(is_part_name, (config.algorithm, label.observation))
-    ):
+    parts = (
+        config.algorithm,
+        label.observation,
+        config.network.network_class,
+        config.agent.agent_class,
+    )
+    if any(map(is_part_name, parts)):
         _check_playable(learner, label)
     return label
 
@@ -124,8 +128,9 @@ def resumed_config(run: Run, source: ConfigSource, overrides: Overrides) -> Conf
     for key in stored | given:
         if stored.get(key) != given.get(key) and key != "steps":
             raise InputError(
-                f"Cannot resume {run.folder}: it was trained with {key} = {stored.get(key)!r}, "
-                f"not {given.get(key)!r}; --init starts a new run from its weights."
+                f"Cannot resume {run.folder}: it was trained with {key} = "
+                f"{quote(stored.get(key))}, not {quote(given.get(key))}; --init starts a new run "
+                "from its weights."
             )
     return new
 
@@ -145,7 +150,7 @@ def prepare_resumed(replicas: Replicas, run: Run) -> tuple[Label, dict[str, Any]
     try:
         saved = Label.model_validate(notes["label"])
         label = _label(replicas.learner, saved.teacher)
-        if saved.model_dump() != label.model_dump():
+        if saved.model_dump() | {"calibration": None} != label.model_dump():
             raise ValueError
         if not all(isinstance(notes[key], kind) for key, kind in _NOTES.items()):
             raise TypeError

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 import torch
+from agents.algorithms.common.self_play import td_lambda_returns
 from sb3_contrib import MaskablePPO
 
 import agents
 from agents.algorithms.common.buffers import ReplayBuffer
-from agents.algorithms.common.self_play import td_lambda_returns
 from agents.algorithms.dqn import q_values
 from agents.algorithms.ppo import PPO
 from agents.networks import MASKED

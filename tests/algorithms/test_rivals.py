@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 import torch
-
-import agents
 from agents.algorithms.common.self_play import RoundSettings, gap_returns, play_games
 from agents.players.planning import SearchBudget
+
+import agents
 from agents.players.registry import resolve
 from ft_gym.rules.variants import make_rules
 from tests.tiny import tiny_config, tiny_learner

@@ -21,6 +21,7 @@ from torch import Tensor
 from agents.algorithms.common.buffers import ReplayBuffer
 from agents.algorithms.common.environment import TrainingEnv
 from agents.networks import Network, NetworkPolicy
+from ft_gym.functional import States, concatenate, hide
 
 # A sample's priority is its advantage's size times this much more than the chance of any other
 # action, since the value learns from every sample. Then it gains a share of the mean priority.
@@ -41,7 +42,13 @@ class _Collector:
 
 
 class Minibatch(NamedTuple):
-    """The library's `MaskableRolloutBufferSamples`, and the samples' weights, whose mean is 1."""
+    """The library's `MaskableRolloutBufferSamples`, and more.
+
+    Attributes:
+        weights: The samples' weights, whose mean is 1.
+        open_states: For a `loss` of your own, their positions with the true order of the stock.
+        open_stock: Whether the actor sees that order too.
+    """
 
     observations: Tensor
     actions: Tensor
@@ -51,10 +58,28 @@ class Minibatch(NamedTuple):
     returns: Tensor
     action_masks: Tensor
     weights: Tensor
+    open_states: States | None = None
+    open_stock: bool = False
+
+    @property
+    def states(self) -> States | None:
+        """The positions as the actor may know them."""
+        return (
+            self.open_states
+            if self.open_stock or self.open_states is None
+            else hide(self.open_states)
+        )
 
 
 class Rollout(MaskableRolloutBuffer):
-    """The library's buffer without its copying: masks stay bytes, and arrays are used again."""
+    """The library's buffer without its copying: masks stay bytes, and arrays are used again.
+
+    Attributes:
+        open_states: The games before each step, if they are being kept.
+    """
+
+    open_states: list[States]
+    open_stock = False
 
     def reset(self) -> None:
         if not hasattr(self, "observations"):
@@ -62,7 +87,7 @@ class Rollout(MaskableRolloutBuffer):
             shape = (self.buffer_size, self.n_envs)
             self.action_masks = np.empty((*shape, self.mask_dims), bool)
             self.observations = np.empty((*shape, *self.obs_shape), self.observation_space.dtype)
-        self.pos, self.full = 0, False
+        self.pos, self.full, self.open_states = 0, False, []
 
     def _prioritised(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """`count` different samples in random order, and weights that make sums over them unbiased.
@@ -90,14 +115,20 @@ class Rollout(MaskableRolloutBuffer):
             array.reshape(total, *array.shape[2:])
             for array in (*arrays, self.advantages, self.returns, self.action_masks)
         ]
+        states = concatenate(self.open_states) if self.open_states else None
         for part in np.array_split(np.arange(len(chosen)), count):
             picked = [array.take(chosen[part], 0) for array in rows]
             picked.append(weights[part] / weights[part].mean())
-            yield Minibatch(*(self.to_torch(array, copy=False) for array in picked))
+            batch = Minibatch(*(self.to_torch(array, copy=False) for array in picked))
+            yield batch._replace(
+                open_states=states and states[chosen[part]], open_stock=self.open_stock
+            )
 
 
 class _WholeMasks(VecEnvWrapper):
     """An environment whose masks pass the library's `np.stack` in one piece, not row by row."""
+
+    before_each_step: Callable[[], object] | None = None
 
     def reset(self) -> Any:
         return self.venv.reset()
@@ -106,6 +137,8 @@ class _WholeMasks(VecEnvWrapper):
         return self.venv.step_wait()
 
     def env_method(self: Any, method_name: str, *_: Any, **__: Any) -> list[Any]:
+        if self.before_each_step:  # the library asks for the masks once for each
+            self.before_each_step()
         return [getattr(self.venv, method_name)()]
 
 
@@ -116,11 +149,20 @@ class PPOCollector(_Collector, MaskablePPO):
         rest |= {"policy_kwargs": {"network": network}, "rollout_buffer_class": Rollout}
         super().__init__(NetworkPolicy, _WholeMasks(env), **rest)
 
-    def collect(self: Any) -> Rollout:
+    def collect(self: Any, keeps_states: bool = False) -> Rollout:
         """Play `n_steps` in each game, and estimate their advantages."""
+        rollout, games = self.rollout_buffer, self.env.venv
+        if keeps_states:
+            self.env.before_each_step = lambda: rollout.open_states.append(games.open_states)
+        rollout.open_stock = games.batch.open_stock
         self.look()
-        self.collect_rollouts(self.env, self._callback, self.rollout_buffer, self.n_steps)
-        return self.rollout_buffer
+        self.collect_rollouts(self.env, self._callback, rollout, self.n_steps)
+        return rollout
+
+    @property
+    def last_dones(self: Any) -> np.ndarray:
+        """Which games the last step of the rollout ended."""
+        return self._last_episode_starts
 
 
 class _QPolicy(DQNPolicy):

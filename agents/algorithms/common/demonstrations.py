@@ -5,17 +5,26 @@ from collections.abc import Sequence
 import numpy as np
 
 from agents.players.playing import play_deals
-from agents.players.registry import AgentSpec, load_player
+from agents.players.registry import SOLVER, AgentSpec, load_player
+from agents.players.solving import SolverPlayer
 from agents.runs.config import Config
+from agents.runs.held_out import check_starts, held_out_deals
 from agents.runs.weights import Arrays
+from ft_gym._errors import InputError
 from ft_gym._jit import kernel
 from ft_gym.envs.batch import Batch
+from ft_gym.formats.files import iter_games
+from ft_gym.formats.starts import Starts, opening
 from ft_gym.mdp.actions import action_count, action_of
 from ft_gym.mdp.masks import TRAIL_SIZE, Mask, Trail, fill_mask
 from ft_gym.mdp.transitions import apply_with_trail
-from ft_gym.rules.dealing import dealt
 from ft_gym.rules.moves import MAX_MOVES, NO_MOVE, Moves, automatic_move
-from ft_gym.rules.state import STATE_SIZE, State, copy_state, empty_state
+from ft_gym.rules.notation import parse_move
+from ft_gym.rules.state import STATE_SIZE, WASTE_SIZE, State, copy_state, empty_state
+
+MAX_GAMES = 100_000  # in a file to learn from
+
+Played = tuple[State, Moves]  # a first position, and a line with its automatic moves
 
 
 @kernel
@@ -35,20 +44,47 @@ def _record_decisions(
     return count
 
 
-def demonstrate(config: Config, teacher: AgentSpec, deals: Sequence[int]) -> Arrays:
-    """The teacher's decisions on some deals: `observations`, `masks` and `actions`."""
-    rules = config.env.rules
-    outcomes = play_deals(load_player(teacher, rules), rules, deals, config.seed)
-    room, used = sum(len(outcome.moves) for outcome in outcomes), 0
+def examples_of(config: Config, games: Sequence[Played]) -> Arrays:
+    """The decisions in some games: `observations`, `masks` and `actions`."""
+    room, used = sum(len(moves) for _, moves in games), 0
     states, actions = np.empty((room, STATE_SIZE), np.int8), np.empty(room, np.int16)
-    masks = np.empty((room, action_count(rules.variant)), np.int8)
-    for outcome in outcomes:
+    masks = np.empty((room, action_count(config.env.rules.variant)), np.int8)
+    for start, moves in games:
         used += _record_decisions(
-            dealt(empty_state(rules), outcome.deal),
+            start.copy(),
             np.zeros(TRAIL_SIZE, np.uint64),
-            outcome.moves,
+            moves,
             np.empty(MAX_MOVES, np.int16),
             (states[used:], masks[used:], actions[used:]),
         )
     observations = Batch(1, **config.env.arguments()).observe(states[:used])
     return {"observations": observations, "masks": masks[:used], "actions": actions[:used]}
+
+
+def demonstrate(config: Config, teacher: AgentSpec, deals: Sequence[int]) -> Arrays:
+    """A teacher's decisions on some deals. The solver has none where it finds no win."""
+    rules, starts = config.env.rules, config.env.loaded_starts()
+    is_solver = teacher.kind == SOLVER
+    player = SolverPlayer(positions=config.settings.solver_positions) if is_solver else None
+    outcomes = play_deals(player or load_player(teacher, rules), rules, deals, config.seed, starts)
+    games = [(opening(rules, game.deal, starts, config.seed), game.moves) for game in outcomes]
+    return examples_of(config, games)
+
+
+def read_games(config: Config, path: str) -> list[Played]:
+    """The games of a file, under the config's house rules. None may be of a held-out deal."""
+    rules, games, deals = config.env.rules, [], []
+    for number, game in enumerate(iter_games(path), 1):
+        if game.variant.shape != rules.variant.shape:
+            raise InputError(
+                f"Game {number} in {path} is of {game.variant.name}, not {rules.variant.name}."
+            )
+        if number > MAX_GAMES:
+            raise InputError(f"{path} has more than {MAX_GAMES:,} games to learn from.")
+        start = game.start.state
+        start[:WASTE_SIZE] = empty_state(rules)[:WASTE_SIZE]
+        games.append((start, np.array(list(map(parse_move, game.line)), np.int16)))
+        deals.append(game.deal)
+    starts = Starts(np.array([start for start, _ in games]), np.ones(len(games), bool), deals)
+    check_starts(starts, rules, held_out_deals(config.validation.deals, config.compare.deals), path)
+    return games

@@ -11,6 +11,7 @@ from agents.algorithms.common.team import Team
 from agents.runs.config import Config
 from agents.runs.weights import Arrays
 from ft_gym.envs.stepping import TERMINATED, TRUNCATED, WON
+from ft_gym.functional import States, hide
 from ft_gym.rules.state import HOME_COUNT
 from ft_gym.sb3 import SB3VecEnv
 
@@ -43,6 +44,22 @@ class TrainingEnv(SB3VecEnv):
     def observe(self) -> NDArray[Any]:
         """The observation of each game as it stands, `[num_envs, ...]`."""
         return self.batch.observe()
+
+    @property
+    def open_states(self) -> States:
+        """The games with the true order of their stocks, for a critic or an auxiliary loss.
+
+        Whatever learns from them, the run plays fairly unless `env.stock` is `open`: outside
+        training, its network and its agent are only ever shown sorted stocks.
+        """
+        return States.unchecked(
+            self.batch.rules, self.batch.states.copy(), self.batch.trails.copy()
+        )
+
+    @property
+    def states(self) -> States:
+        """The games as they stand. The stock's order is hidden unless `env.stock` is `open`."""
+        return self.open_states if self.batch.open_stock else hide(self.open_states)
 
     def take_games(self, other: "TrainingEnv") -> None:
         """Carry on the games of a smaller environment, in place of the first of this one's."""

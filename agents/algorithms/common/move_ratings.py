@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.players.planning import search_turn, stakes
-from agents.players.searching import SearchingPlayer, Workspace
+from agents.planner.turns import search_turn, stakes
+from agents.players.searching import SearchingPlayer
 from ft_gym._jit import inlined, kernel
 from ft_gym.mdp.actions import action_of
 from ft_gym.mdp.masks import Mask
 from ft_gym.rules.moves import DRAW, MAX_MOVES, Moves, list_moves, play
 from ft_gym.rules.state import State, copy_state, hide_stock
+from ft_gym.search.evaluator import Evaluator
 from ft_gym.search.tree import BEST, NO_NODE, QUEUED, Tree, add_root, clear, grow, line_to
 
 _WON = 30.0  # the rating of a win, in log odds; nothing is rated higher
@@ -33,6 +34,20 @@ class Effort(NamedTuple):
     move_cost: float
 
 
+class Workspace(NamedTuple):
+    """The part of a teacher's memory that rating needs."""
+
+    tree: Tree
+    evaluator: Evaluator
+    after: State
+    path: Moves
+
+
+def _workspace(teacher: SearchingPlayer) -> Workspace:
+    planner = teacher.planner
+    return Workspace(planner.tree, planner.evaluator, planner.now, planner.path)
+
+
 @inlined
 def _rating(tree: Tree, node: int, moves: int, effort: Effort) -> float:
     return min(float(tree.values[node]), _WON) - effort.move_cost * moves
@@ -41,8 +56,7 @@ def _rating(tree: Tree, node: int, moves: int, effort: Effort) -> float:
 @kernel
 def _rate_move(workspace: Workspace, effort: Effort, state: State, move: int) -> float:
     """The rating of the best line that starts with `move`, and does not come back to `state`."""
-    tree, evaluator, race, path = workspace
-    after = race.spare
+    tree, evaluator, after, path = workspace
     clear(tree)
     start = add_root(tree, evaluator, state)
     if move == DRAW:
@@ -95,7 +109,7 @@ def _fill_stakes(workspace: Workspace, states: State, shares: NDArray[np.float64
 def stakes_of(teacher: SearchingPlayer, states: State) -> NDArray[np.float64]:
     """For each position, a share up to 1 that is small if the game is as good as decided."""
     shares = np.empty(len(states))
-    _fill_stakes(teacher.workspace, states, shares)
+    _fill_stakes(_workspace(teacher), states, shares)
     return shares
 
 
@@ -109,5 +123,5 @@ def rate_moves(
     """
     ratings = np.full(masks.shape, -np.inf, np.float32)
     moves = np.empty(MAX_MOVES, np.int16)
-    _rate_moves(teacher.workspace, effort, states.copy(), masks, moves, ratings)
+    _rate_moves(_workspace(teacher), effort, states.copy(), masks, moves, ratings)
     return ratings

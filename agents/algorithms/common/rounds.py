@@ -73,10 +73,14 @@ class RoundLearner(Learner):
         self.optimizer.step()
         return loss.item()
 
-    def advance(self) -> dict[str, float]:
-        settings, deals = self.settings, self._deals()
+    def play_round(self) -> list[Arrays]:
+        """The examples of one round, in any number of parts."""
+        deals = self._deals()
         tasks = [deals[at : at + _GAMES_IN_A_TASK] for at in range(0, len(deals), _GAMES_IN_A_TASK)]
-        examples = self.map(self.example_maker(), tasks)
+        return self.map(self.example_maker(), tasks)
+
+    def advance(self) -> dict[str, float]:
+        settings, examples = self.settings, self.play_round()
         count = sum(map(self.buffer.add, examples))
         rate = self.anneal(self.optimizer, settings.learning_rate, self.final_learning_rate)
         updates = math.ceil(settings.replay_ratio * count / settings.batch_size)

@@ -1,0 +1,86 @@
+"""An agent's regret: the chance of winning that its moves give away, by the planner's ratings."""
+
+import functools
+from collections import Counter
+from collections.abc import Sequence
+
+from agents._jobs.pool import Pool, batches
+from agents.evaluation.entrants import Entrant
+from agents.evaluation.results import Evaluation, Row
+from agents.hints import Adviser
+from agents.players.registry import plays, resolve
+from ft_gym._errors import InputError
+from ft_gym.game import Game
+from ft_gym.rules.facts import CERTAIN, UNKNOWN
+from ft_gym.rules.moves import DRAW, HOME, WASTE, source_of, target_of
+from ft_gym.rules.state import STOCK_SIZE
+from ft_gym.rules.variants import Rules
+
+STAGES = ("early", "middle", "late", "ending")
+"""The three thirds of the stock, and the play once it is empty."""
+KINDS = ("draw", "home", "waste", "column")
+"""Of the move that was played: a draw, any move home, and a move to a column from those piles."""
+
+_JUDGE = "planner"
+_GAMES_IN_A_TASK = 8
+_judge = functools.cache(functools.partial(Adviser, _JUDGE))
+
+
+def check_judge(rules: Rules) -> None:
+    """Refuse rules that the planner cannot rate."""
+    if not plays(resolve(_JUDGE), rules):
+        raise InputError(f"Regret needs the planner, which has not learned {rules.variant.name}.")
+
+
+def _kind(move: int) -> str:
+    if move == DRAW:
+        return "draw"
+    return "home" if target_of(move) == HOME else "waste" if source_of(move) == WASTE else "column"
+
+
+def regret_of(game: Game) -> Counter[str]:
+    """The chance that a game's moves gave away, in parts of `CERTAIN`, by stage and by kind."""
+    ratings, found = _judge().ratings(game), Counter[str]()
+    assert ratings is not None
+    moves, states = zip(*game.history(), strict=True)
+    for rating, state, move in zip(ratings.positions, states, moves[1:], strict=False):
+        if UNKNOWN not in (rating["before"], rating["chosen"]):
+            drawn = max(game.variant.stock - int(state[STOCK_SIZE]), 0)
+            for key in (STAGES[3 * drawn // game.variant.stock], _kind(move)):
+                found[key] += int(rating["before"] - rating["chosen"])
+    return found
+
+
+def _rate(
+    entrants: Sequence[Entrant], seed: int, task: tuple[int, list[tuple[int, str]]]
+) -> list[Counter[str]]:
+    entrant, (deals, lines) = entrants[task[0]], zip(*task[1], strict=True)
+    lines = tuple(entrant.lines_of(deals, seed)) if entrant.is_stored else lines
+    games = [entrant.game(deal, seed) for deal in deals[: len(lines)]]
+    for game, line in zip(games, lines, strict=True):
+        game.play_line(line)
+    return list(map(regret_of, games))
+
+
+def regrets(evaluation: Evaluation, count: int, pool: Pool) -> dict[str, Row]:
+    """For each fair agent whose moves are known, its mean regret over its first `count` games."""
+    fair = [games for games in evaluation.finished if not games.entrant.spec.sees_stock]
+    if not (deals := evaluation.deals[:count]):
+        return {}
+    tasks = [
+        (index, part)
+        for index, games in enumerate(fair)
+        for part in batches(zip(deals, games.lines or [""] * count, strict=False), _GAMES_IN_A_TASK)
+    ]
+    rate = functools.partial(_rate, [games.entrant for games in fair], evaluation.seed)
+    rated: dict[str, list[Counter[str]]] = {}
+    for (index, _), part in zip(tasks, pool.map(rate, tasks), strict=True):
+        rated.setdefault(fair[index].name, []).extend(part)
+
+    def row(games: list[Counter[str]]) -> Row:
+        means = {
+            key: sum(one[key] for one in games) / len(games) / CERTAIN for key in STAGES + KINDS
+        }
+        return {"games": len(games), "total": sum(means[key] for key in KINDS), **means}
+
+    return {name: row(games) for name, games in rated.items() if games}
