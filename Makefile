@@ -24,11 +24,11 @@ results: results-test results-test-10k $(VARIANT_RESULTS)
 	rm $(RESULTS)/*.jsonl
 
 results-test: setup
-	$(EVALUATE) random greedy lookahead lookahead@12000 dqn taught ppo planner@250 planner \
+	$(EVALUATE) random greedy lookahead lookahead@2500 dqn taught ppo planner@250 planner \
 	    planner-strong solver
 
 results-test-10k: setup
-	$(EVALUATE) greedy lookahead dqn taught ppo planner@250 planner --deals test-10k
+	$(EVALUATE) random greedy lookahead dqn taught ppo planner --deals test-10k
 
 $(VARIANT_RESULTS): results-%: setup
 	$(EVALUATE) greedy lookahead planner --variant $* --deals 1-400

@@ -1,32 +1,41 @@
-"""Measures hints: how quick they are, how true their chances are, and that they never circle.
+"""Measures hints: how quick they are, and whether they say what the planner thinks.
 
-python benchmarks/hints.py --deals 1-500 --strays 2 --plot docs/images/calibration.svg
+python benchmarks/hints.py --deals 1-200
 """
 
 import random
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import typer
 
 from agents.evaluation.statistics import wilson_interval
 from agents.hints import Adviser, Hint
-from ft_gym._outputs import Kind, claim, write_output
+from agents.players.playing import play_deals
+from agents.players.registry import load_player, resolve
 from ft_gym.formats.deal_files import load_deals
 from ft_gym.game import Game
 from ft_gym.rules.moves import is_progress
 from ft_gym.rules.notation import parse_move
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-PLOT = Kind("a plot of calibration", rb">chance that the hint gave ", ".svg")
-GROUPS = 10
-UNDERRATED = 0.05  # how far below a fresh hint the hint after a stray must be, to count as worse
+NEAR = 0.01  # a move that is rated this near the hint deserves no warning
+FAR = 0.05  # a stated chance that is this far from a later one was not true
+COUNTS = {
+    "warnings": "warnings",
+    "idle_warnings": "of them against a move that is rated within a point of the hint",
+    "waits": "draws that put off sending a card home, freeing one or emptying a column",
+    "silent_waits": "of them that do not say so",
+    "alternatives": "alternatives that were made",
+    "misrated": "of them more than 5 points from the chance that was then stated",
+    "above_the_hint": "of them rated above the hint",
+    "other_games": "games in which a hint was not the agent's own move",
+    "strays": "stray moves",
+    "strays_taken_back": "of them taken back at once",
+    "strays_underrated": "of them rated 5 points below a hint that knows of no stray",
+}
 
 
 class CircleError(AssertionError):
@@ -89,13 +98,13 @@ def _stray(adviser: Adviser, game: Game, asked: Asked, rng: random.Random) -> Co
     if not moves:
         return Counter()
     game.play(move := rng.choice(moves))
-    fresh = adviser.hint(game).win_probability
+    fresh = adviser.hint(game, []).win_probability
     following = follow_hints(adviser, game, True, [*asked.recent, move])
     first = next(following).advice
     next((later for later in following if not later.recent), None)
     return Counter(
         strays=1,
-        strays_underrated=int(_rated_below(first, fresh, UNDERRATED)),
+        strays_underrated=int(_rated_below(first, fresh, FAR)),
         strays_taken_back=int(first.takes_back),
     )
 
@@ -111,113 +120,113 @@ def _strays(
     return counts
 
 
-def _groups(chances: Sequence[float], won: Sequence[bool]) -> list[dict[str, float]]:
-    said, real = np.array(chances), np.array(won)
-    return [
-        {"said": float(said[group].mean()), "won": float(real[group].mean()), "hints": len(group)}
-        for group in np.array_split(np.argsort(said, kind="stable"), GROUPS)
-    ]
+def _is_obvious(game: Game, move: str) -> bool:
+    """Whether a move sends a card home, lets one go there, or empties a column."""
+    if move not in game.legal_moves():
+        return False
+    (after := game.copy()).play(move)
+
+    def gains(game: Game) -> tuple[int, ...]:
+        ways_home = sum(move.endswith("f") for move in game.legal_moves())
+        return game.home, ways_home, game.position(stock=False)["columns"].count([])
+
+    return any(now > before for now, before in zip(gains(after), gains(game), strict=True))
 
 
-def measure(agent: str, games: Sequence[Game], by_move: bool, strays: int = 0) -> dict[str, Any]:
-    """Follow an agent's hints through some games, and sum them up.
+def _chance_after(adviser: Adviser, game: Game, move: str) -> float | None:
+    (after := game.copy()).play(move)
+    return adviser.hint(after, []).win_probability
+
+
+def _audit(adviser: Adviser, game: Game, advice: Hint) -> Counter[str]:
+    """Hold what a hint says against what is said once the moves that it names have been made."""
+    counts: Counter[str] = Counter()
+    draws, best = advice.move == "d" and not advice.lost, advice.win_probability
+    if draws and any(_is_obvious(game, move) for move in advice.can_wait):
+        said = any(fact["code"] == "can_wait" for fact in advice.facts)
+        counts.update(waits=1, silent_waits=int(not said))
+    if best is None:
+        return counts
+    if advice.held_back:
+        chance = _chance_after(adviser, game, advice.held_back)
+        counts.update(warnings=1, idle_warnings=int(chance is None or best - chance < NEAR - 1e-9))
+    for other in advice.alternatives:
+        # The chance after a draw depends on the card, so only its mean could be compared.
+        later = None if other.move == "d" else _chance_after(adviser, game, other.move)
+        if later is not None and (stated := other.win_probability) is not None:
+            far, above = abs(stated - later) > FAR, stated > best
+            counts.update(alternatives=1, misrated=int(far), above_the_hint=int(above))
+    return counts
+
+
+def _own_line(agent: str, game: Game) -> list[str]:
+    """The moves that an agent makes on a game's deal when it is evaluated."""
+    player = load_player(resolve(agent), game.rules)
+    return play_deals(player, game.rules, [game.deal or 0])[0].line
+
+
+def measure(
+    agent: str, games: Sequence[Game], strays: int = 0, audit: bool = True
+) -> dict[str, Any]:
+    """Follow an agent's hints through some games, asking after every move, and sum them up.
 
     Args:
         agent: A fair agent.
         games: New games, which are played to their ends.
-        by_move: Ask after each move, and not after each plan.
         strays: How many stray moves to try in each game, each on a copy of it.
+        audit: Whether to make every move that a hint names, which takes four times as long.
 
     Raises:
         CircleError: If the hints go round in a circle, after a stray or without one.
     """
-    adviser, chances, won = Adviser(agent), [], []
+    adviser = Adviser(agent)
     cpu_seconds: list[float] = []
     counts: Counter[str] = Counter()
-    for _ in follow_hints(adviser, games[0].copy(), by_move):  # warms the kernels
+    for _ in follow_hints(adviser, games[0].copy(), True):  # warms the kernels
         pass
     for game in games:
-        turns = [(game.copy(), asked) for asked in follow_hints(adviser, game, by_move)]
+        turns = [(game.copy(), asked) for asked in follow_hints(adviser, game, True)]
         cpu_seconds += [asked.cpu_seconds for _, asked in turns]
-        hints = [asked.advice for _, asked in turns[:-1]]
-        said = [hint.win_probability for hint in hints if hint.win_probability is not None]
-        chances += said
-        won += [game.won] * len(said)
-        counts["below_an_alternative"] += sum(
-            any(_rated_below(hint, other.win_probability) for other in hint.alternatives)
-            for hint in hints
-        )
         counts += _strays(adviser, turns[:-1], strays, random.Random(game.deal))
+        if audit:
+            for position, asked in turns[:-1]:
+                counts += _audit(adviser, position, asked.advice)
+            counts["other_games"] += _own_line(agent, game) != list(game.line)
     wins = sum(game.won for game in games)
-    tallies = ("below_an_alternative", "strays", "strays_underrated", "strays_taken_back")
     row: dict[str, Any] = {
         "agent": agent,
-        "asked": "after each move" if by_move else "after each plan",
         "deals": len(games),
         "wins": wins,
         "interval": wilson_interval(wins, len(games)),
         "hints": len(cpu_seconds),
         "median_cpu_ms": 1000 * float(np.median(cpu_seconds)),
         "p95_cpu_ms": 1000 * float(np.percentile(cpu_seconds, 95)),
-        **{key: counts[key] for key in tallies},
+        **{key: counts[key] for key in COUNTS if (strays if "stray" in key else audit)},
     }
-    if len(chances) >= GROUPS:
-        groups = _groups(chances, won)
-        error = float(np.mean([abs(group["said"] - group["won"]) for group in groups]))
-        row |= {"calibration_error": error, "groups": groups}
     return row
 
 
-def calibration_plot(row: dict[str, Any]) -> str:
-    """The stated chances of a row from `measure` against the real rates, as SVG."""
-    from agents.reports.svg import COLOURS, render_svg  # Matplotlib is slow to import
-
-    def draw(figure: "Figure") -> None:
-        axes = figure.subplots()
-        axes.plot([0, 100], [0, 100], color="0.7", linestyle="--", label="perfect")
-        said, won = ([100 * group[key] for group in row["groups"]] for key in ("said", "won"))
-        axes.plot(said, won, color=COLOURS[0], marker="o", label=f"{GROUPS} equal groups of hints")
-        axes.set(xlabel="chance that the hint gave (%)", ylabel="games then won (%)")
-        axes.set_title(f"{row['hints']:,} hints in {row['deals']:,} games")
-        axes.legend()
-
-    return render_svg(draw, height=4.4, width=4.6)
-
-
 def in_words(row: dict[str, Any]) -> str:
-    """A row from `measure` as one line."""
+    """A row from `measure` as a few lines."""
     low, high = row["interval"]
-    text = (
-        f"{row['agent']}, asked {row['asked']}: won {row['wins']} of {row['deals']} "
-        f"({low:.1%} to {high:.1%}) with no circle; {row['hints']:,} hints, half within "
-        f"{row['median_cpu_ms']:.1f} ms of CPU time and 95% within {row['p95_cpu_ms']:.1f} ms"
-    )
-    if "groups" in row:
-        text += (
-            f"; chances off by {100 * row['calibration_error']:.1f} points; "
-            f"{row['below_an_alternative']} rated below an alternative"
-        )
-    if row["strays"]:
-        text += f"; of {row['strays']:,} strays, {row['strays_taken_back']:,} taken back"
-    if row["strays"] and "groups" in row:
-        text += f" and {row['strays_underrated']} rated 5 points below a fresh hint"
-    return text
+    lines = [
+        f"{row['agent']} won {row['wins']} of {row['deals']} ({low:.1%} to {high:.1%}), and never "
+        f"circled. Of {row['hints']:,} hints, half took at most {row['median_cpu_ms']:.1f} ms of "
+        f"CPU time, and 95% at most {row['p95_cpu_ms']:.1f} ms."
+    ]
+    lines += [f"{row[key]:8,} {text}" for key, text in COUNTS.items() if key in row]
+    return "\n".join(lines)
 
 
 def main(
     agent: str = "planner",
-    deals: str = "1-500",
+    deals: str = "1-200",
     variant: str = "forty-thieves",
-    by_move: bool = False,
     strays: int = 0,
-    plot: Path | None = None,
+    audit: bool = True,
 ) -> None:
-    """Play by hints alone, asking after each plan or move, with some stray moves in each game."""
-    if plot:
-        claim(plot, PLOT)
-    row = measure(agent, [Game(deal, variant) for deal in load_deals(deals)], by_move, strays)
-    if plot and "groups" in row:
-        write_output(plot, PLOT, calibration_plot(row))
+    """Play by hints alone, with some stray moves in each game, and check what the hints say."""
+    row = measure(agent, [Game(deal, variant) for deal in load_deals(deals)], strays, audit)
     print(in_words(row))
 
 

@@ -33,7 +33,7 @@ HEADLINE_AGENTS = {
     "planner-strong": "the same, for longer",
 }
 # A pair whose times are alike, to show what learning adds to search.
-EQUAL_TIME = "planner", "lookahead@12000"
+EQUAL_TIME = "planner", "lookahead@2500"
 DEAL_SETS = "test", "test-10k"
 
 

@@ -14,12 +14,12 @@ import pytest
 from tests.playouts import digest
 
 ROOT = Path(__file__).resolve().parents[1]
-RULE = """from ft_gym._jit import inlined
+RULE = """from ft_gym._jit import {kind}
 
 
-@inlined
+@{kind}
 def offset():
-    return {}
+    return {offset}
 """
 USER = """from ft_gym._jit import kernel
 {}
@@ -29,6 +29,7 @@ USER = """from ft_gym._jit import kernel
 def read(values):
     return values[offset()]
 """
+IMPORTS = "from ft_gym._probe_rule import offset"
 # Past the end of its first two values, but inside the array that they are a view of.
 READ = "import numpy; from ft_gym._probe_user import read; print(read(numpy.arange(10, 20)[:2]))"
 
@@ -70,17 +71,18 @@ def probe(tmp_path):
     (package / "_probe_exports").mkdir()
     (package / "_probe_exports" / "__init__.py").write_text("from .._probe_rule import offset")
 
-    def run(offset, cache="cache", imports="from ft_gym._probe_rule import offset", **variables):
+    def run(offset, cache="cache", imports=IMPORTS, kind="inlined", **variables):
         (package / "_probe_user.py").write_text(USER.format(imports))
-        (package / "_probe_rule.py").write_text(RULE.format(offset))
+        (package / "_probe_rule.py").write_text(RULE.format(offset=offset, kind=kind))
         variables["FT_GYM_CACHE"] = str(tmp_path / cache)
         return python("-B", "-c", READ, folder=tmp_path, **variables)
 
     return run
 
 
-def test_the_cache_is_used_until_any_source_or_the_bounds_switch_changes(probe):
-    runs = [probe(0), probe(0), probe(5)]
+@pytest.mark.parametrize("kind", ["inlined", "outlined"])
+def test_the_cache_is_used_until_any_source_or_the_bounds_switch_changes(probe, kind):
+    runs = [probe(offset, kind=kind) for offset in (0, 0, 5)]
     assert [run.stdout.strip() for run in runs] == ["10", "10", "15"]
     assert [run.stderr.count("Compiling") for run in runs] == [1, 0, 1]
     assert "IndexError" in probe(5, NUMBA_BOUNDSCHECK="1").stderr

@@ -11,7 +11,7 @@ PAGES = ("README.md", "docs/results.md")
 MARKED = re.compile(r"<!-- results: (\w+) -->(.*?)<!-- /results -->", re.DOTALL)
 SCRIPT = [sys.executable, ROOT / "scripts" / "results.py"]
 EVALUATIONS = {
-    "test": "greedy lookahead@12000 planner planner-strong solver --deals 1-12",
+    "test": "greedy lookahead@2500 planner planner-strong solver --deals 1-12",
     "test-10k": "greedy planner --deals 1-30",
     "mini": "lookahead planner --deals 1-40",
 }
@@ -46,8 +46,8 @@ def test_the_tables_follow_the_evaluations(cli, tmp_path):
     assert re.search(on_both.replace("|", r"\|"), line_of("greedy", blocks["agents"]))
     for block in ("headline", "agents"):
         assert f"it wins {small['solver']} of the 12 " in blocks[block]
-    lead = (small["planner"] - small["lookahead@12000"]) / 12
-    assert f"leads `lookahead@12000` by {100 * lead:.1f} points" in blocks["agents"]
+    lead = (small["planner"] - small["lookahead@2500"]) / 12
+    assert f"leads `lookahead@2500` by {100 * lead:.1f} points" in blocks["agents"]
     assert f"| {mini['planner']}: {mini['planner'] / 40:.1%}" in line_of("mini", blocks["variants"])
     assert (tmp_path / "docs" / "images" / "thinking-time.svg").is_file()
 

@@ -35,8 +35,8 @@ class SearchBudget(NamedTuple):
 
 _SMALL = SearchBudget(100, 3.0, 1000, 5000, 3, 4, 1, 1, 0.04, waits=True)
 PRESETS = {
-    "fast": SearchBudget(1200, 4.0, 2000, 10_000, 14, 16, 1, 1, 0.06, waits=True),
-    "strong": SearchBudget(12_000, 5.0, 10_000, 50_000, 14, 100, 5, 2, 0.1, waits=True),
+    "fast": SearchBudget(600, 4.0, 2000, 6000, 14, 16, 1, 1, 0.06, waits=True),
+    "strong": SearchBudget(6000, 5.0, 10_000, 50_000, 14, 100, 5, 2, 0.1, waits=True),
 }
 _LOOKAHEAD_POSITIONS = {None: 1000, "fast": 1000, "strong": 8000}
 

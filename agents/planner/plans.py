@@ -23,7 +23,7 @@ from agents.planner.progress import (
     way_to_progress,
 )
 from agents.planner.race import Race, new_race, rate_position, run_race
-from agents.planner.turns import LINE_SIZE, plan_turn
+from agents.planner.turns import LINE_SIZE, search_turn
 from agents.planner.waiting import make_free_moves, moves_before_draw
 from ft_gym._jit import inlined, kernel, outlined
 from ft_gym.rules.facts import CERTAIN, UNKNOWN
@@ -32,7 +32,7 @@ from ft_gym.rules.state import STATE_SIZE, STOCK_SIZE, WASTE_SIZE, State, copy_s
 from ft_gym.search.evaluator import Evaluator, for_another_thread
 from ft_gym.search.lines import MOVE_ROOM, spell_move
 from ft_gym.search.loops import LoopCutter, cut_loops, new_loop_cutter
-from ft_gym.search.tree import NO_NODE, NODES, Tree, line_to, new_tree
+from ft_gym.search.tree import BEST, NO_NODE, NODES, Tree, grow, line_to, new_tree
 from ft_gym.solver.endings import (
     PROVED_LOST,
     UNDECIDED,
@@ -46,6 +46,9 @@ PROVED_WON, NO_PROGRESS = -3, -4
 """With `PROVED_LOST` and `UNDECIDED`, the outcomes of a search that aims at no draw."""
 LONGEST_STRETCH = 128
 """After this many moves with no progress, the planner searches again."""
+
+_REMEMBERED = 1 << 15  # values of positions, as each search repeats much of the one before it
+_GLANCE = 100  # positions that are searched in an ending before the solver is asked
 
 
 class Planner(NamedTuple):
@@ -81,7 +84,7 @@ class Planner(NamedTuple):
 def new_planner(evaluator: Evaluator, budget: SearchBudget, calibration: Calibration) -> Planner:
     """A planner for the calling thread. It shares the evaluator's weights."""
     return Planner(
-        for_another_thread(evaluator),
+        for_another_thread(evaluator, _REMEMBERED if evaluator.width else 0),
         budget,
         calibration,
         new_tree(max(budget.positions, budget.endgame)),
@@ -154,14 +157,18 @@ def make_plan(planner: Planner, state: State, line: Moves) -> int:
     tree, now, budget = planner.tree, planner.now, planner.budget
     copy_state(state, now)
     length = make_free_moves(now, line, planner.path, planner.race.spare)
-    outcome = aim = plan_turn(tree, planner.evaluator, now, budget)
-    solved = False
+    is_ending, solved = not now[STOCK_SIZE], False
+    positions, margin = (_GLANCE, np.inf) if is_ending else (budget.positions, budget.margin)
+    outcome = aim = search_turn(tree, planner.evaluator, now, positions, margin)
     if is_won(tree.states[aim]):
         outcome = PROVED_WON
     elif nothing_hidden(now):
         verdict = _let_the_solver_try(planner, line, length)
         solved = verdict == PROVED_WON
-        outcome = aim if verdict == UNDECIDED and now[STOCK_SIZE] else verdict
+        outcome = aim if verdict == UNDECIDED and not is_ending else verdict
+        if outcome == UNDECIDED:
+            won = grow(tree, planner.evaluator, budget.endgame, np.inf) != NO_NODE
+            outcome, aim = PROVED_WON if won else UNDECIDED, tree.counts[BEST]
     elif budget.candidates > 1:
         outcome = aim = run_race(tree, planner.evaluator, budget, planner.race)
     if not solved:

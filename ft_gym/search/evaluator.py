@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ft_gym._errors import InputError
 from ft_gym._jit import inlined, kernel
@@ -28,7 +29,7 @@ from ft_gym.nn.embedding import (
 )
 from ft_gym.nn.linear import linear
 from ft_gym.nn.simd import VECTOR_WIDTH, Floats, aligned
-from ft_gym.rules.state import COLUMNS, STOCK_SIZE, State
+from ft_gym.rules.state import COLUMNS, STATE_SIZE, STOCK_SIZE, State
 from ft_gym.rules.variants import Variant
 from ft_gym.search.heuristic import score
 
@@ -42,6 +43,7 @@ FIRST_LAYER, SECOND_LAYER = 64, 32
 # The odds' head reads the first layer and the value. Zeros, which `linear` skips, pad those.
 _ODDS_INPUTS = FIRST_LAYER + VECTOR_WIDTH
 _ODDS_WEIGHTS = (FIRST_LAYER + 2) * SECOND_LAYER + SECOND_LAYER + 1
+_BYTE_KEYS = np.random.PCG64(41).random_raw(STATE_SIZE)
 
 
 class Evaluator(NamedTuple):
@@ -58,6 +60,8 @@ class Evaluator(NamedTuple):
         codes: The features of the position that was evaluated last.
         work: Its piles' vectors, and then its activations.
         cache: The vectors of recent tokens.
+        recent_keys: The hashes of recent positions, if it remembers any; see `recall_value`.
+        recent_values: Their values.
     """
 
     width: int
@@ -70,6 +74,8 @@ class Evaluator(NamedTuple):
     codes: Codes
     work: Floats
     cache: TokenCache
+    recent_keys: NDArray[np.uint64] = np.zeros(0, np.uint64)
+    recent_values: Floats = np.zeros(0, np.float32)
 
 
 def weight_shapes(width: int, open_stock: bool) -> dict[str, tuple[int, ...]]:
@@ -131,13 +137,18 @@ def make_evaluator(variant: Variant, weights: Mapping[str, Floats] | None = None
     )
 
 
-def for_another_thread(evaluator: Evaluator) -> Evaluator:
-    """An evaluator that shares the weights of this one, and has working memory of its own."""
+def for_another_thread(evaluator: Evaluator, remembers: int = 0) -> Evaluator:
+    """An evaluator that shares the weights of this one, and has working memory of its own.
+
+    It `remembers` the values of that many positions, which is a power of two or 0.
+    """
     return evaluator._replace(
         notes=new_notes(),
         codes=evaluator.codes.copy(),
         work=aligned(evaluator.work),
         cache=new_token_cache(evaluator.width),
+        recent_keys=np.zeros(remembers, np.uint64),
+        recent_values=np.zeros(remembers, np.float32),
     )
 
 
@@ -182,6 +193,26 @@ def evaluate_position(evaluator: Evaluator, state: State) -> float:
     """
     value = POINT * (evaluator.par - score(state))
     return value + _correction(evaluator, state) if evaluator.width and state[STOCK_SIZE] else value
+
+
+@inlined
+def recall_value(evaluator: Evaluator, state: State) -> float:
+    """`evaluate_position` for a tree, which keeps single precision. Searches repeat positions.
+
+    The order of the columns changes how the network's sums are rounded, so it is part of the key.
+    A value that is remembered is then the very one that would be computed.
+    """
+    key, slot = np.uint64(0), 0
+    if len(evaluator.recent_keys):
+        for offset in range(STATE_SIZE):
+            key += _BYTE_KEYS[offset] * np.uint64(state[offset])
+        slot = int(np.int64(key >> np.uint64(32))) & len(evaluator.recent_keys) - 1
+        if evaluator.recent_keys[slot] == key:
+            return float(evaluator.recent_values[slot])
+    value = evaluate_position(evaluator, state)
+    if len(evaluator.recent_keys):
+        evaluator.recent_keys[slot], evaluator.recent_values[slot] = key, value
+    return value
 
 
 @kernel

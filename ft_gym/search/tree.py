@@ -44,7 +44,7 @@ from ft_gym.rules.state import (
     height,
     is_won,
 )
-from ft_gym.search.evaluator import Evaluator, evaluate_position
+from ft_gym.search.evaluator import Evaluator, recall_value
 from ft_gym.search.lines import can_be_spelled
 from ft_gym.search.move_ordering import appeal, buried_hash, crowding, outlook
 from ft_gym.search.prices import NO_PRICES, Prices, price_of
@@ -215,7 +215,7 @@ def _admit(tree: Tree, evaluator: Evaluator, parent: int, move: int) -> int:
         slot = (slot + 1) & last
     tree.seen[slot], tree.slots[node] = key, slot
     tree.parents[node], tree.moves[node] = parent, move
-    tree.values[node] = evaluate_position(evaluator, state)
+    tree.values[node] = recall_value(evaluator, state)
     tree.outlooks[node] = outlook(evaluator, state, float(tree.values[node]))
     if len(tree.prices):
         price = price_of(tree.prices, state)

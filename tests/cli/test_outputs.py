@@ -63,6 +63,8 @@ OUTPUTS = {
     "map build journal": (f"map build new.jsonl.gz {PLAY} --journal out.jsonl", ["out.jsonl"]),
     "export journal": (f"export greedy games-v0 {PLAY} --journal out.jsonl", ["out.jsonl"]),
     "export-onnx file": ("export-onnx ppo out.onnx", ["out.onnx", "out.onnx.json"]),
+    "export-js folder": ("export-js out", ["out/package.json"]),
+    "export-page folder": ("export-page out", ["out/manifest.json"]),
     "bench solver picture": (f"bench solver {MINI} --deals 1 --plot out.svg", ["out.svg"]),
     "bench solver journal": (f"bench solver {MINI} --deals 1 --journal out.jsonl", ["out.jsonl"]),
 }
@@ -76,7 +78,7 @@ IN_FOLDERS = {
     ),
 }
 INPUTS = {"train resume", "map verify files", "map build earlier"}
-SLOW_TO_REPEAT = {"export journal", "export-onnx file"}
+SLOW_TO_REPEAT = {"export journal", "export-onnx file", "export-js folder", "export-page folder"}
 
 
 def path_parameters(command, words=()):

@@ -7,7 +7,7 @@ import pytest
 
 from ft_gym import FortyThievesVectorEnv, Game, IllegalMoveError, InputError, functional
 from ft_gym.functional import States
-from ft_gym.rules.cards import card_name
+from ft_gym.rules.cards import card_name, parse_card
 from ft_gym.rules.positions import read_position
 from ft_gym.rules.state import STATE_SIZE, TABLEAU
 from tests.tables import LARGEST, LAST_DRAW, ROOMY, ROOMY_ALTERNATING, random_actions, table
@@ -179,3 +179,14 @@ def test_an_unbuilt_column_and_a_damaged_history_are_refused():
     for broken, message in ((swapped, "taller than the rules"), (damaged, "recent moves")):
         with pytest.raises(InputError, match=message):
             functional.mask(broken, "useful")
+
+
+def test_a_chance_node_on_a_hidden_stock_is_the_draw_that_really_comes():
+    states = functional.deal(range(1, 41), "mini", auto_home="safe")
+    for _ in range(6):
+        cards = [parse_card(states.position(at)["stock"][0]) for at in range(len(states))]
+        drawn = functional.draw(functional.hide(states), cards)
+        states = functional.step(states, np.zeros(40, int))
+        assert np.array_equal(np.asarray(drawn), np.asarray(functional.hide(states)))
+    with pytest.raises(InputError, match="not in the stock of state 0"):
+        functional.draw(states[:1], [parse_card("KH")])

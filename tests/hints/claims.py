@@ -4,8 +4,13 @@ import re
 
 from ft_gym import Game
 from ft_gym.rules.cards import card_words, parse_card
+from ft_gym.rules.wording import word
 
 CARD = r"the (\w+ of [a-z]+)"
+NOT_OF_THE_PLAN = {
+    *("lost", "can_wait", "rest_can_wait", "rated_lower", "as_good", "hope", "no_hope"),
+    *("card_to_come", "waiting_keeps", "leaving_keeps", "plan_builds_on_it", "plan_needs_place"),
+}
 
 
 def is_progress(move):
@@ -20,6 +25,11 @@ def pile(position, name):
     return position["waste"] if name == "w" else position["columns"][int(name)]
 
 
+def lifted(position, move):
+    source, count = re.fullmatch(r"(\w+)-(?:\d+|f)x?(\d*)", move).groups()
+    return pile(position, source)[-int(count or 1)]
+
+
 def _check_steps(option, position):
     """Each step names the card that its own move lifts, and the pile that it comes from."""
     game = Game.from_position(position, auto_home="off")
@@ -27,17 +37,25 @@ def _check_steps(option, position):
         if move == "d":
             assert step == "Draws the next card."
             return
-        source, _, count = re.fullmatch(r"(\w+)-(\d+|f)x?(\d*)", move).groups()
-        assert re.search(CARD, step)[1] == words(pile(game.position(), source)[-int(count or 1)])
+        source = move.partition("-")[0]
+        assert re.search(CARD, step)[1] == words(lifted(game.position(), move))
         assert ("the waste" if source == "w" else f"column {source}") in step
         game.play(move)
 
 
 def _check_lessons(advice, game, end):
+    facts = {fact["code"]: fact for fact in advice.facts}
+    assert bool(advice.held_back) == ("rated_lower" in facts)
     if advice.held_back:
         assert advice.held_back in game.legal_moves() and advice.held_back not in advice.plan[:1]
-        card = pile(game.position(), advice.held_back.split("-")[0])[-1]
-        assert re.search(rf"The {words(card)} [io]n [\w ]+ could go", advice.reason)
+        warning = facts["rated_lower"]
+        assert warning["chance"] <= advice.win_probability - 0.00999
+        assert warning["best"] == advice.win_probability
+        assert words(lifted(game.position(), advice.held_back)) in word([warning])
+    if advice.can_wait:  # they must still be legal after the draw
+        Game.from_position(end.position(), auto_home="off").play_line(["d", *advice.can_wait])
+    else:
+        assert not {"can_wait", "rest_can_wait"} & set(facts)
     if advice.plan[-1] != "d" or advice.lost:
         assert advice.hoped_for == []
         return
@@ -56,11 +74,12 @@ def _check_lessons(advice, game, end):
 def check_claims(option, game, lessons=False):
     before, end = game.position(), game.copy()
     end.play_line([move for move in option.plan if move != "d"])
-    after, text = end.position(), option.reason
+    after = end.position()
+    assert option.reason == word(option.facts)
     _check_steps(option, before)
     if lessons:
         _check_lessons(option, game, end)
-    text = re.sub(r"^The game is lost.*?\. |The \w+ of \w+ [io]n [\w ]+ could go.*", "", text)
+    text = word([fact for fact in option.facts if fact["code"] not in NOT_OF_THE_PLAN])
     assert ("draws" in text.lower()) == (option.plan[-1] == "d")
     assert ("wins" in text.lower()) == end.won
     if option.takes_back:

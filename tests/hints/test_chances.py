@@ -1,11 +1,14 @@
 """The chance of winning over a game, and who is to blame for its drops."""
 
+import numpy as np
 import pytest
 
 import agents
-from agents.hints import Adviser, chances, drops
+from agents.hints import Adviser, chances
+from agents.hints.drops import MAX_DROPS
 from benchmarks.hints import follow_hints
 from ft_gym import Game
+from ft_gym.rules.facts import CERTAIN
 
 OPENING = "8-9 2-9 7-4 d d d d d w-f 2-f 2-1 8-2 8-f 0-f d d"
 
@@ -49,14 +52,41 @@ def test_the_cards_not_yet_drawn_change_nothing():
     assert chances(games[0]) == chances(games[1])
 
 
-def test_a_thinned_game_still_pins_its_drop_on_one_move(monkeypatch):
+def greedy_game(deal):
+    game, greedy = Game(deal), agents.load("greedy")
+    while move := greedy.move(game):
+        game.play(move)
+    return game
+
+
+def test_a_mistake_names_both_moves_with_their_chances():
     game = Game(14)
     game.play_line(f"{OPENING} d")
-    whole = chances(game)
-    monkeypatch.setattr(drops, "MAX_POINTS", 4)
-    thinned = chances(game)
-    assert len(thinned.points) < len(whole.points)
-    assert thinned.drops[0] == whole.drops[0]
+    mistake = chances(game).drops[0]
+    assert mistake.reason.startswith(f"You drew a card ({mistake.after:.0%}). Moving the Ace of ")
+    assert f"kept {mistake.before:.0%}." in mistake.reason
+
+
+def test_a_move_that_is_missed_again_and_again_is_one_entry():
+    missed = [drop.facts[0].get("better") for drop in chances(greedy_game(10)).drops]
+    cards = [move["card"] for move in missed if move]
+    assert cards and len(set(cards)) == len(cards)
+
+
+def test_bad_luck_never_crowds_out_a_mistake():
+    crowded = 0
+    for game in map(greedy_game, range(1, 13)):
+        drops, ratings = chances(game).drops, Adviser().ratings(game).positions
+        luck = np.where(ratings["blind"], ratings["chosen"] - ratings["after"], 0) / CERTAIN
+        for mistake in (drop for drop in drops if drop.cause == "move"):
+            larger = sum(
+                drop.before - drop.after > mistake.before - mistake.after for drop in drops
+            )
+            unlisted = (luck > mistake.before - mistake.after).sum() - sum(
+                drop.cause == "luck" for drop in drops
+            )
+            crowded += unlisted > 0 and larger + unlisted >= MAX_DROPS  # by size it had no place
+    assert crowded
 
 
 @pytest.mark.parametrize(("variant", "agent"), [("mini", "greedy"), ("ranks=7", "planner")])

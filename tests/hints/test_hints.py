@@ -2,16 +2,17 @@ import dataclasses
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
-from agents.hints.circles import without_loops
 
 import agents
 from agents.hints import Adviser, Hint
 from agents.players.registry import FAIR_AGENTS
-from benchmarks.hints import CircleError, calibration_plot, follow_hints, measure
+from benchmarks.hints import CircleError, follow_hints, measure
 from ft_gym import Game, InputError
 from ft_gym.rules.notation import move_name, parse_move
 from ft_gym.rules.variants import CAPACITIES, VARIANTS
+from ft_gym.search.loops import cut_loops, new_loop_cutter
 from tests.hints.claims import check_claims, is_progress
 from tests.slow_position import slow_position
 from tests.tiny import layout, midgame
@@ -88,8 +89,9 @@ def test_the_circle_check_notices_a_circle():
 
 def test_loops_are_cut_even_when_they_rename_columns():
     state = Game.from_position(layout(["2C 5H", "6S", "", ""], "3D")).state
-    line = [parse_move(move) for move in ("0-2", "2-3", "w-2", "d")]
-    assert [move_name(move) for move in without_loops(state, line)] == ["0-2", "w-3"]
+    line = np.array([*map(parse_move, ("0-2", "2-3", "w-2", "d")), 0], np.int16)
+    cut_loops(new_loop_cutter(len(line)), state, line)
+    assert [move_name(move) for move in line[: line.argmin()]] == ["0-2", "w-3"]
 
 
 @pytest.mark.parametrize("agent", FAIR_AGENTS)
@@ -187,9 +189,10 @@ def test_the_command(cli):
     assert code == 2 and "more than two copies of 5H" in stderr
 
 
-def test_the_benchmark_reports_calibration():
-    row = measure("planner", [Game(deal, "mini") for deal in range(1, 31)], by_move=False, strays=2)
-    assert len(row["groups"]) == 10 and row["calibration_error"] < 0.25
-    assert row["below_an_alternative"] == row["strays_underrated"] == 0
+def test_the_benchmark_finds_that_hints_say_what_the_planner_thinks():
+    row = measure("planner", [Game(deal, "mini") for deal in range(20001, 20031)], strays=2)
+    assert row["warnings"] > 10 and row["waits"] > 10 and row["alternatives"] > 500
+    faults = ["idle_warnings", "silent_waits", "above_the_hint", "other_games", "strays_underrated"]
+    assert {key: row[key] for key in faults} == dict.fromkeys(faults, 0)
+    assert row["misrated"] < 0.02 * row["alternatives"]
     assert row["strays"] > row["strays_taken_back"] > 0
-    assert "<svg" in calibration_plot(row)

@@ -1,46 +1,52 @@
-"""How a hint ranks its plans, and the chances that it gives them."""
-
-import math
+"""The move, the hint, its alternatives and `rate` are views of one search."""
 
 import pytest
-from agents.players.budgets import PRESETS
-from agents.players.close_calls import settle_close_call
-from agents.players.planning import plan_turn
-from agents.players.rating import Rating, chances_by_value
 
-from agents.players.registry import resolve
-from agents.players.searching import SearchingPlayer
-from ft_gym import Game
-from ft_gym.rules.notation import move_name
-from ft_gym.rules.state import STOCK_SIZE, hide_stock
-from ft_gym.search.evaluator import make_evaluator
+import agents
+from agents.hints import Adviser
+from agents.planner.budgets import PRESETS, planner_budget
+from benchmarks.hints import follow_hints
+from ft_gym import Game, InputError
 
 
-def test_the_value_ranks_the_plans_and_the_best_keeps_its_chance():
-    ratings = [Rating(0.9, 1.0), Rating(0.5, 1.0 + math.log(3)), Rating(0.6, -50.0)]
-    second, best, hopeless = chances_by_value(ratings)
-    assert (best, second) == pytest.approx((0.5, 0.25))
-    assert 0 < hopeless < 0.001  # only a proof gives 0
+@pytest.mark.parametrize("name", ["planner", "planner@300"])
+def test_the_move_the_hint_and_the_ratings_agree(name):
+    agent, game, compared = agents.load(name), Game(20002), 0
+    for number, (advice, *_) in enumerate(follow_hints(Adviser(name), game, by_move=True)):
+        assert agent.move(game) == advice.move
+        if advice.move and not number % 4:
+            rated = agent.rate(game)
+            assert next(iter(rated.items())) == (advice.move, advice.win_probability)
+            for other in (other for other in advice.alternatives if other.move in rated):
+                assert rated[other.move] == other.win_probability
+                compared += 1
+    assert compared > 10
 
 
-def disagreements(hints_by_value):
-    """In how many turns of some games the hint is not the plan that the planner would play."""
-    count = 0
-    rules = Game(20001).rules
-    evaluator = make_evaluator(rules.variant, resolve("planner").weights_for(rules).arrays)
-    budget = PRESETS["fast"]._replace(hints_by_value=hints_by_value)
-    player = SearchingPlayer(evaluator, budget)
-    tree, evaluator, race, _ = player.workspace
-    for game in map(Game, range(20001, 20013)):
-        while game.state[STOCK_SIZE] > 2:
-            hide_stock(state := game.state.copy())
-            hinted = player.plans(rules, state, 4)[0].moves
-            plan_turn(tree, evaluator, state, budget)
-            played = player._line(state, settle_close_call(tree, evaluator, budget, race), True)
-            count += hinted != played
-            game.play_line([move_name(move) for move in played])
-    return count
+def test_a_move_is_rated_as_the_position_after_it_is():
+    planner, game, lower = agents.load("planner"), Game(8), 0
+    for advice, *_ in follow_hints(Adviser(), game, by_move=True):
+        if 50 <= len(game.line) < 65:
+            for move, chance in planner.rate(game).items():
+                if move not in ("d", advice.move):
+                    (after := game.copy()).play(move)
+                    later = agents.hint(after, recent=[]).win_probability
+                    assert chance == min(later, advice.win_probability)
+                    lower += chance < advice.win_probability
+    assert lower > 3
 
 
-def test_hints_by_value_are_closer_to_the_planners_own_play():
-    assert disagreements(True) < disagreements(False)
+def test_only_a_planner_rates_and_only_a_game():
+    with pytest.raises(InputError, match="greedy states no chances"):
+        agents.load("greedy").rate(Game(1))
+    with pytest.raises(InputError, match="takes a Game"):
+        agents.load("planner").rate({})
+
+
+def test_every_budget_waits_and_looks_past_the_draw_and_more_is_never_less():
+    budgets = [planner_budget(str(positions)) for positions in (10, 250, 1000, 5000, 100_000)]
+    assert all(budget.waits and budget.candidates > 1 for budget in budgets)
+    for numbers in zip(*budgets, strict=True):
+        assert list(numbers) == sorted(numbers)
+    for preset in PRESETS.values():
+        assert planner_budget(str(preset.positions)) == preset

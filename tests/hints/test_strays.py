@@ -5,11 +5,10 @@ import random
 import pytest
 
 import agents
-from agents.hints import Adviser, following
-from agents.players.protocol import Plan
+from agents.hints import Adviser
+from agents.planner.plans import LONGEST_STRETCH
 from benchmarks.hints import follow_hints
 from ft_gym import Game
-from ft_gym.rules.notation import parse_move
 from tests.hints.claims import is_progress
 from tests.tiny import layout, midgame
 
@@ -55,18 +54,17 @@ def test_a_card_that_wastes_the_empty_column_is_taken_back():
     assert agents.hint(game, "lookahead", recent=["4-8", "8-4"]).plan == plan
 
 
-@pytest.mark.parametrize(("chance", "expected"), [(0.4, "3-4 d"), (0.5, "3-4 d"), (0.6, "d")])
-def test_the_rest_of_a_plan_gives_way_only_to_one_that_is_rated_higher(
-    monkeypatch, chance, expected
-):
-    def plan(line, chance):
-        return Plan([parse_move(move) for move in line.split()], chance)
-
-    answers = iter([[plan("0-9x2 3-8 3-4 d", 0.5)], [plan("d", chance)]])
-    monkeypatch.setattr(following, "plans_of", lambda *_: next(answers))
-    game = queen_beside_an_empty_column()
-    game.play_line("0-9x2 3-8")
-    assert agents.hint(game, recent=["0-9x2", "3-8"]).plan == expected.split()
+@pytest.mark.parametrize("agent", ["lookahead", "planner"])
+def test_a_caller_who_follows_a_plan_is_given_the_rest_of_it(agent):
+    followed = 0
+    for game in map(Game, range(20001, 20004)):
+        plan = []
+        for advice, _, recent in follow_hints(Adviser(agent), game, by_move=True):
+            if recent:
+                assert advice.plan == plan[1:]
+                followed += 1
+            plan = advice.plan
+    assert followed > 20
 
 
 def test_taking_back_may_wait_for_the_draw_and_costs_nothing():
@@ -87,12 +85,14 @@ def test_the_hint_after_a_stray_is_the_fresh_one(agent):
         for move in game.legal_moves():
             if not is_progress(move) and move != advice.move:
                 (strayed := game.copy()).play(move)
-                assert agents.hint(strayed, agent, [move]).plan == agents.hint(strayed, agent).plan
+                assert (
+                    agents.hint(strayed, agent, [move]).plan == agents.hint(strayed, agent, []).plan
+                )
                 strays += 1
     assert strays > 20
 
 
-@pytest.mark.parametrize("shuffles", [2, 5, 3 * following.MAX_REPLANS])
+@pytest.mark.parametrize("shuffles", [2, 5, LONGEST_STRETCH + 2])
 @pytest.mark.parametrize("agent", ["random", "greedy", "lookahead", "planner"])
 def test_no_follower_circles_however_long_it_has_strayed(agent, shuffles):
     adviser, chooser, followed = Adviser(agent), random.Random(shuffles), 0
@@ -104,19 +104,6 @@ def test_no_follower_circles_however_long_it_has_strayed(agent, shuffles):
                 break
             followed += 1
     assert followed > 5
-
-
-def test_a_long_history_is_planned_for_only_so_many_times(monkeypatch):
-    calls, plans_of = [], following.plans_of
-    monkeypatch.setattr(following, "plans_of", lambda *given: calls.append(1) or plans_of(*given))
-    games = map(with_an_empty_column, range(20001, 20013))
-    game = next(
-        game for game in games if len(shuffle_about(game.copy(), random.Random(0), 200)) == 200
-    )
-    recent = shuffle_about(game, random.Random(0), 200)
-    calls.clear()
-    assert agents.hint(game, recent=recent).status == "playing"
-    assert len(calls) == following.MAX_REPLANS + 1
 
 
 def test_an_agent_that_does_not_search_avoids_where_the_caller_has_been():

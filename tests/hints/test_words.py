@@ -1,34 +1,44 @@
 """What a hint says: what its plan does, why a tempting move waits, and what to hope for."""
 
+import numpy as np
 import pytest
 
 import agents
-from agents.hints import Adviser
-from agents.hints.advice import word_hint
-from agents.players.protocol import Plan
+from agents.hints import Adviser, Hint
+from agents.hints.desk import desk
+from agents.hints.hinting import say_hint
+from agents.hints.lessons import tempting_move
 from benchmarks.hints import follow_hints
 from ft_gym import Game
+from ft_gym.rules.facts import CERTAIN, take
 from ft_gym.rules.notation import parse_move
+from ft_gym.rules.wording import word
 from tests.hints.claims import check_claims
 from tests.tiny import layout
 
 OTHERS_HOME = "6C 6C 6S 6S 6D 6D"
 
 
-def worded(position, line):
-    plan = Plan([parse_move(move) for move in line.split()])
-    return word_hint(Game.from_position(position).state, [plan], [], lost=False)
+def worded(position, line, tempting_chance=0.3):
+    """The hint for a plan that is rated at 50%. Moves after its draw are those that wait."""
+    state, (notes, options, *_) = Game.from_position(position).state, desk()
+    moves = [*map(parse_move, line.split()), 0]
+    options.plans[0, : len(moves)], options.chances[0] = moves, CERTAIN // 2
+    options.summary[0] = 1, 0, 0
+    tempting, chance = tempting_move(notes, state, options.plans[0]), tempting_chance * CERTAIN
+    say_hint(notes, options, state, np.zeros(0, np.int16), tempting, round(chance))
+    return Hint.from_sheet(take(notes.sheet), "planner", None)
 
 
-@pytest.mark.parametrize("variant", ["mini", "ranks=6,columns=5,depth=3,build=alternating"])
+@pytest.mark.parametrize("variant", ["mini", "streets"])
 def test_every_lesson_of_some_games_is_true(variant):
-    held = 0
-    for game in (Game(deal, variant) for deal in range(20001, 20004)):
+    held = waited = 0
+    for game in (Game(deal, variant) for deal in range(20001, 20006)):
         for advice, *_ in follow_hints(Adviser(), game, by_move=False):
             if advice.move:
                 check_claims(advice, game, lessons=True)
-                held += bool(advice.held_back)
-    assert held
+                held, waited = held + bool(advice.held_back), waited + bool(advice.can_wait)
+    assert held and waited
 
 
 @pytest.mark.parametrize(
@@ -38,35 +48,51 @@ def test_every_lesson_of_some_games_is_true(variant):
             layout(["6C 3H", "6S", "6S", "6D"], "3H 2H 5H", "2H"),
             "d",
             "0-f",
-            "The 3 of hearts in column 0 could go home, but then the 2 of hearts could no longer "
-            "be built on it, and its twin, which is in the waste, would have to wait for the other "
-            "foundation.",
-        ),
-        (
-            layout(["6C 3H", "6S 3H", "6S", "6D"], "", "2H"),
-            "1-f d",
-            "0-f",
-            "could go home, but the plan gives the only place there to its twin.",
+            "The 3 of hearts in column 0 could go home, but that is rated at 30%, against 50%. "
+            "Leaving it keeps that foundation open for its twin.",
         ),
         (
             layout(["AC 6H", "6S", "6S", "6D"], "5H"),
             "d",
             "w-0",
-            "The 5 of hearts on the waste could go onto the 6 of hearts in column 0, but it would "
-            "bury the Ace of clubs deeper.",
+            "The 5 of hearts on the waste could go onto the 6 of hearts in column 0, but that is "
+            "rated at 30%, against 50%. Leaving it keeps the 6 of hearts free in case another copy",
         ),
         (
             layout(["", "6S", "6S", "6D"], "4H"),
             "d",
             "w-0",
-            "could go into column 0, but an empty column is worth keeping",
+            "Leaving it keeps column 0 empty for whatever is drawn.",
         ),
     ],
 )
-def test_a_tempting_move_is_named_with_what_it_would_cost(position, line, move, reason):
+def test_a_tempting_move_is_warned_against_only_if_it_is_rated_lower(position, line, move, reason):
     advice = worded(position, line)
-    assert advice["held_back"] == move
-    assert reason in advice["reason"]
+    assert advice.held_back == move and reason in advice.reason
+    assert worded(position, line, 0.49).held_back == move
+    advice = worded(position, line, 0.491)
+    assert advice.held_back is None and "would do about as well" in advice.reason
+
+
+def test_a_draw_names_the_move_that_waits_and_what_waiting_keeps_open():
+    advice = agents.hint(Game(1))
+    assert advice.plan == ["d"] and advice.can_wait
+    assert "the 10 of hearts" in advice.reason and "would free the Ace" in advice.reason
+    assert "still be there after the draw. Waiting keeps" in advice.reason
+
+
+@pytest.mark.parametrize(("first_column", "move"), [("2C AS", "0-f"), ("5H", "0-1")])
+def test_a_move_that_can_never_cost_anything_is_advised_at_once(first_column, move):
+    position = layout([first_column, "6C 6H", "6S 3D", "6D 2D"], "3C")
+    assert agents.hint(position).move == move
+
+
+def test_facts_can_be_translated_and_their_columns_counted_from_one():
+    step = worded(layout(["5H", "6H", "6S", "6D"], "3C"), "0-1 d").facts[0]
+    assert (step["code"], step["move"]["card"]) == ("step_empties", "5H")
+    assert word([step], first_column=1).endswith("in column 2, which empties column 1.")
+    dutch = {"step_empties": "Maakt {source:pile} leeg.", "column": "kolom {number}"}
+    assert word([step], dutch, 1) == "Maakt kolom 1 leeg."
 
 
 def test_a_draw_names_the_cards_to_hope_for_with_their_odds():

@@ -4,9 +4,17 @@ import math
 
 import numpy as np
 import pytest
-from agents.players.close_calls import kind_of, new_race, pick_candidates, settle_close_call
-from agents.players.planning import SearchBudget, chance_after_card, plan_turn, stakes
 
+from agents.planner.budgets import SearchBudget
+from agents.planner.race import (
+    CLOSE_CALL,
+    kind_of,
+    new_race,
+    pick_candidates,
+    rate_position,
+    run_race,
+)
+from agents.planner.turns import plan_turn, stakes, value_after_card
 from agents.players.registry import resolve
 from ft_gym import Game
 from ft_gym.rules.cards import CARD_CODES
@@ -17,9 +25,7 @@ from ft_gym.search.evaluator import make_evaluator
 from ft_gym.search.tree import NODES, new_tree
 
 RULES = make_rules("forty-thieves", auto_home="safe")
-FAST = SearchBudget(
-    200, 3.0, 2000, candidates=6, reply=8, close_call=0.18, one_of_a_kind=True, patience=0.04
-)
+FAST = SearchBudget(200, 3.0, 2000, candidates=6, reply=8, patience=0.04)
 
 
 @pytest.fixture(scope="module")
@@ -42,14 +48,14 @@ def open_turns(evaluator, deals):
 
 def candidates(tree, budget):
     nodes = np.empty(budget.candidates, np.int64)
-    return nodes[: pick_candidates(tree, budget, nodes)].tolist()
+    return nodes[: pick_candidates(tree, nodes)].tolist()
 
 
 def expected_chance(evaluator, state, budget):
     """The mean over every card and every sample, with no race."""
     replies, unseen = new_tree(budget.reply), state[UNSEEN : UNSEEN + CARD_CODES]
     chances = [
-        chance_after_card(replies, evaluator, state.copy(), budget, card, sample)
+        value_after_card(replies, evaluator, state.copy(), budget, card, sample)
         for card in np.repeat(np.arange(CARD_CODES), unseen).tolist()
         for sample in range(budget.samples)
     ]
@@ -59,16 +65,16 @@ def expected_chance(evaluator, state, budget):
 def test_the_candidates_are_the_best_close_node_of_each_kind(evaluator):
     passed_over = 0
     for tree, best in open_turns(evaluator, range(20001, 20005)):
-        by_kind = {}
-        for node in np.argsort(-tree.values[: tree.counts[NODES]], kind="stable").tolist():
-            if tree.values[node] >= float(tree.values[best]) - FAST.close_call:
+        by_kind, values = {}, tree.values[: tree.counts[NODES]]
+        for node in np.argsort(-values, kind="stable").tolist():
+            if tree.values[node] >= float(tree.values[best]) - CLOSE_CALL:
                 by_kind.setdefault(kind_of(tree, node), tree.values[node])
         wanted = list(dict.fromkeys(by_kind.values()))[: FAST.candidates]
         found = candidates(tree, FAST)
         assert len({kind_of(tree, node) for node in found}) == len(found)
         if len(set(by_kind.values())) == len(by_kind):
             assert tree.values[found].tolist() == wanted
-        passed_over += found != candidates(tree, FAST._replace(one_of_a_kind=False))
+        passed_over += tree.values[found[-1]] < np.unique(values)[-len(found)]
     assert passed_over > 5
 
 
@@ -79,8 +85,10 @@ def test_with_endless_patience_the_best_mean_over_all_cards_wins(evaluator, draw
     for tree, best in open_turns(evaluator, range(20001, 20004)):
         nodes = candidates(tree, budget)
         means = {node: expected_chance(evaluator, tree.states[node], budget) for node in nodes}
-        chosen = settle_close_call(tree, evaluator, budget, race)
+        chosen = run_race(tree, evaluator, budget, race)
         assert means[chosen] == pytest.approx(max(means.values()), abs=1e-9)
+        rating = rate_position(evaluator, budget, race, tree.states[chosen])
+        assert rating == pytest.approx(means[chosen], abs=1e-9)
         overruled += chosen != best
     assert overruled
 
@@ -90,7 +98,7 @@ def test_the_race_seldom_drops_the_winner_unless_it_has_no_patience(evaluator):
     choices = np.array(
         [
             [
-                settle_close_call(tree, evaluator, FAST._replace(patience=patience), race)
+                run_race(tree, evaluator, FAST._replace(patience=patience), race)
                 for patience in (math.inf, FAST.patience, 0.0)
             ]
             for tree, _ in open_turns(evaluator, range(20001, 20021))

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from agents.players.budgets import planner_budget
-from agents.players.close_calls import drop_repeats, new_race, pick_candidates
-from agents.players.planning import LINE_SIZE, plan_turn
-from agents.players.waiting import moves_before_draw
 
 from agents.hints import chances, hint
+from agents.planner.budgets import planner_budget
+from agents.planner.race import drop_repeats, new_race, pick_candidates
+from agents.planner.turns import LINE_SIZE, plan_turn
+from agents.planner.waiting import moves_before_draw
 from agents.players.playing import play_deals
 from agents.players.registry import resolve
 from agents.players.searching import SearchingPlayer
@@ -88,7 +88,7 @@ def test_no_move_is_made_before_a_draw_unless_the_waste_gains_by_it(evaluator):
 def test_candidates_that_draw_from_one_position_race_as_one(evaluator):
     race, dropped = new_race(BUDGET), 0
     for game, tree, _ in turns(evaluator, range(20001, 20005)):
-        count = pick_candidates(tree, BUDGET, race.nodes)
+        count = pick_candidates(tree, race.nodes)
         first = {}
         for node in race.nodes[:count].tolist():
             first.setdefault(position_hash(after(game, parts(tree, node)[0]).state), node)
@@ -108,8 +108,7 @@ def test_waiting_wins_more_games(evaluator):
 def test_a_hint_waits_too_and_following_it_is_no_mistake():
     game, waited = Game(20003), set()
     while (advice := hint(game)).move:
-        same = [other.win_probability == advice.win_probability for other in advice.alternatives]
-        if advice.plan == ["d"] and any(same):
+        if advice.plan == ["d"] and advice.can_wait:
             waited.add(len(game.line))
         game.play_line(advice.plan)
     assert len(waited) > 5

@@ -6,7 +6,9 @@ from itertools import combinations
 import pytest
 from playwright.sync_api import expect
 
+import agents
 from ft_gym import Game
+from ft_gym.rules.wording import word
 from tests.server.games import (
     CHANCES,
     REVIEW,
@@ -65,9 +67,9 @@ def test_a_hint_says_when_it_takes_a_move_back_and_when_the_game_is_lost(visit):
     change_answers(player, "hint", takes_back=True, move="7-3")
     player.press("h")
     expect(player["#advice h2"]).to_have_text(re.compile("^Take that back: .* to column 4$"))
-    change_answers(player, "hint", lost=True, reason="No order of the stock wins.")
+    change_answers(player, "hint", lost=True, facts=[{"code": "lost"}])
     player.press("h")
-    expect(player["#advice"]).to_contain_text("This game is lostNo order of the stock wins.")
+    expect(player["#advice"]).to_contain_text("This game is lostThe game is lost: no way of")
     expect(player[".chance"]).to_have_count(0)
 
 
@@ -86,16 +88,17 @@ def test_a_hint_gives_no_chance_once_the_solver_has_proved_the_game_lost(visit):
 
 def test_watch_explains_the_move_that_comes_next(visit):
     player = visit(stored=saved(Game(2, auto_home="aces-twos")))
-    steps = ["Uncovers an Ace in column 1.", "Goes home by itself.", "Draws for a third reason."]
-    change_answers(player, "hint", move="1-0", plan=["1-0", "1-f", "d"], steps=steps)
+    home = {"code": "step", "move": {"code": "home", "card": "AS", "source": 1}}
+    steps = [home, {"code": "wins"}, {"code": "must_draw"}]
+    change_answers(player, "hint", move="1-0", plan=["1-0", "1-f", "d"], step_facts=steps)
     player.press("w")
     expect(player["#advice h2"]).to_have_text(re.compile("^Next: .* from column 2 to column 1$"))
-    expect(player["#advice > p"].first).to_have_text("Uncovers an Ace in column 2.")
+    expect(player["#advice > p"].first).to_have_text("Moves the Ace of spades home from column 2.")
     expect(player[".hint-from"]).to_have_attribute("data-pile", "1")
     expect(player["#move-count"]).to_have_text("0")
     player.button("Step")
     expect(player["#advice h2"]).to_have_text("Next: Draw a card")
-    expect(player["#advice > p"].first).to_have_text(steps[2])
+    expect(player["#advice > p"].first).to_contain_text("as nothing else can move")
     expect(player["#move-count"]).to_have_text("1")
 
 
@@ -127,19 +130,14 @@ def test_watch_offers_only_agents_that_can_play_the_game(visit, api):
     assert not re.search("weights|doubling|linear|ranks=", player["#advice"].inner_text())
 
 
-def test_the_servers_prose_is_put_in_the_players_terms(visit):
-    translate = "async (text) => (await import('/static/page/basics/words.js')).forPlayers(text)"
-    page = visit().page
-    for text, expected in [
-        ("empties column 0", "Empties column 1."),
-        ("Empties columns 3, 4 and 9.", "Empties columns 4, 5 and 10."),
-        ("Frees the 5 of hearts in column 4", "Frees the 5 of hearts in column 5."),
-        (
-            "w-3 is illegal: TD cannot go on AS.",
-            "The 10 of diamonds cannot go on the Ace of spades.",
-        ),
-    ]:
-        assert page.evaluate(translate, text) == expected
+def test_the_page_words_facts_as_python_does_but_counts_columns_from_one(visit):
+    translate = "async (facts) => (await import('/static/page/game/facts.js')).inWords(facts)"
+    game, facts = Game(20002), []
+    while (advice := agents.hint(game)).move:
+        facts += advice.facts + advice.step_facts
+        game.play_line(advice.plan)
+    assert len({fact["code"] for fact in facts}) > 12
+    assert visit().page.evaluate(translate, facts) == word(facts, first_column=1)
 
 
 def test_a_chosen_agent_steps_plays_and_pauses(visit, api):
@@ -314,7 +312,7 @@ def test_the_review_tells_a_mistake_from_bad_luck_with_no_proof(visit, solver):
     player.button("Go back to this move")
     expect(player["#move-count"]).to_have_text("2")
     expect(player[".hint-from"]).to_have_attribute("data-pile", "7")
-    expect(player["#advice"]).to_contain_text("You played: Draw a card.")
+    expect(player["#advice"]).to_contain_text("You drew a card (45%). Moving the 5 of hearts")
     expect(player[".proved-lost"]).to_have_count(0)
     player.button("Play it")
     assert player.stored("game")["line"] == ["d", "d", "7-3", "d"]
@@ -405,7 +403,7 @@ def test_the_rules_open_and_keys_rest_while_they_do(visit):
 
 def test_the_api_docs_need_no_other_site_and_their_examples_run(visit):
     reader = visit("/docs")
-    expect(reader[".route"]).to_have_count(9)
+    expect(reader[".route"]).to_have_count(10)
     reader["#solve select"].select_option(index=1)
     for route in reader[".route"].all():
         route.get_by_role("button", name="Send").click()
