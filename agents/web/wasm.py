@@ -9,7 +9,7 @@ double. The module is an object file that needs no linker: its constants lie at 
 memory, and it imports that memory, its stack pointer and a few functions of mathematics.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numba
@@ -29,6 +29,29 @@ SETTINGS = {
 
 _TRIPLE = "wasm32-unknown-unknown"
 _FEATURES = "+simd128,+bulk-memory,+nontrapping-fptoint,+sign-ext"
+# Numba passes tuples as huge structures. The usual pipeline is quick only once they are taken apart.
+_FIRST_PASSES = ("sroa", "instruction_combine", "simplify_cfg")
+# Each kernel brings its own copy of the tables that it reads.
+_LAST_PASSES = (
+    "dead_arg_elimination",
+    "global_opt",
+    "constant_merge",
+    "global_dead_code_eliminate",
+)
+# The optimiser turns a search for the first zero byte into this call.
+_C_LIBRARY = """
+define i32 @strlen(ptr %text) {
+  br label %next
+next:
+  %length = phi i32 [0, %0], [%longer, %next]
+  %longer = add i32 %length, 1
+  %at = getelementptr i8, ptr %text, i32 %length
+  %byte = load i8, ptr %at
+  %ends = icmp eq i8 %byte, 0
+  br i1 %ends, label %done, label %next
+done:
+  ret i32 %length
+}"""
 _SLOT_BYTES, _HEADER_BYTES, _CUSTOM_SECTION = 8, 8, 0
 
 
@@ -73,19 +96,29 @@ def _without_custom_sections(wasm: bytes) -> bytes:
     return b"".join(kept)
 
 
+def _optimise(module: Any, machine: Any, names: Sequence[str] = ()) -> None:
+    """Run these passes on a module, or with none the usual pipeline."""
+    options = llvm.create_pipeline_tuning_options(speed_level=3)
+    builder = llvm.create_pass_builder(machine, options)
+    passes = llvm.create_new_module_pass_manager() if names else builder.getModulePassManager()
+    for name in names:
+        getattr(passes, f"add_{name}_pass")()
+    passes.run(module, builder)
+
+
 def compile_wasm(entries: Mapping[Any, tuple[Any, ...]]) -> bytes:
     """A module that exports some kernels by their names. `entries` has arguments for each."""
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     machine = llvm.Target.from_triple(_TRIPLE).create_target_machine(
-        features=_FEATURES, opt=3, reloc="static", codemodel="default"
+        features=_FEATURES, opt=2, reloc="static", codemodel="default"
     )
 
     def retargeted(module: Any) -> Any:
         module.triple, module.data_layout = _TRIPLE, str(machine.target_data)
         return module
 
-    whole, linked = retargeted(llvm.parse_assembly("")), set()
+    whole, linked = retargeted(llvm.parse_assembly(_C_LIBRARY)), set()
 
     def link(compiled: Any) -> None:
         if compiled.fndesc.mangled_name in linked:
@@ -97,7 +130,11 @@ def compile_wasm(entries: Mapping[Any, tuple[Any, ...]]) -> bytes:
             code.get_function(symbol).name = callee.fndesc.mangled_name
         # The linker drops a function that nothing has asked for yet.
         code.get_function(compiled.fndesc.mangled_name).linkage = "weak_odr"
-        whole.link_in(retargeted(code))
+        _optimise(retargeted(code), machine, _FIRST_PASSES)
+        _optimise(
+            code, machine
+        )  # alone, as functions that took in their callees would be too large
+        whole.link_in(code)
         for callee in callees.values():
             link(callee)
 
@@ -110,8 +147,5 @@ def compile_wasm(entries: Mapping[Any, tuple[Any, ...]]) -> bytes:
     for value in (*whole.functions, *whole.global_variables):
         if not (value.is_declaration or value.name.startswith("entry.")):
             value.linkage = "internal"
-    options = llvm.create_pipeline_tuning_options(speed_level=2)
-    options.loop_unrolling = False
-    builder = llvm.create_pass_builder(machine, options)
-    builder.getModulePassManager().run(whole, builder)
+    _optimise(whole, machine, _LAST_PASSES)
     return _without_custom_sections(machine.emit_object(whole))

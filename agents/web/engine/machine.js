@@ -5,7 +5,7 @@ import { DATA, FILES } from "./data.js";
 
 const [PAGE_BYTES, STACK_BYTES, ALIGNMENT, MOST_SLOTS] = [1 << 16, 1 << 20, 64, 2048];
 const NODE_FILES = "node:fs/promises";
-const MATHEMATICS = { exp: Math.exp, log: Math.log, log2: Math.log2, log2f: Math.log2 };
+const MATHEMATICS = { exp: Math.exp, log: Math.log, log2: Math.log2, log2f: Math.log2, pow: Math.pow };
 
 /** @param {string} name */
 async function read(name) {
