@@ -28,7 +28,7 @@ export default [
   { ignores: [".venv", "build", "runs", ...UNTYPED] },
   js.configs.recommended,
   {
-    files: ["agents/**/*.js"],
+    files: ["{agents,benchmarks,examples}/**/*.js"],
     languageOptions: { globals: globals.browser },
     plugins: { page: { rules: { "ts-check": tsCheck } } },
     rules: { "page/ts-check": "error", eqeqeq: "error", "no-var": "error", "prefer-const": "error" },

@@ -187,11 +187,11 @@ def measure(
     for game in games:
         turns = [(game.copy(), asked) for asked in follow_hints(adviser, game, True)]
         cpu_seconds += [asked.cpu_seconds for _, asked in turns]
-        counts += _strays(adviser, turns[:-1], strays, random.Random(game.deal))
         if audit:
             for position, asked in turns[:-1]:
                 counts += _audit(adviser, position, asked.advice)
             counts["other_games"] += _own_line(agent, game) != list(game.line)
+        counts += _strays(adviser, turns[:-1], strays, random.Random(game.deal))  # plays them on
     wins = sum(game.won for game in games)
     row: dict[str, Any] = {
         "agent": agent,

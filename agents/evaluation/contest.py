@@ -200,6 +200,7 @@ def make_contest(
     forfeits = choose("on_illegal", on_illegal, ("raise", "forfeit")) == "forfeit"
     asked = [] if agents is None else _resolved(agents)
     rules = _rules_for([one.spec for one in asked], variant, capacity, auto_home)
+    source: object
     if found := load_starts(starts, rules):
         numbers, source = list(range(1, len(found.known) + 1)), starts
     else:

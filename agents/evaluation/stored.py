@@ -132,9 +132,18 @@ def _entrants(text: str | bytes, source: str) -> list[StoredEntrant]:
                 raise ValueError
             spec = AgentSpec(row.agent, SAVED, None, row.fingerprint, default_rules=rules)
             spec = replace(spec, sees_stock=row.sees_stock, teacher=row.teacher)
-            known = dict(zip(deals[: len(home)], home, strict=True)), row.model_dump()
-            origin = source, report.release, report.starts, groups.get(row.agent)
-            found.append(StoredEntrant(spec, rules, None, None, False, *known, *origin))
+            found.append(
+                StoredEntrant(
+                    spec,
+                    rules,
+                    home=dict(zip(deals[: len(home)], home, strict=True)),
+                    row=row.model_dump(),
+                    source=source,
+                    release=report.release,
+                    starts_digest=report.starts,
+                    group=groups.get(row.agent),
+                )
+            )
     except (KeyError, ValueError):
         raise InputError(
             f"{source} is damaged, or is no report.json that this release reads."

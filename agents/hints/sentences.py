@@ -55,11 +55,15 @@ COULD_BUILD = fact("could_build", "{card:card} {source:in} could go onto {base:c
 COULD_FILL = fact("could_fill", "{card:card} {source:in} could go into the empty {target:pile}")
 WOULD_FREE = fact("would_free", "moving {move:part} would free {card:card}")
 WOULD_EMPTY = fact("would_empty", "moving {move:part} would empty {source:pile}")
-WOULD_START = fact("would_start", "moving {move:part} would start a line that {gains:and}")
+WOULD_START = fact(
+    "would_start", "moving {move:part} would begin a series of moves that {gains:and}"
+)
 CAN_WAIT = fact(
     "can_wait", "{option:part}, but that can wait: the move will still be there after the draw."
 )
-REST_CAN_WAIT = fact("rest_can_wait", "A line that {gains:and} can wait until after that draw.")
+REST_CAN_WAIT = fact(
+    "rest_can_wait", "Another series of moves, which {gains:and}, can wait until after that draw."
+)
 RATED_LOWER = fact(
     "rated_lower", "{option:part}, but that is rated at {chance:percent}, against {best:percent}."
 )
@@ -69,12 +73,12 @@ LEAVING_KEEPS = fact("leaving_keeps", "Leaving it keeps {what:part}.")
 PLAN_BUILDS_ON_IT = fact("plan_builds_on_it", "The plan builds {card:card} on it.")
 PLAN_NEEDS_PLACE = fact("plan_needs_place", "The plan needs that place for {card:card}.")
 BASE_FOR = fact("base_for", "{base:card} in play for {card:card} to be built on")
-HOME_FOR_TWIN = fact("home_for_twin", "that foundation open for its twin")
+HOME_FOR_TWIN = fact("home_for_twin", "that foundation open for the other copy of {card:card}")
 PLACE_FOR = fact("place_for", "{base:card} free for {card:card}, which is still to be drawn")
 PLACE_FOR_TWIN = fact(
     "place_for_twin", "{base:card} free in case another copy of {card:card} is drawn"
 )
-BASE_FREE = fact("base_free", "{base:card} uncovered, so that it is still free to move")
+BASE_FREE = fact("base_free", "{base:card} uncovered and free to move")
 COLUMN_FREE = fact("column_free", "{target:pile} empty for whatever is drawn")
 
 # What a draw may bring.

@@ -29,7 +29,7 @@ SETTINGS = {
 
 _TRIPLE = "wasm32-unknown-unknown"
 _FEATURES = "+simd128,+bulk-memory,+nontrapping-fptoint,+sign-ext"
-# Numba passes tuples as huge structures. The usual pipeline is quick only once they are taken apart.
+# Numba passes tuples as huge structures. The usual pipeline is slow until they are taken apart.
 _FIRST_PASSES = ("sroa", "instruction_combine", "simplify_cfg")
 # Each kernel brings its own copy of the tables that it reads.
 _LAST_PASSES = (

@@ -163,8 +163,9 @@ class Batch:
             moves, words = np.empty(MAX_MOVES, np.int16), np.empty(TWISTER_WORDS, np.int64)
             games = states, self.ledgers[rows], self.trails[rows], own_masks
             stepping.step_games(chosen, self.settings, self._weights, *games, moves, rewards[rows])
-            dealing = self.settings, self.pool, self.starts
-            stepping.deal_idle_games(chosen, *dealing, *games, moves, words)
+            stepping.deal_idle_games(
+                chosen, self.settings, self.pool, self.starts, *games, moves, words
+            )
             masks[rows] = own_masks
             if encoding:
                 encoding.write(states, self.open_stock, observations[rows])

@@ -64,8 +64,8 @@ def _numbered(source: Source) -> Iterator[tuple[str, Any]]:
             yield f"Line {line}", position
     elif isinstance(source, Iterable) and not isinstance(source, Mapping):
         for number, position in enumerate(source, 1):
-            is_text = isinstance(position, str)
-            yield f"Position {number}", next(json_values([position]))[1] if is_text else position
+            value = next(json_values([position]))[1] if isinstance(position, str) else position
+            yield f"Position {number}", value
     else:
         raise InputError(f"Starts are a file of positions or a list of them, not {quote(source)}.")
 

@@ -152,7 +152,8 @@ def test_a_stopped_job_resumes_to_the_same_results(cli, own_agents, stop, worker
 
 
 @pytest.mark.parametrize(
-    "change", [("--seed", 1), ("--deals", "1-6"), ("--capacity", "single"), ("random",), ()]
+    "change",
+    [("--seed", 1), ("--deals", "1-6"), ("--capacity", "single"), ("--on-illegal", "forfeit"), ()],
 )
 def test_resuming_into_another_jobs_results_is_refused(cli, own_agents, change):
     job = ["evaluate", "own:first", *MINI, "--deals", "1-5", "--journal", "journal"]

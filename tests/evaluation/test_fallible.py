@@ -20,7 +20,7 @@ class Chatter:
         self.nonsense, self.stocks, self.widest = nonsense, defaultdict(list), 0
 
     def answer(self, turn):
-        (stocks := self.stocks[turn.game_id]).append(len(turn.game.position()["stock"]))
+        (stocks := self.stocks[turn.game_id]).append(turn.game.to_states().stock_size[0])
         if self.nonsense and len(stocks) == 4 and list(self.stocks).index(turn.game_id) % 3 == 0:
             return self.nonsense
         return re.findall(r"^(\S+): ", turn.text().partition("these moves:")[2], re.MULTILINE)[-1]

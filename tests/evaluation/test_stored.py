@@ -49,7 +49,7 @@ def test_a_saved_report_enters_as_it_was(tmp_path, monkeypatch):
     assert set(names) == {"lookahead"}
     assert [(row.agent, row.stored) for row in after] == [
         ("lookahead", False),
-        *((name, True) for name in ("greedy", "random")),
+        *((name, True) for name in ("random", "greedy")),
     ]
     assert after.home["greedy"].tolist() == before.home["greedy"][:20].tolist()
     assert len(after.pairs) == 3 and "stored" in str(after)
@@ -91,4 +91,4 @@ def test_regret_shows_where_an_agent_gives_its_chances_away(tmp_path):
     greedy, planner = results.regret["greedy"], results.regret["planner"]
     assert greedy.games == 20 and greedy.total > 0.1 and planner.total == 0
     assert greedy.early + greedy.middle + greedy.late + greedy.ending == pytest.approx(greedy.total)
-    assert "Regret" in (tmp_path / "index.html").read_text()
+    assert "Regret" in (tmp_path / "report.html").read_text()

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from ft_gym import Game
 from ft_gym.rules.cards import card_words, parse_card
 from ft_gym.rules.wording import word
@@ -67,7 +69,7 @@ def _check_lessons(advice, game, end):
         drawn.play("d")
         targets = [move[2:] for move in drawn.legal_moves() if move[0] == "w"]
         if any(target == "f" or pile(position, target) for target in targets):
-            playable[card] = round(stock.count(card) / len(stock), 4)
+            playable[card] = pytest.approx(stock.count(card) / len(stock), abs=0.000051)
     assert {hoped.card: hoped.probability for hoped in advice.hoped_for} == playable
 
 

@@ -63,7 +63,7 @@ def test_a_mistake_names_both_moves_with_their_chances():
     game = Game(14)
     game.play_line(f"{OPENING} d")
     mistake = chances(game).drops[0]
-    assert mistake.reason.startswith(f"You drew a card ({mistake.after:.0%}). Moving the Ace of ")
+    assert mistake.reason.startswith(f"You drew a card ({mistake.after:.0%}). Moving the 3 of ")
     assert f"kept {mistake.before:.0%}." in mistake.reason
 
 

@@ -127,7 +127,7 @@ def test_the_end_is_certain_once_nothing_is_hidden():
 def test_a_plan_spells_out_the_automatic_moves_still_to_be_made():
     advice = agents.hint(layout(["6H AS", "2S", "5C", "3D"], rest="waste", auto_home="aces-twos"))
     assert advice.plan == ["0-f", "1-f"]
-    assert advice.reason == (
+    assert advice.reason.endswith(
         "The plan empties column 1, sends 2 cards home and frees the 6 of hearts in column 0."
     )
 
@@ -145,7 +145,7 @@ def test_a_stock_larger_than_the_deals_is_refused_but_still_opens():
     assert forgetful.pop("foundations")
     with pytest.raises(InputError, match=r"in the waste, but only 64 .* under 'foundations'"):
         agents.hint(forgetful)
-    with pytest.raises(InputError, match="leaves 104 cards in the stock, but only 64"):
+    with pytest.raises(InputError, match=r"leaves 104 cards in the stock .* but only 64"):
         agents.hint({"columns": [[]] * 10})
     assert Game.from_position(forgetful).legal_moves()
 

@@ -26,7 +26,7 @@ def test_the_move_the_hint_and_the_ratings_agree(name):
 def test_a_move_is_rated_as_the_position_after_it_is():
     planner, game, lower = agents.load("planner"), Game(8), 0
     for advice, *_ in follow_hints(Adviser(), game, by_move=True):
-        if 50 <= len(game.line) < 65:
+        if 30 <= len(game.line) < 90:
             for move, chance in planner.rate(game).items():
                 if move not in ("d", advice.move):
                     (after := game.copy()).play(move)

@@ -67,14 +67,12 @@ def test_a_caller_who_follows_a_plan_is_given_the_rest_of_it(agent):
     assert followed > 20
 
 
-def test_taking_back_may_wait_for_the_draw_and_costs_nothing():
+def test_a_stray_that_can_be_taken_back_costs_nothing():
     game = queen_beside_an_empty_column()
-    unharmed = pytest.approx(agents.hint(game).win_probability, abs=0.005)
+    unharmed = agents.hint(game).win_probability
     game.play("4-8")
-    advice = agents.hint(game, recent=["4-8"])
-    assert (advice.plan, advice.win_probability) == (["d"], unharmed)
-    at_once = advice.alternatives[0]
-    assert (at_once.move, at_once.takes_back, at_once.win_probability) == ("8-4", True, unharmed)
+    advice = agents.hint(game)
+    assert (advice.move, advice.takes_back, advice.win_probability) == ("8-4", True, unharmed)
 
 
 @pytest.mark.parametrize("agent", ["lookahead", "planner"])

@@ -49,7 +49,7 @@ def test_every_lesson_of_some_games_is_true(variant):
             "d",
             "0-f",
             "The 3 of hearts in column 0 could go home, but that is rated at 30%, against 50%. "
-            "Leaving it keeps that foundation open for its twin.",
+            "Leaving it keeps that foundation open for the other copy of the 3 of hearts.",
         ),
         (
             layout(["AC 6H", "6S", "6S", "6D"], "5H"),
@@ -81,9 +81,9 @@ def test_a_draw_names_the_move_that_waits_and_what_waiting_keeps_open():
     assert "still be there after the draw. Waiting keeps" in advice.reason
 
 
-@pytest.mark.parametrize(("first_column", "move"), [("2C AS", "0-f"), ("5H", "0-1")])
+@pytest.mark.parametrize(("first_column", "move"), [("2H AD", "0-f"), ("5H", "0-1")])
 def test_a_move_that_can_never_cost_anything_is_advised_at_once(first_column, move):
-    position = layout([first_column, "6C 6H", "6S 3D", "6D 2D"], "3C")
+    position = layout([first_column, "6D 6H", "5D 3D", "6D 4D"], "3H", "6C 6C 6S 6S")
     assert agents.hint(position).move == move
 
 
@@ -101,7 +101,7 @@ def test_a_draw_names_the_cards_to_hope_for_with_their_odds():
         "Hope for the Ace of hearts or the 4 of hearts: 3 of the 3 unseen cards (100%) can go "
         "straight home or onto another card."
     )
-    assert [tuple(vars(card).values()) for card in worded(position, "d")["hoped_for"]] == [
+    assert [tuple(vars(card).values()) for card in worded(position, "d").hoped_for] == [
         ("AH", 0.6667),
         ("4H", 0.3333),
     ]

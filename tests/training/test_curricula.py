@@ -27,7 +27,7 @@ def test_an_environment_starts_from_the_positions_and_shuffles_a_stock_with_no_o
     seen = []
     for seed in range(12):
         env.reset(seed=seed)
-        seen.append(env.unwrapped.game.position())
+        seen.append(env.unwrapped.position())
     assert {str(one["columns"]) for one in seen} == {str(one["columns"]) for one in positions}
     assert len({str(one["stock"]) for one in seen}) > 6
 

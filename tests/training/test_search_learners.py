@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import torch
 
 import agents
 from agents.algorithms.ppo import PPO
@@ -34,7 +35,7 @@ def test_a_run_is_validated_evaluated_and_asked_through_its_agent(tmp_path, algo
     played_by = {"agent.class": HERE + "Deferring", "agent.args.to": "greedy"}
     run = agents.train(tiny_config(algorithm), played_by, runs=tmp_path)
     results = agents.evaluate({"run": run, "greedy": "greedy", "bare": run.best_weights()}, DEALS)
-    assert results["run"].wins == results["greedy"].wins == run.info()["best"]["wins"]
+    assert results["run"].wins == results["greedy"].wins == run.info["best"]["wins"]
     assert (results.home["run"] != results.home["bare"]).any()
     game = midgame(20001, 5, "mini")
     assert agents.hint(game, run).move == agents.load(run).move(game)
@@ -90,10 +91,12 @@ def test_a_run_with_a_privileged_critic_is_fair(tmp_path):
 
 def test_the_critic_learns_and_a_checkpoint_holds_it():
     first, second = (tiny_learner("ppo", "algorithm=asymmetric") for _ in range(2))
-    before = [weights.clone() for weights in first.critic.parameters()]
-    first.advance()
-    assert any(
-        (old != new).any() for old, new in zip(before, first.critic.parameters(), strict=True)
-    )
+
+    def critic_of(learner):
+        return torch.nn.utils.parameters_to_vector(learner.critic.parameters())
+
+    before = critic_of(first)
+    first.iterate()
+    assert not torch.equal(critic_of(first), before)
     second.load_state_dict(first.state_dict())
-    assert second.advance()["train/critic_loss"] == first.advance()["train/critic_loss"]
+    assert torch.equal(critic_of(second), critic_of(first))

@@ -106,8 +106,8 @@ def test_the_solver_agrees_and_its_wins_replay(package, server):
 def test_a_winnable_deal_is_the_next_that_the_planner_wins(package, server):
     (ours,) = ask_node(package, [("winnable", {"after": 7})])["answers"]
     assert ours == server.get("/v1/winnable?after=7").json()
-    (row,) = agents.evaluate(["planner"], range(8, ours["deal"] + 1), fresh=True).rows
-    assert row["wins"] == 1 == agents.evaluate(["planner"], [ours["deal"]]).rows[0]["wins"]
+    (row,) = agents.evaluate(["planner"], range(8, ours["deal"] + 1), fresh=True)
+    assert row["wins"] == 1 == agents.evaluate(["planner"], [ours["deal"]])[0]["wins"]
     assert ours["win_probability"] == agents.hint(Game(ours["deal"])).win_probability
 
 
@@ -116,7 +116,7 @@ def test_a_bad_request_throws_its_cause_and_leaves_the_engine_sound(package, ser
     columns = position["columns"]
     causes = {
         "more than two copies of 5H": {"position": position | {"waste": ["5H"] * 3}},
-        "10 columns": {"position": position | {"columns": columns[:9]}},
+        "has 9 columns": {"position": position | {"columns": columns[:9]}},
         "'ZZ'": {"position": position | {"waste": ["ZZ"]}},
         "500 cards": {"position": position | {"waste": ["5H"] * 500}},
         "leaves 104 cards in the stock": {"position": {"columns": [[]] * 10}},

@@ -98,7 +98,7 @@ def test_offline_a_game_is_won_by_hints_reloaded_half_way_and_reviewed(root, tab
         if game.home > 40 and not reloaded:
             reloaded = player.open(url)
             player.assert_shows(game)
-    assert reloaded and player.text("#ending-title") == "You won!"
+    assert reloaded and player.text("#ending-title") == "Won, with help"
     player.button("Review")
     player.until(".graph .curve")
 
@@ -130,5 +130,5 @@ def test_a_deal_that_can_be_won_is_offered_and_counted_apart(root, tab):
         player.button("Leave and deal")
         tab.wait_for_function("localStorage['ft-gym.results']")
     results = agents.evaluate(["planner"], [int(record["deal"])], auto_home="aces-twos")
-    assert results.rows[0]["wins"] == 1
+    assert results[0]["wins"] == 1
     assert [game.get("winnable") for game in player.stored("results")["games"]] == [True]

@@ -119,10 +119,8 @@ class Rollout(MaskableRolloutBuffer):
         for part in np.array_split(np.arange(len(chosen)), count):
             picked = [array.take(chosen[part], 0) for array in rows]
             picked.append(weights[part] / weights[part].mean())
-            batch = Minibatch(*(self.to_torch(array, copy=False) for array in picked))
-            yield batch._replace(
-                open_states=states and states[chosen[part]], open_stock=self.open_stock
-            )
+            tensors = [self.to_torch(array, copy=False) for array in picked]
+            yield Minibatch._make([*tensors, states and states[chosen[part]], self.open_stock])
 
 
 class _WholeMasks(VecEnvWrapper):

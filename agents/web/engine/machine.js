@@ -7,7 +7,10 @@ const [PAGE_BYTES, STACK_BYTES, ALIGNMENT, MOST_SLOTS] = [1 << 16, 1 << 20, 64, 
 const NODE_FILES = "node:fs/promises";
 const MATHEMATICS = { exp: Math.exp, log: Math.log, log2: Math.log2, log2f: Math.log2, pow: Math.pow };
 
-/** @param {string} name */
+/**
+ * @param {string} name
+ * @returns {Promise<Uint8Array<ArrayBuffer>>}
+ */
 async function read(name) {
   const url = FILES[name];
   if (url.protocol === "file:") {
@@ -79,7 +82,7 @@ export class Machine {
     const wasm = await read("kernels.wasm");
     const machine = new Machine(wasm.length);
     const env = { __linear_memory: machine.#memory, __stack_pointer: machine.#stack, ...MATHEMATICS };
-    machine.#kernels = (await WebAssembly.instantiate(wasm, { env })).instance.exports;
+    machine.#kernels = (await WebAssembly.instantiate(await WebAssembly.compile(wasm), { env })).exports;
     return machine;
   }
 

@@ -10,10 +10,10 @@ const { version, files } = EXPORT;
 const worker = self;
 
 const prefix = `ft-gym ${worker.registration.scope} `; // a host may have several exports
-const name = prefix + version;
+const cacheName = prefix + version;
 
 async function install() {
-  const cache = await caches.open(name);
+  const cache = await caches.open(cacheName);
   await cache.addAll(files.map((file) => new Request(file, { cache: "no-cache" })));
   // Many hosts redirect from index.html, and a browser takes no redirected answer for a page.
   const index = /** @type {Response} */ (await cache.match("index.html"));
@@ -22,7 +22,7 @@ async function install() {
 }
 
 async function activate() {
-  const stale = (await caches.keys()).filter((other) => other.startsWith(prefix) && other !== name);
+  const stale = (await caches.keys()).filter((other) => other.startsWith(prefix) && other !== cacheName);
   await Promise.all(stale.map((other) => caches.delete(other)));
   await worker.clients.claim();
 }
@@ -30,7 +30,7 @@ async function activate() {
 /** @param {Request} request */
 async function respond(request) {
   const url = request.url.replace(/index\.html(?=\?|$)/, "");
-  return (await caches.match(url, { cacheName: name, ignoreSearch: true })) ?? fetch(request);
+  return (await caches.match(url, { cacheName, ignoreSearch: true })) ?? fetch(request);
 }
 
 worker.addEventListener("install", (/** @type {any} */ event) => event.waitUntil(install()));

@@ -13,7 +13,7 @@ const OWN = {
 
 /** @param {Fact[]} facts */
 export function inWords(facts) {
-  const usual = Object.entries(/** @type {{templates: Record<string, string>}} */ (about).templates);
+  const usual = Object.entries(/** @type {Record<string, string>} */ (/** @type {any} */ (about).templates));
   const templates = Object.fromEntries(usual.map(([code, text]) => [code, text.replaceAll(":name}", ":card}")]));
   return sentences(facts, { ...templates, ...OWN }, 1);
 }

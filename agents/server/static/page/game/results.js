@@ -60,7 +60,7 @@ export function isEased({ variant, capacity }) {
 }
 
 /** The results that are counted together with one of this variant, eased or not, and picked or not. */
-export const gamesLike = ({ variant, eased, winnable }) =>
+export const gamesLike = ({ variant, eased, winnable = false }) =>
   results().filter((result) => result.variant === variant && result.eased === eased && !result.winnable === !winnable);
 
 /** Whether another game has won this deal. A deal that was won before its day is new on that day. */
