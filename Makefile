@@ -24,7 +24,7 @@ results: results-test results-test-10k $(VARIANT_RESULTS)
 	rm $(RESULTS)/*.jsonl
 
 results-test: setup
-	$(EVALUATE) random greedy lookahead lookahead@2500 dqn taught ppo planner@250 planner \
+	$(EVALUATE) random greedy lookahead lookahead@2500 dqn taught ppo planner@50 planner \
 	    planner-strong solver
 
 results-test-10k: setup

@@ -70,7 +70,8 @@ def record_choices(beam: MacroBeam) -> list[Choice]:
 
 def examples_of(beam: MacroBeam, start: State, choices: list[Choice]) -> Iterator[Example]:
     """After a win, an example for each choice that kept a table on the way to it."""
-    ways, deal = beam.memory.ways, deal_in(beam.memory.deal, start)
+    # A kernel cannot hand a slice of an array back to Python.
+    ways, deal = beam.memory.ways, deal_in.py_func(beam.memory.deal, start)  # type: ignore[attr-defined]
     way = ways.way[: np.argmax(ways.way == 0)]
     for purpose, drawn, first_entry, kept, rivals in choices:
         if purpose == DRAWING:

@@ -46,13 +46,13 @@ PINS = {
     "random": (0, "56e69183861d6bdc"),
     "greedy": (2, "0c31a5d124c2a85a"),
     "greedy --variant streets --auto-home aces-twos": (0, "e0a1f1969209bb87"),
-    "lookahead": (11, "146495e3f5b400db"),
-    "lookahead --variant josephine": (20, "034f62e274a47324"),
-    "lookahead@200 --variant maria --capacity single": (8, "a8566f5d5b4ec498"),
+    "lookahead": (12, "9c97f8b35bdc7911"),
+    "lookahead --variant josephine": (20, "6fecf996a46832af"),
+    "lookahead@200 --variant maria --capacity single": (11, "b4ac1dd0a82c681e"),
     "ppo.safetensors": (0, "e86d07ecff075e2b"),
     "dqn.safetensors --capacity single": (0, "0a7da050bbfadb4c"),
-    "planner.safetensors": (10, "532dd7f6b3c076fb"),
-    "planner.safetensors@100 --auto-home safe": (9, "e8e4246a6a0f9cc3"),
+    "planner.safetensors": (10, "7dc4b8291e6155c5"),
+    "planner.safetensors@100 --auto-home safe": (10, "c3c38bacf002c91b"),
 }
 
 

@@ -8,7 +8,7 @@ class SearchBudget(NamedTuple):
     """A budget in positions, so that moves repeat on any machine under any load.
 
     Attributes:
-        positions: The most positions for one search of a turn.
+        positions: The positions for one search of a turn, unless it is stretched.
         margin: How far below the best position, in log odds, a move is still tried.
         endgame: The most positions for a search once the stock is empty.
         solver: The most positions for the solver, which takes over once nothing is hidden.
@@ -19,6 +19,7 @@ class SearchBudget(NamedTuple):
         patience: How far behind, as a chance of winning after one card, a candidate may fall
             before it is dropped. The gap that is allowed narrows as more cards are met.
         waits: Whether to draw without the moves that can wait; see `waiting`.
+        stretch: How many times `positions` a search may take while it keeps finding better ones.
     """
 
     positions: int
@@ -31,12 +32,16 @@ class SearchBudget(NamedTuple):
     samples: int = 1
     patience: float = math.inf
     waits: bool = False
+    stretch: int = 1
 
 
-_SMALL = SearchBudget(100, 3.0, 1000, 5000, 3, 4, 1, 1, 0.04, waits=True)
+MAX_POSITIONS = 1_000_000
+"""The most that one search may ever take."""
+
+_SMALL = SearchBudget(50, 3.0, 1000, 5000, 3, 4, 1, 1, 0.04, waits=True, stretch=7)
 PRESETS = {
-    "fast": SearchBudget(600, 4.0, 2000, 6000, 14, 16, 1, 1, 0.06, waits=True),
-    "strong": SearchBudget(6000, 5.0, 10_000, 50_000, 14, 100, 5, 2, 0.1, waits=True),
+    "fast": SearchBudget(350, 4.0, 2000, 8000, 14, 16, 1, 1, 0.06, waits=True, stretch=7),
+    "strong": SearchBudget(2500, 5.0, 10_000, 50_000, 14, 80, 5, 2, 0.1, waits=True, stretch=7),
 }
 _LOOKAHEAD_POSITIONS = {None: 1000, "fast": 1000, "strong": 8000}
 
@@ -51,7 +56,8 @@ def _with_positions(positions: int) -> SearchBudget:
     for name, first, last in zip(SearchBudget._fields, low, high, strict=True):
         value = first ** (1 - share) * last**share
         between[name] = round(value, 6) if isinstance(first, float) else type(first)(round(value))
-    return SearchBudget(**between)._replace(positions=positions)
+    stretch = min(fast.stretch, MAX_POSITIONS // positions)
+    return SearchBudget(**between)._replace(positions=positions, stretch=stretch)
 
 
 def planner_budget(budget: str | None) -> SearchBudget:

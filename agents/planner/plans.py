@@ -23,7 +23,7 @@ from agents.planner.progress import (
     way_to_progress,
 )
 from agents.planner.race import Race, new_race, rate_position, run_race
-from agents.planner.turns import LINE_SIZE, search_turn
+from agents.planner.turns import LINE_SIZE, search_on, search_turn
 from agents.planner.waiting import make_free_moves, moves_before_draw
 from ft_gym._jit import inlined, kernel, outlined
 from ft_gym.rules.facts import CERTAIN, UNKNOWN
@@ -87,7 +87,7 @@ def new_planner(evaluator: Evaluator, budget: SearchBudget, calibration: Calibra
         for_another_thread(evaluator, _REMEMBERED if evaluator.width else 0),
         budget,
         calibration,
-        new_tree(max(budget.positions, budget.endgame)),
+        new_tree(max(budget.stretch * budget.positions, budget.endgame)),
         new_race(budget),
         new_ending(budget.solver),
         progress_search(),
@@ -160,6 +160,8 @@ def make_plan(planner: Planner, state: State, line: Moves) -> int:
     is_ending, solved = not now[STOCK_SIZE], False
     positions, margin = (_GLANCE, np.inf) if is_ending else (budget.positions, budget.margin)
     outcome = aim = search_turn(tree, planner.evaluator, now, positions, margin)
+    if not is_ending:
+        outcome = aim = search_on(tree, planner.evaluator, budget)
     if is_won(tree.states[aim]):
         outcome = PROVED_WON
     elif nothing_hidden(now):

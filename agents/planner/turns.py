@@ -32,6 +32,7 @@ _GROWTH = 4  # how many times larger a search may grow before its stakes are jud
 # A turn's share of the budget is this many times p (1 - p), for a chance p of winning, so any
 # chance from 15% to 85% gets it all.
 _STAKES_SCALE = 8
+_PERSISTENCE = 2  # further positions, for each that it took to find the best one
 _LEAST_SHARE = 0.04
 _LOWEST_LOG_ODDS = -50.0  # keeps the exponential finite
 _STREAMS_IN_A_SAMPLE = 1 << 16  # more than there are pairs of a card and a size of the stock
@@ -69,6 +70,22 @@ def search_turn(
         if deserved <= allowed:
             return best
         allowed = min(deserved, _GROWTH * allowed)
+
+
+@outlined
+def search_on(tree: Tree, evaluator: Evaluator, budget: SearchBudget) -> int:
+    """Go on with a turn's search for as long as its best node is a late find. Returns that node.
+
+    Most large searches only shuffle runs, and have found their best position early.
+    """
+    while True:
+        best, nodes = int(tree.counts[BEST]), int(tree.counts[NODES])
+        usual = int(budget.positions * stakes(evaluator, tree.states[best]))
+        allowed = min(usual + _PERSISTENCE * best, budget.stretch * usual)
+        if allowed > nodes:
+            grow(tree, evaluator, allowed, budget.margin)
+        if tree.counts[NODES] == nodes:
+            return best
 
 
 @inlined

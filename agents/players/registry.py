@@ -17,7 +17,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agents.planner.budgets import lookahead_budget, planner_budget
+from agents.planner.budgets import MAX_POSITIONS, lookahead_budget, planner_budget
 from agents.players.custom import CustomPlayer, OwnAgent
 from agents.players.protocol import Player
 from agents.players.searching import SearchingPlayer
@@ -31,7 +31,6 @@ from ft_gym.rules.variants import Rules
 from ft_gym.search.evaluator import make_evaluator
 
 SOLVER = "solver"
-MAX_POSITIONS = 1_000_000
 
 _WITH_BUDGET = re.compile(r"(.+?)(?:@(fast|strong|\d{1,9}))?", re.IGNORECASE | re.DOTALL)
 _IMPORTABLE = re.compile(r"[\w.]+:[\w.]+")

@@ -65,7 +65,7 @@ class Service:
         for game in (Game(1, "mini", auto_home="safe"), Game(2, "mini"), Game(10**12)):
             game.play_line(solve(game, positions=_WARMING_POSITIONS, memory=MIN_MEMORY).moves)
             standing(game, try_move(game, "0-0"))
-        needs_long_search(desk(), game.state)
+        needs_long_search(desk(), Game.from_position(game.position()).state)
         review(Game(2, "mini"), positions=_WARMING_POSITIONS, memory=MIN_MEMORY)
         review(Game(1), positions=1, memory=MIN_MEMORY)
 

@@ -67,7 +67,7 @@ def test_moves_describe_the_game_without_its_stock(api):
 def test_an_illegal_move_is_explained_and_changes_nothing(api):
     state = post(api, "moves", deal=1, move="0-1")
     assert "columns build down in suit" in state["refused"]
-    assert {**state, "refused": None} == post(api, "moves", deal=1)
+    assert {**state, "refused": None, "refusal": None} == post(api, "moves", deal=1)
 
 
 def test_the_longest_run_follows_the_capacity(api):

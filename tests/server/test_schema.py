@@ -14,6 +14,7 @@ OPERATIONS = [
     ("POST", "/v1/chances"),
     ("GET", "/v1/deals/{number}"),
     ("GET", "/v1/daily"),
+    ("GET", "/v1/winnable"),
     ("GET", "/v1/about"),
     ("GET", "/healthz"),
 ]

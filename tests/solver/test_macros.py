@@ -36,7 +36,8 @@ MOVES = np.empty(MAX_MOVES, np.int16)
 
 
 def first_table(state):
-    deal, tables = deal_in(new_deal(), state), np.zeros(1, TABLE)
+    # A kernel cannot hand a slice of an array back to Python.
+    deal, tables = deal_in.py_func(new_deal(), state), np.zeros(1, TABLE)
     set_first_table(deal, state, tables[0])
     return deal, tables
 
