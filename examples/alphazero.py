@@ -29,6 +29,7 @@ Array = NDArray[Any]
 DRAW = 0  # the action
 UNTRIED, LEAF = 0, -1  # in place of the node that an edge leads to
 CONSOLATION = 0.25  # the most that a loss is worth, a win being 1
+MOVE_COST = 0.004  # without one, the noise of the values makes shuffling runs beat drawing
 VALUE_SCALE = 50  # how many logits a whole win is worth, before any visit: the paper's c_visit
 CONSIDERED = 4  # the most actions that sequential halving starts with
 
@@ -126,7 +127,8 @@ class Trees:
         values = self.totals[edges] / np.maximum(self.visits[edges], 1)
         if len(tree := np.flatnonzero(self.children[edges] == UNTRIED)):
             values[tree] = self.expand(tree, last_node[tree], last_action[tree], new)
-        for edge in path:
+        for edge in reversed(path):
+            values[edge[0]] -= MOVE_COST * (edge[2] != DRAW)
             self.visits[edge] += 1
             self.totals[edge] += values[edge[0]]
 
@@ -134,7 +136,7 @@ class Trees:
 class Search:
     """Plays the action that is left after sequential halving. The config's `agent.class`."""
 
-    def __init__(self, network: Network, simulations: int = 64) -> None:
+    def __init__(self, network: Network, simulations: int = 32) -> None:
         self.network, self.simulations = network, simulations
         counts = range(1, CONSIDERED + 1)
         self.schedules = np.array([halving_schedule(count, simulations) for count in counts])
@@ -212,7 +214,7 @@ class AlphaZero(agents.Learner):
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Train Gumbel AlphaZero on `mini`.")
-    parser.add_argument("--steps", type=int, default=1_500_000)
+    parser.add_argument("--steps", type=int, default=3_000_000)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--deals", default="test", help="the deals that the result is judged on")
     parser.add_argument("rivals", nargs="*", default=["greedy"], help="such as runs/mini-ppo")

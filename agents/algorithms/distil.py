@@ -32,12 +32,12 @@ class Distil(RoundLearner):
         """The config's `[distil]`."""
 
         teacher: str = "planner"  # named as for `ft-gym evaluate`, or a `.jsonl` file of games
-        solver_positions: PositiveInt = 200_000  # for each deal, if the solver teaches
         games: GameCount = 64  # in a round
         buffer_size: BufferSize = 400_000
         replay_ratio: Positive = 8.0  # how often an example is learned from, on average
         batch_size: BatchSize = 512
         learning_rate: Positive = 0.002  # at the start
+        solver_positions: PositiveInt = 200_000  # for each deal, if the solver teaches
 
     section = "distil"
     settings: Settings

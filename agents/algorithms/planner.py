@@ -49,11 +49,11 @@ class Planner(RoundLearner):
         games: GameCount = 128  # in a round
         first_positions: int = Field(default=80, ge=1, le=1_000_000)  # the search's, for a turn
         last_positions: int = Field(default=250, ge=1, le=1_000_000)  # also in validations
-        waits: bool = False  # whether its games put off the moves that can wait, as real play does
         first_lambda: Fraction = 0.65  # of TD(λ)
         last_lambda: Fraction = 0.5
         first_consolation: Fraction = 0.6  # the most that a loss is worth, a win being 1
         last_consolation: Fraction = 0.3
+        waits: bool = False  # whether its games put off the moves that can wait, as real play does
         rival_rate: Fraction = 0.0  # the chance that one branches off, in an open game with none
         rival_turns: float = Field(default=3.0, ge=1)  # on average, unless the two games meet
         rival_weight: NonNegative = 3.0  # of the gaps in the loss

@@ -171,7 +171,8 @@ class _Keys:
             return type(default) if isinstance(default, Section) else None
         if self.learner and table == self.learner.section:
             return self.learner.Settings
-        return find_algorithm(table).Settings if table in built_in_algorithms() else None
+        owner = find_algorithm(table) if table in built_in_algorithms() else None
+        return owner.Settings if owner and owner.section == table else None
 
     def checked(self, key: Key, old: bool = False) -> Key:
         """A key in its usual case and separators. That of an `old` config gets today's name."""
@@ -191,7 +192,11 @@ class _Keys:
         own = [self.learner.section] if self.learner else []
         for name in dict.fromkeys([*Config.model_fields, *own, *built_in_algorithms()]):
             model = self.model(name)
-            yield from (f"{name}.{word}" for word in model.config_keys()) if model else [name]
+            yield from (
+                (f"{name}.{word}" for word in model.config_keys())
+                if model
+                else [name] * (name in Config.model_fields)
+            )
 
     def _unknown(self, key: str, meant: str) -> InputError:
         known, table = list(self._known()), key.rpartition(".")[0]

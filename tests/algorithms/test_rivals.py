@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 import torch
-from agents.algorithms.common.self_play import RoundSettings, gap_returns, play_games
-from agents.players.planning import SearchBudget
 
 import agents
+from agents.planner.budgets import SearchBudget
+from agents.planner.self_play import RoundSettings, gap_returns, play_games
 from agents.players.registry import resolve
 from ft_gym.rules.variants import make_rules
 from tests.tiny import tiny_config, tiny_learner
@@ -15,9 +15,11 @@ RULES = make_rules("mini", auto_home="safe")
 DEALS = range(20001, 20201)
 
 
-def play(td_lambda=0.5, **settings):
+def play(td_lambda=0.5, waits=False, **settings):
     weights = resolve("planner").weights_for(RULES).arrays
-    round_settings = RoundSettings(SearchBudget(40, 4.0, 200), td_lambda, 0.0, **settings)
+    round_settings = RoundSettings(
+        SearchBudget(40, 4.0, 200, waits=waits), td_lambda, 0.0, **settings
+    )
     return play_games(RULES, weights, round_settings, DEALS)
 
 
@@ -31,6 +33,14 @@ def test_rivals_leave_the_games_themselves_alone():
     alone, paired = play(), play(rival_rate=1.0, rival_turns=3.0)
     assert all((alone[name] == paired[name]).all() for name in alone)
     assert alone["first"].sum() == len(DEALS) and len(alone["won"]) == 32 * len(DEALS)
+
+
+def test_self_play_that_waits_wins_more_games():
+    def wins(waits):
+        examples = play(waits=waits)
+        return examples["won"][examples["first"]].sum()
+
+    assert wins(True) > wins(False)
 
 
 def test_a_rival_is_another_position_and_does_worse_on_average():

@@ -116,7 +116,7 @@ def test_an_outsize_or_ambiguous_file_gets_one_short_sentence(cli, tmp_path, tex
 def test_a_run_stores_every_setting_under_its_one_name():
     for algorithm in built_in_algorithms():
         config = load_config({"algorithm": algorithm})
-        stored = tomllib.loads(config.to_toml())[algorithm]
+        stored = tomllib.loads(config.to_toml())[config.learner.section]
         assert stored == config.settings.model_dump(exclude_none=True)
 
 
