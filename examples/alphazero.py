@@ -215,6 +215,7 @@ class AlphaZero(agents.Learner):
 def main() -> None:
     parser = argparse.ArgumentParser(description="Train Gumbel AlphaZero on `mini`.")
     parser.add_argument("--steps", type=int, default=3_000_000)
+    parser.add_argument("--simulations", type=int, default=32, help="for each move of real play")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--deals", default="test", help="the deals that the result is judged on")
     parser.add_argument("rivals", nargs="*", default=["greedy"], help="such as runs/mini-ppo")
@@ -223,7 +224,7 @@ def main() -> None:
     config = {
         "name": "alphazero",
         "algorithm": AlphaZero,
-        "agent.class": Search,
+        "agent": {"class": Search, "args": {"simulations": args.simulations}},
         "steps": args.steps,
         "seed": args.seed,
         "threads": 1,

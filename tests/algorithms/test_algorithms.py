@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 import torch
-from agents.algorithms.common.self_play import td_lambda_returns
 from sb3_contrib import MaskablePPO
 
 import agents
@@ -9,6 +8,7 @@ from agents.algorithms.common.buffers import ReplayBuffer
 from agents.algorithms.dqn import q_values
 from agents.algorithms.ppo import PPO
 from agents.networks import MASKED
+from agents.planner.self_play import td_lambda_returns
 from agents.players.playing import play_deals
 from agents.players.registry import load_player, resolve
 from ft_gym.envs.batch import Batch
