@@ -34,7 +34,7 @@ def test_just_the_allowed_moves_are_rated_and_a_draw_by_the_position_as_it_stand
     ratings = rate_moves(planner, EFFORT, games.states, games.masks)
     assert np.array_equal(np.isfinite(ratings), games.masks != 0)
     assert np.array_equal(games.states, before)
-    values = [evaluate_position(planner.workspace.evaluator, state) for state in games.states]
+    values = [evaluate_position(planner.planner.evaluator, state) for state in games.states]
     assert ratings[:, action_of(before[0], DRAW)] == pytest.approx(values, abs=1e-4)
 
 
@@ -53,7 +53,7 @@ def test_with_no_search_a_move_is_worth_the_position_after_it_less_its_cost(game
     after.states[:], after.masks[:] = games.states, games.masks
     movable = np.flatnonzero(actions.any(1))
     after.step(np.where(actions.any(1), actions.argmax(1), -1))
-    values = [evaluate_position(planner.workspace.evaluator, after.states[at]) for at in movable]
+    values = [evaluate_position(planner.planner.evaluator, after.states[at]) for at in movable]
     rated = short[movable, actions.argmax(1)[movable]]
     assert len(movable) > 20 and rated + EFFORT.move_cost == pytest.approx(values, abs=1e-4)
 

@@ -24,7 +24,7 @@ SCRIPTS = [
     pytest.param("transformer", BRIEF),
     pytest.param("ppo_cleanrl", BRIEF),
     pytest.param("ppo_sb3", BRIEF),
-    pytest.param("alphazero", f"{BRIEF} --simulations 8"),
+    pytest.param("alphazero", "--steps 150000 --simulations 8"),
     pytest.param("ppo_tianshou", BRIEF, marks=FRAMEWORKS),
     pytest.param("ppo_torchrl", BRIEF, marks=FRAMEWORKS),
     pytest.param("ppo_rllib", BRIEF, marks=FRAMEWORKS),
