@@ -199,7 +199,7 @@ def test_a_bad_argument_is_refused(arguments, message):
         ({"deal": 0}, "whole number"),
         ({"deals": 1}, "did you mean 'deal'"),
         ({"deal": 1, "position": table()}, "not both"),
-        ({"position": LAST_DRAW}, "is of mini, but this environment plays forty-thieves"),
+        ({"position": LAST_DRAW}, "is of mini, but the game here is forty-thieves"),
         ({"position": table("KS", "KS", "KS")}, "more than two copies of KS"),
         ({"position": table("2C 3C 4C 5C 9H")}, "too tall to be real"),
         (7, "must be a dict"),

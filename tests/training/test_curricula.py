@@ -23,7 +23,7 @@ def write_starts(path, deals=TRAINING_DEALS, stock=True):
 
 def test_an_environment_starts_from_the_positions_and_shuffles_a_stock_with_no_order(tmp_path):
     positions = write_starts(path := tmp_path / "starts.jsonl", TRAINING_DEALS[:2], stock=False)
-    env = gymnasium.make("ft_gym:FortyThieves-v0", variant="mini", starts=path)
+    env = gymnasium.make("ft_gym:FortyThieves-v0", variant="mini", starts=path, stock="open")
     seen = []
     for seed in range(12):
         env.reset(seed=seed)

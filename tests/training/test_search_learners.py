@@ -34,7 +34,8 @@ class Recording(PPO):
 def test_a_run_is_validated_evaluated_and_asked_through_its_agent(tmp_path, algorithm):
     played_by = {"agent.class": HERE + "Deferring", "agent.args.to": "greedy"}
     run = agents.train(tiny_config(algorithm), played_by, runs=tmp_path)
-    results = agents.evaluate({"run": run, "greedy": "greedy", "bare": run.best_weights()}, DEALS)
+    entrants = {"run": run, "greedy": "greedy", "bare": run.best_weights()}
+    results = agents.evaluate(entrants, DEALS, auto_home=run.config.env.auto_home)
     assert results["run"].wins == results["greedy"].wins == run.info["best"]["wins"]
     assert (results.home["run"] != results.home["bare"]).any()
     game = midgame(20001, 5, "mini")
