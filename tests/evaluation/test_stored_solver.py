@@ -28,7 +28,7 @@ def searched(monkeypatch):
 
 
 def test_the_row_is_the_whole_map_and_is_paired_with_every_agent(searched):
-    results = agents.evaluate(["random", "greedy", "solver"])
+    results = agents.evaluate(["random", "greedy", "solver"], fresh=True)
     solver, counts = results["solver"], stored_map(make_rules()).count
     assert (solver.wins, solver.lost) == (counts("won"), counts("lost"))
     assert (solver.deals, solver.stored, solver.sees_stock, searched) == (2000, True, True, [])

@@ -15,9 +15,10 @@ def features_env(games=1, variant="mini", **arguments):
 
 
 @functools.cache
-def positions(variant="mini", stock="hidden", games=20, steps=40):
+def positions(variant="mini", stock="hidden", games=20, steps=40, **arguments):
     """Observations and masks from games that seldom draw, so that columns empty and runs split."""
-    env, random, seen = features_env(games, variant, stock=stock), np.random.default_rng(0), []
+    env = features_env(games, variant, stock=stock, **arguments)
+    random, seen = np.random.default_rng(0), []
     env.seed(0)
     observations = env.reset()
     for _ in range(steps):

@@ -48,7 +48,7 @@ def test_the_model_plays_as_the_agent_does_and_keeps_to_its_contract(cli, tmp_pa
     assert (outcome.code, outcome.stderr) == (0, "")
     assert outcome.rows[0]["same_actions"] > 0.99 * outcome.rows[0]["positions"] > 100
 
-    agent, (observations, masks) = agents.load(run), positions()
+    agent, (observations, masks) = agents.load(run), positions(auto_home="safe")
     logits, _, actions = run_model(path, observations, masks)
     assert np.array_equal(actions, agent.act(observations, masks))
     assert (logits[~masks] == -1e9).all()
