@@ -1,12 +1,13 @@
 """The decorators that compile kernels with Numba."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
 from numba import types
 
-from ft_gym._kernel_cache import KernelCache
+from ft_gym._kernel_cache import KernelCache, sources_hash
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -19,13 +20,26 @@ def _widened(kind: Any) -> Any:
 def _compile(function: _Function, outlined: bool = False, **options: bool) -> _Function:
     if numba.config.DISABLE_JIT:
         return function
-    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
-        function
-    )
-    dispatcher._cache = KernelCache(function, outlined)
-    if outlined:
-        template = dispatcher.get_call_template
-        dispatcher.get_call_template = lambda args, kws: template(tuple(map(_widened, args)), kws)
+    options |= {"nogil": True, "no_cfunc_wrapper": True}
+
+    # The code that unpacks Python's arguments often takes longer to compile than the kernel, and
+    # most kernels are called only by others. Those call a twin that goes without it.
+    @functools.cache
+    def for_kernels() -> Any:
+        twin = numba.njit(error_model="numpy", no_cpython_wrapper=True, **options)(function)
+        twin._cache = KernelCache(function, "outlined" if outlined else "linked", sources)
+        return twin
+
+    def call_template(arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        arguments = tuple(map(_widened, arguments)) if outlined else arguments
+        return for_kernels().get_call_template(arguments, keywords)
+
+    # Hashed at import: a file edited later must not lend its hash to the code now loaded.
+    sources = sources_hash(function.__module__)
+    dispatcher = numba.njit(error_model="numpy", **options)(function)
+    dispatcher._cache = KernelCache(function, "python", sources)
+    dispatcher.for_kernels, dispatcher.get_call_template = for_kernels, call_template
+    dispatcher.get_overload = lambda signature: for_kernels().get_overload(signature)
     return dispatcher
 
 

@@ -19,7 +19,7 @@ import time
 import uuid
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numba
 from llvmlite import binding as llvm
@@ -109,6 +109,13 @@ def _before_first_compile() -> None:
                 shutil.rmtree(folder, ignore_errors=True)
 
 
+def compiled_for_kernels(kernel: Any, signature: Any) -> Any:
+    """The form of a kernel that other kernels call, which is loaded or made if need be."""
+    twin = kernel.for_kernels()
+    twin.compile(signature)
+    return twin.overloads[signature]
+
+
 class Outlined(NamedTuple):
     """A kernel that others call by a symbol, which differs from one compilation to the next."""
 
@@ -117,10 +124,9 @@ class Outlined(NamedTuple):
     signature: Any
 
     def compiled(self) -> Any:
-        """Its compiled form, which is loaded or made if need be."""
+        """Its compiled form."""
         kernel = getattr(importlib.import_module(self.module), self.name)
-        kernel.compile(self.signature)
-        return kernel.overloads[self.signature]
+        return compiled_for_kernels(kernel, self.signature)
 
 
 _outlined: dict[str, Outlined] = {}  # by each symbol under which it has been met
@@ -141,17 +147,25 @@ class KernelCache(caching.NullCache):
     """One file for each kernel and signature, so that processes never race on an index.
 
     A file starts with a checksum of the rest, because damaged machine code would crash the process.
+
+    Args:
+        function: The kernel.
+        use: Whether Python calls this form of it, or kernels, which link it in or know its address.
+        sources: The `sources_hash` of its module.
     """
 
-    def __init__(self, function: Callable[..., Any], outlined: bool = False) -> None:
-        self._module, self._name = function.__module__, function.__name__
-        self._is_outlined = outlined
-        # Hashed at import: a file edited later must not lend its hash to the code now loaded.
-        self._folder = f"{function.__module__}-{sources_hash(function.__module__)}"
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        use: Literal["python", "linked", "outlined"],
+        sources: str,
+    ) -> None:
+        self._module, self._name, self._use = function.__module__, function.__name__, use
+        self._folder = f"{function.__module__}-{sources}"
 
     def _path(self, signature: Any, codegen: Any) -> Path:
         build = (numba.__version__, sys.version, numba.config.BOUNDSCHECK, codegen.magic_tuple())
-        key = hashlib.sha256(repr((signature, build)).encode()).hexdigest()[:16]
+        key = hashlib.sha256(repr((signature, self._use, build)).encode()).hexdigest()[:16]
         return cache_folder() / self._folder / f"{self._name}-{key}.nbc"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
@@ -174,7 +188,7 @@ class KernelCache(caching.NullCache):
 
     def _offer(self, signature: Any, result: Any) -> Any:
         """Have the callers of an outlined kernel link nothing in, and find it by its symbol."""
-        if self._is_outlined:
+        if self._use == "outlined":
             _outlined[result.fndesc.mangled_name] = Outlined(self._module, self._name, signature)
             result.library._get_module_for_linking = lambda: llvm.parse_assembly("")
         return result

@@ -134,10 +134,8 @@ def way_to_progress(
         return 1
     copy_state(state, search.states[0])
     last = OUT_OF_ROOM
-    for positions in (
-        BRIEF_SEARCH_POSITIONS,
-        room,
-    ):  # clearing a large table outlasts a brief search
+    # Clearing a large table outlasts a brief search.
+    for positions in (BRIEF_SEARCH_POSITIONS, room):
         if last == OUT_OF_ROOM:
             last = _find_progress(search, positions, visited, shortest)
     node, length = last, 0

@@ -3,6 +3,7 @@
 It is a process of its own, because Numba reads the settings that `wasm` needs as it starts.
 """
 
+import gc
 import json
 import sys
 from collections.abc import Callable
@@ -250,4 +251,5 @@ def build(agent: str, folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(50_000)  # or a tenth of the compiler's time goes to collecting garbage
     build(sys.argv[1], Path(sys.argv[2]))

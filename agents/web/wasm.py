@@ -15,7 +15,7 @@ from typing import Any
 import numba
 from llvmlite import binding as llvm
 
-from ft_gym._kernel_cache import linked_code, outlined_callees
+from ft_gym._kernel_cache import compiled_for_kernels, linked_code, outlined_callees
 
 SETTINGS = {
     "NUMBA_CPU_NAME": "generic",
@@ -131,16 +131,14 @@ def compile_wasm(entries: Mapping[Any, tuple[Any, ...]]) -> bytes:
         # The linker drops a function that nothing has asked for yet.
         code.get_function(compiled.fndesc.mangled_name).linkage = "weak_odr"
         _optimise(retargeted(code), machine, _FIRST_PASSES)
-        _optimise(
-            code, machine
-        )  # alone, as functions that took in their callees would be too large
+        # It is optimised alone, as functions that took in their callees would be too large.
+        _optimise(code, machine)
         whole.link_in(code)
         for callee in callees.values():
             link(callee)
 
     for kernel, arguments in entries.items():
-        kernel.compile(signature := tuple(map(numba.typeof, arguments)))
-        link(compiled := kernel.overloads[signature])
+        link(compiled := compiled_for_kernels(kernel, tuple(map(numba.typeof, arguments))))
         function = whole.get_function(compiled.fndesc.mangled_name)
         entry = _entry(kernel.__name__, function, compiled.signature.return_type)
         whole.link_in(retargeted(llvm.parse_assembly(entry)))
