@@ -15,6 +15,7 @@ from agents.reports.tables import label
 from agents.reports.terminal import print_report
 from agents.runs.folder import SHIPPED, Run
 from ft_gym import Game
+from tests.server.conftest import browser  # noqa: F401
 
 MARKUP = '</script><img src=x onerror="window.hacked=1">[bold]$x^$|'
 FORMULA = '=HYPERLINK("x"),é\x1b\udcff'
@@ -97,35 +98,30 @@ def test_a_new_report_leaves_no_stale_file(folder, tmp_path):
     assert "Paired" not in (again / "report.html").read_text(encoding="utf-8")
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
-def test_the_page_stands_alone_and_its_replays_show_the_real_games(report, folder):
-    playwright = pytest.importorskip("playwright.sync_api")
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-        page, requests, errors = browser.new_page(), [], []
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto((folder / "report.html").as_uri())
-        assert page.locator("img").count() == 0
-        assert MARKUP in page.locator("td.name").all_text_contents()
+def test_the_page_stands_alone_and_its_replays_show_the_real_games(report, folder, browser):  # noqa: F811
+    page, requests, errors = browser.new_page(), [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("pageerror", lambda error: errors.append(error))
+    page.goto((folder / "report.html").as_uri())
+    assert page.locator("img").count() == 0
+    assert MARKUP in page.locator("td.name").all_text_contents()
 
-        choices = page.locator("#deal option").all_text_contents()
-        choice = next(text for text in choices if f": {MARKUP} won" in text)
-        page.select_option("#deal", label=choice)
-        winner, deal = page.locator(".game").first, int(choice.partition(":")[0])
-        winner.locator("input").fill("29")
-        winner.locator(".next").click()
-        game = Game(deal, "mini")
-        game.play_line(report.evaluation.finished[0].lines[deal - 1].split()[:30])
-        shown = [
-            column.locator(".card:not(.slot)").all_text_contents()
-            for column in winner.locator(".column").all()
-        ]
-        letters = str.maketrans("♣♠♥♦", "CSHD")
-        columns = [[card.translate(letters) for card in column] for column in shown]
-        assert columns == game.position()["columns"]
+    choices = page.locator("#deal option").all_text_contents()
+    choice = next(text for text in choices if f": {MARKUP} won" in text)
+    page.select_option("#deal", label=choice)
+    winner, deal = page.locator(".game").first, int(choice.partition(":")[0])
+    winner.locator("input").fill("29")
+    winner.locator(".next").click()
+    game = Game(deal, "mini")
+    game.play_line(report.evaluation.finished[0].lines[deal - 1].split()[:30])
+    shown = [
+        column.locator(".card:not(.slot)").all_text_contents()
+        for column in winner.locator(".column").all()
+    ]
+    letters = str.maketrans("♣♠♥♦", "CSHD")
+    columns = [[card.translate(letters) for card in column] for column in shown]
+    assert columns == game.position()["columns"]
 
-        page.locator("#drawn").fill("12")
-        assert page.locator(".stock").all_text_contents() == ["stock 20"] * 2
-        assert (len(requests), errors) == (1, [])
-        browser.close()
+    page.locator("#drawn").fill("12")
+    assert page.locator(".stock").all_text_contents() == ["stock 20"] * 2
+    assert (len(requests), errors) == (1, [])

@@ -12,7 +12,8 @@ from agents.server import Settings, create_app
 from agents.server._listening import listen, make_server, url_of
 from tests.server.visitor import BLANK_PAGE, Visitor
 
-CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
+# The headless shell takes about half the time of the whole browser.
+CHROMIUM_NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
 DESKTOP = {"viewport": {"width": 1280, "height": 800}}
 WAIT_MS = 60_000
