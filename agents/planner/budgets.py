@@ -40,8 +40,8 @@ MAX_POSITIONS = 1_000_000
 
 _SMALL = SearchBudget(50, 3.0, 1000, 5000, 3, 4, 1, 1, 0.04, waits=True, stretch=7)
 PRESETS = {
-    "fast": SearchBudget(350, 4.0, 2000, 8000, 14, 16, 1, 1, 0.06, waits=True, stretch=7),
-    "strong": SearchBudget(2500, 5.0, 10_000, 50_000, 14, 80, 5, 2, 0.1, waits=True, stretch=7),
+    "fast": SearchBudget(800, 4.0, 2000, 8000, 14, 16, 1, 1, 0.06, waits=True, stretch=7),
+    "strong": SearchBudget(6000, 5.0, 10_000, 50_000, 14, 100, 5, 4, 0.1, waits=True, stretch=7),
 }
 _LOOKAHEAD_POSITIONS = {None: 1000, "fast": 1000, "strong": 8000}
 
