@@ -51,8 +51,8 @@ PINS = {
     "lookahead@200 --variant maria --capacity single": (11, "b4ac1dd0a82c681e"),
     "ppo.safetensors": (0, "e86d07ecff075e2b"),
     "dqn.safetensors --capacity single": (0, "0a7da050bbfadb4c"),
-    "planner.safetensors": (10, "7dc4b8291e6155c5"),
-    "planner.safetensors@100 --auto-home safe": (10, "c3c38bacf002c91b"),
+    "planner.safetensors": (10, "ee3580568f1bbbf7"),
+    "planner.safetensors@100 --auto-home safe": (10, "b2e551d0b8f33c93"),
 }
 
 
