@@ -15,7 +15,6 @@ from agents.reports.tables import label
 from agents.reports.terminal import print_report
 from agents.runs.folder import SHIPPED, Run
 from ft_gym import Game
-from tests.server.conftest import browser  # noqa: F401
 
 MARKUP = '</script><img src=x onerror="window.hacked=1">[bold]$x^$|'
 FORMULA = '=HYPERLINK("x"),é\x1b\udcff'
@@ -98,7 +97,7 @@ def test_a_new_report_leaves_no_stale_file(folder, tmp_path):
     assert "Paired" not in (again / "report.html").read_text(encoding="utf-8")
 
 
-def test_the_page_stands_alone_and_its_replays_show_the_real_games(report, folder, browser):  # noqa: F811
+def test_the_page_stands_alone_and_its_replays_show_the_real_games(report, folder, browser):
     page, requests, errors = browser.new_page(), [], []
     page.on("request", lambda request: requests.append(request.url))
     page.on("pageerror", lambda error: errors.append(error))

@@ -1,7 +1,5 @@
 """A real server on loopback, and Chromium to visit it."""
 
-import os
-import shutil
 import threading
 from contextlib import ExitStack, contextmanager
 
@@ -10,13 +8,10 @@ import pytest
 
 from agents.server import Settings, create_app
 from agents.server._listening import listen, make_server, url_of
+from tests.conftest import WAIT_MS
 from tests.server.visitor import BLANK_PAGE, Visitor
 
-# The headless shell takes about half the time of the whole browser.
-CHROMIUM_NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
-CHROMIUM_FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
 DESKTOP = {"viewport": {"width": 1280, "height": 800}}
-WAIT_MS = 60_000
 
 
 @contextmanager
@@ -48,20 +43,6 @@ def serve():
         yield lambda **settings: servers.enter_context(
             running(Settings(**{"agent": "greedy", **settings}))
         )
-
-
-# Playwright occupies its thread's event loop, so it must be gone before another module's tests.
-@pytest.fixture(scope="module")
-def browser():
-    path = next(filter(None, map(shutil.which, CHROMIUM_NAMES)), None)
-    if path is None:
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up("the browser tests need Chromium on PATH (on Debian: apt-get install chromium)")
-    from playwright.sync_api import expect, sync_playwright
-
-    expect.set_options(timeout=WAIT_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=CHROMIUM_FLAGS)
 
 
 def new_tab(browser, api, **options):

@@ -4,7 +4,6 @@ import pytest
 from filelock import FileLock
 
 from agents.web.exporting import export_js
-from tests.server.conftest import browser  # noqa: F401
 
 
 @pytest.fixture(scope="session")
