@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 
 from ft_gym._errors import InputError, choose
 from ft_gym.envs import stepping
+from ft_gym.envs.claims import new_claims
 from ft_gym.envs.stepping import Integers
-from ft_gym.envs.threads import in_threads
+from ft_gym.envs.threads import on_threads
+from ft_gym.envs.whole_step import step_claimed_games
 from ft_gym.formats.starts import load_starts
 from ft_gym.functional.parts import Kind, make_observation, make_reward
 from ft_gym.mdp.actions import action_count
@@ -145,8 +147,7 @@ class Batch:
     def step_and_observe(self, actions: Integers) -> tuple[NDArray[np.float64], NDArray[Any], Mask]:
         """Step the games on the batch's threads; return fresh rewards, observations and masks.
 
-        Each thread takes its games through the whole step, so the threads meet only once. A user's
-        own functions are called afterwards, on this thread.
+        A user's own functions are called afterwards, on this thread.
 
         Args:
             actions: An action for each game, or -1 to deal it again instead. The step's flags are
@@ -156,21 +157,16 @@ class Batch:
         before = None if self._pay.built_in else self.states.copy()
         rewards, masks = np.empty(size), np.empty(self.masks.shape, np.int8)
         observations = np.empty((size, self.space.shape[0] if encoding else 0), np.uint8)
+        shared = self.settings, self._weights, self.pool, self.starts, self.open_stock
+        games = self.states, self.ledgers, self.trails, self.masks
+        claims, results = new_claims(size, self._threads), (rewards, observations, masks)
 
-        def step_share(start: int, stop: int) -> None:
-            rows = slice(start, stop)
-            chosen, states, own_masks = actions[rows], self.states[rows], self.masks[rows]
-            moves, words = np.empty(MAX_MOVES, np.int16), np.empty(TWISTER_WORDS, np.int64)
-            games = states, self.ledgers[rows], self.trails[rows], own_masks
-            stepping.step_games(chosen, self.settings, self._weights, *games, moves, rewards[rows])
-            stepping.deal_idle_games(
-                chosen, self.settings, self.pool, self.starts, *games, moves, words
-            )
-            masks[rows] = own_masks
-            if encoding:
-                encoding.write(states, self.open_stock, observations[rows])
+        def work(thread: int) -> None:
+            room = np.empty(MAX_MOVES, np.int16), np.empty(TWISTER_WORDS, np.int64)
+            notes = encoding.new_notes() if encoding else None
+            step_claimed_games(claims, thread, actions, shared, games, results, room, notes)
 
-        in_threads(size, self._threads, step_share)
+        on_threads(self._threads, work)
         if before is not None:
             self._pay_own(before, actions, rewards)
         return rewards, observations if encoding else self.observe(), masks

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ft_gym._jit import inlined, kernel
+from ft_gym._jit import inlined, kernel, outlined
 from ft_gym.functional.kernels import shuffle_stock
 from ft_gym.mdp.actions import move_of
 from ft_gym.mdp.masks import Mask, Trail, fill_mask
@@ -123,7 +123,7 @@ def _step_game(
     return gain - weights[STEP_COST]
 
 
-@kernel
+@outlined
 def step_games(
     actions: Integers,
     settings: Integers,
@@ -144,7 +144,7 @@ def step_games(
             rewards[game] = _step_game(action, settings, weights, state, ledger, trail, mask, moves)
 
 
-@kernel
+@outlined
 def deal_idle_games(
     actions: Integers,
     settings: Integers,

@@ -19,7 +19,7 @@ from ft_gym.functional.states import (
     sorted_stocks,
 )
 from ft_gym.importing import import_object, object_name
-from ft_gym.mdp.observations import BUILT_IN_OBSERVATIONS, OBSERVATIONS, STOCKS
+from ft_gym.mdp.observations import BUILT_IN_OBSERVATIONS, OBSERVATIONS, STOCKS, write_observations
 from ft_gym.mdp.rewards import BUILT_IN_REWARDS, REWARDS, write_rewards
 from ft_gym.rules.dealing import dealt
 from ft_gym.rules.deals import TRAINING_DEALS
@@ -125,7 +125,7 @@ class _BuiltInObservation(ObservationFunction):
 
     def unchecked(self, rows: State) -> NDArray[np.uint8]:
         out = np.empty((len(rows), self._size), np.uint8)
-        BUILT_IN_OBSERVATIONS[self.name].write(rows, self.open_stock, out)
+        write_observations(rows, self.open_stock, BUILT_IN_OBSERVATIONS[self.name].new_notes(), out)
         return out
 
 

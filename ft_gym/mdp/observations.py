@@ -13,7 +13,7 @@ from gymnasium.spaces import Box
 from numpy.typing import ArrayLike, NDArray
 
 from ft_gym._errors import InputError
-from ft_gym._jit import kernel
+from ft_gym._jit import kernel, outlined
 from ft_gym.mdp.copying import copy_bytes
 from ft_gym.mdp.features import FEATURES_VERSION, LEVELS, feature_size, write_features
 from ft_gym.mdp.places import Notes, new_notes
@@ -70,20 +70,20 @@ def write_state(state: State, open_stock: bool, out: Observation) -> None:
         copy_bytes(state, UNSEEN + SUIT_STEP * suit + 1, ranks, out, at + suit * ranks)
 
 
-@kernel
-def _write_states(states: State, open_stock: bool, out: Observation) -> None:
+@outlined
+def write_observations(
+    states: State, open_stock: bool, notes: Notes | None, out: Observation
+) -> None:
+    """Fill a row of `out` for each state. It reads the order of the stock only if that is open.
+
+    With `notes` to work in it writes `features`, and with `None` it writes `state`. Numba compiles
+    only the one that is asked for.
+    """
     for game in range(len(states)):
-        write_state(states[game], open_stock, out[game])
-
-
-@kernel
-def _write_all_features(states: State, open_stock: bool, notes: Notes, out: Observation) -> None:
-    for game in range(len(states)):
-        write_features(states[game], open_stock, notes, out[game])
-
-
-def _write_features(states: State, open_stock: bool, out: Observation) -> None:
-    _write_all_features(states, open_stock, new_notes(), out)
+        if notes is None:
+            write_state(states[game], open_stock, out[game])
+        else:
+            write_features(states[game], open_stock, notes, out[game])
 
 
 class Encoding(NamedTuple):
@@ -91,17 +91,16 @@ class Encoding(NamedTuple):
 
     Attributes:
         space: `space(variant, open_stock)` is the uint8 space of one observation.
-        write: `write(states, open_stock, out)` fills a row of `out` for each state. It reads the
-            order of the stock only if that is open.
+        new_notes: Makes the `notes` with which `write_observations` writes it.
     """
 
     space: Callable[[Variant, bool], Box]
-    write: Callable[[State, bool, Observation], None]
+    new_notes: Callable[[], Notes | None]
 
 
 BUILT_IN_OBSERVATIONS = {
-    "state": Encoding(_state_space, _write_states),
-    FEATURES_VERSION: Encoding(_features_space, _write_features),
+    "state": Encoding(_state_space, lambda: None),
+    FEATURES_VERSION: Encoding(_features_space, new_notes),
 }
 # Each name with its version. A bare name keeps its meaning in a released environment id.
 OBSERVATIONS = {"features": FEATURES_VERSION} | {name: name for name in BUILT_IN_OBSERVATIONS}

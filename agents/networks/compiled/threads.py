@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import torch
 
-from ft_gym.envs import threads
+from ft_gym.envs.threads import on_threads
 from ft_gym.nn.simd import Floats
 
 _LEAST_FOR_A_THREAD = 64  # positions
@@ -13,9 +13,12 @@ _Result = TypeVar("_Result")
 
 
 def in_threads(size: int, work: Callable[[tuple[int, int]], _Result]) -> list[_Result]:
-    """Call `work((start, stop))` for each thread's share of a batch. This one takes the first."""
-    count = min(torch.get_num_threads(), size // _LEAST_FOR_A_THREAD)
-    return threads.in_threads(size, count, lambda start, stop: work((start, stop)))
+    """Call `work((start, stop))` for each thread's share of a batch.
+
+    The shares are fixed, so that sums over them round in the same way every time.
+    """
+    count = max(min(torch.get_num_threads(), size // _LEAST_FOR_A_THREAD), 1)
+    return on_threads(count, lambda at: work((size * at // count, size * (at + 1) // count)))
 
 
 def floats(*shape: int) -> Floats:
