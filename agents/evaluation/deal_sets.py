@@ -27,10 +27,12 @@ def evaluation_deals(deals: Deals, rules: Rules, note: Note | None = None) -> li
         return list(dict.fromkeys(parse_deals(deals)))
     if not isinstance(deals, str) or deals.strip().lower() != WINNABLE_SET:
         return load_deals(deals, note) if note else load_deals(deals)
-    verdicts = known_verdicts(rules)
-    if winnable := [deal for deal in DEAL_SETS["test"] if verdicts.get(deal) == "won"]:
+    verdicts, test = known_verdicts(rules), DEAL_SETS["test"]
+    winnable = [deal for deal in test if verdicts.get(deal) == "won"]
+    if winnable and verdicts.keys() >= set(test):
         return winnable
     raise InputError(
-        f"No map of winnable deals covers {rules.variant.name} with capacity {rules.capacity} "
-        f"and auto_home {rules.auto_home}; use --deals test and add the agent solver."
+        f"No map of winnable deals covers all of test on {rules.variant.name} with capacity "
+        f"{rules.capacity} and auto_home {rules.auto_home}; use --deals test and add the agent "
+        "solver."
     )

@@ -8,6 +8,7 @@ import functools
 import gzip
 import json
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,7 +17,7 @@ from agents._upgrades import upgrade_map
 from ft_gym._errors import InputError, choose, quote
 from ft_gym._outputs import Kind, write_output
 from ft_gym.rules.deals import deal_label, parse_deal
-from ft_gym.rules.variants import Rules, make_rules
+from ft_gym.rules.variants import VARIANTS, Rules, make_rules
 from ft_gym.solver.methods import METHODS
 
 MAP_FORMAT = 2
@@ -25,8 +26,8 @@ MAX_MAP_DEALS = 500_000
 MAX_MAP_BYTES = 1 << 30  # once unpacked; a deal with its line takes under 2 kB
 VERDICTS = ("won", "lost", "unknown")
 SHIPPED_FOLDER = Path(__file__).with_name("shipped_maps")
-SHIPPED_MAPS = {"forty-thieves": ("forty-thieves",), "mini": ("mini", "mini-validation")}
-"""The names of each variant's maps. The first is that of `test`."""
+SHIPPED_MAPS = {name: (name,) for name in VARIANTS} | {"mini": ("mini", "mini-validation")}
+"""The names of each variant's maps. The first is that of `test`, or of its first deals."""
 
 
 class Entry(NamedTuple):
@@ -133,13 +134,17 @@ def read_map(path: Path, rules: Rules | None = None) -> VerdictMap:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def _verdicts_that_hold(rules: Rules) -> list[str]:
-    """Which verdicts under the official rules are true of the same deals under `rules`.
+def _verdicts_that_hold(mapped: Rules, rules: Rules) -> list[str]:
+    """Which verdicts of a map for `mapped` are true of the same deals under `rules`.
 
-    `free` only adds moves, so it keeps the wins; `aces-twos` only takes choices away, so it keeps
-    the losses. No other house rule changes a verdict.
+    `free` only adds moves, and `aces-twos` only takes choices away. More moves keep the wins, and
+    fewer keep the losses. No other house rule changes a verdict, and no map has `aces-twos`.
     """
-    return ["won"] * (rules.auto_home != "aces-twos") + ["lost"] * (rules.capacity != "free")
+    if rules.variant.shape != mapped.variant.shape:
+        return []
+    free, mapped_free = rules.capacity == "free", mapped.capacity == "free"
+    has_more, has_fewer = free and not mapped_free, mapped_free and not free
+    return ["won"] * (not has_fewer and rules.auto_home != "aces-twos") + ["lost"] * (not has_more)
 
 
 def shipped_map(name: str) -> Path:
@@ -153,12 +158,11 @@ def _shipped_maps_joined(variant: str) -> VerdictMap:
     return replace(maps[0], entries=tuple(entry for each in maps for entry in each.entries))
 
 
-def _of_the_same_layout(rules: Rules) -> VerdictMap | None:
-    for name in SHIPPED_MAPS:
-        shape = make_rules(name).variant
-        if replace(rules.variant, capacity=shape.capacity) == shape:
-            return _shipped_maps_joined(name)
-    return None
+def _maps_that_apply(rules: Rules) -> Iterator[tuple[VerdictMap, list[str]]]:
+    """Each variant's shipped maps as one, with those of its verdicts that hold under `rules`."""
+    for variant in SHIPPED_MAPS:
+        if holds := _verdicts_that_hold(make_rules(variant), rules):
+            yield _shipped_maps_joined(variant), holds
 
 
 def stored_map(rules: Rules) -> VerdictMap | None:
@@ -166,12 +170,14 @@ def stored_map(rules: Rules) -> VerdictMap | None:
 
     Its lines are legal under its own rules, which may differ from `rules` in the house rules.
     """
-    return _of_the_same_layout(rules) if len(_verdicts_that_hold(rules)) == 2 else None
+    return next((found for found, holds in _maps_that_apply(rules) if len(holds) == 2), None)
 
 
 def known_verdicts(rules: Rules) -> dict[int, str]:
     """The verdict of each deal in the shipped maps for `rules`; empty if none applies."""
-    holds, found = _verdicts_that_hold(rules), _of_the_same_layout(rules)
-    if not holds or not found:
-        return {}
-    return {e.deal: e.verdict if e.verdict in holds else "unknown" for e in found.entries}
+    verdicts: dict[int, str] = {}
+    for found, holds in _maps_that_apply(rules):
+        for entry in found.entries:
+            known = verdicts.get(entry.deal, "unknown")
+            verdicts[entry.deal] = entry.verdict if entry.verdict in holds else known
+    return verdicts

@@ -88,6 +88,8 @@ def test_the_share_of_winnable_deals_comes_from_the_map(cli, tmp_path, monkeypat
     assert row["winnable_bounds"] == [row["wins"] / 30, row["wins"] / (row["wins"] + 1)]
     text = " ".join(cli("evaluate", "greedy", *MINI, "--deals", "1-30,1999").stdout.split())
     assert "bounds" in text and "29 of 31 undecided, 28 of them outside the map" in text
+    rest = dict.fromkeys(range(1, 2001), "unknown")
+    set_map(monkeypatch, rest | {won: "won", lost: "won", 29_000: "won"})
     (row,) = cli("evaluate", "greedy", *MINI, "--deals", "test-winnable", "--json").rows
     assert (row["deals"], row["wins"]) == (2, 1)
 
@@ -254,6 +256,7 @@ def test_memory_barely_grows_with_the_deals(monkeypatch):
         (["runs/none"], "no run folder"),
         (["greedy", "--deals", "0"], "from 1 to"),
         (["greedy", "--deals", "test-winnable", "--variant", "ranks=7,columns=5"], "No map"),
+        (["greedy", "--deals", "test-winnable", "--variant", "streets"], "covers all of test"),
         (["solver", "--seconds", "nan"], "seconds must be"),
         (["greedy", "--workers", "0"], "workers must be"),
         (["greedy", "--games", "."], "is a folder"),

@@ -23,7 +23,8 @@ def built(cli, tmp_path):
 
 
 def test_the_shipped_maps_cover_test_and_replay(cli):
-    full, mini, _ = cli("map", "verify", "--json").rows
+    full, *others, mini, _ = cli("map", "verify", "--json").rows
+    assert [row["deals"] for row in others] == [400] * 4
     assert (full["deals"], mini["deals"], mini["unknown"]) == (2000, 2000, 0)
     assert mini["winnable_interval"] == pytest.approx([0.7747, 0.8102], abs=1e-4)
     low, high = full["winnable_interval"]
@@ -58,10 +59,28 @@ def test_house_rules_keep_only_the_verdicts_that_still_hold():
     assert kinds("mini", "single", "safe") == {"won", "lost"}
     assert kinds("mini", "free") == {"won", "unknown"}
     assert kinds("mini", None, "aces-twos") == {"lost", "unknown"}
-    assert kinds("mini", "free", "aces-twos") == kinds("streets") == set()
+    assert kinds("mini", "free", "aces-twos") == kinds("ranks=7,columns=5") == set()
     assert len(maps.stored_map(make_rules("mini", "single", "safe")).entries) == 4000
     assert maps.stored_map(make_rules("mini", "free")) is None
     assert maps.stored_map(make_rules("mini", None, "aces-twos")) is None
+
+
+def test_josephine_and_forty_thieves_share_the_verdicts_that_carry_over():
+    """Josephine is Forty Thieves with `free` capacity."""
+
+    def mapped(name, verdict):
+        return {e.deal for e in read_map(shipped_map(name)).entries if e.verdict == verdict}
+
+    def known(name, verdict):
+        return {deal for deal, said in known_verdicts(make_rules(name)).items() if said == verdict}
+
+    assert not mapped("forty-thieves", "won") & mapped("josephine", "lost")
+    assert mapped("forty-thieves", "lost") & mapped("josephine", "won")
+    assert known("josephine", "won") == mapped("josephine", "won") | mapped("forty-thieves", "won")
+    assert known("josephine", "lost") == mapped("josephine", "lost")
+    assert known("forty-thieves", "won") == mapped("forty-thieves", "won")
+    assert known("forty-thieves", "lost") == mapped("forty-thieves", "lost")
+    assert maps.stored_map(make_rules("forty-thieves", "free")).rules == make_rules("josephine")
 
 
 def test_a_build_repeats_byte_for_byte(cli, built, tmp_path):

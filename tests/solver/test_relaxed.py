@@ -12,7 +12,7 @@ import pytest
 from pysat.formula import CNF
 from pysat.solvers import Cadical195, Minisat22
 
-from agents.solving.maps import known_verdicts, read_map, shipped_map
+from agents.solving.maps import SHIPPED_MAPS, known_verdicts, read_map, shipped_map
 from ft_gym import Game
 from ft_gym.rules.cards import deck
 from ft_gym.rules.notation import parse_move
@@ -144,9 +144,10 @@ def test_the_order_is_read_back_from_a_model():
         assert [card for card in order if top <= card < end] == list(range(top, end))
 
 
-@pytest.mark.parametrize(("name", "every"), [("forty-thieves", 300), ("mini", 100)])
-def test_the_lines_of_the_maps_satisfy_their_formulas(name, every):
+@pytest.mark.parametrize("name", SHIPPED_MAPS)
+def test_the_lines_of_the_maps_satisfy_their_formulas(name):
     """A sample. `ft-gym map verify --formulas` checks them all."""
+    every = 100 if name == "mini" else 300
     won = [entry for entry in read_map(shipped_map(name)).entries if entry.verdict == "won"]
     for entry in won[:: max(every // SCALE, 1)]:
         assert satisfies_formula(Game(entry.deal, name).state, codes(entry.moves.split())), entry
