@@ -54,7 +54,8 @@ def _seconds_in_chromium(package: Path, questions: Sequence[Question]) -> list[f
         route.fulfill(path=_DRIVER if name == "driver.js" else package / name)
 
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        path = shutil.which("chromium") or shutil.which("chromium-headless-shell")
+        page = playwright.chromium.launch(executable_path=path).new_page()
         page.route("**/*", from_disk)
         page.goto("http://localhost/package.json")
         return list(page.evaluate(_IN_A_PAGE, json.dumps(questions)))
