@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 
-from agents.solving.maps import known_verdicts
+from agents.solving.maps import known_verdicts, wins_are_mapped
 from ft_gym._errors import InputError
 from ft_gym.formats.deal_files import Note, load_deals
 from ft_gym.rules.deals import DEAL_SETS, parse_deals
@@ -27,10 +27,9 @@ def evaluation_deals(deals: Deals, rules: Rules, note: Note | None = None) -> li
         return list(dict.fromkeys(parse_deals(deals)))
     if not isinstance(deals, str) or deals.strip().lower() != WINNABLE_SET:
         return load_deals(deals, note) if note else load_deals(deals)
-    verdicts, test = known_verdicts(rules), DEAL_SETS["test"]
-    winnable = [deal for deal in test if verdicts.get(deal) == "won"]
-    if winnable and verdicts.keys() >= set(test):
-        return winnable
+    if wins_are_mapped(test := DEAL_SETS["test"], rules):
+        verdicts = known_verdicts(rules)
+        return [deal for deal in test if verdicts.get(deal) == "won"]
     raise InputError(
         f"No map of winnable deals covers all of test on {rules.variant.name} with capacity "
         f"{rules.capacity} and auto_home {rules.auto_home}; use --deals test and add the agent "

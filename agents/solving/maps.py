@@ -8,7 +8,7 @@ import functools
 import gzip
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -174,10 +174,20 @@ def stored_map(rules: Rules) -> VerdictMap | None:
 
 
 def known_verdicts(rules: Rules) -> dict[int, str]:
-    """The verdict of each deal in the shipped maps for `rules`; empty if none applies."""
-    verdicts: dict[int, str] = {}
+    """The verdicts of the shipped maps that hold under `rules`.
+
+    A deal is `unknown` only if a map of these rules, or of their equal, has left it undecided.
+    """
+    own = stored_map(rules)
+    verdicts = {entry.deal: entry.verdict for entry in own.entries} if own else {}
     for found, holds in _maps_that_apply(rules):
-        for entry in found.entries:
-            known = verdicts.get(entry.deal, "unknown")
-            verdicts[entry.deal] = entry.verdict if entry.verdict in holds else known
+        verdicts |= {entry.deal: entry.verdict for entry in found.entries if entry.verdict in holds}
     return verdicts
+
+
+def wins_are_mapped(deals: Collection[int], rules: Rules) -> bool:
+    """Whether a shipped map whose wins hold under `rules` covers all these deals."""
+    return any(
+        "won" in holds and {entry.deal for entry in found.entries}.issuperset(deals)
+        for found, holds in _maps_that_apply(rules)
+    )

@@ -88,10 +88,16 @@ def test_the_share_of_winnable_deals_comes_from_the_map(cli, tmp_path, monkeypat
     assert row["winnable_bounds"] == [row["wins"] / 30, row["wins"] / (row["wins"] + 1)]
     text = " ".join(cli("evaluate", "greedy", *MINI, "--deals", "1-30,1999").stdout.split())
     assert "bounds" in text and "29 of 31 undecided, 28 of them outside the map" in text
-    rest = dict.fromkeys(range(1, 2001), "unknown")
-    set_map(monkeypatch, rest | {won: "won", lost: "won", 29_000: "won"})
     (row,) = cli("evaluate", "greedy", *MINI, "--deals", "test-winnable", "--json").rows
     assert (row["deals"], row["wins"]) == (2, 1)
+
+
+@pytest.mark.parametrize("rule", [("--capacity", "free"), ("--auto-home", "aces-twos")])
+def test_the_solver_fills_in_the_verdicts_that_do_not_carry_over_to_a_house_rule(cli, rule):
+    words = ("greedy", "solver", *MINI, *rule, "--deals", "1-12", "--json")
+    greedy, solver = cli("evaluate", *words).rows[:2]
+    assert solver["wins"] and solver["lost"]
+    assert (greedy["winnable"], greedy["undecided"]) == (solver["wins"], solver["unknown"])
 
 
 def test_off_the_map_the_solver_says_which_deals_are_winnable(cli):
@@ -257,6 +263,7 @@ def test_memory_barely_grows_with_the_deals(monkeypatch):
         (["greedy", "--deals", "0"], "from 1 to"),
         (["greedy", "--deals", "test-winnable", "--variant", "ranks=7,columns=5"], "No map"),
         (["greedy", "--deals", "test-winnable", "--variant", "streets"], "covers all of test"),
+        (["greedy", "--deals", "test-winnable", "--auto-home", "aces-twos"], "No map"),
         (["solver", "--seconds", "nan"], "seconds must be"),
         (["greedy", "--workers", "0"], "workers must be"),
         (["greedy", "--games", "."], "is a folder"),

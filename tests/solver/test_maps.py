@@ -57,8 +57,8 @@ def test_house_rules_keep_only_the_verdicts_that_still_hold():
         return set(known_verdicts(make_rules(*rules)).values())
 
     assert kinds("mini", "single", "safe") == {"won", "lost"}
-    assert kinds("mini", "free") == {"won", "unknown"}
-    assert kinds("mini", None, "aces-twos") == {"lost", "unknown"}
+    assert kinds("mini", "free") == {"won"}
+    assert kinds("mini", None, "aces-twos") == {"lost"}
     assert kinds("mini", "free", "aces-twos") == kinds("ranks=7,columns=5") == set()
     assert len(maps.stored_map(make_rules("mini", "single", "safe")).entries) == 4000
     assert maps.stored_map(make_rules("mini", "free")) is None
