@@ -12,7 +12,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 from ft_gym._errors import InputError
 from ft_gym.envs.checked import RENDER_FPS, CheckedBatch
 from ft_gym.envs.one_game import SubEnvironments
-from ft_gym.envs.stepping import ENDED, FLAGS, ILLEGAL, TRUNCATED
+from ft_gym.envs.stepping import ENDED, FLAGS, TRUNCATED
 from ft_gym.rules.variants import DEFAULT_VARIANT, Variant
 
 __all__ = ["SB3VecEnv"]
@@ -65,9 +65,9 @@ class SB3VecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         """Play the actions, and deal again at once in the games that end."""
         batch = self._batch
-        rewards, observations, masks = batch.step_and_observe(self._actions)
+        rewards, observations, masks, last = batch.step_and_observe(self._actions)
         flags = batch.ledgers[:, FLAGS].copy()
-        if len(illegal := (flags & ILLEGAL).nonzero()[0]):
+        if len(illegal := last.illegal.nonzero()[0]):
             batch.count_illegal(illegal)
         # Most steps report nothing but the mask, and a call for each game would slow them.
         infos: list[dict[str, Any]] = [
@@ -77,13 +77,12 @@ class SB3VecEnv(VecEnv):
             info, flag = infos[game], flags.item(game)
             info.update(batch.info(game, info["action_mask"], flag))
             info["TimeLimit.truncated"] = flag & ENDED == TRUNCATED
-        dones = flags & ENDED != 0
-        if len(games := np.flatnonzero(dones)):
-            for game, last in zip(games.tolist(), batch.restart(games, observations), strict=True):
-                infos[game]["terminal_observation"] = last
+        if len(games := np.flatnonzero(last.ended)):
+            for game, final in zip(games.tolist(), batch.restart(games, observations), strict=True):
+                infos[game]["terminal_observation"] = final
             for game, mask in zip(games.tolist(), batch.masks[games], strict=True):
                 self.reset_infos[game] = batch.info(game, mask)
-        return batch.present(observations), rewards.astype(np.float32), dones, infos
+        return batch.present(observations), rewards.astype(np.float32), last.ended, infos
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The allowed actions, `[num_envs, actions]`."""

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ft_gym._errors import InputError, choose
 from ft_gym.envs import stepping
 from ft_gym.envs.claims import new_claims
+from ft_gym.envs.infos import StepResults, new_step_results
 from ft_gym.envs.stepping import Integers
 from ft_gym.envs.threads import on_threads
 from ft_gym.envs.whole_step import step_claimed_games
@@ -144,10 +145,12 @@ class Batch:
         played = actions >= 0
         rewards[played] = self._pay.unchecked(before[played], self.states[played])
 
-    def step_and_observe(self, actions: Integers) -> tuple[NDArray[np.float64], NDArray[Any], Mask]:
-        """Step the games on the batch's threads; return fresh rewards, observations and masks.
+    def step_and_observe(
+        self, actions: Integers
+    ) -> tuple[NDArray[np.float64], NDArray[Any], Mask, StepResults]:
+        """Step the games on the batch's threads; return rewards, observations, masks and endings.
 
-        A user's own functions are called afterwards, on this thread.
+        The arrays are fresh. A user's own functions are called afterwards, on this thread.
 
         Args:
             actions: An action for each game, or -1 to deal it again instead. The step's flags are
@@ -159,7 +162,8 @@ class Batch:
         observations = np.empty((size, self.space.shape[0] if encoding else 0), np.uint8)
         shared = self.settings, self._weights, self.pool, self.starts, self.open_stock
         games = self.states, self.ledgers, self.trails, self.masks
-        claims, results = new_claims(size, self._threads), (rewards, observations, masks)
+        last, outcomes = new_step_results(size)
+        claims, results = new_claims(size, self._threads), (rewards, observations, masks, outcomes)
 
         def work(thread: int) -> None:
             room = np.empty(MAX_MOVES, np.int16), np.empty(TWISTER_WORDS, np.int64)
@@ -169,7 +173,7 @@ class Batch:
         on_threads(self._threads, work)
         if before is not None:
             self._pay_own(before, actions, rewards)
-        return rewards, observations if encoding else self.observe(), masks
+        return rewards, observations if encoding else self.observe(), masks, last
 
     def observe(self, states: State | None = None) -> NDArray[Any]:
         """Fresh observations of every game, or of the given rows of states."""

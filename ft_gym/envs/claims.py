@@ -20,7 +20,8 @@ Claims = NDArray[np.int64]
 _NEXT, _STOP = range(2)
 _SHARE_WORDS = 16  # so that no two shares are in one cache line
 
-_ROWS_IN_A_CLAIM = 16
+# A claim takes this part of what is left of a share, so the threads finish close together.
+_PART, _FEWEST_ROWS = 4, 8
 # Only the caller takes the last share, of this many rows. It then finishes after its helpers, and
 # so need not sleep and be woken.
 _KEPT_FOR_THE_CALLER = 32
@@ -63,7 +64,9 @@ def claim(claims: Claims, thread: int) -> tuple[int, int]:
     count = len(claims) - int(thread > 0)
     for turn in range(count):
         share = claims[(thread + turn) % count]
-        start = _fetch_and_add(share, _NEXT, _ROWS_IN_A_CLAIM)
-        if start < share[_STOP]:
-            return start, min(start + _ROWS_IN_A_CLAIM, int(share[_STOP]))
+        stop = int(share[_STOP])
+        rows = max((stop - _fetch_and_add(share, _NEXT, 0)) // _PART, _FEWEST_ROWS)
+        start = _fetch_and_add(share, _NEXT, rows)
+        if start < stop:
+            return start, min(start + rows, stop)
     return 0, 0

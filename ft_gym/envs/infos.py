@@ -1,6 +1,6 @@
 """How each game's last step went, as the arrays that a vector environment returns.
 
-One kernel fills them all: a dozen NumPy calls would cost a tenth of the whole step.
+The step's kernel fills them all: a dozen NumPy calls would cost a tenth of the whole step.
 """
 
 from typing import NamedTuple
@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ft_gym._jit import kernel
-from ft_gym.envs.batch import Batch
+from ft_gym._jit import inlined
 from ft_gym.envs.stepping import (
     DEAL_HIGH,
     DEAL_LOW,
@@ -24,6 +23,7 @@ from ft_gym.envs.stepping import (
 from ft_gym.rules.state import HOME_COUNT, State
 
 Booleans = NDArray[np.bool_]
+ResultRows = tuple[Booleans, Integers]
 
 _TERMINATED, _TRUNCATED, _ILLEGAL, _ENDED, _WON, _NUMBERED, _LONG_NUMBER, _SIGNALS = range(8)
 _HOME, _DEAL, _RESULTS = range(3)
@@ -46,28 +46,26 @@ class StepResults(NamedTuple):
     deal: Integers
 
 
-@kernel
-def _fill(states: State, ledgers: Integers, signals: Booleans, results: Integers) -> None:
-    """Fill arrays of zeros."""
-    for game in range(len(ledgers)):
-        flags = int(ledgers[game, FLAGS])
-        signals[_ILLEGAL, game] = flags & ILLEGAL != 0
-        if flags & ENDED:
-            low, high = int(ledgers[game, DEAL_LOW]), int(ledgers[game, DEAL_HIGH])
-            signals[_TERMINATED, game] = flags & TERMINATED != 0
-            signals[_TRUNCATED, game] = flags & TRUNCATED != 0
-            signals[_ENDED, game], signals[_WON, game] = True, flags & WON != 0
-            results[_HOME, game] = states[game, HOME_COUNT]
-            if high >> 31:
-                signals[_LONG_NUMBER, game] = True
-            else:
-                signals[_NUMBERED, game] = low | high != 0
-                results[_DEAL, game] = high << 32 | low
+@inlined
+def write_result(game: int, states: State, ledgers: Integers, rows: ResultRows) -> None:
+    """Fill in a game's entries from the flags of its last step, which dealing again clears."""
+    (signals, results), flags = rows, int(ledgers[game, FLAGS])
+    if flags & ILLEGAL:
+        signals[_ILLEGAL, game] = True
+    if flags & ENDED:
+        low, high = int(ledgers[game, DEAL_LOW]), int(ledgers[game, DEAL_HIGH])
+        signals[_TERMINATED, game] = flags & TERMINATED != 0
+        signals[_TRUNCATED, game] = flags & TRUNCATED != 0
+        signals[_ENDED, game], signals[_WON, game] = True, flags & WON != 0
+        results[_HOME, game] = states[game, HOME_COUNT]
+        if high >> 31:
+            signals[_LONG_NUMBER, game] = True
+        else:
+            signals[_NUMBERED, game] = low | high != 0
+            results[_DEAL, game] = high << 32 | low
 
 
-def step_results(batch: Batch) -> StepResults:
-    """Fresh arrays from the flags of the last step, which dealing again clears."""
-    games = len(batch.states)
+def new_step_results(games: int) -> tuple[StepResults, ResultRows]:
+    """Results that are all zero, and the same memory as `write_result` takes it."""
     signals, results = np.zeros((_SIGNALS, games), bool), np.zeros((_RESULTS, games), np.int64)
-    _fill(batch.states, batch.ledgers, signals, results)
-    return StepResults._make([*signals, results[_HOME], results[_DEAL]])
+    return StepResults._make([*signals, results[_HOME], results[_DEAL]]), (signals, results)

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ft_gym._errors import InputError, quote, unknown
 from ft_gym.envs.checked import RENDER_FPS, RENDER_MODES, CheckedBatch, Start
-from ft_gym.envs.infos import Booleans, StepResults, step_results
+from ft_gym.envs.infos import Booleans, StepResults
 from ft_gym.envs.one_game import SubEnvironments
 from ft_gym.envs.registration import DEFAULT_STEP_LIMIT
 from ft_gym.envs.stepping import Integers
@@ -189,9 +189,8 @@ class FortyThievesVectorEnv(VectorEnv):
         if len(waiting) and self.autoreset_mode is AutoresetMode.DISABLED:
             raise ResetNeeded(f"Game {waiting[0]} has ended; reset it with options['reset_mask'].")
         checked = batch.read_actions(actions, waiting)
-        rewards, observations, masks = batch.step_and_observe(checked)
+        rewards, observations, masks, last = batch.step_and_observe(checked)
         batch.illegal_counts[waiting] = 0
-        last = step_results(batch)
         self._waiting, illegal, deals = last.ended.nonzero()[0], last.illegal, last.deal
         if len(offenders := illegal.nonzero()[0]):
             batch.count_illegal(offenders)
