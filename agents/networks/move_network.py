@@ -134,7 +134,7 @@ class MoveNetwork(Network):
         if torch.is_grad_enabled():
             return Choices(*CompiledMoves.apply(given, *self.trunk(codes), flat))
         # Autograd's bookkeeping would take longer than the kernels do for a few positions.
-        outputs, _ = score(given, *self.trunk._embed_arrays(codes.numpy()))
+        outputs = score(given, self.trunk._shape, codes.numpy(), self.trunk._flat_table())
         return Choices(*map(torch.from_numpy, outputs))
 
     def values(self, observations: Array) -> Tensor:

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from agents.networks.compiled.trunk import CompiledTrunk, embed, trunk_shape
 from ft_gym._errors import InputError, quote
-from ft_gym.mdp.features import FIELDS, LEVELS, Codes, feature_size
+from ft_gym.mdp.features import FIELDS, LEVELS, feature_size
 from ft_gym.nn.embedding import (
     CHANNEL_BLOCK,
     CLASS_FAMILIES,
@@ -126,13 +126,13 @@ class Trunk(nn.Module):
         if torch.is_grad_enabled():
             self._frozen_table = None  # a step of training may follow
             return CompiledTrunk.apply(self.table(), codes, self._shape)
-        context, piles = self._embed_arrays(codes.numpy())
+        context, piles, _ = embed(self._shape, codes.numpy(), self._flat_table())
         return torch.from_numpy(context), torch.from_numpy(piles)
 
-    def _embed_arrays(self, codes: Codes) -> tuple[Floats, Floats]:
-        """`forward` in the kernels and with no gradient, for codes that `_checked` gave."""
+    def _flat_table(self) -> Floats:
+        """The table as the kernels take it when there is no gradient."""
         table = self.table().detach() if self._frozen_table is None else self._frozen_table
-        return embed(self._shape, codes, table.numpy().ravel())[:2]
+        return table.numpy().ravel()
 
     def uses_kernels(self) -> bool:
         """Whether a call made now would run the compiled kernels, and not plain torch."""

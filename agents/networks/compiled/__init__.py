@@ -8,6 +8,6 @@ faster, and the tests hold the two together. Nobody needs to read them to unders
   moves, and `packing` lays the weights out for it.
 - `threads` shares a batch among threads.
 
-A gradient is named for what it is the gradient of: `of_piles`, `of_logits`. Each pass is one call
-of a kernel for each thread, because the Python between many calls would cost as much as they do.
+A gradient is named for what it is the gradient of: `of_piles`, `of_logits`. Each pass is a few
+large calls of kernels, because the Python between many small ones would cost as much as they do.
 """

@@ -45,12 +45,16 @@ class MoveList(NamedTuple):
     Attributes:
         starts: Where each position's moves begin in `rows`, and then where the last ones end.
         rows: Each move's `SOURCE`, `TARGET`, `KIND` and `ACTION`.
-        ends: For `SOURCE` and `TARGET`, and each position: a bit for each pile that is one.
+        ends: For each position, and `SOURCE` and `TARGET`: a bit for each pile that is one.
     """
 
     starts: Integers
     rows: Integers
     ends: Integers
+
+    def from_position(self, first: int) -> "MoveList":
+        """The list for a batch that begins with position `first` of this one."""
+        return MoveList(self.starts[first:], self.rows, self.ends[first:])
 
 
 @inlined
@@ -87,7 +91,7 @@ def _fill(shape: MoveShape, codes: Codes, allowed: Integers, moves: MoveList) ->
             row[TARGET], row[KIND] = _target_and_kind(shape, codes[sample], action)
             sources, targets = sources | 1 << row[SOURCE], targets | 1 << row[TARGET]
             move += 1
-        moves.ends[SOURCE, sample], moves.ends[TARGET, sample] = sources, targets
+        moves.ends[sample, SOURCE], moves.ends[sample, TARGET] = sources, targets
         most = max(most, move - moves.starts[sample])
     moves.starts[len(codes)] = move
     return most
@@ -102,6 +106,6 @@ def list_moves(shape: MoveShape, codes: Codes, masks: Masks) -> tuple[MoveList, 
     moves = MoveList(
         np.empty(len(codes) + 1, np.int64),
         np.empty((len(allowed), ACTION + 1), np.int64),
-        np.empty((TARGET + 1, len(codes)), np.int64),
+        np.empty((len(codes), TARGET + 1), np.int64),
     )
     return moves, _fill(shape, codes, allowed, moves)

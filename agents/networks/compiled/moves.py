@@ -31,8 +31,10 @@ from agents.networks.compiled.packing import (
     Packing,
 )
 from agents.networks.compiled.threads import floats, in_threads
+from agents.networks.compiled.trunk import TrunkShape, by_pile, embed_share, new_embedding
 from agents.networks.move_kinds import KIND, SOURCE, TARGET
 from ft_gym._jit import inlined, kernel
+from ft_gym.mdp.features import Codes
 from ft_gym.nn.linear import add_outer_product, linear
 from ft_gym.nn.simd import (
     VECTOR_WIDTH,
@@ -47,7 +49,10 @@ from ft_gym.nn.simd import (
     zeros,
 )
 
+_Outputs = tuple[Floats, Integers, Floats]  # the logits, actions and values of a `Choices`
+
 _CHUNK = 32  # positions
+_BLOCK = 128  # positions that `score` takes through the whole network at a time
 _END_LAYERS = AS_SOURCE, AS_TARGET  # for `SOURCE` and `TARGET`
 
 
@@ -163,7 +168,7 @@ def _project_ends(
     """Pass each pile that is a source through its half of `pair`, and then each target."""
     for end in range(len(_END_LAYERS)):
         for sample in range(start, stop):
-            bits, projected = moves.ends[end, sample], work.ends[end, sample - start]
+            bits, projected = moves.ends[sample, end], work.ends[end, sample - start]
             while bits:
                 pile = lowest_bit(bits)
                 bits &= bits - 1
@@ -177,7 +182,7 @@ def _forward(
     moves: MoveList,
     saved: _Activations,
     work: _Work,
-    outputs: tuple[Floats, Integers, Floats],
+    outputs: _Outputs,
 ) -> None:
     """Fill in the activations and the outputs for a share of the positions.
 
@@ -224,7 +229,7 @@ def _moves_backward(
         first, of_position = moves.starts[sample], work.for_moves[sample - start]
         _clear(of_position)
         for end in range(len(_END_LAYERS)):
-            bits = moves.ends[end, sample]
+            bits = moves.ends[sample, end]
             while bits:
                 _clear(work.ends[end, sample - start, lowest_bit(bits)])
                 bits &= bits - 1
@@ -261,7 +266,7 @@ def _project_ends_backward(
         layer = _END_LAYERS[end]
         of_weights = gradients.numbers[gradients.starts[layer, WEIGHTS] :]
         for sample in range(start, stop):
-            bits, of_projected = moves.ends[end, sample], work.ends[end, sample - start]
+            bits, of_projected = moves.ends[sample, end], work.ends[end, sample - start]
             while bits:
                 pile = lowest_bit(bits)
                 bits &= bits - 1
@@ -333,34 +338,44 @@ class Given(NamedTuple):
     slots: int
 
 
-def score(
-    given: Given, context: Floats, piles: Floats, learning: bool = False
-) -> tuple[tuple[Floats, Integers, Floats], _Activations]:
-    """The logits, actions and values of a `Choices`, from the compiled trunk's outputs.
-
-    The activations that come with them are whole only if `learning`.
-    """
-    (size, count, width), listed = piles.shape, len(given.moves.rows) if learning else 0
+def _new_activations(context: Floats, piles: Floats, moves: int) -> _Activations:
+    size, _, width = piles.shape
     half = width // 2 + -(width // 2) % VECTOR_WIDTH
-    rows = floats(2 * size + listed, width)
+    rows = floats(2 * size + moves, width)
     summary, for_value, hidden = rows[:size], rows[size : 2 * size], rows[2 * size :]
-    mixed = floats(listed, half) if learning else hidden
-    saved = _Activations(context, piles, summary, for_value, hidden, mixed)
+    return _Activations(context, piles, summary, for_value, hidden, floats(moves, half))
+
+
+def _new_outputs(given: Given) -> _Outputs:
+    size = len(given.moves.ends)
     shape = size, max(given.slots, 1)
-    outputs = np.empty(shape, np.float32), np.empty(shape, np.int64), np.empty(size, np.float32)
+    return np.empty(shape, np.float32), np.empty(shape, np.int64), np.empty(size, np.float32)
+
+
+def score(given: Given, shape: TrunkShape, codes: Codes, table: Floats) -> _Outputs:
+    """The whole network, trunk and all, with no backward pass. The rest is as for `embed`.
+
+    It takes a block of positions through every layer, and keeps nothing of it. The piles of a large
+    batch would not fit in the processor's cache.
+    """
+    outputs = logits, actions, values = _new_outputs(given)
 
     def score_share(share: tuple[int, int]) -> None:
-        work, own = _new_work(count, width), saved
-        if not learning:  # every move reuses one row, which stays in the cache
-            own = saved._replace(hidden=work.rows[:1], mixed=work.rows[1, :half].reshape(1, half))
-        _forward(given.weights, share, given.moves, own, work, outputs)
+        embedded = new_embedding(shape, min(_BLOCK, share[1] - share[0]))
+        saved = _new_activations(embedded.contexts, by_pile(shape, embedded.piles), moves=1)
+        work = _new_work(*saved.piles.shape[1:])
+        for start in range(*share, _BLOCK):
+            block = 0, min(_BLOCK, share[1] - start)
+            embed_share(shape, block, (codes[start:], table), embedded)
+            rest = logits[start:], actions[start:], values[start:]
+            _forward(given.weights, block, given.moves.from_position(start), saved, work, rest)
 
-    in_threads(size, score_share)
-    return outputs, saved
+    in_threads(len(codes), score_share)
+    return outputs
 
 
 class CompiledMoves(torch.autograd.Function):
-    """`apply(given, context, piles, flat)` is `score` for tensors, with a backward pass.
+    """`apply(given, context, piles, flat)` scores the moves from the trunk's tensors.
 
     `flat` is the `flat_parameters` that the weights were packed from. They are there only to be
     given their gradient.
@@ -370,7 +385,13 @@ class CompiledMoves(torch.autograd.Function):
     def forward(ctx: Any, given: Given, *tensors: Tensor) -> tuple[Tensor, ...]:
         """Score the allowed moves of a batch."""
         context, piles, _ = (tensor.detach().numpy() for tensor in tensors)
-        outputs, saved = score(given, context, piles, learning=True)
+        outputs = _new_outputs(given)
+        saved = _new_activations(context, piles, len(given.moves.rows))
+
+        def score_share(share: tuple[int, int]) -> None:
+            _forward(given.weights, share, given.moves, saved, _new_work(*piles.shape[1:]), outputs)
+
+        in_threads(len(piles), score_share)
         logits, actions, values = map(torch.from_numpy, outputs)
         ctx.given, ctx.saved = given, saved
         ctx.mark_non_differentiable(actions)

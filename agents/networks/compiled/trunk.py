@@ -148,13 +148,34 @@ def _sum_tokens_backward(
                     _add_to_rows(own, token, token_class, width, gradient, of_table[channel:])
 
 
+class Embedding(NamedTuple):
+    """The trunk's outputs, with a flat row for each position, and what its backward pass needs."""
+
+    contexts: Floats
+    piles: Floats
+    gates: Gates
+
+
+def new_embedding(shape: TrunkShape, size: int) -> Embedding:
+    """Room for the `Embedding` of `size` positions."""
+    count = int(shape.piles[-1]) + 1
+    return Embedding(
+        floats(size, (count - shape.columns + 1) * shape.width),
+        floats(size, count * shape.width),
+        np.empty((size, len(shape.tokens), shape.width // VECTOR_WIDTH), np.uint32),
+    )
+
+
+def by_pile(shape: TrunkShape, piles: Floats) -> Floats:
+    """An `Embedding`'s piles as `[B, P, width]`."""
+    return piles.reshape(len(piles), piles.shape[1] // shape.width, shape.width)
+
+
 @kernel
-def _forward(
-    shape: TrunkShape,
-    share: tuple[int, int],
-    inputs: tuple[Codes, Floats],
-    outputs: tuple[Floats, Floats, Gates],
+def embed_share(
+    shape: TrunkShape, share: tuple[int, int], inputs: tuple[Codes, Floats], outputs: Embedding
 ) -> None:
+    """Fill in a share of the rows of `outputs`, from the codes and the table."""
     (codes, table), (contexts, piles, gates) = inputs, outputs
     for start in range(share[0], share[1], _CHUNK):
         chunk = slice(start, min(start + _CHUNK, share[1]))
@@ -184,12 +205,9 @@ def embed(shape: TrunkShape, codes: Codes, table: Floats) -> tuple[Floats, Float
 
     The table must be flat, and the codes contiguous and below `LEVELS`.
     """
-    size, count = len(codes), int(shape.piles[-1]) + 1
-    contexts = floats(size, (count - shape.columns + 1) * shape.width)
-    piles = floats(size, count * shape.width)
-    gates = np.empty((size, len(shape.tokens), shape.width // VECTOR_WIDTH), np.uint32)
-    in_threads(size, lambda share: _forward(shape, share, (codes, table), (contexts, piles, gates)))
-    return contexts, piles.reshape(size, count, shape.width), gates
+    outputs = new_embedding(shape, len(codes))
+    in_threads(len(codes), lambda share: embed_share(shape, share, (codes, table), outputs))
+    return outputs.contexts, by_pile(shape, outputs.piles), outputs.gates
 
 
 class CompiledTrunk(torch.autograd.Function):
