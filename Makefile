@@ -12,14 +12,14 @@ REPORT = $(RESULTS)/$(@:results-%=%)
 EVALUATE = mkdir -p $(RESULTS) && $(BIN)/ft-gym evaluate --fresh --report $(REPORT) --journal $(REPORT).jsonl $(ARGS)
 
 .PHONY: train results reference test test-frameworks test-oldest test-newest test-install lint setup
-.PHONY: results-test results-test-10k $(VARIANT_RESULTS)
+.PHONY: results-test results-test-10k results-test-safe $(VARIANT_RESULTS)
 
 train: setup
 	$(BIN)/python train.py $(ARGS)
 
 # Each evaluation has a target of its own. If they are stopped, they go on from their journals.
 # Once all have finished the journals are removed, so the next run is fresh.
-results: results-test results-test-10k $(VARIANT_RESULTS)
+results: results-test results-test-10k results-test-safe $(VARIANT_RESULTS)
 	$(BIN)/python scripts/results.py $(RESULTS)
 	rm $(RESULTS)/*.jsonl
 
@@ -29,6 +29,9 @@ results-test: setup
 
 results-test-10k: setup
 	$(EVALUATE) random greedy lookahead dqn taught ppo planner --deals test-10k
+
+results-test-safe: setup
+	$(EVALUATE) random greedy lookahead --auto-home safe
 
 $(VARIANT_RESULTS): results-%: setup
 	$(EVALUATE) greedy lookahead planner --variant $* --deals 1-400

@@ -1,9 +1,9 @@
 """Rewrites the tables of results in the README and docs/results.md from evaluations' reports.
 
 `make results` runs the evaluations and then this. It reads a folder of reports: `test`, `test-10k`,
-and one for each other variant. A table stands between `<!-- results: NAME -->` and
+`test-safe`, and one for each other variant. A table stands between `<!-- results: NAME -->` and
 `<!-- /results -->`, and everything outside those markers is left as it is. So is the table of
-the variants, if the folder has no report on any. The first two reports also become the package's
+the variants, if the folder has no report on any. The first three reports also become the package's
 stored baselines.
 """
 
@@ -35,6 +35,8 @@ HEADLINE_AGENTS = {
 # A pair whose times are alike, to show what learning adds to search.
 EQUAL_TIME = "planner", "lookahead@2500"
 DEAL_SETS = "test", "test-10k"
+# The last has the rules of the default run, which then need not play its rivals.
+BASELINES = *DEAL_SETS, "test-safe"
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int) -> str:
@@ -148,7 +150,7 @@ def agents(reports: Reports) -> list[str]:
 
 def variants(reports: Reports) -> list[str]:
     """A row for each other variant, with a column for each agent."""
-    names = sorted(set(reports) - set(DEAL_SETS))
+    names = sorted(set(reports) - set(BASELINES))
     cells = {
         name: {row["agent"]: _wins(row) for row in _fair_rows(reports[name])} for name in names
     }
@@ -162,7 +164,7 @@ def rewrite(text: str, reports: Reports) -> str:
     writers = {"headline": headline, "agents": agents, "variants": variants}
 
     def block(match: re.Match[str]) -> str:
-        if match[2] == "variants" and set(reports) == set(DEAL_SETS):
+        if match[2] == "variants" and set(reports) == set(BASELINES):
             return match[0]
         return "\n\n".join([match[1].rstrip(), *writers[match[2]](reports), match[3]])
 
@@ -179,7 +181,7 @@ def main() -> None:
         file.parent.name: json.loads(file.read_text(encoding="utf-8"))
         for file in arguments.reports.glob("*/report.json")
     }
-    if missing := [name for name in DEAL_SETS if name not in reports]:
+    if missing := [name for name in BASELINES if name not in reports]:
         parser.error(f"{arguments.reports} has no report named {missing[0]}; run `make results`")
     for page in (arguments.root / name for name in PAGES):
         text = page.read_text(encoding="utf-8")
@@ -188,7 +190,7 @@ def main() -> None:
         page.write_text(rewrite(text, reports), encoding="utf-8")
     baselines = arguments.root / "agents" / "evaluation" / "baselines"
     baselines.mkdir(parents=True, exist_ok=True)
-    for name in DEAL_SETS:
+    for name in BASELINES:
         (baselines / f"{name}.json.gz").write_bytes(as_baseline(reports[name]))
     plot = arguments.reports / "test" / "thinking-time.svg"
     shutil.copy(plot, arguments.root / "docs" / "images")

@@ -13,6 +13,7 @@ SCRIPT = [sys.executable, ROOT / "scripts" / "results.py"]
 EVALUATIONS = {
     "test": "greedy lookahead@2500 planner planner-strong solver --deals 1-12",
     "test-10k": "greedy planner --deals 1-30",
+    "test-safe": "greedy --auto-home safe --deals 1-5",
     "mini": "lookahead planner --deals 1-40",
 }
 
@@ -39,7 +40,7 @@ def test_the_tables_follow_the_evaluations(cli, tmp_path):
         assert MARKED.sub("", after) == MARKED.sub("", before)
         blocks |= dict(MARKED.findall(after))
     assert not any("`ppo`" in block or "| `solver`" in block for block in blocks.values())
-    small, large, mini = wins.values()
+    small, large, _, mini = wins.values()
     assert f"| {large['planner']} of 30 |" in line_of("planner", blocks["headline"])
     assert f"| {small['planner-strong']} of 12 |" in line_of("planner-strong", blocks["headline"])
     on_both = f"| {large['greedy']}: {large['greedy'] / 30:.1%} .*| {small['greedy']}: "
@@ -50,6 +51,8 @@ def test_the_tables_follow_the_evaluations(cli, tmp_path):
     assert f"leads `lookahead@2500` by {100 * lead:.1f} points" in blocks["agents"]
     assert f"| {mini['planner']}: {mini['planner'] / 40:.1%}" in line_of("mini", blocks["variants"])
     assert (tmp_path / "docs" / "images" / "thinking-time.svg").is_file()
+    stored = (tmp_path / "agents" / "evaluation" / "baselines").iterdir()
+    assert {file.name.split(".")[0] for file in stored} == set(EVALUATIONS) - {"mini"}
 
     shutil.rmtree(tmp_path / "r" / "mini")
     subprocess.run([*SCRIPT, tmp_path / "r", "--root", tmp_path], check=True)

@@ -231,6 +231,7 @@ def compare_runs(runs: Sequence[Run], workers: int | None, verbose: bool, as_jso
         solver_deals=solver_deals or None,
         note=None if verbose else warnings.warn,
         use_map=use_map,
+        may_be_stored=lambda name: True,
     )
     reports, names = [run.folder / REPORT_FOLDER for run in runs], list(map(os.fspath, runs))
     with Pool(workers) as pool:

@@ -160,7 +160,7 @@ def _notes(report: Report) -> list[str]:
         if "budget" in row:
             notes.append(_solver_note(row, total))
     if any(row["stored"] and "budget" not in row for row in report.summaries):
-        notes.append("Stored: those games were played earlier. --fresh plays our own agents again.")
+        notes.append("Stored: those games were played earlier. evaluate --fresh plays ours again.")
     return notes
 
 

@@ -1,5 +1,6 @@
 """Rows that are not played again: the shipped baselines, saved reports and journals."""
 
+import functools
 import json
 
 import numpy as np
@@ -9,6 +10,7 @@ import agents
 from agents.evaluation.entrants import Entrant
 from agents.evaluation.stored import baselines
 from agents.players.registry import FAIR_AGENTS
+from agents.runs.config import load_config
 from ft_gym import InputError
 
 MINI = {"deals": "1-30", "variant": "mini"}
@@ -35,8 +37,18 @@ def test_a_sample_of_each_baseline_replays(agent):
     assert (stored.home[agent] != fresh.home[agent]).sum() <= count // 25
 
 
+def test_the_default_runs_rivals_are_stored_under_its_rules_and_a_sample_replays():
+    config = load_config()
+    play = functools.partial(agents.evaluate, config.compare.agents, auto_home=config.env.auto_home)
+    stored, fresh = play(config.compare.deals), play("1-100", fresh=True)
+    for index, name in enumerate(config.compare.agents):
+        assert (stored[index].stored, fresh[index].stored) == (True, False)
+        assert stored.home[name][:100].tolist() == fresh.home[name].tolist()
+
+
 @pytest.mark.parametrize(
-    "change", [{"capacity": "single"}, {"auto_home": "safe"}, {"deals": [1, 20001]}, {"seed": 1}]
+    "change",
+    [{"capacity": "single"}, {"auto_home": "aces-twos"}, {"deals": [1, 20001]}, {"seed": 1}],
 )
 def test_a_baseline_is_never_used_for_other_deals_or_rules(change):
     assert not agents.evaluate("greedy", **{"deals": "1-2"} | change)[0].stored
