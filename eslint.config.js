@@ -3,15 +3,14 @@ import globals from "globals";
 
 // These files have no JSDoc types, and are neither linted nor type-checked. Add none to the list.
 const UNTYPED = [
-  "dom.js",
   "docs/{main,schemas,trial}.js",
-  "page/{commands,keys,main,status}.js",
-  "page/advice/{coach,drops,graph,guide,hints,parts,proofs,review,thinking,verdict,watch}.js",
-  "page/basics/{api,dialogs,notices,storage,taps,turns,words}.js",
-  "page/dialogs/{calendar,deals,numbers,settings,statistics,tracker}.js",
-  "page/game/{about,daily,game,links,results,settings}.js",
-  "page/table/{carry,cursor,faces,follow,hand,layout,piles,pointer,table}.js",
-].map((files) => `agents/server/static/${files}`);
+  "{commands,keys,main,status}.js",
+  "advice/{coach,drops,graph,guide,hints,parts,proofs,review,thinking,verdict,watch}.js",
+  "basics/{api,dialogs,dom,notices,storage,taps,turns,words}.js",
+  "dialogs/{calendar,deals,numbers,settings,statistics,tracker}.js",
+  "game/{about,daily,game,links,results,settings}.js",
+  "table/{carry,cursor,faces,follow,hand,layout,piles,pointer,table}.js",
+].map((files) => `agents/web/page/${files}`);
 UNTYPED.push("agents/reports/templates/replays.js");
 
 // With `checkJs`, tsc would also check each untyped file that is imported, so files opt in instead.

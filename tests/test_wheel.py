@@ -87,6 +87,6 @@ def test_it_serves_the_page(installed, tmp_path):
         try:
             url = json.loads(server.stdout.readline())["url"].rstrip("/")
             assert json.load(direct.open(f"{url}/healthz"))["status"] == "ok"
-            assert b"page/main.js" in direct.open(url).read()
+            assert b"static/main.js" in direct.open(url).read()
         finally:
             server.terminate()

@@ -17,7 +17,7 @@ from agents.server._routes import router
 from agents.server._service import Service
 from agents.server._settings import MAX_BODY_BYTES, MAX_MOVES, Settings
 
-STATIC = Path(__file__).parent / "static"
+PAGE = Path(__file__).parents[1] / "web" / "page"
 _DESCRIPTION = f"""\
 Hints, rules and a solver for Forty Thieves solitaire. The server keeps no state: each request
 carries a `deal` number or a `position`, and the `moves` made since.
@@ -34,9 +34,11 @@ A body holds at most {MAX_BODY_BYTES // 1024} KB and {MAX_MOVES:,} moves. A refu
 def _add_pages(app: FastAPI) -> None:
     # Windows can map .js to text/plain, and browsers refuse modules of that type.
     mimetypes.add_type("text/javascript", ".js")
-    app.mount("/static", StaticFiles(directory=STATIC))
-    app.add_route("/", lambda _: FileResponse(STATIC / "index.html"), include_in_schema=False)
-    app.add_route("/docs", lambda _: FileResponse(STATIC / "docs.html"), include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=PAGE))
+    app.add_route("/", lambda _: FileResponse(PAGE / "index.html"), include_in_schema=False)
+    app.add_route(
+        "/docs", lambda _: FileResponse(PAGE / "docs/index.html"), include_in_schema=False
+    )
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:

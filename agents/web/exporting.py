@@ -15,7 +15,7 @@ import ft_gym
 from agents._errors import RunError
 from agents._folders import prepare_folder
 from agents.players.registry import resolve
-from agents.server._app import STATIC
+from agents.server._app import PAGE
 from agents.web.typings import typings
 from agents.web.wasm import SETTINGS
 from ft_gym import InputError
@@ -85,7 +85,7 @@ def _check_agent(agent: str) -> None:
 
 
 def _scripts() -> Files:
-    return _read(_HERE / "engine", "*.js") | _read(STATIC, "wording.js")
+    return _read(_HERE / "engine", "*.js") | _read(PAGE / "basics", "wording.js")
 
 
 def _engine(agent: str) -> Files:
@@ -146,10 +146,10 @@ def export_page(folder: Path, agent: str = "planner") -> None:
     _check_agent(agent)
     site = _read(_HERE / "site")
     _claim(folder, "page", ("index.html", "static", "engine", "manifest.json", "service-worker.js"))
-    page = {name: content for name, content in _read(STATIC).items() if not name.startswith("docs")}
+    page = {name: content for name, content in _read(PAGE).items() if not name.startswith("docs")}
     # The page itself marks what only a server has, and the place for what only a site has.
     index = re.sub(rb"<p [^>]*data-served.*</p>", b"", page.pop("index.html"))
-    page["page/basics/exchange.js"] = site["exchange.js"]
+    page["basics/exchange.js"] = site["exchange.js"]
     page |= {f"icon-{size}.png": _icon(size) for size in _ICON_SIZES} | _read(
         _HERE / "site", "install.js"
     )

@@ -2,18 +2,16 @@
 
 import re
 from graphlib import TopologicalSorter
-from pathlib import Path
 
-import agents.server
+from agents.server._app import PAGE
 
-STATIC = Path(agents.server.__file__).parent / "static"
-LAYERS = ["static", "basics", "game", "table", "advice", "dialogs", "page"]  # lowest first
+LAYERS = ["basics", "game", "table", "advice", "dialogs", "page"]  # lowest first
 IMPORTS = {
     module: {
         (module.parent / name).resolve()
         for name in re.findall(r'\b(?:from|import)[ (]"(\.[^"]+)"', module.read_text("utf-8"))
     }
-    for module in STATIC.resolve().rglob("*.js")
+    for module in PAGE.resolve().rglob("*.js")
 }
 
 

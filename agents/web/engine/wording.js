@@ -1,4 +1,4 @@
 // @ts-check
 // The page has this module too. The export puts that one here.
 
-export * from "../../server/static/wording.js";
+export * from "../page/basics/wording.js";

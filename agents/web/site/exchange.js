@@ -3,7 +3,7 @@
 
 /** @typedef {{status: number, answer: any}} Reply */
 
-const worker = new Worker(new URL("../../../engine/worker.js", import.meta.url), { type: "module" });
+const worker = new Worker(new URL("../../engine/worker.js", import.meta.url), { type: "module" });
 
 /** @type {Map<number, (reply: Reply) => void>} */
 const awaited = new Map();

@@ -1,6 +1,6 @@
 // The panel beside the table, where hints, verdicts and reviews appear.
 
-import { byId, html } from "../../dom.js";
+import { byId, html } from "../basics/dom.js";
 import { ApiError, call } from "../basics/api.js";
 import { settled } from "../basics/turns.js";
 import { parseMove } from "../basics/words.js";

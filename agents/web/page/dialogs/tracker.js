@@ -1,6 +1,6 @@
 // Where both copies of each card are, and the whole waste in order.
 
-import { byId, html } from "../../dom.js";
+import { byId, html } from "../basics/dom.js";
 import { openDialog } from "../basics/dialogs.js";
 import { suitIcon } from "../table/faces.js";
 import * as game from "../game/game.js";

@@ -1,6 +1,6 @@
 // Draws the chance of winning over a game, with its largest drops numbered.
 
-import { svg } from "../../dom.js";
+import { svg } from "../basics/dom.js";
 import { counted, percent } from "../basics/words.js";
 import * as game from "../game/game.js";
 

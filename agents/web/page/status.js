@@ -1,6 +1,6 @@
 // Everything around the table that reflects the game: the scores, the buttons and the ending.
 
-import { byId } from "../dom.js";
+import { byId } from "./basics/dom.js";
 import { meaningOfWin } from "./game/counting.js";
 import * as game from "./game/game.js";
 import { isEased } from "./game/results.js";

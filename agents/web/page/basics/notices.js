@@ -1,6 +1,6 @@
 // Short messages: one that is shown for a moment, and one that only screen readers get.
 
-import { byId } from "../../dom.js";
+import { byId } from "./dom.js";
 
 const SHOWN_MS = 7000;
 let timer;

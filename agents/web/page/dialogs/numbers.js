@@ -1,6 +1,6 @@
 // The lower half of the dialog of deals: any deal by its number, and a link to the one in play.
 
-import { byId, html } from "../../dom.js";
+import { byId, html } from "../basics/dom.js";
 import { inTurn } from "../basics/turns.js";
 import { variantTitle } from "../basics/words.js";
 import { about } from "../game/about.js";

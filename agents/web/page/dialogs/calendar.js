@@ -1,6 +1,6 @@
 // The dialog of deals, with a month of daily deals and how each went.
 
-import { byId, html } from "../../dom.js";
+import { byId, html } from "../basics/dom.js";
 import { call } from "../basics/api.js";
 import { openDialog } from "../basics/dialogs.js";
 import { inTurn } from "../basics/turns.js";

@@ -1,6 +1,6 @@
 // Runs actions one at a time, so that quick taps and keys apply in order to the latest position.
 
-import { byId } from "../../dom.js";
+import { byId } from "./dom.js";
 import { ApiError } from "./api.js";
 import { notify } from "./notices.js";
 

@@ -1,6 +1,6 @@
 // How long the solver may think, and how much of that time it has used.
 
-import { html } from "../../dom.js";
+import { html } from "../basics/dom.js";
 import { counted } from "../basics/words.js";
 import { about } from "../game/about.js";
 

@@ -1,6 +1,6 @@
 // The page's dialogs, and a question with buttons.
 
-import { byId, html } from "../../dom.js";
+import { byId, html } from "./dom.js";
 
 export function openDialog(id) {
   if (!byId(id).open) byId(id).showModal();

@@ -1,6 +1,6 @@
 // Draws cards, 100 units wide and 140 tall. Each has a full face and a bold one for small screens.
 
-import { svg } from "../../dom.js";
+import { svg } from "../basics/dom.js";
 import { rankMark, rankOf } from "../basics/words.js";
 
 const SUIT_PATHS = {

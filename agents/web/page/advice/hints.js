@@ -1,6 +1,6 @@
 // A hint: the move lit up, why, and the chance of winning.
 
-import { html } from "../../dom.js";
+import { html } from "../basics/dom.js";
 import { moveWords, percent } from "../basics/words.js";
 import { inWords } from "../game/facts.js";
 import * as game from "../game/game.js";

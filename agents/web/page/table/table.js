@@ -1,7 +1,7 @@
 // Shows a position, moves the cards between positions, and says what lies under a point.
 // A spot is `{pile, index}`: a card with those on top of it, or an empty pile if index is -1.
 
-import { byId, html } from "../../dom.js";
+import { byId, html } from "../basics/dom.js";
 import { face, suitIcon } from "./faces.js";
 import { contains, layOut } from "./layout.js";
 import { foundationSuit, isColumn, isFoundation, pilesOf } from "./piles.js";

@@ -1,6 +1,6 @@
 // A form that sends a route's examples, or the reader's own request, to this server.
 
-import { html } from "../dom.js";
+import { html } from "../basics/dom.js";
 
 const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 

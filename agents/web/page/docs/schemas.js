@@ -1,6 +1,6 @@
 // JSON Schemas as tables of fields, and their descriptions as text.
 
-import { html } from "../dom.js";
+import { html } from "../basics/dom.js";
 
 /** Text in which backticks mark code. */
 export const inline = (text = "") =>

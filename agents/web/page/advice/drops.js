@@ -1,6 +1,6 @@
 // The fair half of a review: where the chance of winning fell, and whether by a move or by luck.
 
-import { html } from "../../dom.js";
+import { html } from "../basics/dom.js";
 import { moveWords, percent } from "../basics/words.js";
 import { inWords } from "../game/facts.js";
 import * as game from "../game/game.js";

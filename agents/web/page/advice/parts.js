@@ -1,6 +1,6 @@
 // The pieces that advice is made of.
 
-import { html } from "../../dom.js";
+import { html } from "../basics/dom.js";
 import { inTurn } from "../basics/turns.js";
 import { percent } from "../basics/words.js";
 import * as game from "../game/game.js";

@@ -1,10 +1,10 @@
 // @ts-check
 // The API's facts in a player's terms: columns count from 1, and every card is named in full.
 
-import { sentences } from "../../wording.js";
+import { sentences } from "../basics/wording.js";
 import { about } from "./about.js";
 
-/** @typedef {import("../../wording.js").Fact} Fact */
+/** @typedef {import("../basics/wording.js").Fact} Fact */
 
 const OWN = {
   over_capacity:

@@ -1,6 +1,6 @@
 // The dialog of settings. It opens on the rules in force, and notes where the next deal's differ.
 
-import { byId, html } from "../../dom.js";
+import { byId, html } from "../basics/dom.js";
 import { openDialog } from "../basics/dialogs.js";
 import { onChangeElsewhere } from "../basics/storage.js";
 import { inTurn } from "../basics/turns.js";

@@ -1,6 +1,6 @@
 // Where a game slipped: the solver's finding, and the drops in the chance of winning.
 
-import { html } from "../../dom.js";
+import { html } from "../basics/dom.js";
 import { ApiError } from "../basics/api.js";
 import { moveWords } from "../basics/words.js";
 import * as game from "../game/game.js";

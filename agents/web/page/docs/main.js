@@ -1,6 +1,6 @@
 // Draws the API's reference from its OpenAPI document.
 
-import { byId, html } from "../dom.js";
+import { byId, html } from "../basics/dom.js";
 import { fieldTable, fieldsOf, nameOf, paragraphs } from "./schemas.js";
 import { trial } from "./trial.js";
 

@@ -1,6 +1,6 @@
 // The dialog of statistics: each variant apart, and "Any run" and winnable deals too, as their odds differ so much.
 
-import { byId, html } from "../../dom.js";
+import { byId, html } from "../basics/dom.js";
 import { ask, openDialog } from "../basics/dialogs.js";
 import * as game from "../game/game.js";
 import { clearResults, gamesLike, isEased, results, summarise } from "../game/results.js";

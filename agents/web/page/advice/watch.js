@@ -1,7 +1,7 @@
 // Lets an agent play, or plays out the solver's winning line, with pause and step.
 // The words beside the table are about the position on it: they give the move that comes next.
 
-import { byId, html } from "../../dom.js";
+import { byId, html } from "../basics/dom.js";
 import { call } from "../basics/api.js";
 import { inTurn } from "../basics/turns.js";
 import { agentTitle, moveWords } from "../basics/words.js";
