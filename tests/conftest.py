@@ -1,6 +1,5 @@
 """Fixtures for the whole suite."""
 
-import gc
 import io
 import json
 import os
@@ -13,7 +12,6 @@ from typing import NamedTuple
 import pytest
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
-gc.set_threshold(50_000)  # or a tenth of the compiler's time goes to collecting garbage
 
 # A shell starts background jobs with Ctrl-C ignored, and every child process inherits that. A
 # handler is not inherited, so with one in place the commands under test can be interrupted.

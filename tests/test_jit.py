@@ -1,6 +1,8 @@
 """Compiled code equals its Python source, stays inside its arrays, and is never stale."""
 
+import importlib
 import multiprocessing
+import operator
 import os
 import shutil
 import subprocess
@@ -9,17 +11,22 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numba
 import pytest
 
 from tests.playouts import digest
 
 ROOT = Path(__file__).resolve().parents[1]
 RULE = """from ft_gym._jit import {kind}
+from ft_gym.rules.facts import fact
+{comment}
+OFFSET, SAID = {offset}, fact("probe", "{english}")
 
 
 @{kind}
 def offset():
-    return {offset}
+    {docstring}
+    return OFFSET + SAID - SAID
 """
 USER = """from ft_gym._jit import kernel
 {}
@@ -71,11 +78,13 @@ def probe(tmp_path):
     (package / "_probe_exports").mkdir()
     (package / "_probe_exports" / "__init__.py").write_text("from .._probe_rule import offset")
 
-    def run(offset, cache="cache", imports=IMPORTS, kind="inlined", **variables):
+    def run(offset, cache="cache", imports=IMPORTS, kind="inlined", words="", code=READ, **more):
+        prose = {"comment": f"# {words}\n" * len(words), "docstring": words and repr(words)}
+        rule = RULE.format(offset=offset, kind=kind, english=words, **prose)
         (package / "_probe_user.py").write_text(USER.format(imports))
-        (package / "_probe_rule.py").write_text(RULE.format(offset=offset, kind=kind))
-        variables["FT_GYM_CACHE"] = str(tmp_path / cache)
-        return python("-B", "-c", READ, folder=tmp_path, **variables)
+        (package / "_probe_rule.py").write_text(rule)
+        more["FT_GYM_CACHE"] = str(tmp_path / cache)
+        return python("-B", "-c", code, folder=tmp_path, **more)
 
     return run
 
@@ -100,12 +109,67 @@ def test_a_rule_that_changes_is_noticed_however_it_is_imported(probe, imports):
     assert [probe(offset, imports=imports).stdout.strip() for offset in (0, 5)] == ["10", "15"]
 
 
+def test_comments_docstrings_and_english_compile_nothing_again(probe):
+    runs = [probe(1, words=words) for words in ("", "Some words.", "Others.")]
+    assert [(run.stdout.strip(), "Compiling" in run.stderr) for run in runs] == [
+        ("11", True),
+        ("11", False),
+        ("11", False),
+    ]
+
+
+def test_swapping_two_fields_of_a_named_tuple_is_noticed(probe):
+    imports = "import collections; Pair = collections.namedtuple('Pair', '{}')\n"
+    imports += "@kernel\ndef first(pair):\n    return pair.a"
+    code = "from ft_gym._probe_user import *; print(first(Pair(1, 2)))"
+    runs = [probe(0, imports=imports.format(order), code=code) for order in ("a b", "b a")]
+    assert [run.stdout.strip() for run in runs] == ["1", "2"]
+
+
+def test_workers_compile_each_kernel_once_between_them_and_say_so_once(probe):
+    child = f"{READ}; print('missed', len(read.stats.cache_misses))"
+    code = "import subprocess, sys, ft_gym._jit\n"
+    code += f"for one in [subprocess.Popen([sys.executable, '-B', '-c', {child!r}]) for _ in 'ab']:"
+    done = probe(1, code=code + " one.wait()")
+    assert sorted(done.stdout.splitlines()) == ["11", "11", "missed 0", "missed 1"]
+    assert done.stderr.count("Compiling") == 1
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "caching.NullCache",
+        "compiler.CompileResult._rebuild",
+        "compiler.CompileResult._reduce",
+        "compiler_lock.global_compiler_lock",
+        "serialize.dumps",
+        "codegen.JITCodeLibrary._get_module_for_linking",
+        "codegen.JITCodeLibrary.get_pointer_to_function",
+        "codegen.JITCPUCodegen.magic_tuple",
+        "funcdesc.FunctionDescriptor.mangled_name",
+        "cpu.CPUTargetOptions._nrt",
+        "cpu.CPUTargetOptions.no_cpython_wrapper",
+        "cpu.CPUTargetOptions.no_cfunc_wrapper",
+        "dispatcher.Dispatcher.get_call_template",
+        "dispatcher.Dispatcher.get_overload",
+        "dispatcher.Dispatcher.compile",
+    ],
+)
+def test_numba_still_has_the_private_name(name):
+    module, _, rest = name.partition(".")
+    assert operator.attrgetter(rest)(importlib.import_module(f"numba.core.{module}"))
+
+
+def test_a_dispatcher_of_numba_still_keeps_its_cache_where_we_put_ours():
+    assert isinstance(numba.njit(lambda: 0)._cache, numba.core.caching.NullCache)
+
+
 def test_kernels_that_have_long_been_unused_are_cleared_out(probe, tmp_path):
-    names = [f"ft_gym.old-{'0' * 16}", f"ft_gym.recent-{'0' * 16}", "someone-elses"]
+    names = ["ft_gym.old", "ft_gym.recent", "someone-elses"]
     for name, days in zip(names, (30, 1, 30), strict=True):
         (tmp_path / "cache" / name).mkdir(parents=True)
         (tmp_path / "cache" / name / "kernel.nbc").touch()
-        os.utime(tmp_path / "cache" / name, (time.time() - days * 86_400,) * 2)
+        os.utime(tmp_path / "cache" / name / "kernel.nbc", (time.time() - days * 86_400,) * 2)
     probe(1)
     assert [(tmp_path / "cache" / name).exists() for name in names] == [False, True, True]
 

@@ -3,7 +3,6 @@
 It is a process of its own, because Numba reads the settings that `wasm` needs as it starts.
 """
 
-import gc
 import json
 import sys
 from collections.abc import Callable
@@ -11,7 +10,6 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
-import numba
 import numpy as np
 
 import ft_gym
@@ -29,8 +27,6 @@ from agents.web import routes
 from agents.web.memory import Layout
 from agents.web.wasm import compile_wasm
 from ft_gym import Game, InputError
-from ft_gym._files import write_atomically
-from ft_gym._kernel_cache import cache_folder, sources_hash
 from ft_gym.rules import dealing, deals, facts, laying_out
 from ft_gym.rules.cards import RANKS, SUIT_SYMBOLS, SUITS, card_name, deck, parse_card
 from ft_gym.rules.moves import DRAW, HOME, WASTE, make_move
@@ -91,20 +87,6 @@ def _entries(values: dict[str, Any], planner: Planner) -> dict[Any, tuple[Any, .
         routes.end_question: (known, solver),
         bisection.say_review: (sheet, known, line),
     }
-
-
-def _wasm(values: dict[str, Any], planner: Planner) -> bytes:
-    """The module, which is kept beside the compiled kernels until any of its sources changes."""
-    name = "agents.web.building"
-    path = cache_folder() / f"{name}-{sources_hash(name)}" / f"{numba.__version__}.wasm"
-    if not path.is_file():
-        wasm = compile_wasm(_entries(values, planner))
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, wasm)
-        except OSError:
-            return wasm
-    return path.read_bytes()
 
 
 def _complaint(reader: Callable[[Any], Any], bad: Any = "\0") -> str:
@@ -208,7 +190,7 @@ def build(agent: str, folder: Path) -> None:
             layout.add(name, value)
         players = _Players(layout)
         offered = {variant.name: _variant(variant, specs, players) for variant in variants}
-    wasm = _wasm(values, next(iter(players.planners.values())))
+    wasm = compile_wasm(_entries(values, next(iter(players.planners.values()))))
     models = (
         requests.GameRequest,
         requests.MovesRequest,
@@ -251,5 +233,4 @@ def build(agent: str, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    gc.set_threshold(50_000)  # or a tenth of the compiler's time goes to collecting garbage
     build(sys.argv[1], Path(sys.argv[2]))

@@ -10,12 +10,21 @@ memory, and it imports that memory, its stack pointer and a few functions of mat
 """
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numba
 from llvmlite import binding as llvm
 
-from ft_gym._kernel_cache import compiled_for_kernels, linked_code, outlined_callees
+from ft_gym import _kernel_cache
+from ft_gym._code_hash import code_hash
+from ft_gym._numba import (
+    compiled_for_kernels,
+    described_type,
+    linked_code,
+    outlined_callees,
+    symbol,
+)
 
 SETTINGS = {
     "NUMBA_CPU_NAME": "generic",
@@ -107,7 +116,21 @@ def _optimise(module: Any, machine: Any, names: Sequence[str] = ()) -> None:
 
 
 def compile_wasm(entries: Mapping[Any, tuple[Any, ...]]) -> bytes:
-    """A module that exports some kernels by their names. `entries` has arguments for each."""
+    """A module that exports some kernels by their names. `entries` has arguments for each.
+
+    It is kept beside the compiled kernels, until the code of any of them changes.
+    """
+    signatures = {kernel: tuple(map(numba.typeof, given)) for kernel, given in entries.items()}
+    kinds = described_type(tuple(signatures.values()))
+    key = code_hash(list(entries), kinds, numba.__version__, Path(__file__).read_bytes())
+    path = _kernel_cache.cache_folder() / __name__ / f"kernels-{key}.wasm"
+    if (wasm := _kernel_cache.read(path)) is None:
+        with _kernel_cache.making(path):
+            _kernel_cache.write(path, wasm := _kernel_cache.read(path) or _link(signatures))
+    return wasm
+
+
+def _link(signatures: Mapping[Any, tuple[Any, ...]]) -> bytes:
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     machine = llvm.Target.from_triple(_TRIPLE).create_target_machine(
@@ -121,15 +144,15 @@ def compile_wasm(entries: Mapping[Any, tuple[Any, ...]]) -> bytes:
     whole, linked = retargeted(llvm.parse_assembly(_C_LIBRARY)), set()
 
     def link(compiled: Any) -> None:
-        if compiled.fndesc.mangled_name in linked:
+        if symbol(compiled) in linked:
             return
-        linked.add(compiled.fndesc.mangled_name)
+        linked.add(symbol(compiled))
         code = llvm.parse_bitcode(linked_code(compiled).as_bitcode())
-        callees = {symbol: one.compiled() for symbol, one in outlined_callees(code).items()}
-        for symbol, callee in callees.items():
-            code.get_function(symbol).name = callee.fndesc.mangled_name
+        callees = {name: one.compiled() for name, one in outlined_callees(code).items()}
+        for name, callee in callees.items():
+            code.get_function(name).name = symbol(callee)
         # The linker drops a function that nothing has asked for yet.
-        code.get_function(compiled.fndesc.mangled_name).linkage = "weak_odr"
+        code.get_function(symbol(compiled)).linkage = "weak_odr"
         _optimise(retargeted(code), machine, _FIRST_PASSES)
         # It is optimised alone, as functions that took in their callees would be too large.
         _optimise(code, machine)
@@ -137,9 +160,9 @@ def compile_wasm(entries: Mapping[Any, tuple[Any, ...]]) -> bytes:
         for callee in callees.values():
             link(callee)
 
-    for kernel, arguments in entries.items():
-        link(compiled := compiled_for_kernels(kernel, tuple(map(numba.typeof, arguments))))
-        function = whole.get_function(compiled.fndesc.mangled_name)
+    for kernel, signature in signatures.items():
+        link(compiled := compiled_for_kernels(kernel, signature))
+        function = whole.get_function(symbol(compiled))
         entry = _entry(kernel.__name__, function, compiled.signature.return_type)
         whole.link_in(retargeted(llvm.parse_assembly(entry)))
     for value in (*whole.functions, *whole.global_variables):

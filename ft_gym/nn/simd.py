@@ -56,6 +56,7 @@ def _lowered(emit: Callable[..., Any], result: Any = _VECTOR_TYPE) -> Callable[[
                 operands.append(value)
             return emit(builder, *operands) or context.get_dummy_value()
 
+        function.lowering = lower.__code__, emit, result  # so that `code_hash` finds them
         return function
 
     return register
