@@ -28,14 +28,14 @@ from ft_gym.rules.notation import parse_move
 from ft_gym.rules.positions import Position, read_position
 from ft_gym.rules.state import empty_state
 from ft_gym.rules.variants import Rules
-from ft_gym.rules.wording import fill
+from ft_gym.rules.wording import ENGLISH
 
 STAND_IN = "The planner has not learned this game, so lookahead gives the hints."
 NO_CHANCES = "The agent states no chance of winning for this game."
 
 
 def _complaint(sheet: Sheet, rules: Rules) -> InputError:
-    return InputError(fill(take(sheet, variant=rules.variant.name)))
+    return InputError(ENGLISH.fill(take(sheet, variant=rules.variant.name)))
 
 
 def _coded_line(game: Game) -> Moves:

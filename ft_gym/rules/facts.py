@@ -8,12 +8,12 @@ A field is written `{name:kind}`. `wording` shows how each kind is put into word
 
 | kind | in JSON |
 |---|---|
-| `card`, `name` | a card such as `"TD"`, or null for `NO_CARD` |
+| `card`, `rank`, `name` | a card such as `"TD"`, or null for `NO_CARD` |
 | `pile`, `in` | a column's number, `"waste"` or `"stock"` |
 | `move` | a move such as `"7-3"`, or null for `NO_MOVE` |
 | `percent` | a chance from 0 to 1, which a kernel counts in parts of `CERTAIN` |
 | `flag` | true or false |
-| none, or `noun/nouns` | a whole number |
+| none, `column`, or `noun/nouns` | a whole number |
 | `text` | what the reader of the sheet supplies, such as the variant's name |
 | `part` | one nested form |
 | `list`, `and`, `or`, `comma` | a list of them |
@@ -21,7 +21,6 @@ A field is written `{name:kind}`. `wording` shows how each kind is put into word
 A chance or a number that is `UNKNOWN` is null.
 """
 
-import re
 import zlib
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -33,13 +32,11 @@ from ft_gym._jit import kernel, outlined
 from ft_gym.rules.cards import card_name
 from ft_gym.rules.moves import STOCK, WASTE
 from ft_gym.rules.notation import move_name
+from ft_gym.rules.wording import FIELD, LIST_KINDS, TEMPLATES, Fact  # noqa: F401
 
 Sheet = NDArray[np.int32]
-Fact = dict[str, Any]
 
 CERTAIN, UNKNOWN = 10_000, -1
-FIELD = re.compile(r"\{(\w*):?([^}]*)\}")
-LIST_KINDS = ("list", "and", "or", "comma")
 PILE_NAMES = {WASTE: "waste", STOCK: "stock"}
 
 _END = 0
@@ -54,8 +51,6 @@ class Form(NamedTuple):
 
 
 FORMS: dict[int, Form] = {}
-TEMPLATES: dict[str, str] = {}
-"""The English of every fact, by its code."""
 
 
 def _declare(name: str, fields: str, fixed: Any) -> int:
@@ -66,10 +61,13 @@ def _declare(name: str, fields: str, fixed: Any) -> int:
     return number
 
 
-def fact(code: str, template: str) -> int:
-    """Declare a form that can be put into words. It is read as its `code` and its fields."""
+def fact(code: str, template: str, more: str = "") -> int:
+    """Declare a form that is said to players. It is read as its `code` and its fields.
+
+    Those of its `template` are followed by `more`, which are data that the English does not show.
+    """
     TEMPLATES[code] = template
-    return _declare(code, template, {"code": code})
+    return _declare(code, template + more, {"code": code})
 
 
 def record(name: str, fields: str) -> int:
@@ -125,7 +123,7 @@ _READERS: dict[str, Callable[[int], Any]] = {
     "percent": lambda parts: None if parts == UNKNOWN else parts / CERTAIN,
     "flag": bool,
 }
-_READERS |= {"name": _READERS["card"], "in": _READERS["pile"]}
+_READERS |= {"name": _READERS["card"], "rank": _READERS["card"], "in": _READERS["pile"]}
 
 
 def _read(row: list[int], rows: Iterator[list[int]], texts: dict[str, str]) -> Any:

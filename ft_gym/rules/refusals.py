@@ -19,7 +19,7 @@ from ft_gym.rules.moves import (
 )
 from ft_gym.rules.state import BUILD, CAPACITY, COLUMNS, IN_SUIT, State, column_top, empty_columns
 from ft_gym.rules.variants import CAPACITIES
-from ft_gym.rules.wording import fill
+from ft_gym.rules.wording import ENGLISH
 
 _ILLEGAL = fact("illegal", "{move:move} is illegal: {why:part}.")
 _NO_COLUMN = fact("no_such_column", "the columns are numbered 0 to {last}")
@@ -74,10 +74,10 @@ def illegality(state: State, move: int) -> Fact | None:
 
 def refusal(state: State, move: int) -> str | None:
     """The rule that a move breaks, in words, or `None` if it is legal."""
-    return fill(found["why"]) if (found := illegality(state, move)) else None
+    return ENGLISH.fill(found["why"]) if (found := illegality(state, move)) else None
 
 
 def check_move(state: State, move: int) -> None:
     """Raise `IllegalMoveError` unless the move is legal."""
     if found := illegality(state, move):
-        raise IllegalMoveError(fill(found))
+        raise IllegalMoveError(ENGLISH.fill(found))

@@ -4,7 +4,7 @@
 import { DATA } from "./data.js";
 import { choose, codeOf, complaint, dealNumber, InputError } from "./requests.js";
 import { take } from "./sheets.js";
-import { fill } from "./wording.js";
+import { Wording } from "./wording.js";
 
 /** @typedef {import("./machine.js").Machine} Machine */
 /** @typedef {ReturnType<typeof rulesOf>} Rules */
@@ -62,7 +62,7 @@ export class Game {
   }
 
   complaint() {
-    return new InputError(fill(this.said(), DATA.templates, 0));
+    return new InputError(new Wording(DATA.templates, 0).fill(this.said()));
   }
 
   /** @param {bigint} number */
@@ -117,7 +117,7 @@ export class Game {
     const length = this.machine.call("try_move", this.sheet, this.memory, before, codeOf("move", move), this.stockKnown);
     this.line = this.memory.line.slice(0, Math.max(length, before));
     const refusal = length < 0 ? this.said() : null;
-    if (refusal && !refusal.why) throw new InputError(fill(refusal, DATA.templates, 0));
+    if (refusal && !refusal.why) throw new InputError(new Wording(DATA.templates, 0).fill(refusal));
     return refusal;
   }
 

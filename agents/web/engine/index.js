@@ -5,7 +5,7 @@ import { DATA } from "./data.js";
 import { Game, rulesOf } from "./games.js";
 import { Machine } from "./machine.js";
 import { checked, choose, complaint, dealLabel, dealNumber, InputError } from "./requests.js";
-import { fill, sentences } from "./wording.js";
+import { Wording } from "./wording.js";
 
 /** @typedef {import("./games.js").Rules} Rules */
 /** @typedef {{signal?: {aborted: boolean}}} Stopping */
@@ -21,7 +21,7 @@ const BETWEEN_PAUSES_MS = 40;
  * @param {{templates?: Record<string, string>, firstColumn?: number}} options
  */
 export const word = (facts, { templates, firstColumn = 0 } = {}) =>
-  sentences(facts, templates ? { ...TEMPLATES, ...templates } : TEMPLATES, firstColumn);
+  new Wording(templates ? { ...TEMPLATES, ...templates } : TEMPLATES, firstColumn).sentences(facts);
 
 /** @param {any} choice A hint or one of its alternatives. */
 const inWords = (choice) => ({
@@ -95,7 +95,7 @@ class Engine {
     const standing = game.said();
     standing.legal_moves.sort();
     this.#machine.call("say_history", game.sheet, game.memory, game.line);
-    const refused = refusal && fill(refusal, TEMPLATES, 0);
+    const refused = refusal && new Wording(TEMPLATES, 0).fill(refusal);
     const deal = game.deal && dealLabel(game.deal);
     return { ...standing, ...game.said(), position, refused, refusal, deal, agents: ableOf(game.rules.players) };
   }

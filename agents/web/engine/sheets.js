@@ -11,6 +11,7 @@ const MOVE_NAMES = Object.fromEntries(Object.entries(DATA.moveCodes).map(([name,
 const READERS = {
   card: (card) => DATA.cardNames[card] ?? null,
   name: (card) => READERS.card(card),
+  rank: (card) => READERS.card(card),
   pile: (pile) => DATA.pileNames[pile] ?? pile,
   in: (pile) => READERS.pile(pile),
   move: (move) => MOVE_NAMES[move] ?? null,

@@ -1,7 +1,7 @@
 // @ts-check
 // The API's facts in a player's terms: columns count from 1, and every card is named in full.
 
-import { sentences } from "../basics/wording.js";
+import { Wording } from "../basics/wording.js";
 import { about } from "./about.js";
 
 /** @typedef {import("../basics/wording.js").Fact} Fact */
@@ -15,7 +15,7 @@ const OWN = {
 export function inWords(facts) {
   const usual = Object.entries(/** @type {Record<string, string>} */ (/** @type {any} */ (about).templates));
   const templates = Object.fromEntries(usual.map(([code, text]) => [code, text.replaceAll(":name}", ":card}")]));
-  return sentences(facts, { ...templates, ...OWN }, 1);
+  return new Wording({ ...templates, ...OWN }, 1).sentences(facts);
 }
 
 /** @param {Fact} refusal The fact that a move is illegal. */
