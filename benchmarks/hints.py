@@ -1,9 +1,11 @@
-"""Measures hints: how quick they are, and whether they say what the planner thinks.
+"""Measures hints: how quick and how short they are, and whether their chances add up.
 
-python benchmarks/hints.py --deals 1-200
+python benchmarks/hints.py --deals 1-200 --strays 1 --draws 2
+python benchmarks/hints.py --deals 1-400 --variant mini --draws 2 --regret
 """
 
 import random
+import re
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,26 +14,32 @@ from typing import Any, NamedTuple
 import numpy as np
 import typer
 
+import agents
 from agents.evaluation.statistics import wilson_interval
 from agents.hints import Adviser, Hint
+from agents.hints.ratings import NO_PLAN
 from agents.players.playing import play_deals
 from agents.players.registry import load_player, resolve
 from ft_gym.formats.deal_files import load_deals
 from ft_gym.game import Game
+from ft_gym.rules.facts import CERTAIN
 from ft_gym.rules.moves import is_progress
 from ft_gym.rules.notation import parse_move
 
 NEAR = 0.01  # a move that is rated this near the hint deserves no warning
 FAR = 0.05  # a stated chance that is this far from a later one was not true
+LONG = 40  # a sentence of more characters than this is tiresome if it comes again and again
 COUNTS = {
     "warnings": "warnings",
     "idle_warnings": "of them against a move that is rated within a point of the hint",
-    "waits": "draws that put off sending a card home, freeing one or emptying a column",
-    "silent_waits": "of them that do not say so",
+    "waits": "draws that put a move off",
+    "waits_for_nothing": "of them that name no card to wait for",
     "alternatives": "alternatives that were made",
     "misrated": "of them more than 5 points from the chance that was then stated",
     "above_the_hint": "of them rated above the hint",
     "other_games": "games in which a hint was not the agent's own move",
+    "draws": "draws against the hint, in its own games and in greedy's",
+    "draws_misrated": "of them more than 5 points from the mean of the hints after each card",
     "strays": "stray moves",
     "strays_taken_back": "of them taken back at once",
     "strays_underrated": "of them rated 5 points below a hint that knows of no stray",
@@ -120,19 +128,6 @@ def _strays(
     return counts
 
 
-def _is_obvious(game: Game, move: str) -> bool:
-    """Whether a move sends a card home, lets one go there, or empties a column."""
-    if move not in game.legal_moves():
-        return False
-    (after := game.copy()).play(move)
-
-    def gains(game: Game) -> tuple[int, ...]:
-        ways_home = sum(move.endswith("f") for move in game.legal_moves())
-        return game.home, ways_home, game.position(stock=False)["columns"].count([])
-
-    return any(now > before for now, before in zip(gains(after), gains(game), strict=True))
-
-
 def _chance_after(adviser: Adviser, game: Game, move: str) -> float | None:
     (after := game.copy()).play(move)
     return adviser.hint(after, []).win_probability
@@ -141,11 +136,7 @@ def _chance_after(adviser: Adviser, game: Game, move: str) -> float | None:
 def _audit(adviser: Adviser, game: Game, advice: Hint) -> Counter[str]:
     """Hold what a hint says against what is said once the moves that it names have been made."""
     counts: Counter[str] = Counter()
-    draws, best = advice.move == "d" and not advice.lost, advice.win_probability
-    if draws and any(_is_obvious(game, move) for move in advice.can_wait):
-        said = any(fact["code"] == "can_wait" for fact in advice.facts)
-        counts.update(waits=1, silent_waits=int(not said))
-    if best is None:
+    if (best := advice.win_probability) is None:
         return counts
     if advice.held_back:
         chance = _chance_after(adviser, game, advice.held_back)
@@ -159,6 +150,59 @@ def _audit(adviser: Adviser, game: Game, advice: Hint) -> Counter[str]:
     return counts
 
 
+def mean_after_drawing(adviser: Adviser, game: Game) -> float | None:
+    """The mean of the hints' chances after each unseen card, if they all state one."""
+    position, total = game.position(), 0.0
+    stock = position["stock"]
+    for card in set(stock):
+        at = stock.index(card)
+        drawing = Game.from_position({**position, "stock": [card, *stock[:at], *stock[at + 1 :]]})
+        if (chance := _chance_after(adviser, drawing, "d")) is None:
+            return None
+        total += stock.count(card) * chance
+    return total / len(stock)
+
+
+def _offered_draws(turns: list[tuple[Game, Asked]]) -> list[tuple[Game, float]]:
+    """The positions in which a draw was an alternative to the hint, with its stated chance."""
+    return [
+        (game, other.win_probability)
+        for game, asked in turns
+        for other in asked.advice.alternatives
+        if other.move == "d" and other.win_probability is not None
+    ]
+
+
+def _reviewed_draws(adviser: Adviser, start: Game) -> list[tuple[Game, float]]:
+    """The same for the draws that `greedy` makes against the hint, as a review rates them."""
+    (played := start.copy()).play_line(_own_line("greedy", start))
+    found, game = [], start.copy()
+    if (ratings := adviser.ratings(played)) is not None:
+        while len(game.line) < len(played.line):
+            rating = ratings.positions[len(game.line)]
+            if rating["blind"] and rating["plan"] != NO_PLAN:
+                found.append((game.copy(), rating["chosen"] / CERTAIN))
+            game.play(played.line[len(game.line)])
+    return found
+
+
+def _audit_draws(
+    adviser: Adviser, rated: list[tuple[Game, float]], most: int, rng: random.Random
+) -> Counter[str]:
+    """Hold the chances of up to `most` draws, chosen at random, against what follows them."""
+    counts: Counter[str] = Counter()
+    for game, stated in rng.sample(rated, min(most, len(rated))):
+        if (mean := mean_after_drawing(adviser, game)) is not None:
+            counts.update(draws=1, draws_misrated=int(abs(stated - mean) > FAR))
+    return counts
+
+
+def _most_repeats(reasons: Sequence[str]) -> int:
+    """How often the commonest long sentence comes."""
+    sentences = [sentence for reason in reasons for sentence in re.split(r"(?<=\.) ", reason)]
+    return max(Counter(text for text in sentences if len(text) > LONG).values(), default=0)
+
+
 def _own_line(agent: str, game: Game) -> list[str]:
     """The moves that an agent makes on a game's deal when it is evaluated."""
     player = load_player(resolve(agent), game.rules)
@@ -166,7 +210,7 @@ def _own_line(agent: str, game: Game) -> list[str]:
 
 
 def measure(
-    agent: str, games: Sequence[Game], strays: int = 0, audit: bool = True
+    agent: str, games: Sequence[Game], strays: int = 0, audit: bool = True, draws: int = 0
 ) -> dict[str, Any]:
     """Follow an agent's hints through some games, asking after every move, and sum them up.
 
@@ -175,23 +219,36 @@ def measure(
         games: New games, which are played to their ends.
         strays: How many stray moves to try in each game, each on a copy of it.
         audit: Whether to make every move that a hint names, which takes four times as long.
+        draws: How many draws against the hint to check in each game, and in `greedy`'s on its deal.
 
     Raises:
         CircleError: If the hints go round in a circle, after a stray or without one.
     """
     adviser = Adviser(agent)
     cpu_seconds: list[float] = []
+    lengths: list[int] = []
+    repeats: list[int] = []
     counts: Counter[str] = Counter()
     for _ in follow_hints(adviser, games[0].copy(), True):  # warms the kernels
         pass
     for game in games:
         turns = [(game.copy(), asked) for asked in follow_hints(adviser, game, True)]
+        hints, rng = [asked.advice for _, asked in turns], random.Random(game.deal)
         cpu_seconds += [asked.cpu_seconds for _, asked in turns]
+        lengths += [len(advice.reason) for advice in hints]
+        repeats.append(_most_repeats([advice.reason for advice in hints]))
+        waits = [advice for advice in hints if advice.move == "d" and advice.can_wait]
+        counts.update(waits=len(waits), waits_for_nothing=sum(not one.waits_for for one in waits))
+        if draws:
+            for rated in (_offered_draws(turns), _reviewed_draws(adviser, turns[0][0])):
+                counts += _audit_draws(adviser, rated, draws, rng)
         if audit:
             for position, asked in turns[:-1]:
                 counts += _audit(adviser, position, asked.advice)
             counts["other_games"] += _own_line(agent, game) != list(game.line)
-        counts += _strays(adviser, turns[:-1], strays, random.Random(game.deal))  # plays them on
+        counts += _strays(adviser, turns[:-1], strays, rng)  # plays them on
+    measured = {"waits": True, "strays": strays, "draws": draws}
+    keys = [key for key in COUNTS if measured.get(key.partition("_")[0], audit)]
     wins = sum(game.won for game in games)
     row: dict[str, Any] = {
         "agent": agent,
@@ -201,7 +258,10 @@ def measure(
         "hints": len(cpu_seconds),
         "median_cpu_ms": 1000 * float(np.median(cpu_seconds)),
         "p95_cpu_ms": 1000 * float(np.percentile(cpu_seconds, 95)),
-        **{key: counts[key] for key in COUNTS if (strays if "stray" in key else audit)},
+        "median_characters": float(np.median(lengths)),
+        "p95_characters": float(np.percentile(lengths, 95)),
+        "median_repeats": float(np.median(repeats)),
+        **{key: counts[key] for key in keys},
     }
     return row
 
@@ -212,10 +272,23 @@ def in_words(row: dict[str, Any]) -> str:
     lines = [
         f"{row['agent']} won {row['wins']} of {row['deals']} ({low:.1%} to {high:.1%}), and never "
         f"circled. Of {row['hints']:,} hints, half took at most {row['median_cpu_ms']:.1f} ms of "
-        f"CPU time, and 95% at most {row['p95_cpu_ms']:.1f} ms."
+        f"CPU time, and 95% at most {row['p95_cpu_ms']:.1f} ms.",
+        f"Half of the reasons have at most {row['median_characters']:.0f} characters, and 95% at "
+        f"most {row['p95_characters']:.0f}. In the median game, the commonest sentence of more "
+        f"than {LONG} characters comes {row['median_repeats']:g} times. "
+        f"{row['waits'] / row['deals']:.1f} draws in a game put a move off.",
     ]
     lines += [f"{row[key]:8,} {text}" for key, text in COUNTS.items() if key in row]
     return "\n".join(lines)
+
+
+def regret_beside_gap(deals: str, variant: str) -> str:
+    """`greedy`'s regret, and the gap to the planner's win rate that it should come to."""
+    count = len(load_deals(deals))
+    results = agents.evaluate(["greedy", "planner"], deals=deals, variant=variant, regret=count)
+    regret = results.regret["greedy"].total
+    gap = results["planner"].win_rate - results["greedy"].win_rate
+    return f"greedy's regret is {100 * regret:.1f} points, and it wins {100 * gap:.1f} points less."
 
 
 def main(
@@ -224,10 +297,14 @@ def main(
     variant: str = "forty-thieves",
     strays: int = 0,
     audit: bool = True,
+    draws: int = 0,
+    regret: bool = False,
 ) -> None:
     """Play by hints alone, with some stray moves in each game, and check what the hints say."""
-    row = measure(agent, [Game(deal, variant) for deal in load_deals(deals)], strays, audit)
+    row = measure(agent, [Game(deal, variant) for deal in load_deals(deals)], strays, audit, draws)
     print(in_words(row))
+    if regret:
+        print(regret_beside_gap(deals, variant))
 
 
 if __name__ == "__main__":

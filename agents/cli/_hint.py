@@ -23,7 +23,9 @@ def _describe(advice: "Hint") -> list[str]:
     lines = [advice.note] if advice.note else []
     if advice.status != "playing":
         return [*lines, f"{advice.status.capitalize()}. {advice.reason}"]
-    lines += [f"Move:  {advice.move}", f"Plan:  {' '.join(advice.plan)}", f"Why:   {advice.reason}"]
+    lines += [f"Move:  {advice.move}", f"Plan:  {' '.join(advice.plan)}", f"Hint:  {advice.reason}"]
+    if advice.details:
+        lines.append(f"Why:   {advice.details}")
     if advice.can_wait:
         lines.append(f"Later: {' '.join(advice.can_wait)}")
     if advice.win_probability is not None:

@@ -4,7 +4,7 @@ Start with `hint`, or with `chances` for the review of a played game. `Adviser` 
 agent that is loaded once. Advice is made of facts, which `word` puts into sentences by `TEMPLATES`.
 
 Inside, `agents.planner` rates the options, or `asking` gets a plan from an agent that does not
-search. `reasons` and `lessons` find the facts, and `sentences` has their English.
+search. `reasons` and `details` find the facts, and `sentences` has their English.
 """
 
 from agents.hints.advice import Alternative, Hint, HopedCard

@@ -19,6 +19,9 @@ class Alternative:
     takes_back: bool = False
     facts: list[Fact] = field(default_factory=list)
     step_facts: list[Fact] = field(default_factory=list)
+    details: str = ""
+    detail_facts: list[Fact] = field(default_factory=list)
+    chosen: list[bool] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -35,21 +38,26 @@ class Hint:
 
     Attributes:
         status: `playing`, `won` or `stuck`.
-        reason: A few sentences: what the plan does, why a tempting move waits, what to hope for.
+        reason: One line for the player: the next move, and what it gains.
         agent: The agent that answered.
         move: The next move, while the game is being played.
         plan: A line that starts with `move` and ends in progress.
         win_probability: The chance of winning by this plan, if the agent is calibrated.
         alternatives: Plans with other first moves, best first. None is rated above the hint.
         note: Anything unusual, such as another agent standing in.
-        steps: A sentence for each move of `plan`.
+        steps: Such a line for each move of `plan`.
         takes_back: Whether `move` returns to a position that the caller has just been in.
         lost: Whether the game is proved lost, though moves may remain.
-        held_back: The tempting move that `reason` warns against, as it is rated lower.
+        held_back: The tempting move that `details` warns against, as it is rated lower.
         hoped_for: The cards that could go home or onto a card if the plan's draw turns them up.
         can_wait: The moves that the plan puts off until after its draw, in order.
         facts: What `reason` says, as data: each has a `code` and the fields of its template.
         step_facts: The same for `steps`.
+        details: What else there is to say, if anything, for a "Why?" button.
+        detail_facts: What `details` says, as data.
+        chosen: For each move of `plan`, false if it is automatic.
+        waits_for: The cards to come that make waiting better than the moves of `can_wait`, most
+            telling first. Only an agent that works them out names any.
     """
 
     status: str
@@ -68,6 +76,10 @@ class Hint:
     can_wait: list[str] = field(default_factory=list)
     facts: list[Fact] = field(default_factory=list)
     step_facts: list[Fact] = field(default_factory=list)
+    details: str = ""
+    detail_facts: list[Fact] = field(default_factory=list)
+    chosen: list[bool] = field(default_factory=list)
+    waits_for: list[str] = field(default_factory=list)
 
     @classmethod
     def from_sheet(cls, said: dict[str, Any], agent: str, note: str | None) -> Self:
@@ -88,7 +100,8 @@ class Hint:
 
 def _in_words(choice: dict[str, Any]) -> dict[str, Any]:
     steps = [word([step]) for step in choice["step_facts"]]
-    return choice | {"reason": word(choice["facts"]), "steps": steps}
+    details = word(choice["detail_facts"])
+    return choice | {"reason": word(choice["facts"]), "steps": steps, "details": details}
 
 
 def _as_json(part: Any) -> Any:

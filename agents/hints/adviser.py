@@ -10,12 +10,10 @@ from agents.hints.advice import Hint
 from agents.hints.asking import ask_for_a_plan
 from agents.hints.desk import desk
 from agents.hints.drops import Chances, say_chances
-from agents.hints.hinting import check_stock, say_hint, take_question
-from agents.hints.lessons import tempting_move
+from agents.hints.hinting import advise, check_stock, say_hint, take_question
 from agents.hints.ratings import Ratings, begin_rating, new_ratings, rate_next
 from agents.hints.winnable import MOST_DEALS_TRIED, NONE_FOUND, say_if_winnable
 from agents.planner.following import read_recent, since_progress
-from agents.planner.options import list_options, rate_move
 from agents.players.registry import FAIR_AGENTS, load_player, plays, resolve, whoever_plays
 from agents.players.searching import SearchingPlayer
 from ft_gym._errors import InputError
@@ -23,7 +21,7 @@ from ft_gym.game import Game
 from ft_gym.rules.dealing import dealt
 from ft_gym.rules.deals import LAST_DEAL, deal_label
 from ft_gym.rules.facts import UNKNOWN, Sheet, take
-from ft_gym.rules.moves import Moves
+from ft_gym.rules.moves import NO_MOVE, Moves
 from ft_gym.rules.notation import parse_move
 from ft_gym.rules.positions import Position, read_position
 from ft_gym.rules.state import empty_state
@@ -81,16 +79,11 @@ class Adviser:
         if not take_question(notes.sheet, options.past, state, moves):
             raise _complaint(notes.sheet, rules)
         spec = whoever_plays(self._spec, rules)
-        player, tempting, its_chance = load_player(spec, rules), 0, UNKNOWN
-        if not isinstance(player, SearchingPlayer):
-            ask_for_a_plan(mine, player, rules, state, moves)
+        if isinstance(player := load_player(spec, rules), SearchingPlayer):
+            advise(player.planner, notes, options, state, moves)
         else:
-            list_options(player.planner, options, state, moves)
-            if player.states_chances and (
-                tempting := tempting_move(notes, state, options.plans[0])
-            ):
-                its_chance = rate_move(player.planner, options, state, tempting)
-        say_hint(notes, options, state, moves, tempting, its_chance)
+            ask_for_a_plan(mine, player, rules, state, moves)
+            say_hint(notes, options, state, moves, NO_MOVE, UNKNOWN)
         return Hint.from_sheet(take(notes.sheet), spec.name, spec.note and STAND_IN)
 
     def ratings(self, game: Game, stop: Callable[[], bool] = lambda: False) -> Ratings | None:

@@ -26,6 +26,7 @@ EFFECT = np.dtype(
         ("base", np.int64),  # the card that it is put on, or `NO_CARD`
         ("uncovered", np.int64),  # the source's top card afterwards, or `NO_CARD`
         ("left", np.int64),  # how many cards stay in the source
+        ("ambiguous", np.int64),  # whether `card` and `base` fit another move too
     ]
 )
 """What one move other than a draw does."""

@@ -1,7 +1,8 @@
 """The chance of winning over a played game, and its largest drops.
 
 A drop across a draw has two parts: from the hint down to drawing at once, which the player chose,
-and from there to the card that came, which is luck. Mistakes are listed before any bad luck is.
+and from there to the card that came, which is luck. Bad luck is listed only if the mistakes leave
+room for it.
 """
 
 from dataclasses import asdict, dataclass, field
@@ -9,15 +10,16 @@ from typing import Any, Self
 
 import agents.hints.sentences as says
 from agents.hints.desk import Notes
-from agents.hints.effects import note_effect, say_move
+from agents.hints.details import say_with_cost
+from agents.hints.effects import trace
 from agents.hints.ratings import NO_PLAN, Ratings
-from agents.hints.reasons import say_summary
+from agents.hints.reasons import say_with_purpose
 from agents.planner.plans import plan_length
 from ft_gym._jit import inlined, kernel
 from ft_gym.rules.cards import NO_CARD
 from ft_gym.rules.facts import CERTAIN, UNKNOWN, Fact, constant, end, record, say, say_moves
 from ft_gym.rules.moves import DRAW, NO_MOVE, Moves, apply_move, moved_card
-from ft_gym.rules.state import State, copy_state, stock_card
+from ft_gym.rules.state import WASTE_SIZE, State, copy_state, stock_card, waste_top
 from ft_gym.rules.wording import word
 
 MAX_DROPS = 5
@@ -146,27 +148,22 @@ def _pick_drops(ratings: Ratings, moves: int, picked: Moves) -> int:
 
 @kernel
 def _say_mistake(notes: Notes, state: State, at: int, move: int, rating: Any, plan: Moves) -> None:
-    sheet, effect, before, after = (
-        notes.sheet,
-        notes.effects[-1],
-        rating["before"],
-        rating["chosen"],
-    )
+    """Say what was wrong with a move, and then the first move of the hint's `plan`."""
+    sheet, before, after = notes.sheet, rating["before"], rating["chosen"]
+    early, total, _ = trace(notes, state, plan)
     say(sheet, _DROP, at, move, before, after, NO_CARD, plan[0])
     say(sheet, _BY_A_MOVE)
     say_moves(sheet, plan[: plan_length(plan)])
-    if move == DRAW:
-        say(sheet, says.DREW_TOO_SOON, after, before)
-    else:
-        say(sheet, says.SHOULD_HAVE_DRAWN if plan[0] == DRAW else says.MISTAKE, after, before)
     if move != DRAW:
-        note_effect(state, move, effect)
-        say_move(sheet, effect)
-    if plan[0] != DRAW:
-        note_effect(state, plan[0], effect)
-        say_move(sheet, effect)
-    if plan_length(plan) > 1 and plan[1] != DRAW:
-        say_summary(notes, state, plan, 0)
+        say(sheet, says.MISTAKE, after)
+        say_with_cost(notes, state, total, move)
+    elif notes.drawing[WASTE_SIZE] < state[WASTE_SIZE]:
+        say(sheet, says.BURIED, after, waste_top(state))
+    else:
+        say(sheet, says.DREW_TOO_SOON, after)
+    say(sheet, says.BETTER_MOVE if early else says.BETTER_DRAW, before)
+    if early:
+        say_with_purpose(sheet, notes.effects[:early])
     end(sheet)
 
 
@@ -192,7 +189,7 @@ def say_chances(notes: Notes, ratings: Ratings, start: State, line: Moves) -> No
             say(sheet, _DROP, at, DRAW, before, after, card, NO_MOVE)
             say(sheet, _BY_LUCK)
             end(sheet)
-            say(sheet, says.BAD_LUCK, before, card, after)
+            say(sheet, says.BAD_LUCK, card, after, before)
             end(sheet)
         else:
             _say_mistake(notes, state, at, line[at], rating, ratings.plans[rating["plan"]])

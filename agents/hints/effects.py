@@ -14,12 +14,15 @@ from ft_gym.rules.moves import (
     WASTE,
     Moves,
     apply_move,
+    builds_on,
     count_of,
     moved_card,
+    run_length,
     source_of,
     target_of,
 )
 from ft_gym.rules.state import (
+    COLUMNS,
     TALON,
     WASTE_SIZE,
     State,
@@ -27,6 +30,7 @@ from ft_gym.rules.state import (
     column_top,
     copy_state,
     height,
+    waste_top,
 )
 
 Effect = Any  # one record of `desk.EFFECT`
@@ -35,6 +39,21 @@ Effect = Any  # one record of `desk.EFFECT`
 @inlined
 def _card_in(state: State, pile: int, index: int) -> int:
     return int(state[TALON + index]) if pile == WASTE else card_at(state, pile, index)
+
+
+@inlined
+def _has_a_double(state: State, card: int, source: int, target: int) -> bool:
+    """Whether the card's twin could make the same move, or the card could go on another base."""
+    found = source != WASTE and waste_top(state) == card
+    onto_a_card = target != HOME and height(state, target) > 0
+    for column in range(state[COLUMNS]):
+        for count in range(1, run_length(state, column) + 1):
+            twin = card_at(state, column, height(state, column) - count) == card
+            found |= twin and column != source and (count == 1 or target != HOME)
+        found |= (
+            onto_a_card and column != target and builds_on(state, card, column_top(state, column))
+        )
+    return found
 
 
 @outlined
@@ -46,6 +65,7 @@ def note_effect(state: State, move: int, effect: Effect) -> None:
     effect["count"], effect["card"], effect["left"] = count, moved_card(state, move), left
     effect["base"] = NO_CARD if target == HOME else column_top(state, target)
     effect["uncovered"] = _card_in(state, source, left - 1) if left else NO_CARD
+    effect["ambiguous"] = _has_a_double(state, effect["card"], source, target)
 
 
 @outlined
@@ -72,15 +92,8 @@ def trace(notes: Notes, state: State, plan: Moves) -> tuple[int, int, bool]:
 
 @outlined
 def say_move(sheet: Sheet, effect: Effect) -> None:
-    """Say which cards a move takes, from where and to where."""
-    card, source, base, target = effect["card"], effect["source"], effect["base"], effect["target"]
-    if target == HOME:
-        say(sheet, says.HOME, card, source)
-    elif effect["count"] > 1 and base:
-        say(sheet, says.RUN_ONTO, effect["count"], card, source, base, target)
-    elif effect["count"] > 1:
-        say(sheet, says.RUN_INTO, effect["count"], card, source, target)
-    elif base:
-        say(sheet, says.ONTO, card, source, base, target)
-    else:
-        say(sheet, says.INTO, card, source, target)
+    """Say which cards a move takes, and where they go."""
+    card, count, base, target = effect["card"], effect["count"], effect["base"], effect["target"]
+    kind = 0 if target == HOME else (1 if base else 2) + (2 if count > 1 else 0)
+    form = says.MOVES_WITH_PILES[kind] if effect["ambiguous"] else says.MOVES[kind]
+    say(sheet, form, card, count, effect["source"], base, target)

@@ -1,23 +1,18 @@
-"""The kernels around a hint: they check a question, and say the answer once options are listed."""
+"""The kernels around a hint: they check a question, and say the answer. Start at `advise`."""
 
 import agents.hints.sentences as says
 from agents.hints.desk import Notes
+from agents.hints.details import say_gains, say_passed_over, say_what_waits, tempting_move
 from agents.hints.effects import trace
-from agents.hints.lessons import (
-    say_as_good,
-    say_hope,
-    say_hoped_cards,
-    say_rated_lower,
-    say_what_waits,
-)
-from agents.hints.reasons import say_steps, say_summary
+from agents.hints.reasons import plan_reply, say_step
 from agents.planner.following import Past, moves_taken_back, rewind
-from agents.planner.options import Options
-from agents.planner.plans import NO_PROGRESS, is_lost, plan_length
+from agents.planner.options import Options, list_options, rate_move
+from agents.planner.plans import NO_PROGRESS, Planner, is_lost, plan_length
 from agents.planner.progress import MAX_SEARCH_POSITIONS
 from ft_gym._jit import kernel, outlined
-from ft_gym.rules.cards import FOUNDATION_COUNT
+from ft_gym.rules.cards import COPIES, FOUNDATION_COUNT, SUIT_COUNT, SUIT_STEP
 from ft_gym.rules.facts import (
+    A_CARD,
     A_MOVE,
     CERTAIN,
     UNKNOWN,
@@ -28,15 +23,26 @@ from ft_gym.rules.facts import (
     say,
     say_moves,
 )
-from ft_gym.rules.moves import NO_MOVE, Moves
+from ft_gym.rules.moves import (
+    DRAW,
+    NO_MOVE,
+    Moves,
+    apply_move,
+    automatic_move,
+    builds_on,
+    goes_home,
+)
 from ft_gym.rules.state import (
     COLUMNS,
     DEPTH,
     HOME_COUNT,
     RANKS,
     STOCK_SIZE,
+    UNSEEN,
     WASTE_SIZE,
     State,
+    column_top,
+    copy_state,
     hide_stock,
     is_won,
 )
@@ -47,13 +53,15 @@ LEAST_GAP = CERTAIN // 100
 """How far below the hint a move must be rated to be warned against."""
 
 _CHOICE = "{move:move} {win_probability:percent} {takes_back:flag}"
-_ITS_LISTS = "{plan:list} {step_facts:list} {facts:list}"
+_ITS_LISTS = "{plan:list} {chosen:list} {step_facts:list} {facts:list} {detail_facts:list}"
 _ALTERNATIVE = record("alternative", f"{_CHOICE} {_ITS_LISTS}")
 _HINT = record(
     "hint",
     f"{_CHOICE} {{lost:flag}} {{held_back:move}} {_ITS_LISTS} "
-    "{status:part} {can_wait:list} {hoped_for:list} {alternatives:list}",
+    "{status:part} {can_wait:list} {waits_for:list} {hoped_for:list} {alternatives:list}",
 )
+_A_FLAG = record("flag", "{:flag}")
+_HOPED_CARD = record("hoped card", "{card:name} {probability:percent}")
 
 
 @kernel
@@ -84,27 +92,60 @@ def take_question(sheet: Sheet, past: Past, state: State, recent: Moves) -> bool
 def _say_ending(sheet: Sheet, state: State, outcome: int, chance: int) -> None:
     won = is_won(state)
     say(sheet, _HINT, NO_MOVE, chance, False, is_lost(outcome), NO_MOVE)
-    end(sheet)  # of the plan
-    end(sheet)  # and of its steps
+    for _ in range(3):  # there is no move, none is chosen, and there is no step
+        end(sheet)
     why = says.WON if won else says.STUCK if outcome == NO_PROGRESS else says.NO_WAY_FOUND
     say(sheet, why, MAX_SEARCH_POSITIONS // 1000)
     end(sheet)
+    end(sheet)  # of the details
     say(sheet, WON if won else STUCK)
-    for _ in range(3):  # no move waits, no card is hoped for, and there is no alternative
+    for _ in range(4):  # nothing waits, no card is awaited or hoped for, there is no alternative
         end(sheet)
 
 
 @outlined
-def _say_lists(notes: Notes, state: State, plan: Moves, moves_back: int, lost: bool) -> None:
-    """Say a plan's moves and steps, and begin the list of its facts."""
-    say_moves(notes.sheet, plan[: plan_length(plan)])
-    say_steps(notes, state, plan, moves_back)
-    if lost:
-        say(notes.sheet, says.LOST)
-    say_summary(notes, state, plan, moves_back)
+def _say_plan(notes: Notes, options: Options, option: int, state: State, moves_back: int) -> None:
+    """Say an option's moves, its steps and its line, and begin its details. It is left traced."""
+    sheet, plan = notes.sheet, options.plans[option]
+    moves = plan[: plan_length(plan)]
+    say_moves(sheet, moves)
+    copy_state(state, notes.spare)
+    for move in moves:
+        say(sheet, _A_FLAG, automatic_move(notes.spare) == NO_MOVE)
+        apply_move(notes.spare, move)
+    end(sheet)
+    early, total, _ = trace(notes, state, plan)
+    card = options.waits_for[0] if option == 0 and total > early else 0
+    for step in range(len(moves)):
+        say_step(notes, step, early, total, moves_back, card, options.reply)
+    end(sheet)
+    if is_lost(options.summary[0]["outcome"]):
+        say(sheet, says.LOST)
+    say_step(notes, 0, early, total, moves_back, card, options.reply)
+    end(sheet)
+    if early > 1:
+        say_gains(sheet, state, notes.drawing, notes.effects[:early])
 
 
-@kernel
+@outlined
+def _say_hoped_cards(sheet: Sheet, state: State) -> None:
+    """Say each unseen card that could go home or onto a card at once, with its chance to be next.
+
+    Those that go home come first, and then the likelier and the higher ones.
+    """
+    stock = int(state[STOCK_SIZE])
+    for home in (True, False):
+        for copies in range(COPIES, 0, -1):
+            for place in range(int(state[RANKS]) * SUIT_COUNT):
+                card = SUIT_STEP * (place % SUIT_COUNT) + state[RANKS] - place // SUIT_COUNT
+                fits = home
+                for column in range(state[COLUMNS]):
+                    fits |= builds_on(state, card, column_top(state, column))
+                if fits and state[UNSEEN + card] == copies and goes_home(state, card) == home:
+                    say(sheet, _HOPED_CARD, card, (2 * CERTAIN * copies + stock) // (2 * stock))
+
+
+@outlined
 def say_hint(
     notes: Notes, options: Options, state: State, recent: Moves, tempting: int, its_chance: int
 ) -> None:
@@ -112,49 +153,58 @@ def say_hint(
 
     Args:
         notes: Has the sheet.
-        options: The options that have been listed.
+        options: The options that have been listed, with the reply to the first card awaited.
         state: The position.
         recent: The caller's moves since the last progress.
-        tempting: The plan's `lessons.tempting_move`.
+        tempting: The plan's `details.tempting_move`, or `NO_MOVE`.
         its_chance: That move's chance, or `UNKNOWN`.
     """
-    sheet, summary, plan, best = (
-        notes.sheet,
-        options.summary[0],
-        options.plans[0],
-        options.chances[0],
-    )
+    sheet, summary = notes.sheet, options.summary[0]
+    plan, best = options.plans[0], options.chances[0]
     if plan[0] == NO_MOVE:
         _say_ending(sheet, state, summary["outcome"], best)
         return
     visited, lost = options.past.hashes[: len(recent)], is_lost(summary["outcome"])
+    back = moves_taken_back(visited, state, plan[0])
     rated = not lost and tempting != NO_MOVE and its_chance != UNKNOWN
-    warns, back = (
-        rated and its_chance <= best - LEAST_GAP,
-        moves_taken_back(visited, state, plan[0]),
-    )
+    warns = rated and its_chance <= best - LEAST_GAP
     say(sheet, _HINT, plan[0], best, back > 0, lost, tempting if warns else NO_MOVE)
-    _say_lists(notes, state, plan, back, lost)
+    _say_plan(notes, options, 0, state, back)
     early, total, draws = trace(notes, state, plan)
-    waits = draws and not lost and say_what_waits(notes, early, total)
-    if warns:
-        say_rated_lower(notes, state, notes.effects[:total], tempting, its_chance, best)
-    elif rated and not (early or waits):
-        say_as_good(notes, state, tempting)
-    if draws and not lost:
-        say_hope(notes)
+    awaited = 0
+    while total > early and options.waits_for[awaited]:
+        awaited += 1
+    if total and not early:
+        say_what_waits(sheet, notes.effects[:total], options.waits_for[:awaited])
+    if warns or (rated and plan[0] == DRAW):
+        say_passed_over(notes, state, total, tempting, its_chance if warns else best, best)
     end(sheet)
     say(sheet, PLAYING)
     for effect in notes.effects[early:total]:
         say(sheet, A_MOVE, effect["move"])
     end(sheet)
+    for card in options.waits_for[:awaited]:
+        say(sheet, A_CARD, card)
+    end(sheet)
     if draws and not lost:
-        say_hoped_cards(notes)
+        _say_hoped_cards(sheet, notes.drawing)
     end(sheet)
     for option in range(1, summary["count"]):
-        plan = options.plans[option]
-        back = moves_taken_back(visited, state, plan[0])
-        say(sheet, _ALTERNATIVE, plan[0], options.chances[option], back > 0)
-        _say_lists(notes, state, plan, back, False)
+        move = options.plans[option, 0]
+        back = moves_taken_back(visited, state, move)
+        say(sheet, _ALTERNATIVE, move, options.chances[option], back > 0)
+        _say_plan(notes, options, option, state, back)
         end(sheet)
     end(sheet)
+
+
+@kernel
+def advise(planner: Planner, notes: Notes, options: Options, state: State, recent: Moves) -> None:
+    """Say a planner's hint for a question that `take_question` has taken."""
+    list_options(planner, options, state, recent)
+    tempting = tempting_move(notes, state, options.plans[0]) if options.chances[0] > 0 else NO_MOVE
+    its_chance = rate_move(planner, options, state, tempting) if tempting else UNKNOWN
+    if options.waits_for[0]:
+        trace(notes, state, options.plans[0])
+        plan_reply(planner, notes.drawing, options.waits_for[0], options.reply)
+    say_hint(notes, options, state, recent, tempting, its_chance)

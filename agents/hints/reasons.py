@@ -1,152 +1,169 @@
-"""Says what a plan does, as a whole and move by move."""
+"""Says each step of a plan in one line: the move, and what the plan goes on to gain by it."""
 
 import agents.hints.sentences as says
 from agents.hints.desk import Effects, Notes
-from agents.hints.effects import Effect, say_move, trace
-from ft_gym._jit import inlined, kernel, outlined
+from agents.hints.effects import say_move
+from agents.planner.plans import Planner, make_plan
+from ft_gym._jit import inlined, outlined
 from ft_gym.rules.cards import NO_CARD
-from ft_gym.rules.facts import Sheet, end, say
-from ft_gym.rules.moves import HOME, WASTE, Moves, builds_on, list_moves
+from ft_gym.rules.facts import Sheet, say
+from ft_gym.rules.moves import (
+    DRAW,
+    HOME,
+    NO_MOVE,
+    WASTE,
+    Moves,
+    apply_move,
+    builds_on,
+    goes_home,
+    list_moves,
+    source_of,
+    target_of,
+)
 from ft_gym.rules.state import (
     COLUMNS,
-    HOME_COUNT,
+    STOCK_SIZE,
+    TABLEAU,
     WASTE_SIZE,
     State,
-    card_at,
     column_top,
+    copy_state,
     empty_columns,
-    height,
+    hide_stock,
     is_won,
-    rank_of,
 )
 
-_MOST_GAINS = 3
 
-
-@kernel
-def say_step(sheet: Sheet, effects: Effects) -> None:
-    """Say the first of some moves, and its purpose: what the others next do with its source."""
-    effect, use = effects[0], 1
-    source = effect["source"]
-    while use < len(effects) and source not in (effects[use]["source"], effects[use]["target"]):
-        use += 1
-    if use < len(effects) and effects[use]["target"] == source:
-        say(sheet, says.MAKES_ROOM, effects[use]["card"])
-    elif not effect["left"]:
-        empties = source != WASTE and (effect["base"] or effect["target"] == HOME)
-        say(sheet, says.EMPTIES if empties else says.STEP, source)
-    elif use == len(effects):
-        say(sheet, says.UNCOVERS, effect["uncovered"])
-    else:
-        purpose = says.LETS_HOME if effects[use]["target"] == HOME else says.GETS_AT
-        say(sheet, purpose, effects[use]["card"])
-    say_move(sheet, effect)
+@inlined
+def _follower(effects: Effects) -> int:
+    """The card that the later moves put straight on the first move's, or `NO_CARD`."""
+    card, target = effects[0]["card"], effects[0]["target"]
+    for later in effects[1:]:
+        if later["target"] == target and (target != HOME or later["card"] == card + 1):
+            return int(later["card"])
+        if later["source"] == target:
+            break
+    return NO_CARD
 
 
 @inlined
-def _column_emptied(start: State, finish: State) -> int:
-    """The one column that is empty and was not, or -1 if there are none or several."""
-    found = count = 0
-    for column in range(start[COLUMNS]):
-        if height(start, column) and not height(finish, column):
-            found, count = column, count + 1
-    return found if count == 1 else -1
+def _purpose(effects: Effects) -> tuple[int, int]:
+    """The form that says what the first of some moves is for, or 0, and the card that it names.
 
-
-@kernel
-def _column_freed(start: State, finish: State, effects: Effects) -> int:
-    """The column of the lowest card that was buried, never moved, and is now on top; or -1."""
-    found = -1
-    for column in range(start[COLUMNS]):
-        size, card = height(finish, column), column_top(finish, column)
-        freed = 0 < size < height(start, column)
-        freed = freed and not builds_on(start, card_at(start, column, size), card)
-        for effect in effects:
-            freed &= effect["source"] != column or effect["left"] >= size
-        if freed and (found < 0 or rank_of(card) < rank_of(column_top(finish, found))):
-            found = column
-    return found
-
-
-@kernel
-def has_gains(start: State, finish: State, effects: Effects) -> bool:
-    """Whether `say_gains` has more to say of some moves than that they are made."""
-    return (
-        empty_columns(finish) > empty_columns(start)
-        or finish[HOME_COUNT] > start[HOME_COUNT]
-        or finish[WASTE_SIZE] < start[WASTE_SIZE]
-        or _column_freed(start, finish, effects) >= 0
-    )
+    The purpose is read off the later moves: what they take from its source or put there, and
+    failing that, what they put on its card.
+    """
+    source, target, left = effects[0]["source"], effects[0]["target"], effects[0]["left"]
+    reached = NO_CARD  # the next card to leave the source
+    for later in effects[1:]:
+        if later["target"] == source:
+            return (says.TO_GET_AT, reached) if reached else (says.TO_MAKE_ROOM, later["card"])
+        if later["source"] == source:
+            if later["target"] == HOME:
+                return says.TO_DIG_OUT if reached else says.TO_FREE, later["card"]
+            reached, left = reached or later["card"], later["left"]
+    empties = source != WASTE and not left
+    if reached:
+        return says.TO_START_EMPTYING if empties else says.TO_GET_AT, reached
+    if empties and (target == HOME or effects[0]["base"]):
+        return says.TO_EMPTY, NO_CARD
+    if _follower(effects):
+        return says.TO_LET_FOLLOW, _follower(effects)
+    if source == WASTE and target != HOME:
+        return says.TO_LEAVE_WASTE, NO_CARD
+    uncovered = effects[0]["uncovered"]
+    is_new = target != HOME and uncovered not in (NO_CARD, effects[0]["base"])
+    return says.TO_UNCOVER if is_new else 0, uncovered
 
 
 @outlined
-def say_gains(sheet: Sheet, start: State, finish: State, effects: Effects) -> None:
-    """List what some moves achieve together, the most valuable first."""
-    columns, emptied = empty_columns(finish) - empty_columns(start), _column_emptied(start, finish)
-    home, taken = finish[HOME_COUNT] - start[HOME_COUNT], start[WASTE_SIZE] - finish[WASTE_SIZE]
-    sent = built = NO_CARD  # a card that goes home, and one that goes from the waste to a column
-    for effect in effects:
-        sent = effect["card"] if effect["target"] == HOME else sent
-        built = effect["card"] if effect["source"] == WASTE and effect["target"] != HOME else built
-    if columns > 0:
-        form, field = (
-            (says.GAINS_COLUMN, emptied) if emptied >= 0 else (says.GAINS_COLUMNS, columns)
-        )
-        say(sheet, form, field)
-    if home:
-        say(sheet, says.SENDS_CARDS if home > 1 else says.SENDS_CARD, home if home > 1 else sent)
-    if taken > 1 or built:
-        say(
-            sheet, says.TAKES_CARDS if taken > 1 else says.TAKES_CARD, taken if taken > 1 else built
-        )
-    said = int(columns > 0) + int(home > 0) + int(taken > 1 or built > 0)
-    freed = _column_freed(start, finish, effects)
-    if freed >= 0 and said < _MOST_GAINS:
-        say(sheet, says.FREES, column_top(finish, freed), freed)
-    elif not said:
-        say(sheet, says.MOVES)
+def say_with_purpose(sheet: Sheet, effects: Effects) -> None:
+    """Say the first of some moves, with what it gains if that does not go without saying."""
+    form, card = _purpose(effects)
+    if form:
+        say(sheet, form, card)
+    say_move(sheet, effects[0])
+
+
+@inlined
+def _draw_card(state: State, card: int) -> None:
+    """Draw an unseen card of one's choice, and leave the stock sorted."""
+    state[TABLEAU - int(state[STOCK_SIZE])] = card
+    apply_move(state, DRAW)
+    hide_stock(state)
+
+
+@outlined
+def plan_reply(planner: Planner, state: State, card: int, reply: Moves) -> None:
+    """Draw `card` in `state`, and write the plan that the next hint would then give."""
+    _draw_card(state, card)
+    make_plan(planner, state, reply)
+
+
+@inlined
+def _use_of_waiting(notes: Notes, card: int, reply: Moves) -> tuple[int, int]:
+    """The form that says what the `reply` to a card uses and the waiting moves would have taken.
+
+    That is the place that it gives the card, or else an empty column. The second result is the
+    card's base in that place.
+    """
+    state, form = notes.spare, says.WAITS_FOR_CARD
+    copy_state(notes.drawing, state)
+    _draw_card(state, card)
+    waste, has_place = state[WASTE_SIZE], False  # whether the waiting moves leave it one
+    for column in range(state[COLUMNS]):
+        has_place |= builds_on(state, card, column_top(notes.aim, column))
+    for move in reply:
+        if move == NO_MOVE:
+            break
+        if move == DRAW:  # the moves that wait again are part of the reply
+            continue
+        if source_of(move) == WASTE and state[WASTE_SIZE] == waste:
+            if target_of(move) == HOME:
+                if goes_home(notes.drawing, card) and not goes_home(notes.aim, card):
+                    return says.WAITS_FOR_HOME, NO_CARD
+            elif not has_place:
+                base = column_top(state, target_of(move))
+                if base and base == column_top(notes.drawing, target_of(move)):
+                    return says.WAITS_FOR_PLACE, base
+        apply_move(state, move)
+        if empty_columns(notes.drawing) - empty_columns(state) > empty_columns(notes.aim):
+            form = says.WAITS_FOR_COLUMN
+    return form, NO_CARD
+
+
+@outlined
+def say_step(
+    notes: Notes, step: int, early: int, total: int, moves_back: int, card: int, reply: Moves
+) -> None:
+    """Say one step of the plan that was traced last.
+
+    Args:
+        notes: Has the sheet and the plan's effects.
+        step: Which step. The one after the `early` moves is the draw.
+        early: How many moves come before the draw.
+        total: How many there are with those that wait.
+        moves_back: How many of the caller's moves the plan's first takes back.
+        card: The card that the draw waits for, or `NO_CARD`.
+        reply: The plan after that card.
+    """
+    sheet, effects = notes.sheet, notes.effects[step:early]
+    if step == early and card:
+        twin = False
+        for effect in notes.effects[early:total]:
+            twin |= effect["card"] == card
+        form, base = _use_of_waiting(notes, card, reply)
+        say(sheet, form, base)
+        say(sheet, says.TWIN if twin else says.CARD, card)
+    elif step == early:
+        say(sheet, says.MUST_DRAW if list_moves(notes.drawing, notes.moves) == 1 else says.DRAWS)
+    elif moves_back and not step:
+        say(sheet, says.TAKES_MORE_BACK if moves_back > 1 else says.TAKES_BACK, moves_back)
         say_move(sheet, effects[0])
-    end(sheet)
-
-
-@inlined
-def _say_taking_back(sheet: Sheet, effect: Effect, moves: int) -> None:
-    if moves > 1:
-        say(sheet, says.TAKES_MORE_BACK, moves, effect["card"], effect["source"], effect["target"])
+    elif len(effects) == 1 and is_won(notes.drawing):
+        say(sheet, says.STEP)
+        say(sheet, says.TO_WIN)
+        say_move(sheet, effects[0])
     else:
-        say(sheet, says.TAKES_BACK, effect["card"], effect["source"], effect["target"])
-
-
-@outlined
-def say_steps(notes: Notes, state: State, plan: Moves, moves_back: int) -> None:
-    """List a fact for each move of a plan, whose first takes back so many of the caller's."""
-    early, _, draws = trace(notes, state, plan)
-    for index in range(early):
-        if moves_back and not index:
-            _say_taking_back(notes.sheet, notes.effects[0], moves_back)
-        else:
-            say_step(notes.sheet, notes.effects[index:early])
-    if draws:
-        say(notes.sheet, says.DRAWS)
-    end(notes.sheet)
-
-
-@outlined
-def say_summary(notes: Notes, state: State, plan: Moves, moves_back: int) -> None:
-    """Say in a sentence or two what a plan does."""
-    sheet, (early, _, draws) = notes.sheet, trace(notes, state, plan)
-    if moves_back:
-        _say_taking_back(sheet, notes.effects[0], moves_back)
-    effects = notes.effects[int(moves_back > 0) : early]
-    if is_won(notes.drawing):
-        say(sheet, says.PLAN_WINS if early > 1 else says.WINS)
-    elif len(effects) > 1:
-        say(sheet, says.PLAN_AND_DRAW if draws else says.PLAN)
-        say_gains(sheet, state, notes.drawing, notes.effects[:early])
-    elif early:
-        if len(effects):
-            say_step(sheet, effects)
-        if draws:
-            say(sheet, says.THEN_DRAWS)
-    else:
-        say(sheet, says.MUST_DRAW if list_moves(state, notes.moves) == 1 else says.DRAWS)
+        say(sheet, says.STEP)
+        say_with_purpose(sheet, effects)

@@ -21,6 +21,7 @@ from agents.planner.plans import (
 )
 from agents.planner.turns import LINE_SIZE
 from ft_gym._jit import inlined, kernel, outlined
+from ft_gym.rules.cards import CARD_CODES
 from ft_gym.rules.facts import UNKNOWN
 from ft_gym.rules.hashing import position_hash
 from ft_gym.rules.moves import DRAW, MAX_MOVES, NO_MOVE, Moves, apply_move, automatic_move
@@ -49,6 +50,9 @@ class Options(NamedTuple):
         summary: One record of `count`, `outcome` and `draw`.
         plans: A plan for each option, best first.
         chances: Each one's chance, in parts of `CERTAIN`, or `UNKNOWN`.
+        waits_for: The cards to come that make waiting better than the first plan's waiting moves,
+            most telling first, and then `NO_CARD`.
+        reply: Room for the plan that follows the first of those cards.
         past: Where the caller has been, from `following.rewind`.
         openings: Room for the first moves of the search's lines.
         values: For each of those, the value of the best line.
@@ -58,6 +62,8 @@ class Options(NamedTuple):
     summary: NDArray[np.void]
     plans: Moves
     chances: NDArray[np.int64]
+    waits_for: NDArray[np.int8]
+    reply: Moves
     past: Past
     openings: Moves
     values: NDArray[np.float32]
@@ -70,6 +76,8 @@ def new_options() -> Options:
         np.zeros(1, _SUMMARY),
         np.zeros((_TRIAL + 1, LINE_SIZE), np.int16),
         np.zeros(_TRIAL, np.int64),
+        np.zeros(CARD_CODES, np.int8),
+        np.zeros(LINE_SIZE, np.int16),
         new_past(),
         np.empty(MAX_MOVES, np.int16),
         np.empty(MAX_MOVES, np.float32),

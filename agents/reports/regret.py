@@ -12,14 +12,15 @@ from agents.players.registry import plays, resolve
 from ft_gym._errors import InputError
 from ft_gym.game import Game
 from ft_gym.rules.facts import CERTAIN, UNKNOWN
-from ft_gym.rules.moves import DRAW, HOME, WASTE, source_of, target_of
+from ft_gym.rules.moves import DRAW, HOME, NO_MOVE, WASTE, source_of, target_of
 from ft_gym.rules.state import STOCK_SIZE
 from ft_gym.rules.variants import Rules
 
 STAGES = ("early", "middle", "late", "ending")
 """The three thirds of the stock, and the play once it is empty."""
-KINDS = ("draw", "home", "waste", "column")
-"""Of the move that was played: a draw, any move home, and a move to a column from those piles."""
+KINDS = ("draw", "home", "waste", "column", "quit")
+"""Of the move that was played: a draw, any move home, a move to a column from those piles, and
+none, where the agent resigned, forfeited or ran out of turns."""
 
 _JUDGE = "planner"
 _GAMES_IN_A_TASK = 8
@@ -33,8 +34,8 @@ def check_judge(rules: Rules) -> None:
 
 
 def _kind(move: int) -> str:
-    if move == DRAW:
-        return "draw"
+    if move in (DRAW, NO_MOVE):
+        return "draw" if move else "quit"
     return "home" if target_of(move) == HOME else "waste" if source_of(move) == WASTE else "column"
 
 
@@ -43,11 +44,13 @@ def regret_of(game: Game) -> Counter[str]:
     ratings, found = _judge().ratings(game), Counter[str]()
     assert ratings is not None
     moves, states = zip(*game.history(), strict=True)
-    for rating, state, move in zip(ratings.positions, states, moves[1:], strict=False):
-        if UNKNOWN not in (rating["before"], rating["chosen"]):
+    for rating, state, move in zip(ratings.positions, states, (*moves[1:], NO_MOVE), strict=True):
+        # A game that stops before it is won loses all the chance that it had left.
+        kept = rating["chosen"] if move or game.won else 0
+        if UNKNOWN not in (rating["before"], kept):
             drawn = max(game.variant.stock - int(state[STOCK_SIZE]), 0)
             for key in (STAGES[3 * drawn // game.variant.stock], _kind(move)):
-                found[key] += int(rating["before"] - rating["chosen"])
+                found[key] += int(rating["before"] - kept)
     return found
 
 

@@ -210,7 +210,8 @@ def regrets(report: Report) -> Table:
     note = (
         "Regret: the chance of winning, in points for a game, that an agent's moves give away "
         "beside the planner's own. It is split by thirds of the stock and the ending, and again by "
-        "the move played: a draw, a move home, or one to a column from the waste or from a column."
+        "the move played: a draw, a move home, or one to a column from the waste or from a column. "
+        "A game that is given up or forfeited is charged under quit with the chance that was left."
     )
     return Table(["agent", "games", "regret", *keys[1:]], {"": cells} if cells else {}, [note])
 

@@ -114,6 +114,9 @@ class Choice(BaseModel):
     takes_back: bool = Field(description="Whether `move` returns to a recent position.")
     facts: list[Fact] = Field(description="What `reason` says, as data.")
     step_facts: list[Fact] = Field(description="What `steps` say, as data.")
+    details: str = Field(description="What else there is to say, if anything.")
+    detail_facts: list[Fact] = Field(description="What `details` says, as data.")
+    chosen: list[bool] = Field(description="For each move of `plan`, false if it is automatic.")
 
 
 class HopedCard(BaseModel):
@@ -133,6 +136,7 @@ class Hint(Choice):
     can_wait: list[str] = Field(
         description="The moves that the plan puts off until after its draw."
     )
+    waits_for: list[str] = Field(description="The cards to come that make waiting better.")
     hoped_for: list[HopedCard] = Field(
         description="The cards that could go home or onto a card if the plan's draw turns them up."
     )

@@ -13,9 +13,9 @@ from unittest import mock
 import numpy as np
 
 import ft_gym
-from agents.hints import adviser, drops, hinting, lessons, ratings, standing, winnable
+from agents.hints import adviser, drops, hinting, ratings, standing, winnable
 from agents.hints.desk import desk
-from agents.planner import following, options
+from agents.planner import following
 from agents.planner.plans import Planner
 from agents.planner.progress import MAX_RECENT
 from agents.players.registry import AgentSpec, load_player, plays, resolve, whoever_plays
@@ -69,10 +69,7 @@ def _entries(values: dict[str, Any], planner: Planner) -> dict[Any, tuple[Any, .
         following.first_recent: (line,),
         hinting.check_stock: (sheet, state),
         hinting.take_question: (sheet, mine.options.past, state, line),
-        options.list_options: (planner, mine.options, state, line),
-        lessons.tempting_move: (notes, state, line),
-        options.rate_move: (planner, mine.options, state, 0),
-        hinting.say_hint: (notes, mine.options, state, line, 0, 0),
+        hinting.advise: (planner, notes, mine.options, state, line),
         ratings.begin_rating: (values["ratings"], state),
         ratings.rate_next: (planner, values["ratings"], line),
         drops.say_chances: (notes, values["ratings"], state, line),

@@ -9,7 +9,7 @@ A field is written `{name:kind}`. `wording` shows how each kind is put into word
 | kind | in JSON |
 |---|---|
 | `card`, `rank`, `name` | a card such as `"TD"`, or null for `NO_CARD` |
-| `pile`, `in` | a column's number, `"waste"` or `"stock"` |
+| `pile`, `in` | a column's number, `"waste"`, `"stock"` or `"home"` |
 | `move` | a move such as `"7-3"`, or null for `NO_MOVE` |
 | `percent` | a chance from 0 to 1, which a kernel counts in parts of `CERTAIN` |
 | `flag` | true or false |
@@ -30,14 +30,14 @@ from numpy.typing import NDArray
 
 from ft_gym._jit import kernel, outlined
 from ft_gym.rules.cards import card_name
-from ft_gym.rules.moves import STOCK, WASTE
+from ft_gym.rules.moves import HOME, STOCK, WASTE
 from ft_gym.rules.notation import move_name
 from ft_gym.rules.wording import FIELD, LIST_KINDS, TEMPLATES, Fact  # noqa: F401
 
 Sheet = NDArray[np.int32]
 
 CERTAIN, UNKNOWN = 10_000, -1
-PILE_NAMES = {WASTE: "waste", STOCK: "stock"}
+PILE_NAMES = {WASTE: "waste", STOCK: "stock", HOME: "home"}
 
 _END = 0
 _MOST_PLAIN_FIELDS = 6

@@ -1,5 +1,7 @@
 """The chance of winning over a game, and who is to blame for its drops."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -9,6 +11,7 @@ from agents.hints.drops import MAX_DROPS
 from benchmarks.hints import follow_hints
 from ft_gym import Game
 from ft_gym.rules.facts import CERTAIN
+from tests.hints.claims import check_move, effects
 
 OPENING = "8-9 2-9 7-4 d d d d d w-f 2-f 2-1 8-2 8-f 0-f d d"
 
@@ -59,18 +62,39 @@ def greedy_game(deal):
     return game
 
 
-def test_a_mistake_names_both_moves_with_their_chances():
+def test_a_mistake_says_what_was_wrong_and_names_one_better_move():
+    seen = set()
+    for game in map(greedy_game, range(1, 9)):
+        for drop in (drop for drop in chances(game).drops if drop.cause == "move"):
+            (before := Game(game.deal)).play_line(game.line[: drop.moves])
+            wrong, better = drop.facts
+            assert (wrong["after"], better["before"]) == (drop.after, drop.before)
+            assert drop.reason.count("would have kept") == 1
+            if drop.move != "d":
+                check_move(wrong["played"], effects(before, [drop.move]))
+            if drop.better_move != "d":
+                check_move(better["better"], effects(before, drop.better_plan))
+            seen |= {wrong["code"], better["code"]}
+    assert seen >= {"mistake", "better_move"}
+
+
+def test_a_draw_that_buries_a_card_says_so():
     game = Game(14)
-    game.play_line(f"{OPENING} d")
-    mistake = chances(game).drops[0]
-    assert mistake.reason.startswith(f"You drew a card ({mistake.after:.0%}). Moving the 3 of ")
-    assert f"kept {mistake.before:.0%}." in mistake.reason
+    game.play_line(OPENING)
+    top = game.position()["waste"][-1]
+    game.play("d")
+    assert chances(game).drops[0].facts[0].items() >= {"code": "buried", "card": top}.items()
 
 
 def test_a_move_that_is_missed_again_and_again_is_one_entry():
-    missed = [drop.facts[0].get("better") for drop in chances(greedy_game(10)).drops]
-    cards = [move["card"] for move in missed if move]
-    assert cards and len(set(cards)) == len(cards)
+    for game in map(greedy_game, range(1, 13)):
+        cards = []
+        for drop in sorted(chances(game).drops, key=lambda drop: drop.moves):
+            if drop.better_move:
+                (before := Game(game.deal)).play_line(game.line[: drop.moves])
+                missed = effects(before, drop.better_plan[:1])
+                cards.append(missed[0]["card"] if missed else drop.moves)
+        assert all(one != other for one, other in itertools.pairwise(cards))
 
 
 def test_bad_luck_never_crowds_out_a_mistake():

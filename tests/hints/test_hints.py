@@ -127,9 +127,8 @@ def test_the_end_is_certain_once_nothing_is_hidden():
 def test_a_plan_spells_out_the_automatic_moves_still_to_be_made():
     advice = agents.hint(layout(["6H AS", "2S", "5C", "3D"], rest="waste", auto_home="aces-twos"))
     assert advice.plan == ["0-f", "1-f"]
-    assert advice.reason.endswith(
-        "The plan empties column 1, sends 2 cards home and frees the 6 of hearts in column 0."
-    )
+    assert advice.chosen == [False, False]
+    assert advice.details == "The plan gains an empty column and sends 2 cards home."
 
 
 def test_the_opening_of_deal_3_is_rated_above_its_alternatives():
@@ -190,9 +189,11 @@ def test_the_command(cli):
 
 
 def test_the_benchmark_finds_that_hints_say_what_the_planner_thinks():
-    row = measure("planner", [Game(deal, "mini") for deal in range(20001, 20031)], strays=2)
+    games = [Game(deal, "mini") for deal in range(20001, 20031)]
+    row = measure("planner", games, strays=2, draws=1)
+    assert row["draws"] > 20 and row["p95_characters"] <= 140 and row["median_repeats"] <= 4
     assert row["warnings"] > 10 and row["waits"] > 10 and row["alternatives"] > 500
-    faults = ["idle_warnings", "silent_waits", "above_the_hint", "other_games", "strays_underrated"]
+    faults = ["idle_warnings", "above_the_hint", "other_games", "strays_underrated"]
     assert {key: row[key] for key in faults} == dict.fromkeys(faults, 0)
     assert row["misrated"] < 0.02 * row["alternatives"]
     assert row["strays"] > row["strays_taken_back"] > 0

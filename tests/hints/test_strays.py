@@ -47,9 +47,7 @@ def test_a_card_that_wastes_the_empty_column_is_taken_back():
     game.play("4-8")
     advice = agents.hint(game, "lookahead", recent=["4-8"])
     assert (advice.plan, advice.takes_back) == (["8-4", *plan], True)
-    assert advice.reason.startswith(
-        "Takes the last move back: the Queen of diamonds in column 8 returns to column 4."
-    )
+    assert advice.reason == "Take your last move back: move the Queen of diamonds onto the King."
     game.play("8-4")
     assert agents.hint(game, "lookahead", recent=["4-8", "8-4"]).plan == plan
 

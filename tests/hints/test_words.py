@@ -1,4 +1,4 @@
-"""What a hint says: what its plan does, why a tempting move waits, and what to hope for."""
+"""What a hint says: one line for its move, and the details behind it."""
 
 import numpy as np
 import pytest
@@ -6,79 +6,162 @@ import pytest
 import agents
 from agents.hints import Adviser, Hint
 from agents.hints.desk import desk
+from agents.hints.details import tempting_move
 from agents.hints.hinting import say_hint
-from agents.hints.lessons import tempting_move
+from agents.hints.reasons import plan_reply
+from agents.planner.options import new_options
+from agents.players.registry import load_player, resolve
 from benchmarks.hints import follow_hints
 from ft_gym import Game
+from ft_gym.rules.cards import parse_card
 from ft_gym.rules.facts import CERTAIN, take
-from ft_gym.rules.notation import parse_move
+from ft_gym.rules.notation import move_name, parse_move
 from ft_gym.rules.wording import word
-from tests.hints.claims import check_claims
-from tests.tiny import layout
+from tests.hints.claims import check_hint
+from tests.tiny import layout, midgame
 
 OTHERS_HOME = "6C 6C 6S 6S 6D 6D"
 
 
-def worded(position, line, tempting_chance=0.3):
+def worded(position, line, tempting_chance=0.3, waits_for="", reply=""):
     """The hint for a plan that is rated at 50%. Moves after its draw are those that wait."""
-    state, (notes, options, *_) = Game.from_position(position).state, desk()
-    moves = [*map(parse_move, line.split()), 0]
-    options.plans[0, : len(moves)], options.chances[0] = moves, CERTAIN // 2
-    options.summary[0] = 1, 0, 0
+    state, notes, options = Game.from_position(position).state, desk().notes, new_options()
+    for room, text, read in [
+        (options.plans[0], line, parse_move),
+        (options.reply, reply, parse_move),
+        (options.waits_for, waits_for, parse_card),
+    ]:
+        room[: len(text.split())] = list(map(read, text.split()))
+    options.chances[0], options.summary[0]["count"] = CERTAIN // 2, 1
     tempting, chance = tempting_move(notes, state, options.plans[0]), tempting_chance * CERTAIN
     say_hint(notes, options, state, np.zeros(0, np.int16), tempting, round(chance))
     return Hint.from_sheet(take(notes.sheet), "planner", None)
 
 
 @pytest.mark.parametrize("variant", ["mini", "streets"])
-def test_every_lesson_of_some_games_is_true(variant):
+def test_every_sentence_of_some_games_is_true_and_every_line_short(variant):
     held = waited = 0
     for game in (Game(deal, variant) for deal in range(20001, 20006)):
         for advice, *_ in follow_hints(Adviser(), game, by_move=False):
             if advice.move:
-                check_claims(advice, game, lessons=True)
+                check_hint(advice, game)
+                assert len(advice.reason) <= 140
                 held, waited = held + bool(advice.held_back), waited + bool(advice.can_wait)
     assert held and waited
 
 
 @pytest.mark.parametrize(
-    ("position", "line", "move", "reason"),
+    ("columns", "line", "words"),
     [
-        (
-            layout(["6C 3H", "6S", "6S", "6D"], "3H 2H 5H", "2H"),
-            "d",
-            "0-f",
-            "The 3 of hearts in column 0 could go home, but that is rated at 30%, against 50%. "
-            "Leaving it keeps that foundation open for the other copy of the 3 of hearts.",
-        ),
-        (
-            layout(["AC 6H", "6S", "6S", "6D"], "5H"),
-            "d",
-            "w-0",
-            "The 5 of hearts on the waste could go onto the 6 of hearts in column 0, but that is "
-            "rated at 30%, against 50%. Leaving it keeps the 6 of hearts free in case another copy",
-        ),
-        (
-            layout(["", "6S", "6S", "6D"], "4H"),
-            "d",
-            "w-0",
-            "Leaving it keeps column 0 empty for whatever is drawn.",
-        ),
+        (["AC 5H", "6H", "6S", "6D"], "0-1 0-f", "onto the 6 to free the Ace of clubs"),
+        (["AC 5S 5H", "6H", "6S", "6D"], "0-1 0-2 0-f", "onto the 6 to dig out the Ace of clubs"),
+        (["2C 5S 5H", "6H", "6S", "6D"], "0-1 0-2 d", "onto the 6 to get at the 5 of spades"),
+        (["5S 5H", "6H", "6S", "6D"], "0-1 0-2 d", "onto the 6 to start emptying its column"),
+        (["5H", "6H", "6S", "6D"], "0-1 d", "onto the 6 to empty its column"),
+        (["5H", "6H", "6S", "6D"], "0-1 w-0 d", "onto the 6 to make room for the 4 of hearts"),
+        (["2C 5H", "6H", "6S", "6D"], "0-1 w-1", "onto the 6 to let the 4 of hearts follow"),
+        (["2C 5H", "6H", "6S", "6D"], "0-1 d", "onto the 6 to uncover the 2 of clubs"),
+        (["6H 5H", "6H", "6S", "6D"], "0-1 d", "onto the 6"),
     ],
 )
-def test_a_tempting_move_is_warned_against_only_if_it_is_rated_lower(position, line, move, reason):
+def test_the_line_names_the_move_and_what_the_plan_gains_by_it(columns, line, words):
+    assert worded(layout(columns, "4H"), line).reason == f"Move the 5 of hearts {words}."
+
+
+def test_the_line_names_piles_only_where_the_cards_fit_two_moves():
+    bases = worded(layout(["5H", "6H", "6H", "6D"]), "0-2 d").reason
+    assert bases.startswith("Move the 5 of hearts from column 0 onto the 6 in column 2 to")
+    twins = worded(layout(["2C 5H", "5H", "", "6D"]), "0-2 d").reason
+    assert twins.startswith("Move the 5 of hearts from column 0 into an empty column to")
+
+
+def test_the_details_sum_up_a_plan_of_several_moves():
+    position = layout(["AC 5H", "6H", "6S", "6D"], "4H")
+    assert worded(position, "0-1 0-f w-1 d").details == (
+        "The plan gains an empty column, sends the Ace of clubs home and takes the 4 of hearts off "
+        "the waste."
+    )
+    assert "empty" not in worded(position, "0-1 0-f w-0 d").details
+    assert worded(position, "0-1 d", 0.5).details == ""
+
+
+@pytest.mark.parametrize(
+    ("position", "line", "move", "words"),
+    [
+        (layout(["6C 3H", "6S", "6S", "6D"], "5H", "2H"), "d", "0-f", "taking it out of play"),
+        (layout(["6C 3H", "3H", "6S", "6D"], "5H", "2H"), "1-f", "0-f", "place from its twin"),
+        (layout(["6C 3H", "3H", "6S", "6D"], "5H", "2H 2H"), "1-f", "0-f", "it out of play"),
+        (layout(["6C 4H", "6S", "6S", "6D"], "3H", "3H"), "w-0", "0-f", "from the 3 of hearts"),
+        (layout(["AC 5H", "6H", "6S", "6D"], "4H"), "0-1 0-f", "w-0", "a card that needs to move"),
+        (layout(["AC 6H", "6S", "6S", "6D"], "5H"), "d", "w-0", "using up that place"),
+        (layout(["", "6S", "6S", "6D"], "4H"), "d", "w-0", "giving up working space"),
+    ],
+)
+def test_a_tempting_move_is_warned_against_with_what_it_costs(position, line, move, words):
     advice = worded(position, line)
-    assert advice.held_back == move and reason in advice.reason
-    assert worded(position, line, 0.49).held_back == move
-    advice = worded(position, line, 0.491)
-    assert advice.held_back is None and "would do about as well" in advice.reason
+    assert advice.held_back == move and advice.details.endswith(f"{words}.")
+    assert "Your chance falls from 50% to 30% if you move the " in advice.details
 
 
-def test_a_draw_names_the_move_that_waits_and_what_waiting_keeps_open():
-    advice = agents.hint(Game(1))
-    assert advice.plan == ["d"] and advice.can_wait
-    assert "the 10 of hearts" in advice.reason and "would free the Ace" in advice.reason
-    assert "still be there after the draw. Waiting keeps" in advice.reason
+def test_a_move_within_a_point_of_the_hint_is_not_warned_against():
+    position = layout(["AC 6H", "6S", "6S", "6D"], "5H")
+    assert worded(position, "d", 0.49).held_back == "w-0"
+    advice = worded(position, "d", 0.491)
+    assert advice.held_back is None
+    assert advice.details == "Moving the 5 of hearts onto the 6 would do about as well."
+
+
+def test_a_draw_with_no_card_to_wait_for_gives_no_reason_for_waiting():
+    advice = worded(layout(["AC 5H", "6H", "6S", "6D"], "3C"), "d 0-1 0-f")
+    assert (advice.reason, advice.waits_for, advice.can_wait) == (
+        "Draw a card.",
+        [],
+        ["0-1", "0-f"],
+    )
+    assert advice.details == (
+        "After the draw you can still move the 5 of hearts onto the 6 to free the Ace of clubs."
+    )
+
+
+@pytest.mark.parametrize(
+    ("columns", "waiting", "card", "reply", "words"),
+    [
+        (["2C 5H", "6H", "6S", "6D"], "0-1", "5H", "w-1 d", "that place on the 6"),
+        (["2C 3H", "6H", "6S", "6D"], "0-f", "2H", "w-0", "that place on the 3"),
+        (["2C 3H", "6H", "6S", "6D"], "0-f", "3H", "w-f", "to send it home instead"),
+        (["2C 5H", "", "6S", "6D"], "0-1", "4D", "w-1", "the empty column"),
+        # The reply makes no use of the place, or the moves that wait leave another like it.
+        (["2C 5H", "6H", "6S", "6D"], "0-1", "5H", "d", None),
+        (["2C 5H", "6H", "6H", "6D"], "0-1", "5H", "w-1", None),
+        (["2C 5H", "", "", "6D"], "0-1", "4D", "w-1", None),
+    ],
+)
+def test_a_wait_says_only_what_the_reply_to_its_card_does(columns, waiting, card, reply, words):
+    advice = worded(layout(columns, "3C", "2H"), f"d {waiting}", waits_for=card, reply=reply)
+    named = word([{"code": "card", "card": card}]).replace("The", "the")
+    named = f"the twin of {named}" if columns[0].endswith(card) else named
+    outcome = f"you will want {words}" if words else "waiting will pay"
+    assert (advice.reason, advice.waits_for) == (
+        f"Draw first: if {named} comes, {outcome}.",
+        [card],
+    )
+
+
+def test_the_draw_at_the_end_of_a_plan_has_its_reason_too_and_more_cards_are_details():
+    position = layout(["2C 5H", "6H", "6S", "6D"], "5S")
+    advice = worded(position, "w-2 d 0-1", waits_for="5H", reply="w-1")
+    assert advice.steps[1].endswith("you will want that place on the 6.")
+    advice = worded(position, "d 0-1", waits_for="5H AC AD", reply="w-1")
+    assert "Waiting also pays if the Ace of clubs or the Ace of diamonds comes." in advice.details
+
+
+def test_the_reply_to_a_card_is_the_hint_that_follows_it():
+    game, reply = midgame(20010, 12), new_options().reply
+    planner, state = load_player(resolve("planner"), game.rules).planner, game.state.copy()
+    game.play("d")
+    plan_reply(planner, state, parse_card(game.position()["waste"][-1]), reply)
+    advice = agents.hint(game, "planner")
+    assert list(map(move_name, reply[: reply.argmin()])) == advice.plan + advice.can_wait
 
 
 @pytest.mark.parametrize(("first_column", "move"), [("2H AD", "0-f"), ("5H", "0-1")])
@@ -87,38 +170,24 @@ def test_a_move_that_can_never_cost_anything_is_advised_at_once(first_column, mo
     assert agents.hint(position).move == move
 
 
-def test_facts_can_be_translated_and_their_columns_counted_from_one():
-    step = worded(layout(["5H", "6H", "6S", "6D"], "3C"), "0-1 d").facts[0]
-    assert (step["code"], step["move"]["card"]) == ("step_empties", "5H")
-    assert word([step], first_column=1).endswith("in column 2, which empties column 1.")
-    dutch = {"step_empties": "Maakt {source:pile} leeg.", "column": "kolom {number}"}
-    assert word([step], dutch, 1) == "Maakt kolom 1 leeg."
+def test_facts_can_be_translated_and_have_the_piles_that_the_english_leaves_out():
+    facts = worded(layout(["5H", "6H", "6S", "6D"], "3C"), "0-1 d").facts
+    dutch = {"step": "{move:part}.", "to_empty": "{move:part}", "column": "kolom {number}"}
+    assert word(facts, dutch | {"onto": "leeg {source:pile}"}, 1) == "Leeg kolom 1."
 
 
-def test_a_draw_names_the_cards_to_hope_for_with_their_odds():
-    position = layout(["6H", "3H 4H", "6H 2H 5H", "3H 5H"], "2H", OTHERS_HOME)
-    assert worded(position, "d")["reason"].endswith(
-        "Hope for the Ace of hearts or the 4 of hearts: 3 of the 3 unseen cards (100%) can go "
-        "straight home or onto another card."
-    )
-    assert [tuple(vars(card).values()) for card in worded(position, "d").hoped_for] == [
+def test_the_cards_to_hope_for_are_data_with_their_odds():
+    advice = worded(layout(["6H", "3H 4H", "6H 2H 5H", "3H 5H"], "2H", OTHERS_HOME), "d")
+    assert [tuple(vars(card).values()) for card in advice.hoped_for] == [
         ("AH", 0.6667),
         ("4H", 0.3333),
     ]
 
 
-def test_a_column_that_is_filled_again_is_not_called_emptied():
-    position = layout(["5H", "6H", "6S", "6D"], "3C")
-    advice = worded(position, "0-1 w-0 d")
-    assert "empties" not in advice["reason"] + advice["steps"][0]
-    assert advice["steps"][0].endswith("to make room for the 3 of clubs.")
-    assert "empties" not in worded(layout(["5H", "6H", "", "6D"], "3C"), "0-1 w-2 d")["reason"]
-    assert "which empties column 0" in worded(position, "0-1 d")["reason"]
-
-
-def test_twins_read_differently():
-    position = layout(["6C 5H", "6C 5H", "6H", "6D"])
-    assert worded(position, "0-2 d")["steps"][0] != worded(position, "1-2 d")["steps"][0]
+def test_a_plan_says_which_of_its_moves_are_automatic():
+    position = layout(["AC 5H", "6H", "6S", "6D"], "4H", auto_home="aces-twos")
+    assert worded(position, "0-1 0-f d").chosen == [True, False, True]
+    assert worded(position | {"auto_home": "off"}, "0-1 0-f d").chosen == [True] * 3
 
 
 @pytest.mark.parametrize("agent", ["planner", "greedy"])
@@ -127,4 +196,4 @@ def test_a_game_that_is_proved_lost_says_so_while_moves_remain(agent):
     position = layout(["5S 6S", "4C 5C 6C", "5D 6D", "5H 6H"], "3C", "2C 6C 4S 6S 4D 6D 4H 6H")
     advice = agents.hint(position, agent)
     assert (advice.status, advice.move, advice.lost) == ("playing", "w-f", True)
-    assert advice.reason.startswith("The game is lost")
+    assert advice.reason.startswith("The game is lost. Move the 3 of clubs home")

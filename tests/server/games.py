@@ -9,7 +9,9 @@ from ft_gym import Game, solve
 SEARCH = {"positions": 300_000, "memory": 64 * 2**20}
 
 # Made-up answers about deal 1 after eight draws: a mistake, bad luck, and a review with no proof.
-_BETTER = {"code": "onto", "card": "5H", "source": 7, "base": "6H", "target": 3}
+_BETTER = {"code": "better_move", "before": 0.6} | {
+    "better": {"code": "onto", "card": "5H", "source": 7, "base": "6H", "target": 3}
+}
 CHANCES = {
     "note": None,
     "points": [
@@ -21,7 +23,7 @@ CHANCES = {
         | {"facts": [{"code": "bad_luck", "before": 0.45, "after": 0.15, "card": "KH"}]},
         {"moves": 2, "before": 0.6, "after": 0.45, "cause": "move", "better_move": "7-3"}
         | {"move": "d", "better_plan": ["7-3", "d"]}
-        | {"facts": [{"code": "drew_too_soon", "before": 0.6, "after": 0.45, "better": _BETTER}]},
+        | {"facts": [{"code": "drew_too_soon", "after": 0.45}, _BETTER]},
     ],
 }
 REVIEW = {"won": False, "last_win": 0, "first_loss": None, "exact": False} | {

@@ -69,7 +69,7 @@ def test_a_hint_says_when_it_takes_a_move_back_and_when_the_game_is_lost(visit):
     expect(player["#advice h2"]).to_have_text(re.compile("^Take that back: .* to column 4$"))
     change_answers(player, "hint", lost=True, facts=[{"code": "lost"}])
     player.press("h")
-    expect(player["#advice"]).to_contain_text("This game is lostThe game is lost: no way of")
+    expect(player["#advice"]).to_contain_text("This game is lostThe game is lost.")
     expect(player[".chance"]).to_have_count(0)
 
 
@@ -89,16 +89,16 @@ def test_a_hint_gives_no_chance_once_the_solver_has_proved_the_game_lost(visit):
 def test_watch_explains_the_move_that_comes_next(visit):
     player = visit(stored=saved(Game(2, auto_home="aces-twos")))
     home = {"code": "step", "move": {"code": "home", "card": "AS", "source": 1}}
-    steps = [home, {"code": "wins"}, {"code": "must_draw"}]
+    steps = [home, {"code": "plan_wins"}, {"code": "must_draw"}]
     change_answers(player, "hint", move="1-0", plan=["1-0", "1-f", "d"], step_facts=steps)
     player.press("w")
     expect(player["#advice h2"]).to_have_text(re.compile("^Next: .* from column 2 to column 1$"))
-    expect(player["#advice > p"].first).to_have_text("Moves the Ace of spades home from column 2.")
+    expect(player["#advice > p"].first).to_have_text("Move the Ace of spades home.")
     expect(player[".hint-from"]).to_have_attribute("data-pile", "1")
     expect(player["#move-count"]).to_have_text("0")
     player.button("Step")
     expect(player["#advice h2"]).to_have_text("Next: Draw a card")
-    expect(player["#advice > p"].first).to_contain_text("as nothing else can move")
+    expect(player["#advice > p"].first).to_contain_text("nothing else can move")
     expect(player["#move-count"]).to_have_text("1")
 
 
@@ -134,9 +134,9 @@ def test_the_page_words_facts_as_python_does_but_counts_columns_from_one(visit):
     translate = "async (facts) => (await import('/static/game/facts.js')).inWords(facts)"
     game, facts = Game(20002), []
     while (advice := agents.hint(game)).move:
-        facts += advice.facts + advice.step_facts
+        facts += advice.detail_facts + advice.step_facts
         game.play_line(advice.plan)
-    assert len({fact["code"] for fact in facts}) > 12
+    assert len({fact["code"] for fact in facts}) > 4
     assert visit().page.evaluate(translate, facts) == word(facts, first_column=1)
 
 
@@ -312,7 +312,7 @@ def test_the_review_tells_a_mistake_from_bad_luck_with_no_proof(visit, solver):
     player.button("Go back to this move")
     expect(player["#move-count"]).to_have_text("2")
     expect(player[".hint-from"]).to_have_attribute("data-pile", "7")
-    expect(player["#advice"]).to_contain_text("You drew a card (45%). Moving the 5 of hearts")
+    expect(player["#advice"]).to_contain_text("when you drew. Moving the 5 of hearts")
     expect(player[".proved-lost"]).to_have_count(0)
     player.button("Play it")
     assert player.stored("game")["line"] == ["d", "d", "7-3", "d"]

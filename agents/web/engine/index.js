@@ -13,7 +13,6 @@ import { Wording } from "./wording.js";
 export { InputError };
 export const TEMPLATES = Object.freeze(DATA.templates);
 
-const UNKNOWN = -1;
 const BETWEEN_PAUSES_MS = 40;
 
 /**
@@ -27,6 +26,7 @@ export const word = (facts, { templates, firstColumn = 0 } = {}) =>
 const inWords = (choice) => ({
   ...choice,
   reason: word(choice.facts),
+  details: word(choice.detail_facts),
   steps: choice.step_facts.map((/** @type {any} */ step) => word([step])),
 });
 
@@ -104,7 +104,7 @@ class Engine {
   async hint(asked) {
     const request = checked(asked, "HintRequest");
     const rules = rulesOf(request, this.#variant);
-    const { planner, rates, agent, note } = await this.#player(rules, request.agent);
+    const { planner, agent, note } = await this.#player(rules, request.agent);
     const [machine, game, { notes, options }] = [this.#machine, this.#game(rules).replay(request), this.#memory.desk];
     // A bare position is advised on as it was sent, before any automatic move.
     const isBare = request.position && !request.moves?.length;
@@ -112,10 +112,7 @@ class Engine {
     const own = line.slice(machine.call("first_recent", line), line.form.shape[0]);
     const recent = request.recent ? game.coded(request.recent) : own;
     game.insist("take_question", options.past, state, recent);
-    machine.call("list_options", planner, options, state, recent);
-    const tempting = rates && machine.call("tempting_move", notes, state, options.plans.row(0));
-    const itsChance = tempting ? machine.call("rate_move", planner, options, state, tempting) : UNKNOWN;
-    machine.call("say_hint", notes, options, state, recent, tempting, itsChance);
+    machine.call("advise", planner, notes, options, state, recent);
     const said = game.said();
     return { ...inWords(said), alternatives: said.alternatives.map(inWords), agent, note };
   }
