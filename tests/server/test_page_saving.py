@@ -162,7 +162,7 @@ def test_a_server_that_hangs_shows_and_can_be_given_up(visit):
     player.drag(player.point("7"), player.point("3"))
     player.page.keyboard.press("d")
     player.drag(player.point("0"), player.point("1"))
-    expect(player["#waiting"]).to_contain_text("Waiting for the server")
+    expect(player["#waiting"]).to_contain_text("Waiting for an answer")
     player.button("Stop waiting")
     expect(player["#waiting"]).to_be_hidden()
     expect(player["#notice"]).to_contain_text("Your game is safe")

@@ -36,8 +36,8 @@ async function loadWhatWasSaved() {
 
 /** Resolves to whether the server answered every request. */
 async function layTable() {
-  const linked = linkedDeal();
   if (!(await inTurn(loadWhatWasSaved))) return false;
+  const linked = linkedDeal();
   if (linked && !(await followLink(linked))) return false;
   return Boolean(game.record ?? (await dealFirst()));
 }
@@ -45,7 +45,7 @@ async function layTable() {
 async function begin() {
   if (!(await layTable())) {
     const retry = offer({ "Try again": () => location.reload() });
-    return tell("The game could not start", "The server did not answer. Nothing was lost.", retry);
+    return tell("The game could not start", "No answer came. Nothing was lost.", retry);
   }
   if (damaged.size) {
     const spared = !damaged.has("results") && "Your statistics are untouched.";

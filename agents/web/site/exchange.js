@@ -10,6 +10,7 @@ const awaited = new Map();
 let asked = 0;
 let broken = false;
 
+export const UNANSWERED = "No answer came. Your game is safe; try again in a moment.";
 const NO_ENGINE = { status: 0, answer: { detail: "The game's engine could not be loaded. Reload the page." } };
 
 worker.addEventListener("message", ({ data }) => awaited.get(data.id)?.(data));

@@ -1,6 +1,6 @@
 // Every question that the page asks goes through `call`.
 
-import { exchange } from "./exchange.js";
+import { exchange, UNANSWERED } from "./exchange.js";
 import { waitFor } from "./waiting.js";
 
 export class ApiError extends Error {
@@ -21,8 +21,6 @@ export class ApiError extends Error {
 }
 
 const PATIENCE_SECONDS = 90; // beyond any time that the request gives the solver
-
-const UNANSWERED = "The server cannot be reached. Your game is safe; try again in a moment.";
 
 /** GET `route`, or POST `body` to it. Once `signal` is aborted, this throws its reason. */
 export async function call(route, body, signal) {

@@ -2,6 +2,8 @@
 // The one module that knows of a server. The exported site has another in its place.
 // Paths are relative, so the page also works behind a prefix.
 
+export const UNANSWERED = "The server cannot be reached. Your game is safe; try again in a moment.";
+
 /**
  * GET a route, or POST `body` to it.
  *

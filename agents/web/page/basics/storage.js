@@ -2,15 +2,19 @@
 
 import { notify } from "./notices.js";
 
-const keyOf = (name) => `ft-gym.${name}`;
+// Storage belongs to a whole host, which may have the page under several paths.
+const { pathname } = new URL(".", location.href);
+export const keyOf = (name) => `ft-gym.${name}${pathname === "/" ? "" : `@${pathname}`}`;
+
+const formats = new Map(); // for each item that has been loaded, its `isSound` and its `upgrades`
 const unsaved = new Map(); // stands in for storage that is full or forbidden
 
 /** The names of the items that were found damaged on this visit. */
 export const damaged = new Set();
 
-function read(name) {
+function read(name, key = keyOf(name)) {
   try {
-    return unsaved.get(name) ?? localStorage.getItem(keyOf(name));
+    return unsaved.get(name) ?? localStorage.getItem(key);
   } catch {
     return null;
   }
@@ -47,10 +51,10 @@ export function setAside(name) {
   remove(name);
 }
 
-/** The item in the latest format, or null if it is missing or cannot be read. */
-function parse(name, isSound, upgrades) {
+/** An item in the latest format, or null if its text is missing or cannot be read. */
+function parse(text, isSound, upgrades) {
   try {
-    let value = JSON.parse(read(name));
+    let value = JSON.parse(text);
     upgrades.forEach((upgrade, at) => {
       if (value.format === at + 1) value = { ...upgrade(value), format: at + 2 };
     });
@@ -62,7 +66,8 @@ function parse(name, isSound, upgrades) {
 
 /** The item, or null if there is none. One that `isSound` rejects is set aside. */
 export function load(name, isSound, upgrades = []) {
-  const value = parse(name, isSound, upgrades);
+  formats.set(name, [isSound, upgrades]);
+  const value = parse(read(name), isSound, upgrades);
   if (!value && read(name) !== null) setAside(name);
   return value;
 }
@@ -72,7 +77,7 @@ export function load(name, isSound, upgrades = []) {
  * open since before an upgrade does that to a format which it does not know.
  */
 export function takeBack(name, isSound, upgrades) {
-  const value = parse(`${name}.damaged`, isSound, upgrades);
+  const value = parse(read(`${name}.damaged`), isSound, upgrades);
   if (value) remove(`${name}.damaged`);
   return value;
 }
@@ -80,4 +85,33 @@ export function takeBack(name, isSound, upgrades) {
 /** Call `listener` when another tab changes the item. */
 export function onChangeElsewhere(name, listener) {
   addEventListener("storage", (event) => event.key === keyOf(name) && event.newValue && listener());
+}
+
+/** Every item that is stored, by its name. */
+export function allItems() {
+  return Object.fromEntries([...formats].map(([name, format]) => [name, load(name, ...format)]).filter(([, item]) => item));
+}
+
+/** What `allItems` once gave, in the latest formats. It is null if any is damaged, or else "newer". */
+export function readItems(items) {
+  if (!items || !Object.keys(items).length) return null;
+  const found = {};
+  for (const [name, item] of Object.entries(items)) {
+    if (!formats.has(name) || item?.format > formats.get(name)[1].length + 1) return "newer";
+    if (!(found[name] = parse(JSON.stringify(item), ...formats.get(name)))) return null;
+  }
+  return found;
+}
+
+export function saveItems(items) {
+  for (const [name, item] of Object.entries(items)) save(name, item, formats.get(name)[1]);
+}
+
+// Under a path, the page begins with a copy of what earlier versions kept for the whole host.
+if (pathname !== "/" && !read("copied")) {
+  for (const name of ["game", "dailies", "results", "results.damaged", "settings"]) {
+    const earlier = read(name, `ft-gym.${name}`);
+    if (earlier && !read(name)) write(name, earlier);
+  }
+  if (!unsaved.size) write("copied", "true");
 }

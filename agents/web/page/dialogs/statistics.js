@@ -5,6 +5,7 @@ import { ask, openDialog } from "../basics/dialogs.js";
 import * as game from "../game/game.js";
 import { clearResults, gamesLike, isEased, results, summarise } from "../game/results.js";
 import { clockText, percent, variantTitle } from "../basics/words.js";
+import { loadFromFile, saveToFile } from "./backup.js";
 
 const choice = byId("statistics-variant");
 
@@ -42,6 +43,14 @@ export function openStatistics() {
 }
 
 choice.addEventListener("change", showFigures);
+
+byId("save-to-file").addEventListener("click", saveToFile);
+byId("load-from-file").addEventListener("click", () => byId("backup-file").click());
+byId("backup-file").addEventListener("change", async ({ target }) => {
+  if (target.files.length) await loadFromFile(target.files[0]);
+  target.value = ""; // so that the same file can be chosen again
+  openStatistics();
+});
 
 byId("clear-statistics").addEventListener("click", async () => {
   const text = "The results of every variant, and the calendar, will be gone for good.";

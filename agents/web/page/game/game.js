@@ -4,7 +4,7 @@
 
 import { call } from "../basics/api.js";
 import { notify } from "../basics/notices.js";
-import { onChangeElsewhere, setAside } from "../basics/storage.js";
+import { keyOf, onChangeElsewhere, setAside } from "../basics/storage.js";
 import { inTurn } from "../basics/turns.js";
 import { dayOf } from "./daily.js";
 import { logResult, wonBefore } from "./results.js";
@@ -49,6 +49,20 @@ export function seconds() {
   return record.seconds + (runningSince === null ? 0 : (performance.now() - runningSince) / 1000);
 }
 
+function putClockOn(time) {
+  record.seconds += Math.max(time - seconds(), 0);
+}
+
+// The saved time is that of the last move. So windows that show one game tell each other theirs.
+const clocks = new BroadcastChannel(keyOf("clock"));
+const shareTime = (isReply = false) => clocks.postMessage({ id: record.id, time: seconds(), isReply });
+
+clocks.addEventListener("message", ({ data: { id, time, isReply } }) => {
+  if (id !== record?.id) return;
+  if (!isReply) shareTime(true);
+  putClockOn(time);
+});
+
 /** Bank the time so far. The clock runs from the first move, while the page can be seen. */
 function setClock() {
   record.seconds = seconds();
@@ -78,8 +92,8 @@ async function ask(changes, signal) {
 /** What the server says of this game with `changes` to its request. The game stays as it is. */
 export const suppose = (changes) => call("moves", { ...request(), ...changes });
 
-/** The opening of a deal, which is not yet dealt. `rules` are as for `start`. */
-export const lookUp = (rules) => call("moves", requestFor({ ...rules, line: [] }));
+/** The opening of a deal, which is not yet dealt, or its position after `line`. `rules` are as for `start`. */
+export const lookUp = (rules, line = []) => call("moves", requestFor({ ...rules, line }));
 
 /** The position of a stored game, or null if it is damaged. An unreachable server is no sign of that. */
 async function replay(saved) {
@@ -140,16 +154,15 @@ export async function start(rules) {
 export async function catchUp() {
   const saved = savedGame();
   if (!saved) return;
-  if (!isBehind()) {
-    if (saved.seconds > seconds()) record.seconds += saved.seconds - seconds();
-    return;
-  }
+  if (!isBehind()) return putClockOn(saved.seconds);
   const answer = await replay(saved);
   if (!answer) return setAside("game");
   const change = { dealing: saved.id !== record?.id, elsewhere: true };
   takeUp(saved);
+  if (!change.dealing) saved.seconds = Math.max(saved.seconds, seconds());
   [record, runningSince] = [saved, null];
   commit(answer, change);
+  shareTime();
 }
 
 function advance(answer, byAgent) {

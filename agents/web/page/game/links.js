@@ -1,5 +1,6 @@
 // A deal and its rules as an address to share.
 
+import { about } from "./about.js";
 import * as game from "./game.js";
 
 /** A link to the deal on the table, with every rule spelled out. */
@@ -21,7 +22,7 @@ export function linkedDeal() {
   const { deal, variant, capacity, auto_home } = Object.fromEntries(query);
   return {
     deal,
-    variant: variant || "forty-thieves",
+    variant: variant || about.variants[0].name,
     capacity: capacity || null,
     ...(auto_home && { auto_home }),
   };

@@ -5,7 +5,6 @@ import { AUTO_HOME_WORDS, CAPACITY_WORDS } from "../basics/words.js";
 import { about } from "./about.js";
 
 const DEFAULTS = {
-  variant: "forty-thieves",
   capacity: null, // the variant's usual one
   auto_home: "aces-twos",
   four_colours: false,
@@ -13,12 +12,16 @@ const DEFAULTS = {
 };
 
 const isSound = ({ variant, capacity, auto_home }) =>
-  about.variants.some(({ name }) => name === variant) &&
+  typeof variant === "string" &&
   (!capacity || Object.hasOwn(CAPACITY_WORDS, capacity)) &&
   Object.hasOwn(AUTO_HOME_WORDS, auto_home);
 
-/** Read afresh each time, as another tab may have changed them. */
-export const settings = () => ({ ...DEFAULTS, ...load("settings", isSound) });
+/** Read afresh each time, as another tab may have changed them. A site may offer only some variants. */
+export function settings() {
+  const saved = load("settings", isSound);
+  const { name } = about.variants.find((row) => row.name === saved?.variant) ?? about.variants[0];
+  return { ...DEFAULTS, ...saved, variant: name };
+}
 
 export function showLooks() {
   document.body.classList.toggle("four-colours", Boolean(settings().four_colours));

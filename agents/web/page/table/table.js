@@ -152,7 +152,7 @@ export function show(view, { dealing = false } = {}) {
   }
   fit();
   assignElements();
-  placeCards({ animate: true, dealing });
+  placeCards({ animate: !dealing || !view.chosen.length, dealing }); // a game that is taken up is not dealt again
   table.classList.toggle("won", view.status === "won");
 }
 
