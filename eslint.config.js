@@ -5,7 +5,7 @@ import globals from "globals";
 const UNTYPED = [
   "docs/{main,schemas,trial}.js",
   "{commands,keys,main,status}.js",
-  "advice/{coach,drops,graph,guide,hints,parts,proofs,review,thinking,verdict,watch}.js",
+  "advice/{drops,graph,guide,hints,panel,parts,proofs,review,thinking,verdict,watch}.js",
   "basics/{api,dialogs,dom,notices,storage,taps,turns,words}.js",
   "dialogs/{calendar,deals,numbers,settings,statistics,tracker}.js",
   "game/{about,daily,game,links,results,settings}.js",

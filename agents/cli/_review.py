@@ -19,7 +19,7 @@ def command(
     memory: MemoryOption = DEFAULT_MEMORY,
     as_json: JsonOption = False,
 ) -> None:
-    """Find where a played game was thrown away, and a move that kept the win."""
+    """Find where a played game was thrown away, and a move that would have kept the win."""
     from agents.solving.deals import SolverLimits, parse_memory
     from ft_gym.formats.files import load_game
     from ft_gym.rules.deals import deal_label

@@ -38,7 +38,8 @@ _WON = fact("review_won", "The game was won.")
 _NEVER = fact("review_never", "The game was lost from the start, whatever was played.")
 _STILL = fact("review_still", "The game can still be won, starting with {better:move}.")
 _SLIP = fact(
-    "review_slip", "Move {number}, {played:move}, lost the game; {better:move} kept the win."
+    "review_slip",
+    "Move {number}, {played:move}, lost the game; {better:move} would have kept the win.",
 )
 _NO_WIN = fact("review_no_win", "No win was found from any position.")
 _WIN_AT_START = fact(

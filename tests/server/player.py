@@ -44,7 +44,8 @@ class Player:
         self.page.evaluate(_IDLE)
 
     def stored(self, name):
-        return json.loads(self.page.evaluate("key => localStorage[key]", f"ft-gym.{name}"))
+        read = "key => localStorage[`${key}@${location.pathname}`] ?? localStorage[key]"
+        return json.loads(self.page.evaluate(read, f"ft-gym.{name}"))
 
     def assert_shows(self, game):
         self.wait()

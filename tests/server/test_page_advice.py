@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 import agents
 from ft_gym import Game
-from ft_gym.rules.wording import word
+from ft_gym.rules.wording import percent, word
 from tests.server.games import (
     CHANCES,
     REVIEW,
@@ -22,27 +22,41 @@ from tests.server.player import parts
 from tests.server.whole_game import chosen_moves
 
 
-def test_a_hint_lights_up_its_move_with_the_reason_and_the_chance(visit, api):
+def hints_until(api, game, wanted):
+    """Follow the server's hints, a move at a time, and return the first that is `wanted`."""
+    while not wanted(hint := api.post("/v1/hint", json=request_for(game)).json()):
+        game.play(hint["move"])
+    return hint
+
+
+def line_of(hint):
+    return word(hint["step_facts"][:1], first_column=1)
+
+
+def test_a_hint_is_one_line_with_its_move_lit_up_and_the_rest_behind_why(visit, api):
     game = Game(2, capacity="linear", auto_home="aces-twos")
-    while not re.fullmatch(
-        r"\d-\d", (hint := api.post("/v1/hint", json=request_for(game)).json())["move"]
-    ):
-        game.play_line(hint["plan"])
+    hint = hints_until(
+        api,
+        game,
+        lambda it: re.fullmatch(r"\d-\d", it["move"]) and it["details"] and it["alternatives"],
+    )
     source, target, _ = parts(hint["move"])
     player = visit(stored=saved(game))
     with player.page.expect_request("**/v1/hint") as asked:
         player.press("h")
     assert asked.value.post_data_json == request_for(game)
-    expect(player[".hint-from"]).to_have_attribute("data-pile", source)
+    expect(player[".hint-from"].first).to_have_attribute("data-pile", source)
     expect(player[".hint-to"]).to_have_attribute("data-pile", target)
-    expect(player["#advice h2"]).to_contain_text(f"to column {int(target) + 1}")
-    expect(player["#advice h2"]).to_contain_text(f"from column {int(source) + 1}")
-    expect(player["#advice > p"].first).to_contain_text(hint["reason"].split("column")[0])
-    expect(player[".chance"]).to_contain_text(f"{hint['win_probability']:.0%}")
-    player.button("Play it")
-    game.play_line(hint["plan"])
-    player.assert_shows(game)
-    expect(player[".hint-from"]).to_have_count(0)
+    expect(player["#advice > h2:first-child"]).to_have_text(line_of(hint))
+    piles = f"from column {int(source) + 1} to column {int(target) + 1}"
+    expect(player["#advice .unseen"]).to_contain_text(piles)  # for screen readers
+    expect(player[".chance"]).to_contain_text(percent(hint["win_probability"]))
+    expect(player["#why"]).to_be_hidden()
+    player.button("Why?")
+    expect(player["#why > p"].first).to_have_text(word(hint["detail_facts"], first_column=1))
+    player[".others button"].first.click()
+    expect(player["#advice h2"]).to_have_text(line_of(hint["alternatives"][0]))
+    expect(player["#why"]).to_be_visible()
 
 
 def change_answers(player, route, **changes):
@@ -50,56 +64,94 @@ def change_answers(player, route, **changes):
     player.intercept(route, lambda asked: asked.fulfill(json={**asked.fetch().json(), **changes}))
 
 
-def test_play_it_goes_through_the_whole_plan(visit):
-    game, plan = Game(2, auto_home="aces-twos"), ["1-0", "1-f", "d"]
-    player = visit(stored=saved(game))
-    player.page.emulate_media(reduced_motion="no-preference")
-    change_answers(player, "hint", move="1-0", plan=plan)
+def begin_a_long_plan(visit, api):
+    """The player has pressed "Play it", and the game shows the plan's second step. Time stands."""
+    game = Game(2, auto_home="aces-twos")
+    hint = hints_until(
+        api,
+        game,
+        lambda it: (
+            it["chosen"][:3] == [True] * 3
+            and "w" not in it["move"]
+            and "f" not in "".join(it["plan"][:2])
+        ),
+    )
+    player = visit(stored=saved(game), private=True)
+    player.page.clock.install(time=0)
+    player.page.clock.pause_at(60)
     player.press("h")
     player.button("Play it")
-    game.play_line(plan)
+    game.play(hint["move"])
     player.assert_shows(game)
-    expect(player["#move-count"]).to_have_text("2")
+    expect(player["#advice h2"]).to_have_text(word(hint["step_facts"][1:2], first_column=1))
+    return player, game
 
 
-def test_a_hint_says_when_it_takes_a_move_back_and_when_the_game_is_lost(visit):
+def test_play_it_shows_each_step_and_makes_the_moves_that_the_hints_would(visit, api):
+    player, game = begin_a_long_plan(visit, api)
+    player.page.clock.run_for(1600)
+    game.play(api.post("/v1/hint", json=request_for(game)).json()["move"])
+    player.assert_shows(game)
+    player.button("Skip ahead")
+    expect(player["#advice h2"]).to_have_count(0)
+    game.play(hints_until(api, game, lambda hint: sum(hint["chosen"]) == 1)["move"])
+    player.assert_shows(game)
+
+
+@pytest.mark.parametrize("key", ["Escape", "u"])
+def test_escape_or_undo_stops_a_plan(visit, api, key):
+    player, game = begin_a_long_plan(visit, api)
+    player.press(key)
+    player.page.clock.run_for(5000)
+    if key == "u":
+        game.undo()
+    player.assert_shows(game)
+    expect(player["#advice h2, .hint-from"]).to_have_count(0)
+
+
+def test_a_hint_with_next_to_no_chance_offers_the_verdict_and_the_review(visit):
     player = visit(stored=saved(Game(1)))
-    change_answers(player, "hint", takes_back=True, move="7-3")
+    change_answers(player, "hint", win_probability=0.004)
+    player.intercept("solve", lambda route: route.fulfill(json={"verdict": "unknown"}))
     player.press("h")
-    expect(player["#advice h2"]).to_have_text(re.compile("^Take that back: .* to column 4$"))
-    change_answers(player, "hint", lost=True, facts=[{"code": "lost"}])
-    player.press("h")
-    expect(player["#advice"]).to_contain_text("This game is lostThe game is lost.")
-    expect(player[".chance"]).to_have_count(0)
+    expect(player["#advice"]).to_contain_text("Next to no chance is left.")
+    expect(player["#advice [data-command=review]"]).to_be_visible()
+    player.button("Can it be won?")
+    expect(player["#advice h2"]).to_have_text("Not known")
 
 
-def test_a_hint_gives_no_chance_once_the_solver_has_proved_the_game_lost(visit):
+@pytest.mark.parametrize("proof", ["hint", "solve"])
+def test_hint_and_watch_agree_once_the_game_is_proved_lost(visit, proof):
     player = visit(stored=saved(Game(1)))
-    player.intercept("solve", lambda route: route.fulfill(json={"verdict": "lost"}))
-    player.button("Can this still be won?")
-    expect(player["#advice h2"]).to_have_text("No, it cannot be won")
-    player.press("d", "h")
-    expect(player["#advice h2"]).to_have_text("This game is lost")
-    player.leave_for_a_new_deal()
-    expect(player["#move-count"]).to_have_text("0")
-    player.press("h")
-    expect(player[".chance"]).to_be_visible()
+    if proof == "hint":
+        change_answers(player, "hint", lost=True)
+    else:
+        player.intercept("solve", lambda route: route.fulfill(json={"verdict": "lost"}))
+        player.button("Can this still be won?")
+        expect(player["#advice h2"]).to_have_text("No, it cannot be won")
+    player.press("d")
+    for key in "hw":
+        player.press(key)
+        expect(player["#advice h2"]).to_have_text("This game is lost")
+        expect(player["#advice"]).to_contain_text("To play on: ")
+        expect(player[".chance"]).to_have_count(0)
+    if proof == "solve":
+        player.leave_for_a_new_deal()
+        player.press("h")
+        expect(player[".chance"]).to_be_visible()
 
 
-def test_watch_explains_the_move_that_comes_next(visit):
-    player = visit(stored=saved(Game(2, auto_home="aces-twos")))
-    home = {"code": "step", "move": {"code": "home", "card": "AS", "source": 1}}
-    steps = [home, {"code": "plan_wins"}, {"code": "must_draw"}]
-    change_answers(player, "hint", move="1-0", plan=["1-0", "1-f", "d"], step_facts=steps)
+def test_watch_says_the_hint_for_the_move_that_comes_next(visit, api):
+    game = Game(2, auto_home="aces-twos")
+    player = visit(stored=saved(game))
     player.press("w")
-    expect(player["#advice h2"]).to_have_text(re.compile("^Next: .* from column 2 to column 1$"))
-    expect(player["#advice > p"].first).to_have_text("Move the Ace of spades home.")
-    expect(player[".hint-from"]).to_have_attribute("data-pile", "1")
-    expect(player["#move-count"]).to_have_text("0")
-    player.button("Step")
-    expect(player["#advice h2"]).to_have_text("Next: Draw a card")
-    expect(player["#advice > p"].first).to_contain_text("nothing else can move")
-    expect(player["#move-count"]).to_have_text("1")
+    for moves in range(3):
+        hint = api.post("/v1/hint", json=request_for(game)).json()
+        expect(player["#advice h2"]).to_have_text(line_of(hint))
+        expect(player["#move-count"]).to_have_text(str(moves))
+        player.button("Step")
+        game.play(hint["move"])
+        player.assert_shows(game)
 
 
 @pytest.mark.parametrize("order", ["step", "toggle"])
@@ -196,6 +248,7 @@ def test_after_a_loss_the_review_leads_back_to_the_slip(visit, api):
     expect(player["#advice"]).to_contain_text("No, it cannot be won")
     player.button("Where did it slip?")
     expect(player["#advice h2"]).to_have_text(f"It slipped at move {found['last_win'] + 1}")
+    expect(player["#advice > p"].first).to_contain_text("would have kept the win.")
     player.button("Go back there")
     while len(game.line) > found["last_win"]:
         game.undo()
@@ -236,8 +289,15 @@ def test_the_solvers_line_is_kept_while_the_player_follows_it(visit):
         player.by_dragging(game.play(line[len(game.line)])[0])
     player.by_dragging(min(strays))
     expect(player[".hint-from"]).to_have_count(0)
+    expect(player["#advice h2"]).to_have_text("You have left the solver's line")
     player.button("Can this still be won?")
     expect(player["#advice h2"]).to_have_text("Not known")
+    player.press("u")
+    expect(player["#advice"]).to_contain_text("This move keeps the win.")
+    player.by_dragging(min(strays))
+    player.button("Undo to return to it")
+    player.assert_shows(game)
+    expect(player["#advice"]).to_contain_text("This move keeps the win.")
 
 
 def test_the_solver_counts_moves_as_the_page_does(visit):
@@ -309,13 +369,11 @@ def test_the_review_tells_a_mistake_from_bad_luck_with_no_proof(visit, solver):
     )
     expect(player[".drops .luck button"]).to_have_count(0)
     player["details.move summary"].click()
+    expect(player["details.move"]).to_contain_text("when you drew. Moving the 5 of hearts")
     player.button("Go back to this move")
     expect(player["#move-count"]).to_have_text("2")
-    expect(player[".hint-from"]).to_have_attribute("data-pile", "7")
-    expect(player["#advice"]).to_contain_text("when you drew. Moving the 5 of hearts")
-    expect(player[".proved-lost"]).to_have_count(0)
-    player.button("Play it")
-    assert player.stored("game")["line"] == ["d", "d", "7-3", "d"]
+    expect(player["#advice"]).to_contain_text("Redo replays what you did.")
+    expect(player[".chance"]).to_be_visible()
     player.forgive("429")
 
 
@@ -338,7 +396,15 @@ def test_going_back_to_a_position_that_is_proved_lost_comes_with_a_warning(visit
     expect(player["details .proved-lost"]).to_have_count(int(lost))
     player.button("Go back anyway" if lost else "Go back to this move")
     expect(player["#move-count"]).to_have_text("2")
-    expect(player[".proved-lost"]).to_have_count(int(lost))
+    expect(player["#advice"]).to_contain_text("This game is lost" if lost else "Chance of winning")
+
+
+def test_a_slip_that_is_also_a_mistake_gets_one_better_move(visit):
+    slip = {"last_win": 2, "first_loss": 3, "exact": True}
+    player = review_eight_draws(visit, CHANCES, REVIEW | slip)
+    expect(player["#advice > p"].first).to_contain_text("fell to 45% when you drew. Moving the 10")
+    assert player["#advice"].text_content().count("would have kept") == 2  # and one is for luck
+    expect(player["details.move button"]).to_have_count(0)
 
 
 def test_the_reviews_markers_do_not_overlap_even_in_a_corner(visit):

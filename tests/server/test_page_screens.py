@@ -106,6 +106,7 @@ def test_advice_on_an_upright_phone_takes_the_empty_table_and_shifts_no_card(vis
     places = "cards => cards.map((card) => card.getBoundingClientRect().y)"
     before = player[".card, .slot"].evaluate_all(places)
     player.press("h")
+    player.button("Why?")
     expect(player[".others"]).to_be_visible()
     assert player["#advice"].evaluate("panel => panel.scrollHeight <= panel.clientHeight + 1")
     assert player[".card, .slot"].evaluate_all(places) == before

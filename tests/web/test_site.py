@@ -25,6 +25,11 @@ _UNTIL = """async ([selector, text]) => {
   }
   if (selector === "button") found().click();
 }"""
+_SKIP_AHEAD = """async () => {
+  const skip = () => [...document.querySelectorAll("button")].find(
+    (one) => one.textContent === "Skip ahead");
+  for (skip()?.click(); skip(); ) await new Promise((next) => setTimeout(next, 20));
+}"""
 _KEPT = """async () => {
   while (!navigator.serviceWorker.controller) await new Promise((next) => setTimeout(next, 20));
 }"""
@@ -93,6 +98,7 @@ def test_offline_a_game_is_won_by_hints_reloaded_half_way_and_reviewed(root, tab
     while not game.won:
         player.button("Hint")
         player.button("Play it")
+        tab.evaluate(_SKIP_AHEAD)
         game = Game(deal, auto_home="aces-twos")
         game.play_line(player.stored("game")["line"])
         if game.home > 40 and not reloaded:
@@ -124,11 +130,11 @@ def test_a_deal_that_can_be_won_is_offered_and_counted_apart(root, tab):
         player = Guest(tab).open(f"{url}?deal=1")
         player.press("n")
         player.button("A deal that can be won")
-        tab.wait_for_function("JSON.parse(localStorage['ft-gym.game']).winnable")
+        tab.wait_for_function("JSON.parse(localStorage['ft-gym.game@/games/thieves/']).winnable")
         record = player.stored("game")
         player.press("d", "n")
         player.button("Leave and deal")
-        tab.wait_for_function("localStorage['ft-gym.results']")
+        tab.wait_for_function("localStorage['ft-gym.results@/games/thieves/']")
     results = agents.evaluate(["planner"], [int(record["deal"])], auto_home="aces-twos")
     assert results[0]["wins"] == 1
     assert [game.get("winnable") for game in player.stored("results")["games"]] == [True]

@@ -5,7 +5,7 @@ import { dealAsking } from "./dialogs/deals.js";
 import { openDialog } from "./basics/dialogs.js";
 import * as game from "./game/game.js";
 import { draw } from "./table/hand.js";
-import { hint } from "./advice/hints.js";
+import { hint, stopPlan } from "./advice/hints.js";
 import { notify } from "./basics/notices.js";
 import { review } from "./advice/review.js";
 import { openSettings } from "./dialogs/settings.js";
@@ -29,9 +29,10 @@ async function fullscreen() {
   }
 }
 
-/** A command that first takes the game back from an agent that is playing it. */
+/** A command that first takes the game back from an agent or a plan that is being played. */
 const pausing = (command) => () => {
   pause();
+  stopPlan();
   return command();
 };
 
@@ -45,7 +46,7 @@ export const commands = {
   hint: pausing(hint),
   verdict: pausing(verdict),
   review: pausing(review),
-  watch,
+  watch: pausing(watch),
   deals: pausing(openDeals),
   cards: () => inTurn(openCards),
   statistics: () => inTurn(openStatistics),

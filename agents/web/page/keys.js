@@ -1,5 +1,6 @@
 // The keyboard.
 
+import { stopPlan } from "./advice/hints.js";
 import { commands } from "./commands.js";
 import * as cursor from "./table/cursor.js";
 import * as game from "./game/game.js";
@@ -25,6 +26,7 @@ const LETTERS = {
 const REPEATABLE = ["undo", "redo"];
 
 function escape() {
+  stopPlan();
   if (hand.selected) hand.select(null);
   else if (document.fullscreenElement) document.exitFullscreen();
 }

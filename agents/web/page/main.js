@@ -6,7 +6,7 @@ import "./status.js";
 import "./table/pointer.js";
 import "./keys.js";
 
-import { tell } from "./advice/coach.js";
+import { tell } from "./advice/panel.js";
 import { offer } from "./advice/parts.js";
 import { damaged } from "./basics/storage.js";
 import { inTurn } from "./basics/turns.js";

@@ -1,56 +1,101 @@
-// A hint: the move lit up, why, and the chance of winning.
+// A hint: its line, its move lit up and the chance of winning, with the rest behind "Why?".
 
+import { call } from "../basics/api.js";
 import { html } from "../basics/dom.js";
+import { inTurn } from "../basics/turns.js";
 import { moveWords, percent } from "../basics/words.js";
 import { inWords } from "../game/facts.js";
 import * as game from "../game/game.js";
-import { consult, lightUp, tell } from "./coach.js";
+import { consult, dismiss, lightUp, tell } from "./panel.js";
 import { aside, chance, offer } from "./parts.js";
-import { playing } from "./plans.js";
 import { provedLost } from "./proofs.js";
-import { review } from "./review.js";
 
+const NEXT_TO_NOTHING = 0.01;
+const TIME_TO_READ_MS = 1500;
+const LOST = "No way of playing on wins.";
 const LOST_TO_THE_SOLVER = "The solver, which looks at the stock, has proved that it cannot be won.";
 
-function choiceWords({ move, takes_back: takesBack }) {
-  return `${takesBack ? "Take that back: " : ""}${moveWords(move, game.view.position)}`;
-}
+let orders = new AbortController(); // aborted to stop a plan that is being played
+let step = null; // what the panel shows of that plan
 
-/** Show one of `choices`, with the others as ideas to look at in its place. */
-function showChoice(choice, choices, note) {
-  function idea(other) {
-    const odds = other.win_probability === null ? "" : ` (${percent(other.win_probability)})`;
-    const click = () => showChoice(other, choices, note);
-    return html("button", { class: "link", click }, choiceWords(other), odds);
+const isLost = (choice) => choice.lost || provedLost();
+const isHopeless = (choice) => (choice.win_probability ?? 1) < NEXT_TO_NOTHING;
+const lineOf = (choice) => inWords(choice.step_facts.slice(0, 1));
+
+/** Light up the move of a hint or of an alternative, and say it. Hint and Watch both do so here. */
+export function showMove(choice, buttons, ...rest) {
+  const piles = html("p", { class: "unseen" }, moveWords(choice.move, game.view.position));
+  if (isLost(choice)) {
+    const why = choice.lost ? LOST : LOST_TO_THE_SOLVER;
+    tell("This game is lost", why, `To play on: ${lineOf(choice)}`, piles, buttons, ...rest);
+  } else {
+    const odds = isHopeless(choice) ? aside("Next to no chance is left.") : chance(choice.win_probability);
+    tell(lineOf(choice), piles, (buttons || odds) && html("div", { class: "choice" }, buttons, odds), ...rest);
   }
-  const ideas = choices.filter((other) => other !== choice).map(idea);
-  tell(
-    choiceWords(choice),
-    html("div", { class: "choice" }, offer({ "Play it": playing(choice.plan) }), chance(choice.win_probability)),
-    inWords(choice.facts),
-    ideas.length && html("p", { class: "others" }, "Other ideas:", ideas),
-    aside(note),
-  );
   lightUp(choice.move);
 }
 
-/** A chance of winning would mislead here, but the player may still want to play on. */
-function showLost(answer) {
-  tell(
-    "This game is lost",
-    answer.lost ? inWords(answer.facts) : LOST_TO_THE_SOLVER,
-    `To play on: ${choiceWords(answer)}.`,
-    offer({ "Play it": playing(answer.plan), Review: review }),
-  );
-  lightUp(answer.move);
+export function stopPlan() {
+  orders.abort();
+  orders = new AbortController();
+  if (step?.isConnected) dismiss();
 }
 
-export function hint() {
+/**
+ * Play a plan out, showing each step before it is made. Each step is asked for anew, as the agent
+ * thinks again after a card has gone home or left the waste. Any other move ends it.
+ */
+async function playPlan(first) {
+  const { signal } = orders;
+  let [choice, seen, hurry, isHurried] = [first, game.view, null, false];
+  const skip = () => {
+    isHurried = true;
+    hurry();
+  };
+  async function advance() {
+    const { made } = await game.play(choice.move, { signal });
+    if (!made || made.length >= choice.plan.length) return false;
+    tell(lineOf(choice), step); // so that the panel keeps its size until the next step is known
+    [seen, choice] = [game.view, await call("hint", game.request(), signal)];
+    if (choice.move) showMove(choice, step);
+    else dismiss();
+    return Boolean(choice.move);
+  }
+  step = offer({ Stop: stopPlan, "Skip ahead": skip });
+  while (await inTurn(() => game.view === seen && advance())) {
+    if (!isHurried) await new Promise((next) => setTimeout((hurry = next), TIME_TO_READ_MS));
+  }
+}
+
+/** Show one of the ways to begin that an `answer` has. The others are ideas to look at in its place. */
+function showChoice(choice, answer, remarks, isOpen) {
+  function idea(other) {
+    const odds = other.win_probability === null ? "" : ` (${percent(other.win_probability)})`;
+    const click = () => showChoice(other, answer, remarks, true);
+    return html("button", { class: "link", click }, lineOf(other).replace(/\.$/, ""), odds);
+  }
+  const ideas = [answer, ...answer.alternatives].filter((other) => other !== choice).map(idea);
+  const parts = [
+    choice.detail_facts.length > 0 && html("p", {}, inWords(choice.detail_facts)),
+    ideas.length > 0 && html("p", { class: "others" }, "Other ideas:", ideas),
+    aside(answer.note),
+  ].filter(Boolean);
+  const why = !isLost(choice) && parts.length > 0 && html("div", { id: "why", hidden: !isOpen }, parts);
+  const buttons = offer({ "Play it": () => playPlan(choice), Review: isLost(choice) && "review" });
+  if (why) {
+    const click = ({ target }) => (target.ariaExpanded = !(why.hidden = !why.hidden));
+    buttons.append(html("button", { "aria-controls": "why", "aria-expanded": String(isOpen), click }, "Why?"));
+  }
+  const waysOut = !isLost(choice) && isHopeless(answer) && offer({ "Can it be won?": "verdict", Review: "review" });
+  showMove(choice, buttons, waysOut, why, ...remarks);
+}
+
+/** `remarks` are shown under the hint. */
+export function hint(...remarks) {
   return consult("Thinking…", async (ask) => {
     const answer = await ask("hint");
     if (answer.status === "won") tell("Every card is home");
-    else if (!answer.move) tell("No way forward", inWords(answer.facts), offer({ Review: review }));
-    else if (answer.lost || provedLost()) showLost(answer);
-    else showChoice(answer, [answer, ...answer.alternatives], answer.note);
+    else if (!answer.move) tell("No way forward", inWords(answer.facts), offer({ Review: "review" }));
+    else showChoice(answer, answer, remarks, false);
   });
 }

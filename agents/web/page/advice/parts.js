@@ -8,11 +8,12 @@ import * as game from "../game/game.js";
 /** A remark in small print, if there is one. */
 export const aside = (text) => text && html("p", { class: "aside" }, text);
 
-/** A row of buttons, from labels and what they do. One with nothing to do is left out. */
+/** A row of buttons, from labels and their functions or commands. One with neither is left out. */
 export function offer(actions) {
+  const attributes = (action) => (typeof action === "string" ? { "data-command": action } : { click: () => action() });
   const buttons = Object.entries(actions)
-    .filter(([, click]) => click)
-    .map(([label, click]) => html("button", { click: () => click() }, label));
+    .filter(([, action]) => action)
+    .map(([label, action]) => html("button", attributes(action), label));
   return buttons.length > 0 && html("div", { class: "buttons" }, buttons);
 }
 

@@ -33,6 +33,12 @@ export function winningMoves() {
   return onLine ? win.line.slice(line.length) : null;
 }
 
+/** How long the game's line was when it left the winning line, or null if it has not. */
+export function leftLineAt() {
+  const at = win?.of === thisGame() ? game.record.line.findIndex((move, index) => move !== win.line[index]) : -1;
+  return at >= 0 && at >= win.from ? at : null;
+}
+
 /** How many moves the player must still choose, on the winning line. */
 export const movesToWin = () => win.chosen.filter((at) => at >= game.record.line.length).length;
 

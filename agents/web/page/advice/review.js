@@ -1,16 +1,15 @@
 // Where a game slipped: the solver's finding, and the drops in the chance of winning.
 
-import { html } from "../basics/dom.js";
 import { ApiError } from "../basics/api.js";
 import { moveWords } from "../basics/words.js";
+import { inWords } from "../game/facts.js";
 import * as game from "../game/game.js";
-import { consult, meanwhile, tell } from "./coach.js";
-import { dropsOf } from "./drops.js";
-import { guide } from "./guide.js";
+import { consult, meanwhile, tell } from "./panel.js";
+import { dropsOf, isSlip } from "./drops.js";
+import { guide, watchWin } from "./guide.js";
 import { aside, fromHere, offer } from "./parts.js";
 import { rememberLoss, rememberWin } from "./proofs.js";
 import { allowed, longer, progress } from "./thinking.js";
-import { watchLine } from "./watch.js";
 
 const FIRST_SECONDS = 10;
 const PEEKING = "The solver judges with the stock in view, so a slip may have been only bad luck.";
@@ -21,7 +20,7 @@ function proofWords({ first_loss: firstLoss }) {
 }
 
 /** The move that was played is called the slip only if the very next position is proved lost. */
-async function slip(found, ask, thinkLonger) {
+async function slip(found, drop, ask, thinkLonger) {
   const number = game.movesIn(found.last_win) + 1;
   const goBack = fromHere(() => game.rewind(found.last_win).then(guide));
   const buttons = offer({ "Go back there": goBack, "Think longer": thinkLonger });
@@ -30,13 +29,15 @@ async function slip(found, ask, thinkLonger) {
     return [`Still winnable before move ${number}`, doubt, buttons];
   }
   const { position } = await ask("moves", { moves: game.record.line.slice(0, found.last_win) });
-  const [played, winning] = [found.played, found.better_move].map((move) => moveWords(move, position));
-  const moves = html("p", {}, `Played: ${played}.`, html("br"), `Winning: ${winning}.`);
-  return [`It slipped at move ${number}`, moves, buttons];
+  const cards = (move) => `the ${moveWords(move, position)}`;
+  const played = found.played === "d" ? "You drew a card." : `You moved ${cards(found.played)}.`;
+  const better = found.better_move === "d" ? "Drawing" : `Moving ${cards(found.better_move)}`;
+  const words = `${drop ? inWords(drop.facts.slice(0, 1)) : played} ${better} would have kept the win.`;
+  return [`It slipped at move ${number}`, words, buttons];
 }
 
 /** What the solver found, as a heading and its parts. */
-async function finding(found, ask, thinkLonger) {
+async function finding(found, chances, ask, thinkLonger) {
   if (found.won) return ["Nothing slipped", "The game was won."];
   if (found.first_loss !== null) rememberLoss(found.first_loss);
   if (found.first_loss === 0) return ["It could never be won", "No way of playing this deal wins."];
@@ -45,8 +46,8 @@ async function finding(found, ask, thinkLonger) {
     return ["No win was found", words, offer({ "Think longer": thinkLonger })];
   }
   await rememberWin(found.last_win, found.line, ask);
-  if (found.played !== null) return slip(found, ask, thinkLonger);
-  const buttons = offer({ "Show a move": guide, "Watch it win": watchLine });
+  if (found.played !== null) return slip(found, chances.drops.find((drop) => isSlip(drop, found)), ask, thinkLonger);
+  const buttons = offer({ "Show a move": guide, "Watch it win": watchWin });
   return ["Nothing has slipped", "With the stock in view, this game can still be won.", buttons];
 }
 
@@ -57,7 +58,7 @@ export function review(seconds = allowed(FIRST_SECONDS)) {
     meanwhile(progress(seconds), dropsOf(chances));
     try {
       const found = await ask("review", { seconds });
-      const parts = await finding(found, ask, !found.exact && longer(review, seconds));
+      const parts = await finding(found, chances, ask, !found.exact && longer(review, seconds));
       tell(...parts, dropsOf(chances, found), aside(PEEKING));
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;

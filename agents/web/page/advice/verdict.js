@@ -2,13 +2,12 @@
 
 import { counted } from "../basics/words.js";
 import * as game from "../game/game.js";
-import { consult, dismiss, meanwhile, tell } from "./coach.js";
-import { guide } from "./guide.js";
+import { consult, dismiss, meanwhile, tell } from "./panel.js";
+import { guide, watchWin } from "./guide.js";
 import { aside, offer } from "./parts.js";
 import { movesToWin, provedLost, rememberLoss, rememberWin, winningMoves } from "./proofs.js";
 import { review } from "./review.js";
 import { allowed, longer, progress } from "./thinking.js";
-import { watchLine } from "./watch.js";
 
 const FIRST_SECONDS = 3;
 const PEEKING = "The solver looks at the order of the stock, which you and the hints cannot.";
@@ -18,7 +17,7 @@ function showWin() {
   tell(
     "Yes, it can be won",
     `The solver, which looks at the stock, wins in ${counted(movesToWin(), "move")}.`,
-    offer({ "Show a move": guide, "Watch it win": watchLine }),
+    offer({ "Show a move": guide, "Watch it win": watchWin }),
   );
 }
 

@@ -6,10 +6,10 @@ import { call } from "../basics/api.js";
 import { inTurn } from "../basics/turns.js";
 import { agentTitle, moveWords } from "../basics/words.js";
 import { about } from "../game/about.js";
-import { inWords } from "../game/facts.js";
 import * as game from "../game/game.js";
-import { dismiss, lightUp, tell } from "./coach.js";
-import { aside, chance } from "./parts.js";
+import { showMove } from "./hints.js";
+import { dismiss, lightUp, tell } from "./panel.js";
+import { aside } from "./parts.js";
 import { winningMoves } from "./proofs.js";
 
 const SOLVER = "solver";
@@ -17,10 +17,10 @@ const STAND_IN = "lookahead"; // the best of the agents that can play any varian
 const bar = byId("watching");
 const agents = byId("watch-agent");
 
-let plan = null; // {hint, start}: the agent's plan, and the length of the line when it was made
+let hint = null; // the agent's, for the position on the table
 let orders = new AbortController(); // aborted to cancel all that the agent has been told to do
 let playing = false;
-let moving = false; // whether the change that is coming is ours
+export let moving = false; // whether the change that is coming is ours
 let words = null; // what Watch last put in the panel
 
 /** Stop the agent, even if its move is already on the way to the server. */
@@ -39,46 +39,35 @@ function order(action) {
   return inTurn(() => !signal.aborted && action(signal));
 }
 
-/** The agent's next move and what to say of it. Whole plans are followed, as they always end. */
-async function agentsMove(signal) {
-  const done = () => game.record.line.length - plan.start;
-  if (!plan || done() >= plan.hint.plan.length) {
+/** The move that comes next, if there is one. */
+async function nextMove(signal) {
+  if (agents.value === SOLVER) return winningMoves()?.[0];
+  if (!hint) {
     tell("Thinking…", (words = html("p")));
-    const hint = await call("hint", { ...game.request(), agent: agents.value || null }, signal).finally(hush);
-    plan = { hint, start: game.record.line.length };
+    hint = await call("hint", { ...game.request(), agent: agents.value || null }, signal).finally(hush);
   }
-  const { hint } = plan;
-  if (!hint.move) return null;
-  const why = hint.plan.length === 1 ? hint.facts : [hint.step_facts[done()]];
-  const odds = hint.lost ? aside("This game is lost.") : chance(hint.win_probability);
-  return { move: hint.plan[done()], explanation: [inWords(why), odds] };
+  return hint.move;
 }
-
-function solversMove() {
-  const move = winningMoves()?.[0];
-  return move && { move, explanation: ["The solver's line, made knowing the stock."] };
-}
-
-const nextMove = (signal) => (agents.value === SOLVER ? solversMove() : agentsMove(signal));
 
 /** Light up the next move and explain it. Says whether there is one. */
 async function preview(signal) {
-  const next = game.view.status === "playing" && (await nextMove(signal));
-  if (!next) return false;
-  const [why, odds] = next.explanation;
-  words = html("p", {}, why);
-  const fairness = !playing && agents.value !== SOLVER && aside("No agent sees the stock.");
-  tell(`Next: ${moveWords(next.move, game.view.position)}`, words, odds, fairness);
-  lightUp(next.move);
+  const move = game.view.status === "playing" && (await nextMove(signal));
+  if (!move) return false;
+  if (agents.value === SOLVER) {
+    tell(moveWords(move, game.view.position), (words = aside("The solver's line, made knowing the stock.")));
+    lightUp(move);
+  } else {
+    showMove(hint, null, (words = html("p", { class: "aside", hidden: playing }, "No agent sees the stock.")));
+  }
   return true;
 }
 
 /** Make one move, and say whether another can follow. */
 async function step(signal) {
-  const next = await nextMove(signal);
-  if (!next) return false;
+  const move = await nextMove(signal);
+  if (!move) return false;
   moving = true;
-  const { made } = await game.play(next.move, { byAgent: true, signal }).finally(() => (moving = false));
+  const { made } = await game.play(move, { byAgent: true, signal }).finally(() => (moving = false));
   return Boolean(made) && preview(signal);
 }
 
@@ -111,7 +100,7 @@ function offerAgents(wanted) {
 }
 
 function open(wanted) {
-  plan = null;
+  hint = null;
   offerAgents(wanted);
   bar.hidden = false;
 }
@@ -144,13 +133,14 @@ byId("watch-step").addEventListener("click", () => {
 });
 agents.addEventListener("change", () => {
   const wasPlaying = playing;
-  plan = null;
+  hint = null;
   hold();
   if (wasPlaying) play();
 });
 
 // Anything else that changes the game takes it back from the agent.
 game.onChange(() => {
+  hint = null;
   if (moving || bar.hidden) return;
   pause();
   if (agents.value === SOLVER) close();
