@@ -86,12 +86,12 @@ def upgrade_label(label: Any, skip_forced: bool = True) -> Any:
 
 
 def upgrade_checkpoint(
-    state: dict[str, Any], notes: dict[str, Any], env: Mapping[str, Any]
+    state: dict[str, Any], metadata: dict[str, Any], env: Mapping[str, Any]
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """A checkpoint's arrays and notes, given the `[env]` of its run's config."""
+    """A checkpoint's arrays and metadata, given the `[env]` of its run's config."""
     if "games.masks" in state and not state["games.masks"].any():  # saved before any was dealt
         state = {name: array for name, array in state.items() if not name.startswith("games.")}
-    return state, notes | {"label": upgrade_label(notes.get("label"), env["skip_forced"])}
+    return state, metadata | {"label": upgrade_label(metadata.get("label"), env["skip_forced"])}
 
 
 def _upgrade_sweep(job: dict[str, Any]) -> dict[str, Any]:
@@ -119,6 +119,19 @@ def upgrade_journal(header: Any) -> Any:
         case {"journal": 1}:
             return header | {"journal": 2}
     return header
+
+
+def kept_fingerprints(recorded: Mapping[str, Any], job: Mapping[str, Any]) -> dict[str, Any]:
+    """The keys of an evaluation's journal in which a release before 0.3.0 hashed a user's code.
+
+    They cannot be worked out again, so those agents are known only by replaying their games.
+    """
+    return {
+        key: value
+        for key, value in recorded.items()
+        if key.startswith("object ")
+        or (key.startswith("agent ") and "-" in str(job.get(key)) and "-" not in str(value))
+    }
 
 
 def upgrade_solver_row(row: dict[str, Any]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """`Game`: one game behind a small checked interface, in move notation or in integer actions."""
 
+import contextlib
 import itertools
 import operator
 from collections.abc import Iterable, Iterator, Mapping
@@ -260,30 +261,28 @@ class Game:
         self._undone = []
         return [move_name(made) for made in self._played[-1].moves]
 
-    def play_line(self, line: Iterable[str]) -> None:
+    def play_line(self, line: Iterable[str], *, from_start: bool = False) -> None:
         """Make many moves, or none if one is illegal. Automatic moves may be spelled out.
 
-        In a new game the line may start with all the automatic moves that followed the deal. It is
-        read that way if it can be, and otherwise as a line from the present position.
+        In a new game, a line may also begin with all the automatic moves that followed the deal,
+        as `line` does. It is read that way only if it is no line from the present position.
 
         Args:
             line: The moves, as a list or as one text with spaces or commas between them.
+            from_start: Whether it is the record of a whole game, so that those first moves are the
+                automatic ones wherever they can be.
 
         Raises:
             IllegalMoveError: If the rules forbid a move. The message gives its number.
         """
         moves = line.replace(",", " ").split() if isinstance(line, str) else list(line)
         opening = self.line if len(self._played) == 1 else []
-        if not opening or [_lowered(move) for move in moves[: len(opening)]] != opening:
-            self._follow(moves, [])
-            return
-        try:
-            self._follow(moves, opening)
-        except InputError as error:
-            try:
-                self._follow(moves, [])
-            except InputError:
-                raise error from None
+        if opening and [_lowered(move) for move in moves[: len(opening)]] == opening:
+            for automatic in (opening[:], []) if from_start else ([],):
+                with contextlib.suppress(InputError):
+                    return self._follow(moves, automatic)
+            return self._follow(moves, opening)
+        return self._follow(moves, [])
 
     def _follow(self, moves: list[str], automatic: list[str]) -> None:
         trial = self.copy()

@@ -69,6 +69,8 @@ class SB3VecEnv(VecEnv):
         flags = batch.ledgers[:, FLAGS].copy()
         if len(illegal := last.illegal.nonzero()[0]):
             batch.count_illegal(illegal)
+        if batch.watches_circles:
+            batch.watch_circles()
         # Most steps report nothing but the mask, and a call for each game would slow them.
         infos: list[dict[str, Any]] = [
             {"action_mask": mask, "illegal": False, "TimeLimit.truncated": False} for mask in masks

@@ -87,6 +87,15 @@ def test_a_line_may_leave_out_the_deals_automatic_moves(columns, line, made):
         assert game.line == made.split()
 
 
+def test_a_line_that_looks_like_the_automatic_opening_is_played_whole():
+    position = table("9H 5S 4S AC", home="3S", auto_home="aces-twos")
+    game, recorded = Game.from_position(position), Game.from_position(position)
+    game.play_line("0-f 0-f")
+    assert game.line == ["0-f"] * 3
+    recorded.play_line("0-f 0-f", from_start=True)
+    assert recorded.line == ["0-f"] * 2
+
+
 def test_a_game_is_over_only_when_no_move_is_left():
     game = Game.from_position(LAST_DRAW)
     assert game.legal_moves() == ["d"] and not game.over

@@ -5,16 +5,16 @@ that results arrived. A line that a crash cut short is dropped, and its task is 
 """
 
 import contextlib
-import hashlib
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
 from agents._folders import exclusive
 from agents._upgrades import upgrade_journal
+from agents.identity import difference_in_words, differences
 from ft_gym._errors import InputError, quote
 from ft_gym._files import move_into_place, naming
 
@@ -25,15 +25,6 @@ _DEEPEST_NESTING = 16
 _LARGEST_NUMBER = 10**30
 
 ResultCheck = Callable[[int, Any], bool]
-
-
-def digest(values: Iterable[object]) -> str:
-    """A short name for a long list, such as a job's deals."""
-    hashed, count = hashlib.sha256(), 0
-    for value in values:
-        hashed.update(f"{value}\n".encode())
-        count += 1
-    return f"{count} with hash {hashed.hexdigest()[:16]}"
 
 
 class Journal:
@@ -133,13 +124,11 @@ class Journal:
                     f"and this release reads formats up to {JOURNAL_FORMAT}."
                 )
             case {"journal": _, "job": dict(recorded)}:
-                for key in job | recorded:
-                    if recorded.get(key) != job.get(key):
-                        raise InputError(
-                            f"{self.path} holds the results of a different job ({key}: "
-                            f"{quote(recorded.get(key))}, not {quote(job.get(key))}); "
-                            "repeat that job's command, or name another file."
-                        )
+                if difference := difference_in_words(recorded, job):
+                    raise InputError(
+                        f"{self.path} holds the results of a different job ({difference}); "
+                        "repeat that job's command, or name another file."
+                    )
             case _:
                 raise InputError(f"{self.path} is not a journal; name a new file.")
 
@@ -160,7 +149,7 @@ def _has_grown(recorded: Mapping[str, Any], job: Mapping[str, Any], key: str) ->
     if not isinstance(items, list) or job[key][: len(items)] != items or job[key] == items:
         return False
     added = tuple(f" {item}" for item in job[key][len(items) :])
-    differing = (name for name in {**job, **recorded} if job.get(name) != recorded.get(name))
+    differing = differences(recorded, job)
     return all(name == key or (name not in recorded and name.endswith(added)) for name in differing)
 
 

@@ -1,13 +1,14 @@
 """PPO with a critic that sees the stock, for an actor that does not."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from agents.algorithms.ppo import PPO
+import numpy as np
+
+from agents.algorithms.ppo import PPO, Minibatch, Rollout
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
 
-    from agents.algorithms.common.baselines import Minibatch, Rollout
     from ft_gym.functional import States
 
 
@@ -22,8 +23,6 @@ class Asymmetric(PPO):
         - Pinto et al. (2017), Asymmetric Actor Critic for Image-Based Robot Learning,
           arXiv:1710.06542.
     """
-
-    loss_is_weighted = True
 
     def learning_parts(self) -> "nn.Module":
         from torch import nn
@@ -46,21 +45,20 @@ class Asymmetric(PPO):
         context, _ = trunk(torch.as_tensor(observe(states, "features", "open"), device=self.device))
         return head(context).squeeze(1)
 
-    def collect(self) -> "Rollout":
-        """A rollout whose advantages and returns come from the critic."""
+    def advantages(self, rollout: Rollout) -> np.ndarray:
+        """PPO's advantages and returns, from the critic's values in place of the actor's."""
         import torch
 
-        rollout: Any = super().collect()
         with torch.no_grad():
-            for step, states in enumerate(rollout.open_states):
-                rollout.values[step] = self.judge(states).cpu().numpy()
-            last = self.judge(self.env.open_states)
-        rollout.compute_returns_and_advantage(last, self.model.last_dones)
-        return rollout
+            games = [*rollout.open_states, self.env.open_states]
+            values = np.array([self.judge(states).cpu().numpy() for states in games])
+        rollout.values, rollout.last_values = values[:-1], values[-1]
+        advantages = super().advantages(rollout)
+        rollout.returns = rollout.values + advantages
+        return advantages
 
-    def loss(self, batch: "Minibatch") -> tuple["Tensor", dict[str, "Tensor"]]:
+    def loss(self, batch: Minibatch) -> tuple["Tensor", dict[str, "Tensor"]]:
         """PPO's loss and the critic's. The actor's own value still learns, as an auxiliary task."""
-        assert batch.open_states is not None
         loss, metrics = super().loss(batch)
         error = (batch.weights * (self.judge(batch.open_states) - batch.returns).square()).mean()
         return loss + self.settings.vf_coef * error, metrics | {"train/critic_loss": error.detach()}

@@ -52,7 +52,7 @@ class Distil(RoundLearner):
         self.teacher = teacher = self.settings.teacher
         self._source: Any
         if _is_file(teacher):
-            self._source = read_games(self.config, teacher)
+            self._source, self.taught_from = read_games(self.config, teacher)
         else:
             self._source = resolve(teacher, allow_solver=True)
             load_player(self._source, self.config.env.rules)  # raises if it cannot play this game
@@ -80,4 +80,6 @@ class Distil(RoundLearner):
         return cross_entropy(choices.logits, choices.slots_of(batch["actions"]).squeeze(1))
 
     def checkpointed(self) -> dict[str, Any]:
-        return self._attributes_but("network", "buffer", "_source") | {"module": self.network}
+        return self._attributes_but("network", "buffer", "_source", "taught_from") | {
+            "module": self.network
+        }

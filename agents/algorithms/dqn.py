@@ -101,8 +101,8 @@ class DQN(Learner):
     settings: Settings
 
     def setup(self) -> None:
-        from agents.algorithms.common.baselines import DQNCollector
         from agents.algorithms.common.buffers import LambdaReplayBuffer, ReplayBuffer
+        from agents.algorithms.common.collectors import DQNCollector
         from agents.algorithms.common.optimizers import make_optimizer
 
         settings = self.settings

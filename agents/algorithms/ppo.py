@@ -1,10 +1,14 @@
 """Proximal policy optimisation, with invalid actions masked."""
 
-from typing import TYPE_CHECKING, Any, ClassVar
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from pydantic import Field, PositiveInt
 
-from agents.algorithms.common.learner import Learner
+from agents.algorithms.common.learner import Learner, as_number
 from agents.runs.sections import MAX_GAMES, BatchSize, Fraction, GameCount, NonNegative, Positive
 from agents.runs.weights import Arrays
 from ft_gym._errors import InputError
@@ -12,19 +16,118 @@ from ft_gym._errors import InputError
 if TYPE_CHECKING:
     from torch import Tensor, nn
 
-    from agents.algorithms.common.baselines import Minibatch, Rollout
     from agents.runs.config import Config
+    from ft_gym.functional import States
 
 _ADVANTAGE_EPSILON = 1e-8
+# A sample's priority is its advantage's size times this much more than the chance of any other
+# action, since the value learns from every sample. Then it gains a share of the mean priority.
+_PRIORITY_FOR_THE_VALUE, _LEAST_PRIORITY = 0.15, 0.1
+
+
+@dataclass
+class Rollout:
+    """`T` steps of `N` games, as NumPy arrays that the next rollout overwrites."""
+
+    observations: np.ndarray  # [T, N, ...]
+    action_masks: np.ndarray  # [T, N, actions]
+    actions: np.ndarray  # [T, N, 1]
+    log_probs: np.ndarray  # [T, N], of those actions
+    rewards: np.ndarray  # [T, N]; a game that is cut short also gets its last discounted value
+    dones: np.ndarray  # [T, N], 1 where the step ended its game
+    values: np.ndarray  # [T, N], of the position before each step
+    last_values: np.ndarray  # [N], of the positions after the last step
+    returns: np.ndarray  # [T, N], the TD(λ) returns that the value learns
+    advantages: np.ndarray  # [T, N], which `PPO.advantages` sets
+    open_states: "list[States]"  # the N games before each step, with their stocks' true order
+    open_stock: bool  # whether the actor sees that order too
+
+    def gae(self, gamma: float, gae_lambda: float) -> np.ndarray:
+        """Generalised advantage estimates, `[T, N]`, from the rewards and the values."""
+        advantages, later, next_values = np.empty_like(self.values), 0, self.last_values
+        for step in reversed(range(len(advantages))):
+            goes_on = 1 - self.dones[step]
+            error = self.rewards[step] + gamma * next_values * goes_on - self.values[step]
+            advantages[step] = later = error + gamma * gae_lambda * goes_on * later
+            next_values = self.values[step]
+        return advantages
+
+    @functools.cached_property
+    def _positions(self) -> "States":
+        from ft_gym.functional import concatenate
+
+        return concatenate(self.open_states)
+
+    def _prioritised(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """`count` different samples in random order, and weights that make sums over them unbiased.
+
+        A sample's gradient is small if its advantage is, or if its action was all but certain, as
+        half of a trained policy's are. So the others are preferred, by priority sampling.
+        """
+        total = self.advantages.size
+        if count >= total:
+            return np.random.permutation(total), np.ones(total, np.float32)
+        doubt = 1 - np.exp(self.log_probs.ravel())
+        priorities = np.abs(self.advantages.ravel()) * (doubt + _PRIORITY_FOR_THE_VALUE)
+        priorities += _LEAST_PRIORITY * priorities.mean() + np.finfo(np.float32).tiny
+        keys = priorities / (1 - np.random.random(total))
+        ranked = np.argpartition(-keys, count)
+        chosen = np.random.permutation(np.sort(ranked[:count]))
+        return chosen, np.maximum(keys[ranked[count]] / priorities[chosen], 1, dtype=np.float32)
+
+    def minibatches(self, count: int, fraction: float, device: Any) -> Iterator["Minibatch"]:
+        """A weighted sample of this fraction of the steps, cut into `count` equal parts."""
+        import torch
+
+        total = self.advantages.size
+        chosen, weights = self._prioritised(max(round(fraction * total), 2 * count))
+        arrays = (self.observations, self.actions, self.values, self.log_probs)
+        rows = [
+            array.reshape(total, *array.shape[2:])
+            for array in (*arrays, self.advantages, self.returns, self.action_masks)
+        ]
+        for part in np.array_split(np.arange(len(chosen)), count):
+            picked = [array.take(chosen[part], 0) for array in rows]
+            picked.append(weights[part] / weights[part].mean())
+            yield Minibatch(
+                self, chosen[part], *(torch.as_tensor(a, device=device) for a in picked)
+            )
+
+
+@dataclass
+class Minibatch:
+    """`B` samples of a rollout, as tensors on the learner's device."""
+
+    rollout: Rollout
+    indices: np.ndarray  # [B], the samples' places in any `[T, N]` array that is flattened
+    observations: "Tensor"  # [B, ...]
+    actions: "Tensor"  # [B, 1]
+    old_values: "Tensor"  # [B]
+    old_log_prob: "Tensor"  # [B]
+    advantages: "Tensor"  # [B], not yet normalised
+    returns: "Tensor"  # [B]
+    action_masks: "Tensor"  # [B, actions]
+    weights: "Tensor"  # [B], of mean 1, for each mean in a loss; all 1 if `sample_fraction` is
+
+    @property
+    def open_states(self) -> "States":
+        """The positions, with the true order of their stocks."""
+        return self.rollout._positions[self.indices]
+
+    @property
+    def states(self) -> "States":
+        """The positions as the actor may know them."""
+        from ft_gym.functional import hide
+
+        return self.open_states if self.rollout.open_stock else hide(self.open_states)
 
 
 class PPO(Learner):
     """sb3-contrib's `MaskablePPO`, with the config's network as its policy. A step is one decision.
 
-    The library collects rollouts and estimates advantages, and `loss` is here for you to change.
-    It plays with the network's most likely action. A `loss` of your own is given whole minibatches,
-    whatever `sample_fraction` is, unless your class sets `loss_is_weighted` to say that it applies
-    `batch.weights`. It also gets the positions, as `batch.states` and `batch.open_states`.
+    The library collects rollouts. To change how they are learned from, override `advantages` or
+    `loss`, which are stable between releases. A subclass takes the config's `[ppo]`, even if it has
+    a `section` of its own. It plays with the network's most likely action.
 
     Papers:
         - Schulman et al. (2017), Proximal Policy Optimization Algorithms, arXiv:1707.06347.
@@ -61,7 +164,6 @@ class PPO(Learner):
 
     section = "ppo"
     in_team = True
-    loss_is_weighted: ClassVar[bool] = False
     settings: Settings
 
     @classmethod
@@ -82,12 +184,23 @@ class PPO(Learner):
         """All that the optimiser trains. A subclass may make more here, such as a critic."""
         return self.network
 
-    def collect(self) -> "Rollout":
-        """Play `n_steps` in each game. Only a `loss` of your own pays for keeping the states."""
-        return self.model.collect(keeps_states=type(self).loss is not PPO.loss)
+    def collect(self) -> Rollout:
+        """Play `n_steps` in each game, and estimate the advantages."""
+        rollout = Rollout(**self.model.collect())
+        advantages = np.asarray(self.advantages(rollout), np.float32)
+        if advantages.shape != rollout.values.shape:
+            raise InputError(
+                f"advantages must return shape {rollout.values.shape}, not {advantages.shape}."
+            )
+        rollout.advantages = advantages
+        return rollout
+
+    def advantages(self, rollout: Rollout) -> np.ndarray:
+        """The advantage of each step, `[T, N]`. An override may also set `rollout.returns`."""
+        return rollout.gae(self.settings.gamma, self.settings.gae_lambda)
 
     def _deal(self, num_envs: int) -> None:
-        from agents.algorithms.common.baselines import PPOCollector
+        from agents.algorithms.common.collectors import PPOCollector
 
         self.env = self.make_env(num_envs)
         settings = self.settings.model_dump(include={"n_steps", "gamma", "gae_lambda"})
@@ -112,23 +225,23 @@ class PPO(Learner):
         self.model.policy.set_training_mode(True)
         rate = self.anneal(self.optimizer, settings.learning_rate)
         count = max(samples // self._doubled(settings.batch_size, settings.double_batch_size_at), 1)
-        weighted = self.loss_is_weighted or type(self).loss is PPO.loss
-        fraction = settings.sample_fraction if weighted else 1.0
-        epochs = (rollout.minibatches(count, fraction) for _ in range(settings.n_epochs))
+        sampling = count, settings.sample_fraction, self.device
+        epochs = (rollout.minibatches(*sampling) for _ in range(settings.n_epochs))
         updates = [self.update(batch) for epoch in epochs for batch in epoch]
         self.team.average_buffers(self.network)
         self.steps += samples
         self._grow()
         metrics = {
-            key: float(sum(one[key] for one in updates)) / len(updates) for key in updates[0]
+            key: as_number(sum(one[key] for one in updates)) / len(updates) for key in updates[0]
         }
         fit = explained_variance(rollout.values.ravel(), rollout.returns.ravel())
         return metrics | {"train/learning_rate": rate, "train/explained_variance": fit}
 
-    def loss(self, batch: "Minibatch") -> tuple["Tensor", dict[str, "Tensor"]]:
+    def loss(self, batch: Minibatch) -> tuple["Tensor", dict[str, "Tensor"]]:
         """The loss on a minibatch, and metrics without gradients.
 
-        It is `MaskablePPO`'s own, with each mean weighted by `batch.weights`.
+        It is `MaskablePPO`'s own, with each mean weighted by `batch.weights`. If `sample_fraction`
+        is below 1, a loss that leaves those out would be biased, and is refused.
         """
         settings, weights = self.settings, batch.weights / len(batch.weights)
         values, log_probs, entropies = self.model.policy.evaluate_actions(
@@ -137,7 +250,7 @@ class PPO(Learner):
         assert entropies is not None
         advantages = batch.advantages - weights.dot(batch.advantages)
         variance = weights.dot(advantages.square()) * len(weights) / (len(weights) - 1)
-        advantages /= variance.sqrt() + _ADVANTAGE_EPSILON
+        advantages = advantages / (variance.sqrt() + _ADVANTAGE_EPSILON)
         log_ratios = log_probs - batch.old_log_prob
         ratios = log_ratios.exp()
         clipped = ratios.clamp(1 - settings.clip_range, 1 + settings.clip_range)
@@ -153,11 +266,18 @@ class PPO(Learner):
             "train/clip_fraction": (weights * (ratios != clipped)).sum(),
         }
 
-    def update(self, batch: "Minibatch") -> dict[str, "Tensor"]:
+    def update(self, batch: Minibatch) -> dict[str, "Tensor"]:
         """Take one gradient step on a minibatch."""
+        on_trial = self.steps == 0 and self.settings.sample_fraction < 1
+        weights = batch.weights.requires_grad_(on_trial)  # a gradient shows that they were used
         loss, metrics = self.loss(batch)
         self.optimizer.zero_grad()
         loss.backward()
+        if on_trial and weights.grad is None:
+            raise InputError(
+                f"The loss of {self.config.algorithm} leaves out batch.weights, so its sample is "
+                f"biased. Weight each mean by them, or set {self.section}.sample_fraction=1."
+            )
         self.team.average_gradients(self._parameters, self.settings.max_grad_norm)
         self.optimizer.step()
         return metrics | {"train/loss": loss.detach()}

@@ -4,10 +4,14 @@ Each subcommand is the function `command` of one module here. Those modules impo
 torch inside their functions, so that `--help` is quick.
 """
 
+import functools
+import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
+from inspect import Parameter, Signature, signature
+from typing import Annotated, Any
 
 import typer
 
@@ -37,7 +41,26 @@ _COMMANDS = (
     "calibrate",
     "bench",
 )
+_TAKING_NO_RUN = ("deal", "solve", "replay")
 _FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
+_TrustOption = Annotated[
+    bool, typer.Option("--trust", help="Let a run use the modules in its folder or beside it.")
+]
+
+
+def _with_trust(command: Callable[..., None]) -> Any:
+    """A command that can open runs, with the option `--trust`."""
+
+    @functools.wraps(command)
+    def trusting(trust: bool, **options: Any) -> None:
+        from agents.runs.parts import trust_every_run
+
+        trust_every_run.set() if trust else trust_every_run.clear()
+        command(**options)
+
+    option = Parameter("trust", Parameter.KEYWORD_ONLY, default=False, annotation=_TrustOption)
+    vars(trusting)["__signature__"] = Signature([*signature(command).parameters.values(), option])
+    return trusting
 
 
 def _application() -> typer.Typer:
@@ -54,7 +77,8 @@ def _application() -> typer.Typer:
             application.add_typer(module.command, name=name)
         else:
             context = getattr(module, "CONTEXT", None)
-            application.command(name, context_settings=context)(module.command)
+            command = module.command if name in _TAKING_NO_RUN else _with_trust(module.command)
+            application.command(name, context_settings=context)(command)
     return application
 
 
@@ -68,6 +92,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command line, and exit: 0 on success, 1 on failure, 2 on bad input, 130 on Ctrl-C."""
     # Idle torch threads would otherwise spin on the cores that our own kernels need.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding == "ascii":
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # for users' names
     try:
         _application()(args=arguments, prog_name="ft-gym")
     except KeyboardInterrupt:

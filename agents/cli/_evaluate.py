@@ -41,18 +41,14 @@ SOLVER_MEGABYTES = 256
 def named_agents(words: list[str]) -> Any:
     """Agents from a command line, as `evaluate` takes them."""
     from agents.evaluation.contest import each_once
-    from agents.evaluation.stored import names_a_report
 
-    words = each_once(words)
-    if all("=" not in word or os.path.exists(word) for word in words):
-        return words
-    named: dict[str, Any] = {}
-    for word in words:
+    named: list[Any] = []
+    for word in each_once(words):
         name, _, members = word.partition("=")
         if not members or os.path.exists(word):
-            named[word if not names_a_report(word) else ""] = word
+            named.append(word)
         else:
-            named[name] = members.split(",") if "," in members else members
+            named.append({name: members.split(",") if "," in members else members})
     return named
 
 

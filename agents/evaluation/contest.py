@@ -1,11 +1,12 @@
 """A contest: who plays which deals, under which rules. `make_contest` checks what a user gave."""
 
+import itertools
 import os
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from agents._jobs.journal import digest
 from agents.evaluation.deal_sets import Deals, evaluation_deals
 from agents.evaluation.entrants import Entrant
 from agents.evaluation.solver_entrant import enter_solver
@@ -17,6 +18,7 @@ from agents.evaluation.stored import (
     names_a_report,
     read_report,
 )
+from agents.identity import deals_digest
 from agents.players.registry import (
     BUILT_IN,
     SHIPPED_AGENTS,
@@ -25,9 +27,11 @@ from agents.players.registry import (
     load_player,
     plays,
     resolve,
+    transferred,
     whoever_plays,
 )
 from agents.players.solving import SolverPlayer
+from agents.runs.held_out import seen_deals, seen_starts, start_key
 from ft_gym._errors import InputError, choose
 from ft_gym.formats.deal_files import Note
 from ft_gym.formats.starts import Source, Starts, load_starts
@@ -42,8 +46,8 @@ MAX_SEED = 2**32 - 1
 class Contest:
     """Who plays what. `deal_set` is the deals' name, as it was typed.
 
-    With `starts`, the deals are their numbers from 1. `groups` has, for each method that the user
-    named, the rows that are its seeds.
+    With `starts`, the deals are their numbers from 1. `groups` has the name and the rows of each
+    method that the user or a saved report named.
     """
 
     entrants: Sequence[Entrant]
@@ -52,7 +56,7 @@ class Contest:
     deal_set: str
     seed: int = 0
     starts: Starts | None = None
-    groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    groups: Sequence[tuple[str, Sequence[str]]] = ()
 
     def share(self, entrant: Entrant) -> int:
         """How many of the deals an entrant plays."""
@@ -68,7 +72,7 @@ class Contest:
             "variant": self.rules.variant.name,
             "capacity": self.rules.capacity,
             "auto_home": self.rules.auto_home,
-            "deals": digest(self.deals),
+            "deals": deals_digest(self.deals),
             "seed": self.seed,
             **({"starts": self.starts.digest} if self.starts else {}),
             **({"on_illegal": "forfeit"} if any(one.forfeits for one in self.entrants) else {}),
@@ -81,67 +85,118 @@ def each_once(names: Iterable[str]) -> list[str]:
 
 
 class _Asked(NamedTuple):
-    """An agent that the user asked for, with the name chosen for its row and its method, if any."""
+    """An agent that the user asked for, with the name chosen for its row.
+
+    Its `group` is its method's name with the report that gave it, as two may give the same one.
+    """
 
     spec: AgentSpec
     name: str = ""
-    group: str | None = None
+    group: tuple[str, str] | None = None
     saved: StoredEntrant | None = None
 
 
+def _seeds(method: str, agents: Iterable[Any]) -> list[_Asked]:
+    """The seeds of a method. Our agents in a report were its rivals, and stay so."""
+    seeds, rivals = [], []
+    for asked in map(_asked_for, agents):
+        rivals += [one for one in asked if one.saved and one.saved.is_ours]
+        seeds += (mine := [one for one in asked if not (one.saved and one.saved.is_ours)])
+        if len(groups := sorted({one.group for one in mine if one.group})) > 1:
+            names = " and ".join(name for name, _ in groups)
+            raise InputError(
+                f"{groups[0][1]} has the methods {names}, which cannot be one's seeds."
+            )
+    seeds = [one._replace(name=f"{method} {n}", group=(method, "")) for n, one in enumerate(seeds)]
+    return seeds + rivals
+
+
 def _asked_for(agent: Any, name: str = "") -> list[_Asked]:
-    """One agent, those of a report, or under a `name` a list that is the seeds of one method."""
+    """One agent, those of a report, a list or a dict, or under a `name` the seeds of one method."""
     if names_a_report(agent):
         prefix = f"{name} " * bool(name)
-        return [_Asked(one.spec, prefix + one.name, one.group, one) for one in read_report(agent)]
-    if name and isinstance(agent, list | tuple):
-        seeds = [one for each in agent for one in _asked_for(each)]
-        return [one._replace(name=f"{name} {n}", group=name) for n, one in enumerate(seeds)]
-    return [_Asked(resolve(agent, allow_solver=True), name)]
+        return [
+            _Asked(
+                one.spec,
+                prefix + one.name,
+                (prefix + one.group, one.source) if one.group else None,
+                one,
+            )
+            for one in read_report(agent)
+        ]
+    is_one = isinstance(agent, str) or callable(getattr(agent, "act_batch", agent))
+    if is_one or not isinstance(agent, Iterable):
+        return [_Asked(resolve(agent, allow_solver=True), name)]
+    named = agent.items() if isinstance(agent, Mapping) else (("", one) for one in agent)
+    if len(some := list(itertools.islice(named, MAX_ENTRANTS + 1))) > MAX_ENTRANTS:
+        raise InputError(f"From 1 to {MAX_ENTRANTS} agents can be compared, and no more.")
+    if name:
+        return _seeds(name, (one for _, one in some))
+    return [asked for key, one in some for asked in _asked_for(one, str(key))]
 
 
 def _resolved(agents: Any) -> list[_Asked]:
-    if isinstance(agents, Mapping):
-        named = [(str(name), agent) for name, agent in agents.items()]
-    elif isinstance(agents, str | os.PathLike) or callable(agents) or hasattr(agents, "act_batch"):
-        named = [("", agents)]
-    else:
-        named = [("", agent) for agent in (agents if isinstance(agents, Iterable) else [agents])]
-    asked = [one for name, agent in named[: MAX_ENTRANTS + 1] for one in _asked_for(agent, name)]
-    if not 1 <= len(asked) <= MAX_ENTRANTS:
-        count = max(len(asked), len(named))
-        raise InputError(f"From 1 to {MAX_ENTRANTS} agents can be compared, not {count}.")
+    if not 1 <= len(asked := _asked_for(agents)) <= MAX_ENTRANTS:
+        raise InputError(f"From 1 to {MAX_ENTRANTS} agents can be compared, not {len(asked)}.")
     return asked
 
 
-def _repeats(saved: StoredEntrant, name: str, others: Iterable[_Asked]) -> bool:
-    """Whether an agent of a report is also among `others`. Another of the same name is refused."""
-    for other in others:
-        if (other.name or other.spec.name) == name:
-            if not (saved.is_agent(other.spec) or other.spec.kind == SOLVER):
-                raise InputError(
-                    f"{name} in {saved.source} had other weights or code than the {name} beside "
-                    "it; give the report a name of its own, as in before=report.json or in a dict."
-                )
-            return True
-    return False
-
-
-def _rows(asked: Sequence[_Asked], rules: Rules) -> list[_Asked]:
-    """Whoever plays each row, under a name that says so. Equal names get numbers."""
-    rows: dict[str, _Asked] = {}
-    for place, one in enumerate(asked):
-        others = [*asked[:place], *(later for later in asked[place:] if not later.saved)]
-        if one.saved and _repeats(one.saved, one.name, others):
-            continue
-        spec, number = whoever_plays(one.spec, rules), 1
-        name = unique = (
-            f"{one.name} ({spec.name})" if one.name and spec.note else one.name or spec.name
+def _repeats(saved: StoredEntrant, other: Entrant, seed: int) -> bool:
+    """Whether an agent of a report has the very games of the other row of its name."""
+    same = saved.fingerprint == other.fingerprint
+    if not (
+        saved.gives_verdicts or (same if other.spec.kind == SAVED else saved.is_agent(other.spec))
+    ):
+        raise InputError(
+            f"{saved.name} in {saved.source} had other weights or code than the other of that "
+            "name; give the report a name of its own, as in before=report.json or in a dict."
         )
-        while unique in rows:
-            unique = f"{name} #{(number := number + 1)}"
-        rows[unique] = one._replace(spec=replace(spec, name=unique))
-    return list(rows.values())
+    if isinstance(other, StoredEntrant):
+        shared = saved.home.keys() & other.home.keys()
+        return same and all(saved.home[deal] == other.home[deal] for deal in shared)
+    return same and saved.row["seed"] == seed and not other.spec.has_users_code
+
+
+def _rows(entrants: Sequence[Entrant], seed: int) -> tuple[list[Entrant], list[str]]:
+    """The rows, and the name of each entrant's row. Equal names get numbers.
+
+    An agent of a report that only repeats another row shares that row.
+    """
+    rows: dict[str, Entrant] = {}
+    names = []
+    for place, one in enumerate(entrants):
+        name, number = one.name, 1
+        if isinstance(one, StoredEntrant) and one.spec.kind == SAVED:
+            live = (later for later in entrants[place:] if later.spec.kind != SAVED)
+            other = rows.get(name) or next((later for later in live if later.name == name), None)
+            if other and _repeats(one, other, seed):
+                names.append(name)
+                continue
+        while name in rows:
+            name = f"{one.name} #{(number := number + 1)}"
+        rows[name] = replace(one, spec=replace(one.spec, name=name))
+        names.append(name)
+    return list(rows.values()), names
+
+
+def _distinct(starts: Starts, note: Note | None) -> list[int]:
+    """The starts' numbers, less those that repeat a position, in any order of its columns."""
+    firsts: dict[bytes, int] = {}
+    for number, state in enumerate(starts.states, 1):
+        firsts.setdefault(start_key(state), number)
+    if repeats := len(starts.states) - len(firsts):
+        text = f"Left out {repeats:,} duplicate starts; each position counts once."
+        note(text) if note else print(text, file=sys.stderr)
+    return list(firsts.values())
+
+
+def _seen(spec: AgentSpec, rules: Rules, deals: list[int], starts: Starts | None) -> frozenset[int]:
+    weights = spec.weights_for(rules)
+    if not (weights and (learned := weights.label.learned_from)):
+        return frozenset()
+    if starts:
+        return frozenset(seen_starts(learned, starts, rules.variant))
+    return frozenset(seen_deals(learned, deals, rules.variant))
 
 
 def _everyone(rules: Rules) -> list[_Asked]:
@@ -202,13 +257,18 @@ def make_contest(
     rules = _rules_for([one.spec for one in asked], variant, capacity, auto_home)
     source: object
     if found := load_starts(starts, rules):
-        numbers, source = list(range(1, len(found.known) + 1)), starts
+        numbers, source = _distinct(found, note), starts
     else:
         numbers, source = evaluation_deals(deals, rules, note), deals
 
-    def enter(spec: AgentSpec, saved: StoredEntrant | None) -> Entrant:
-        if saved:
-            return replace(checked_for(saved, rules, numbers, found and found.digest), spec=spec)
+    def enter(one: _Asked) -> Entrant:
+        spec = whoever_plays(one.spec, rules)
+        stands_in = one.name and spec is not one.spec
+        spec = replace(
+            spec, name=f"{one.name} ({spec.name})" if stands_in else one.name or spec.name
+        )
+        if one.saved:
+            return replace(checked_for(one.saved, rules, numbers, found, seed), spec=spec)
         if spec.kind == SOLVER:
             limits = solver or SolverPlayer()
             return enter_solver(spec, rules, limits, numbers, solver_deals, use_map, found)
@@ -218,13 +278,16 @@ def make_contest(
             and (stored := baseline_for(spec, rules, numbers, seed))
         ):
             return stored
+        spec = transferred(spec, rules)
         load_player(spec, rules)  # if it cannot play, that is better known now than in an hour
-        return Entrant(spec, rules, None, found, forfeits)
+        return Entrant(spec, rules, None, found, forfeits, _seen(spec, rules, numbers, found))
 
-    rows, groups = _rows(asked, rules) or _everyone(rules), dict[str, list[str]]()
-    for row in rows:
-        if row.group:
-            groups.setdefault(row.group, []).append(row.spec.name)
+    asked = asked or _everyone(rules)
+    entrants, names = _rows(list(map(enter, asked)), seed)
+    groups: dict[tuple[str, str], list[str]] = {}
+    for one, name in zip(asked, names, strict=True):
+        if one.group:
+            groups.setdefault(one.group, []).append(name)
     deal_set = os.fspath(source) if isinstance(source, str | os.PathLike) else "a list"
-    entrants = [enter(row.spec, row.saved) for row in rows]
-    return Contest(entrants, rules, numbers, deal_set, seed, found, groups)
+    methods = [(method, rows) for (method, _), rows in groups.items()]
+    return Contest(entrants, rules, numbers, deal_set, seed, found, methods)

@@ -4,14 +4,15 @@ import functools
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from agents.players.playing import play_deals
 from agents.players.protocol import Player
 from agents.players.registry import AgentSpec, load_player
+from agents.runs.weights import checksum
 from ft_gym.formats.starts import Starts, opening
 from ft_gym.game import Game
-from ft_gym.rules.deals import TRAINING_DEALS
+from ft_gym.rules.deals import TRAINING_DEALS, deal_label
 from ft_gym.rules.positions import Position
 from ft_gym.rules.variants import Rules
 
@@ -19,6 +20,9 @@ from ft_gym.rules.variants import Rules
 _TASKS = 16
 _SMALLEST_BATCH, LARGEST_BATCH = 16, 250
 _SMALLEST_FOR_ACT_BATCH = 100  # such an agent pays for each call more than for each game
+
+COUNTS = ("forfeits", "given_up", "cut_short")
+"""The keys of a row that count the games which ended in some way before they were over."""
 
 
 class PlayedGames(TypedDict):
@@ -29,6 +33,9 @@ class PlayedGames(TypedDict):
     lines: list[str]  # each game's moves, joined by spaces, if they were wanted
     seconds: float
     forfeits: NotRequired[int]  # how many games were lost by an illegal move
+    refused: NotRequired[list[dict[str, Any]]]  # for each of those, its deal, answer and moves
+    given_up: NotRequired[int]
+    cut_short: NotRequired[int]
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,7 @@ class Entrant:
         max_deals: If set, it plays only that many deals from the start of the set.
         starts: The positions that the deals are the numbers of, if they are not dealt.
         forfeits: Whether an illegal move only loses its game.
+        seen: Those of the deals that it has learned from.
     """
 
     spec: AgentSpec
@@ -48,11 +56,14 @@ class Entrant:
     max_deals: int | None = None
     starts: Starts | None = field(default=None, repr=False, compare=False)
     forfeits: bool = False
+    seen: frozenset[int] = field(default=frozenset(), repr=False)
 
-    # Whether it gives verdicts. Those say which deals are winnable where no map does, and it then
-    # makes no move on a deal that it cannot win.
-    gives_verdicts: ClassVar[bool] = False
-    is_stored: ClassVar[bool] = False  # whether all its results are at hand, with no need to play
+    is_stored = False  # whether all its results are at hand, with no need to play
+
+    @property
+    def gives_verdicts(self) -> bool:
+        """Whether it is a solver, whose wins and proofs say which deals can be won."""
+        return False
 
     @property
     def name(self) -> str:
@@ -62,7 +73,14 @@ class Entrant:
     @property
     def fingerprint(self) -> str:
         """Changes with anything about the agent that could change its games."""
-        return self.spec.fingerprint
+        return self.spec.fingerprint_for(self.rules)
+
+    @property
+    def trained(self) -> str | None:
+        """Tells one trained agent from another, at any budget. It is `None` if nothing was."""
+        if weights := self.spec.weights_for(self.rules):
+            return checksum(weights.arrays)[:16]
+        return self.fingerprint if self.spec.own else None
 
     def batch_size(self, deals: int) -> int:
         """How many games one task holds, if it plays that many deals in all."""
@@ -93,12 +111,19 @@ class Entrant:
         clock = time.perf_counter if self.spec.own else time.thread_time
         started = clock()
         outcomes = play_deals(player, rules, deals, seed, self.starts, self.forfeits)
+        refused = [one for one in outcomes if one.refused is not None]
         return PlayedGames(
             home=[int(outcome.home) for outcome in outcomes],
             lost=[],
             seconds=clock() - started,
             lines=[" ".join(outcome.line) for outcome in outcomes if wants_lines],
-            forfeits=sum(outcome.forfeited for outcome in outcomes),
+            forfeits=len(refused),
+            refused=[
+                {"deal": deal_label(one.deal), "answer": one.refused, "moves": one.line}
+                for one in refused
+            ],
+            given_up=sum(outcome.given_up for outcome in outcomes),
+            cut_short=sum(outcome.cut_short for outcome in outcomes),
         )
 
 

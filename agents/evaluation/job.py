@@ -2,24 +2,26 @@
 
 import contextlib
 import functools
-import hashlib
 import math
-from collections.abc import Generator, Iterator, Sequence
+import sys
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import cloudpickle
 
-from agents._jobs.journal import open_journal, recorded_job
+from agents._jobs.journal import Journal, open_journal, recorded_job
 from agents._jobs.pool import Pool
 from agents._jobs.progress import progress
+from agents._upgrades import kept_fingerprints
 from agents.evaluation.contest import Contest
-from agents.evaluation.entrants import Entrant, PlayedGames
+from agents.evaluation.entrants import COUNTS, Entrant, PlayedGames
 from agents.evaluation.games_file import GameWriter
 from agents.evaluation.results import LINES_KEPT, AgentGames, Evaluation
 from ft_gym._errors import InputError
 from ft_gym.formats.records import game_record
+from ft_gym.rules.deals import deal_label
 
 
 class _Task(NamedTuple):
@@ -56,33 +58,55 @@ def _fits(contest: Contest, tasks: list[_Task], index: int, played: Any) -> bool
                 and all(isinstance(line, str) for line in lines)
                 and isinstance(seconds, int | float)
                 and 0 <= seconds < math.inf
-                and played.get("forfeits", 0) in range(len(deals) + 1)
+                and all(played.get(key, 0) in range(len(deals) + 1) for key in COUNTS)
+                and isinstance(refused := played.get("refused", []), list)
+                and all(isinstance(one, dict) and {"deal", "answer"} <= {*one} for one in refused)
             )
     return False
 
 
-def pickled_objects(contest: Contest) -> dict[str, bytes]:
-    """Each agent that was passed as a Python object, by name, as a worker would get it.
-
-    Raises:
-        InputError: One cannot be pickled.
-    """
-    pickled = {}
+def check_picklable(contest: Contest) -> None:
+    """Raise `InputError` if an agent that was passed as an object cannot travel to a worker."""
     for entrant in contest.entrants:
         if (own := entrant.spec.own) and not own.importable:
             try:
-                pickled[entrant.name] = cloudpickle.dumps(own.source)
+                cloudpickle.dumps(own.source)
             except Exception as error:
                 raise InputError(f"The agent {entrant.name} cannot be pickled ({error}).") from None
-    return pickled
 
 
-def _journal_header(contest: Contest, all_lines: bool) -> dict[str, Any]:
-    """An object's data counts too, so that a model which has trained on never gets old results."""
-    header = contest.job() | {"keeps every game": all_lines}
-    for name, pickled in pickled_objects(contest).items():
-        header[f"object {name}"] = hashlib.sha256(pickled).hexdigest()[:16]
-    return header
+def _replays(play: Callable[[_Task], PlayedGames], kept: tuple[_Task, PlayedGames]) -> bool | None:
+    """Whether an agent still plays the games that were kept, or `None` if it never repeats."""
+
+    def games(played: PlayedGames) -> object:
+        return played["home"], played["lines"]
+
+    if (again := games(play(kept[0]))) == games(kept[1]):
+        return True
+    return False if again == games(play(kept[0])) else None
+
+
+def _check_kept(
+    contest: Contest, tasks: list[_Task], record: Journal, pool: Pool, header: dict[str, Any]
+) -> Iterator[str]:
+    """Say which games a journal gives back, and refuse those that the user's agent no longer plays.
+
+    A fingerprint misses a file whose name is worked out as the agent plays, so a batch is replayed.
+    """
+    replays = functools.partial(_replays, functools.partial(_play, contest.entrants, contest.seed))
+    for place, entrant in enumerate(contest.entrants):
+        kept = [at for at, task in enumerate(tasks) if task.entrant == place and at in record]
+        same: bool | None = True
+        if kept and entrant.spec.has_users_code:
+            (same,) = pool.map(replays, [(tasks[kept[0]], record.read(kept[0]))])
+        if same is False or (not same and header[f"agent {entrant.name}"] != entrant.fingerprint):
+            raise InputError(
+                f"{record.path} holds the results of a different job: {entrant.name} no longer "
+                "plays the games that it kept. Name another file."
+            )
+        if games := sum(len(tasks[at].deals) for at in kept):
+            doubt = " It plays at random, so only its fingerprint was checked." * (not same)
+            yield f"Reused {games:,} games of {entrant.name} from {record.path}.{doubt}"
 
 
 def journalled_agents(journal: Path | None) -> list[str]:
@@ -120,13 +144,17 @@ def play_batches(
     contest = replace(contest, entrants=playing)
     play = functools.partial(_play, contest.entrants, contest.seed)
     tasks = functools.partial(_tasks, contest, all_lines)
-    header = _journal_header(contest, all_lines) if journal else {}
+    header = contest.job() | {"keeps every game": all_lines} if journal else {}
+    header |= kept_fingerprints(recorded_job(journal), header)
     fits = functools.partial(_fits, contest, list(tasks()) if journal else [])
     games = sum(map(contest.share, contest.entrants))
     with (
         open_journal(journal, header, fits, "agents") as record,
         progress(games, verbose) as advance,
     ):
+        for line in _check_kept(contest, list(tasks()), record, pool, header) if record else ():
+            if verbose:
+                print(line, file=sys.stderr)
         for task, played in zip(tasks(), pool.map(play, tasks(), journal=record), strict=True):
             entrant = contest.entrants[task.entrant]
             advance(entrant.name, len(task.deals))
@@ -153,9 +181,12 @@ def play_contest(
             games = games or AgentGames(entrant)
             evaluation.record(games, deals, played)
             if on_game and not entrant.is_stored:
+                refused = {one["deal"]: one["answer"] for one in played.get("refused", ())}
                 for deal, home, line in zip(deals, played["home"], played["lines"], strict=True):
                     start = entrant.game(deal, contest.seed).start if entrant.starts else deal
-                    on_game(game_record(entrant.rules, start, entrant.name, home, line.split()))
+                    game = game_record(entrant.rules, start, entrant.name, home, line.split())
+                    answer = refused.get(deal_label(deal))
+                    on_game(game if answer is None else game | {"refused": answer})
             if len(games.home) == contest.share(entrant):
                 evaluation.finish(games)
                 games = None

@@ -1,7 +1,7 @@
 """What each agent did on each deal, and the figures drawn from that."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, Self
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from agents._errors import RunError
 from agents.evaluation.contest import Contest
-from agents.evaluation.entrants import Entrant, PlayedGames
+from agents.evaluation.entrants import COUNTS, Entrant, PlayedGames
 from agents.evaluation.statistics import (
     holm,
     paired_difference,
@@ -36,7 +36,8 @@ class AgentGames:
         lines: The moves of the first `LINES_KEPT` games.
         lost: The deals that it proved lost.
         seconds: Its time, summed over workers.
-        forfeits: How many games it lost by an illegal move.
+        counts: The `COUNTS` of its games. One that an old journal did not keep is `None`.
+        refused: The deal, the answer and the moves of each game that it forfeited.
     """
 
     entrant: Entrant
@@ -44,7 +45,8 @@ class AgentGames:
     lines: list[str] = field(default_factory=list)
     lost: set[int] = field(default_factory=set)
     seconds: float = 0.0
-    forfeits: int = 0
+    counts: Row = field(default_factory=lambda: dict.fromkeys(COUNTS, 0))
+    refused: list[Row] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -62,7 +64,7 @@ class Evaluation:
     seed: int
     verdicts: dict[int, str]
     starts: str | None = None  # their digest, if the deals are the numbers of starts
-    groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    groups: Sequence[tuple[str, Sequence[str]]] = ()
     finished: list[AgentGames] = field(default_factory=list)
 
     @classmethod
@@ -80,7 +82,10 @@ class Evaluation:
         games.lines += played["lines"][: max(LINES_KEPT - len(games.lines), 0)]
         games.lost.update(played["lost"])
         games.seconds += played["seconds"]
-        games.forfeits += played.get("forfeits", 0)
+        games.refused += played.get("refused", [])
+        for key, count in games.counts.items():
+            more: Any = played.get(key, 0 if key == "forfeits" else None)
+            games.counts[key] = None if None in (count, more) else count + more
         for deal, home in zip(deals, played["home"], strict=True):
             won, known = home == self.rules.variant.cards, self.verdicts.get(deal)
             if won and known == "lost":
@@ -129,10 +134,13 @@ class Evaluation:
             "interval": list(wilson_interval(wins, deals)),
             "mean_home": fmean(games.home),
             "seconds": round(games.seconds, 3),
-            "forfeits": games.forfeits,
+            **games.counts,
             "sees_stock": entrant.spec.sees_stock,
             "teacher": entrant.spec.teacher,
             "fingerprint": entrant.fingerprint,
+            "trained": entrant.trained,
+            "learned_from": len(entrant.seen.intersection(self.deals[:deals])),
+            "transfer": entrant.spec.transfer,
             "note": entrant.spec.note,
             **self._share_of_winnable(won),
             **entrant.details(deals, wins, len(games.lost)),
@@ -153,6 +161,10 @@ class Evaluation:
             "undecided": undecided,
             "unmapped": verdicts.count(None),
         }
+
+    def forfeits(self) -> list[Row]:
+        """The `agent`, `deal`, refused `answer` and `moves` of each game that was forfeited."""
+        return [{"agent": games.name, **row} for games in self.finished for row in games.refused]
 
     def pairs(self) -> list[Row]:
         """Each two agents on the deals that both played, the higher ranked first."""

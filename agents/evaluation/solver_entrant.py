@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from agents._jobs.journal import digest
 from agents.evaluation.entrants import LARGEST_BATCH, Entrant, PlayedGames
+from agents.identity import digest
 from agents.players.registry import AgentSpec
 from agents.players.solving import SolverPlayer
 from agents.solving.map_checking import line_wins
@@ -28,14 +28,17 @@ class SolverEntrant(Entrant):
     solver: SolverPlayer = SolverPlayer()  # noqa: RUF009 (it is frozen)
     stored: Mapping[int, Entry] = field(default_factory=dict, repr=False, compare=False)
 
-    gives_verdicts = True
+    @property
+    def gives_verdicts(self) -> bool:
+        return True
 
     @property
     def fingerprint(self) -> str:
         """Its limits and its stored verdicts, in words."""
         megabytes = self.solver.memory >> 20
-        stored = f", stored {digest(self.stored.values())}" if self.stored else ""
-        return f"{self.solver.budget}, {megabytes} MB, {self.max_deals or 'all'} deals{stored}"
+        stored = f", stored {len(self.stored)} with hash {digest(self.stored.values())}"
+        limits = f"{self.solver.budget}, {megabytes} MB, {self.max_deals or 'all'} deals"
+        return limits + stored * bool(self.stored)
 
     def batch_size(self, deals: int) -> int:
         """One if it searches, as a single deal can take the whole budget."""

@@ -99,11 +99,9 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def interval_over_seeds(rates: Sequence[float]) -> Interval | None:
-    """Student's interval for the mean win rate of a config; one seed gives none."""
-    if len(rates) < 2:
+    """Student's interval for the mean win rate of a config; seeds that all tie give none."""
+    if len(set(rates)) < 2:
         return None
-    if len(set(rates)) == 1:
-        return rates[0], rates[0]
     from scipy import stats
 
     low, high = stats.ttest_1samp(rates, 0).confidence_interval(CONFIDENCE)

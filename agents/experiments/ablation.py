@@ -1,18 +1,23 @@
 """An ablation: a config, and the same with one change at a time, each under the same seeds."""
 
 import contextlib
+import re
 import shlex
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from agents._folders import exclusive, prepare_folder
 from agents._jobs.pool import Pool
 from agents.evaluation.contest import MAX_ENTRANTS
 from agents.experiments.seeds import train_runs, with_seeds
+from agents.identity import differences
 from agents.runs.config import Config, load_config
 from agents.runs.folder import INFO, Run
+from agents.training.starting import made_of
 from ft_gym._errors import InputError, quote
+
+_LONGEST_NAME = 80  # which leaves room for a seed
 
 
 def _changed(base: Config, change: str) -> Config:
@@ -20,7 +25,8 @@ def _changed(base: Config, change: str) -> Config:
         settings = shlex.split(change)
     except ValueError:
         raise InputError(f"The change {quote(change)} has an unclosed quote.") from None
-    config = load_config(base, settings)
+    name = "+".join([base.name, *(re.sub(r"[^\w.=-]+", "_", one) for one in settings)])
+    config = load_config(load_config(base, {"name": name[:_LONGEST_NAME]}), settings)
     if config.seed != base.seed:
         raise InputError("Every row is trained under the same seeds; give them with --seeds.")
     if config.validation.deals != base.validation.deals:
@@ -45,20 +51,24 @@ def ablation_configs(base: Config, changes: Sequence[str], seeds: Sequence[int])
     return [config for row in rows for config in with_seeds(row, seeds)]
 
 
-def _finished_runs(folder: Path) -> Iterator[tuple[dict[str, Any], Path]]:
+def _finished_runs(folder: Path) -> Iterator[Run]:
     for info in sorted(folder.glob(f"*/{INFO}")):
         with contextlib.suppress(InputError):
             if (run := Run.open(info.parent)).status == "finished":
-                yield run.config.recipe(), run.folder
+                yield run
 
 
 def train_ablation(configs: Sequence[Config], folder: Path, pool: Pool) -> list[Path]:
-    """A run for each config. Only those that `folder` does not hold yet are trained."""
+    """A run for each config. One in `folder` is reused if all its ingredients are the same."""
     prepare_folder(folder)
     with exclusive(folder / "ablation"):
         done = list(_finished_runs(folder))
-        recipes = (config.recipe() for config in configs)
-        found = [next((run for recipe, run in done if recipe == one), None) for one in recipes]
+        found = [
+            next((run.folder for run in done if not differences(run.ingredients, wanted)), None)
+            for wanted in (config.recipe() | made_of(config) for config in configs)
+        ]
+        for run in filter(None, found):
+            print(f"Reused {run}, which has the same settings, code and data.", file=sys.stderr)
         left = [config for config, run in zip(configs, found, strict=True) if run is None]
         trained = iter(train_runs(left, folder, pool, verbose=True))
         return [run or next(trained) for run in found]

@@ -11,7 +11,7 @@ from typing import Literal
 from agents._folders import prepare_folder
 from agents._jobs.pool import Pool
 from agents._jobs.progress import progress
-from agents.experiments.travel import Parcel, train_and_pack, unpack_run
+from agents.experiments.remote import TrainingTask, train_and_pack, unpack_run
 from agents.reports.compare import compare_runs
 from agents.runs.config import Config, ConfigSource, load_config, seed_suffix
 from agents.runs.folder import Run
@@ -87,7 +87,7 @@ def _train_all(configs: Sequence[Config], runs: Path, pool: Pool) -> Iterator[Pa
     """Local workers train in place, so a stopped run keeps its checkpoint."""
     if pool.local:
         return pool.map(functools.partial(_train_here, runs), configs)
-    packed = pool.map(train_and_pack, map(Parcel.of, configs))
+    packed = pool.map(train_and_pack, map(TrainingTask.of, configs))
     return (unpack_run(config, files, runs) for config, files in zip(configs, packed, strict=True))
 
 

@@ -6,6 +6,7 @@ can prune it without a shared disk.
 
 import contextlib
 import sqlite3
+import sys
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,15 +20,16 @@ from sqlalchemy.exc import DBAPIError
 
 from agents._errors import RunError
 from agents._folders import prepare_folder
-from agents._jobs.journal import Journal
+from agents._jobs.journal import Journal, recorded_job
 from agents._jobs.pool import Pool
 from agents._upgrades import upgrade_study
 from agents.evaluation.statistics import wilson_interval
+from agents.experiments.remote import TrainingTask, trained
 from agents.experiments.seeds import check_parts, sharing_cores
 from agents.experiments.space import Space
-from agents.experiments.travel import Parcel, trained
 from agents.runs.config import Config, load_config
 from agents.runs.folder import writing
+from agents.training.starting import made_of
 from ft_gym._errors import InputError
 from ft_gym._outputs import Kind, claim, is_of_kind, write_output
 
@@ -56,6 +58,15 @@ class Sweep:
         """The config with a trial's values."""
         return load_config(self.config, [f"{k}={v}" for k, v in values.items()])
 
+    def made_of(self) -> dict[str, str]:
+        """The code, files and weights that the config names, and that any listed value does."""
+        found = made_of(self.config)
+        for key, searched in self.space.items():
+            for value in getattr(searched, "choices", ()):
+                named = made_of(self.trial_config({key: value}))
+                found |= {f"{name} if {key}={value}": named[name] for name in named}
+        return found
+
     def job(self) -> Row:
         """What `sweep.json` records, so that another sweep cannot continue this one."""
         return {
@@ -68,14 +79,14 @@ class Sweep:
 
 
 class _Task(NamedTuple):
-    parcel: Parcel
+    training: TrainingTask
     metric: str
     rivals: list[FrozenTrial]
 
 
 class _Outcome(NamedTuple):
     state: TrialState
-    curve: list[Row]
+    curve: list[Row]  # after step 0
     error: str | None = None
 
 
@@ -96,9 +107,9 @@ def _run_trial(task: _Task) -> _Outcome:
         return not trial.should_prune()
 
     try:
-        with trained(task.parcel, goes_on) as run:
+        with trained(task.training, goes_on) as run:
             finished = run.status == "finished"
-            return _Outcome(TrialState.COMPLETE if finished else TrialState.PRUNED, run.curve)
+            return _Outcome(TrialState.COMPLETE if finished else TrialState.PRUNED, run.curve[1:])
     except RunError as error:
         return _Outcome(TrialState.FAIL, scores, str(error).partition(";")[0])
 
@@ -173,6 +184,9 @@ def run_sweep(sweep: Sweep, folder: Path, trials: int, pool: Pool) -> Iterator[R
 
     Trial n is chosen when trial n - `pool.size` ends, so a sweep repeats on as many workers.
     """
+    job, recorded = sweep.job(), recorded_job(folder / JOB)
+    if not recorded or "made_of" in recorded:  # releases before 0.3.0 kept no such record
+        job |= {"made_of": True, **sweep.made_of()}
     check_parts([sweep.config])
     prepare_folder(folder)
     claim(folder / BEST_CONFIG, _BEST)
@@ -180,9 +194,11 @@ def run_sweep(sweep: Sweep, folder: Path, trials: int, pool: Pool) -> Iterator[R
         for name in (STUDY, BEST_CONFIG):
             claim(folder / name, _NO_SWEEP)
     # The journal holds no results: it locks the folder, and refuses a different sweep.
-    with Journal(folder / JOB, sweep.job()), _naming_failures(folder / STUDY):
+    with Journal(folder / JOB, job), _naming_failures(folder / STUDY):
         study = _open_study(folder / STUDY)
-        yield from map(_row, done := _judged(study))
+        if done := _judged(study):
+            print(f"Reused {len(done):,} trials from {folder / STUDY}.", file=sys.stderr)
+        yield from map(_row, done)
         asked: deque[optuna.Trial] = deque()
 
         def tasks() -> Iterator[_Task]:
@@ -192,15 +208,17 @@ def run_sweep(sweep: Sweep, folder: Path, trials: int, pool: Pool) -> Iterator[R
                 )
                 asked.append(trial := study.ask(sweep.space))
                 rivals = study.get_trials(states=[TrialState.COMPLETE]) if sweep.prune else []
-                parcel = Parcel.of(
+                training = TrainingTask.of(
                     sharing_cores(sweep.trial_config(trial.params), pool), pool.local
                 )
-                yield _Task(parcel, sweep.metric, rivals)
+                yield _Task(training, sweep.metric, rivals)
 
         for outcome in pool.map(_run_trial, tasks(), ahead=pool.size):
             _record(study, trial := asked.popleft(), sweep.metric, outcome)
             if study.get_trials(deepcopy=False, states=[TrialState.COMPLETE]):
                 best = sweep.trial_config(study.best_params)
                 with writing():
-                    write_output(folder / BEST_CONFIG, _BEST, best.to_toml())
+                    write_output(
+                        folder / BEST_CONFIG, _BEST, best.to_toml().encode(errors="surrogateescape")
+                    )
             yield _row(study.trials[trial.number])

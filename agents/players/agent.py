@@ -2,6 +2,7 @@
 
 import functools
 import threading
+import weakref
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -12,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from agents.planner.following import read_recent, since_progress
 from agents.players.mismatch import MismatchCheck
 from agents.players.playing import follow
-from agents.players.protocol import PlayerError, Turns
+from agents.players.protocol import PlayerError, Turns, new_ids
 from agents.players.registry import AgentSpec, load_player, resolve, whoever_plays
 from agents.players.searching import SearchingPlayer
 from agents.players.turns import Turn, gather
@@ -24,16 +25,26 @@ from ft_gym.functional.states import arrays_of
 from ft_gym.game import Game
 from ft_gym.mdp.actions import DRAW_ACTION, action_count
 from ft_gym.mdp.masks import TRAIL_SIZE
-from ft_gym.rules.moves import NO_MOVE, Moves, apply_move, automatic_move
+from ft_gym.rules.moves import (
+    NO_MOVE,
+    Moves,
+    apply_move,
+    automatic_move,
+    count_of,
+    make_move,
+    source_of,
+    target_of,
+)
 from ft_gym.rules.notation import move_name, parse_move
 from ft_gym.rules.refusals import refusal
-from ft_gym.rules.state import State, hide_stock
+from ft_gym.rules.state import State, first_empty, height, hide_stock
 from ft_gym.rules.variants import Rules, Variant, make_rules
 
 if TYPE_CHECKING:
     from agents.networks import Network
 
 _PLANNED_POSITIONS = 20_000  # how many positions of its latest plans an agent remembers
+_game_ids = weakref.WeakKeyDictionary[Game, NDArray[np.int64]]()
 
 
 class NoNetworkError(InputError, AttributeError):
@@ -169,7 +180,7 @@ class Agent:
         if game.over:
             return None
         states, trails, _ = arrays_of(game.to_states())
-        turns = Turns(game.rules, states, trails, seed, np.array([id(game)]))
+        turns = Turns(game.rules, states, trails, seed, _game_ids.setdefault(game, new_ids(1)))
         (move,) = self._moves(turns, game.stock_known)
         if move and (reason := refusal(game.state, parse_move(move))):
             raise InputError(f"The agent {self.name} played {move}, which is illegal: {reason}.")
@@ -178,7 +189,7 @@ class Agent:
     def rate(self, game: Game) -> dict[str, float | None]:
         """Each useful move's chance of winning, with the best play after it, best first.
 
-        These are the chances that a hint states, and the first move is the hint's.
+        These are the chances that a hint states. Any empty column goes by the leftmost's number.
 
         Returns:
             As in `{"d": 0.31, "7-3": 0.29}`. A chance is `None` in an endgame that the solver
@@ -192,10 +203,16 @@ class Agent:
         player = load_player(self.spec, game.rules)
         if not (isinstance(player, SearchingPlayer) and player.states_chances):
             raise InputError(f"{self.name} states no chances of winning; the planners do.")
-        useful = map(game.move_of, np.flatnonzero(game.action_mask("useful")).tolist())
+        useful = list(map(game.move_of, np.flatnonzero(game.action_mask("useful")).tolist()))
         hide_stock(state := game.state)
         rated = player.rate(state, read_recent(since_progress(game.line)), map(parse_move, useful))
-        return {move_name(move): chance for move, chance in rated.items()}
+        chances: dict[str, float | None] = {}
+        for move, chance in rated.items():
+            if target_of(move) < game.variant.columns and not height(state, target_of(move)):
+                move = make_move(source_of(move), first_empty(state), count_of(move))  # as the mask
+            if move_name(move) in useful:
+                chances.setdefault(move_name(move), chance)
+        return chances
 
     def act_batch(self, turns: Sequence[Turn]) -> list[str | None]:
         """The `move` for each turn, so that an agent of your own can hand turns on to this one."""

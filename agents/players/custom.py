@@ -2,20 +2,18 @@
 
 import contextlib
 import functools
-import hashlib
-import inspect
 import operator
 import os
 import sys
 import traceback
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agents._errors import OwnCodeError
+from agents.identity import code_digest
 from agents.players.protocol import Lines, PlayerError, Turns
 from agents.players.turns import TurnBatch
 from agents.runs.parts import find
@@ -31,6 +29,7 @@ MAX_GAMES_AT_ONCE = 1000
 
 _NO_ACTION = -1
 _NEVER_LEGAL = make_move(0, 0, 15)  # stands for an answer that is no move
+_ASYNC = "is async, and nothing awaits it; give it a plain act_batch(turns) that calls asyncio.run."
 
 
 def _describe(error: BaseException) -> str:
@@ -49,6 +48,10 @@ class OwnAgent:
         source: `module:attribute`, or the agent itself. A class is called once in each process,
             with no arguments.
         make: Makes the agent, if `source` is only its name.
+
+    Attributes:
+        sees_stock: Whether the agent asked to be shown the order of the stock when it was loaded.
+            It is not asked again, so it cannot be listed as fair and then look.
     """
 
     def __init__(self, source: Any, make: Callable[[], Any] | None = None) -> None:
@@ -58,6 +61,7 @@ class OwnAgent:
         self.source = find(source, "agent") if in_main else source
         self.importable = isinstance(self.source, str)
         self.name = source if isinstance(source, str) else _name_of(source)
+        self.sees_stock = bool(getattr(self.agent, "sees_stock", False))
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "agent"}
@@ -80,11 +84,6 @@ class OwnAgent:
         return agent
 
     @property
-    def sees_stock(self) -> bool:
-        """Whether the agent asks to be shown the order of the stock."""
-        return bool(getattr(self.agent, "sees_stock", False))
-
-    @property
     def batched(self) -> bool:
         """Whether the agent answers many turns at once."""
         return hasattr(self.agent, "act_batch")
@@ -95,26 +94,16 @@ class OwnAgent:
         wanted = getattr(self.agent, "games_at_once", None)
         return None if wanted is None else read_count(wanted, "games_at_once", 1, MAX_GAMES_AT_ONCE)
 
-    def fingerprint(self) -> str:
-        """A hash of the agent's code: its module's file, or the text of its function or class."""
-        code = self.name.encode(errors="replace")
-        with contextlib.suppress(OSError, TypeError, AttributeError):  # it has no source to read
-            if self.importable:
-                code = Path(inspect.getfile(sys.modules[self.name.partition(":")[0]])).read_bytes()
-            else:
-                code = inspect.getsource(_definition(self.source)).encode()
-        return hashlib.sha256(code).hexdigest()[:16]
-
-
-def _definition(agent: Any) -> Any:
-    """The function or the class that an agent was written as."""
-    agent = agent.func if isinstance(agent, functools.partial) else agent
-    return agent if hasattr(agent, "__name__") else type(agent)
+    @property
+    def digest(self) -> str:
+        """The digest of all the code and data that the agent reaches."""
+        return code_digest(find(self.source, "agent") if self.importable else self.source)
 
 
 def _name_of(agent: Any) -> str:
     name = getattr(agent, "name", None)
-    return name if isinstance(name, str) else _definition(agent).__name__
+    agent = agent.func if isinstance(agent, functools.partial) else agent
+    return name if isinstance(name, str) else getattr(agent, "__name__", type(agent).__name__)
 
 
 @kernel
@@ -160,15 +149,21 @@ class CustomPlayer:
 
 def _call(function: Callable[[Any], Any], shown: Any, row: int, where: str = "") -> Any:
     try:
-        return function(shown)
+        answer = function(shown)
     except (Exception, SystemExit) as error:
         raise PlayerError(row, f"raised {_describe(error)}{where}.") from error
+    for one in answer if isinstance(answer, list | tuple) else [answer]:
+        if hasattr(one, "__await__"):
+            getattr(one, "close", bool)()  # or Python warns that it was never awaited
+            raise PlayerError(row, _ASYNC)
+    return answer
 
 
 def _read_answers(answers: list[Any], games: Turns) -> Moves:
     """The move that each answer means: a move's name, an action's number, or `None` for none."""
     count = action_count(games.rules.variant)
     moves, actions = [NO_MOVE] * len(answers), [_NO_ACTION] * len(answers)
+    faults = {}
     for row, answer in enumerate(answers):
         try:
             if isinstance(answer, str):
@@ -176,16 +171,15 @@ def _read_answers(answers: list[Any], games: Turns) -> Moves:
             elif answer is not None:
                 actions[row] = _action(answer, count)
         except InputError as error:
-            if not games.forgiving:
-                raise PlayerError(row, f"answered {quote(answer)}: {error}") from None
-            moves[row] = _NEVER_LEGAL
+            faults[row] = str(error)
     found, numbers = np.array(moves, np.int16), np.array(actions, np.int64)
     _moves_of(games.states, numbers, found)
     for row in np.flatnonzero((numbers != _NO_ACTION) & (found == NO_MOVE)).tolist():
-        reason = "that action moves a run into an empty column, and there is none."
-        if not games.forgiving:
-            raise PlayerError(row, f"answered {quote(answers[row])}: {reason}")
-        found[row] = _NEVER_LEGAL
+        faults[row] = "that action moves a run into an empty column, and there is none."
+    for row, fault in faults.items():
+        if games.refused is None or games.ids is None:
+            raise PlayerError(row, f"answered {quote(answers[row])}: {fault}")
+        found[row], games.refused[int(games.ids[row])] = _NEVER_LEGAL, str(answers[row])
     return found
 
 

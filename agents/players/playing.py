@@ -1,6 +1,5 @@
 """Has a player play deals: it is shown what it may see, and every move that it makes is checked."""
 
-import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents._errors import OwnCodeError
-from agents.players.protocol import Lines, Player, PlayerError, Turns
+from agents.players.protocol import Lines, Player, PlayerError, Turns, new_ids
 from ft_gym._errors import InputError
 from ft_gym._jit import kernel
 from ft_gym.formats.records import MAX_GAME_MOVES
 from ft_gym.formats.starts import Starts, opening
-from ft_gym.mdp.masks import TRAIL_SIZE, Trail
+from ft_gym.mdp.masks import TRAIL_SIZE, Trail, list_useful_moves
 from ft_gym.mdp.transitions import apply_with_trail
 from ft_gym.rules.moves import (
     LEGAL,
@@ -32,19 +31,26 @@ from ft_gym.rules.variants import Rules
 MAX_TURNS = 1000  # as many as the environments' steps
 _BATCH = 1000
 _GOES_ON, _OVER = 0, -1  # any other status is the illegal move that was tried
-_game_ids = itertools.count()
 
 
 class Outcome(NamedTuple):
-    """One finished game: its deal, whether it was won, the cards home, its coded moves, and
-    whether it was lost by an illegal move.
+    """One finished game.
+
+    Attributes:
+        home: The cards home at its end.
+        moves: Its moves, coded.
+        refused: If it was forfeited, the answer that was illegal or no move.
+        given_up: Whether the player gave it up while it had a useful move.
+        cut_short: Whether it was still going after `MAX_TURNS`.
     """
 
     deal: int
     won: bool
     home: int
     moves: Moves
-    forfeited: bool = False
+    refused: str | None = None
+    given_up: bool = False
+    cut_short: bool = False
 
     @property
     def line(self) -> list[str]:
@@ -79,11 +85,11 @@ def follow(state: State, trail: Trail, line: Moves, log: Moves) -> int:
 def _follow_all(
     games: NDArray[np.int64],
     lines: Lines,
-    table: tuple[State, Trail, Moves],
+    arrays: tuple[State, Trail, Moves],
     options: Moves,
     statuses: NDArray[np.int64],
 ) -> None:
-    states, trails, logs = table
+    states, trails, logs = arrays
     for row, game in enumerate(games):
         before = logs[game, 0]
         statuses[row] = follow(states[game], trails[game], lines[row], logs[game])
@@ -107,7 +113,7 @@ def _play_batch(
     forfeits: bool,
 ) -> list[Outcome]:
     states = np.array([opening(rules, deal, starts, seed) for deal in deals])
-    ids, forfeited = np.array([next(_game_ids) for _ in deals]), np.zeros(len(deals), bool)
+    ids, refused = new_ids(len(deals)), dict[int, str]()
     trails = np.zeros((len(deals), TRAIL_SIZE), np.uint64)
     logs = np.zeros((len(deals), 1 + MAX_GAME_MOVES), np.int16)
     options, games = np.zeros(MAX_MOVES, np.int16), np.arange(len(deals))
@@ -123,24 +129,31 @@ def _play_batch(
         shown = states[games]
         if not player.sees_stock:
             _hide_stocks(shown)
+        turns = Turns(rules, shown, trails[games], seed, ids[games], refused if forfeits else None)
         try:
-            lines = player.choose(Turns(rules, shown, trails[games], seed, ids[games], forfeits))
+            lines = player.choose(turns)
         except PlayerError as error:
             raise failure(error.row, str(error), error.__cause__) from error.__cause__
         statuses = np.empty(len(games), np.int64)
         _follow_all(games, lines, (states, trails, logs), options, statuses)
-        forfeited[games] = statuses > _GOES_ON
-        for row in [] if forfeits else np.flatnonzero(forfeited[games]):
+        for row in np.flatnonzero(statuses > _GOES_ON).tolist():
             move = int(statuses[row])
-            reason = refusal(states[games[row]], move)
-            raise failure(int(row), f"played {move_name(move)}, which is illegal: {reason}.")
+            if not forfeits:
+                reason = refusal(states[games[row]], move)
+                raise failure(row, f"played {move_name(move)}, which is illegal: {reason}.")
+            refused.setdefault(int(ids[games[row]]), move_name(move))
         if not len(games := games[statuses == _GOES_ON]):
             break
-    homes = states[:, HOME_COUNT].tolist()
-    return [
-        Outcome(deal, home == rules.variant.cards, home, log[1 : 1 + log[0]].copy(), forfeit)
-        for deal, home, log, forfeit in zip(deals, homes, logs, forfeited.tolist(), strict=True)
-    ]
+
+    def outcome(game: int) -> Outcome:
+        home, log, answer = int(states[game, HOME_COUNT]), logs[game], refused.get(int(ids[game]))
+        moves, cut_short = log[1 : 1 + log[0]].copy(), game in games
+        has_move = list_useful_moves(states[game], trails[game], options) > 0
+        given_up = has_move and not cut_short and answer is None
+        won = home == rules.variant.cards
+        return Outcome(deals[game], won, home, moves, answer, given_up, cut_short)
+
+    return list(map(outcome, range(len(deals))))
 
 
 def play_deals(

@@ -22,12 +22,18 @@ class Turns:
     trails: NDArray[np.uint64]  # for each game, the positions since its last progress
     seed: int
     ids: NDArray[np.int64] | None = None  # for each game, a number that tells it from all others
-    forgiving: bool = False  # whether an answer that is no move is to count as an illegal one
+    # If given, an answer that is no move counts as an illegal one, and is noted here by game id.
+    refused: dict[int, str] | None = None
 
     def only(self, rows: NDArray[np.intp]) -> Self:
         """The turns of some of the games."""
         ids = None if self.ids is None else self.ids[rows]
         return replace(self, states=self.states[rows], trails=self.trails[rows], ids=ids)
+
+
+def new_ids(count: int) -> NDArray[np.int64]:
+    """Ids for some games. They are random, as any pattern in them would hint at the deals."""
+    return np.random.default_rng().integers(2**62, size=count)
 
 
 class Player(Protocol):

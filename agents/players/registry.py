@@ -9,7 +9,6 @@ weights for one more variant.
 """
 
 import functools
-import hashlib
 import os
 import re
 from collections.abc import Callable, Sequence
@@ -17,6 +16,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from agents.identity import digest
 from agents.planner.budgets import MAX_POSITIONS, lookahead_budget, planner_budget
 from agents.players.custom import CustomPlayer, OwnAgent
 from agents.players.protocol import Player
@@ -24,7 +24,6 @@ from agents.players.searching import SearchingPlayer
 from agents.players.simple import GreedyPlayer, RandomPlayer
 from agents.players.solving import SolverPlayer
 from agents.runs.folder import BEST, INFO, SHIPPED, Run, read_weights
-from agents.runs.parts import find
 from agents.runs.weights import Label, Weights, read_bytes
 from ft_gym._errors import InputError, quote, unknown
 from ft_gym.rules.variants import Rules
@@ -87,18 +86,21 @@ class AgentSpec:
         name: The name that tables show.
         kind: A built-in or shipped agent's name, `run` or `custom`.
         budget: For an agent that searches, a preset or the most positions for a turn.
-        fingerprint: A hash that changes with the agent's weights, budget or code.
+        fingerprint: A hash of its budget, all its weights, and the user's code that it reaches.
+        fingerprints: The same for each set of weights alone.
         weights: Its weights, one set for each variant that it was trained on.
         folders: For each set of weights, the run folder that it came from, if any.
         own: A user's own agent.
         default_rules: The rules to play under if the user names none.
-        note: If it stands in for another agent, a sentence that says so.
+        note: If it stands in for another agent or is a transfer, a sentence that says so.
+        transfer: The variant that it learned, if it is to play another.
     """
 
     name: str
     kind: str
     budget: str | None = None
     fingerprint: str = ""
+    fingerprints: tuple[str, ...] = ()
     weights: tuple[Weights, ...] = field(default=(), repr=False, compare=False)
     folders: tuple[Path | None, ...] = ()
     own: OwnAgent | None = None
@@ -106,6 +108,7 @@ class AgentSpec:
     teacher: str | None = None
     default_rules: Rules | None = None
     note: str | None = None
+    transfer: str | None = None
 
     @property
     def version(self) -> str:
@@ -115,9 +118,19 @@ class AgentSpec:
         kind = f"{self.weights[0].label.player} run" if self.kind == "run" else self.kind
         return _CHANGED_IN.get(kind, _FIRST_RELEASE)
 
+    @property
+    def has_users_code(self) -> bool:
+        """Whether any of the code that chooses its moves is the user's."""
+        return "-" in self.fingerprint
+
     def weights_for(self, rules: Rules) -> Weights | None:
         """The weights that were made for these rules, if it has any."""
         return next((one for one in self.weights if _made_for(one.label, rules)), None)
+
+    def fingerprint_for(self, rules: Rules) -> str:
+        """The fingerprint of just what plays under these rules."""
+        pairs = zip(self.weights, self.fingerprints, strict=True)
+        return next((text for one, text in pairs if _made_for(one.label, rules)), self.fingerprint)
 
     def folder_for(self, rules: Rules) -> Path | None:
         """The run folder of `weights_for(rules)`."""
@@ -135,8 +148,9 @@ def _made_for(label: Label, rules: Rules) -> bool:
     return trained.variant.shape == rules.variant.shape and both_free_or_neither
 
 
-def _fingerprint(kind: str, budget: str | None, contents: Sequence[bytes] = ()) -> str:
-    return hashlib.sha256(repr((kind, budget)).encode() + b"".join(contents)).hexdigest()[:16]
+def _fingerprint(kind: str, budget: str | None, *files: bytes, code: Sequence[str] = ()) -> str:
+    """A dash and a second hash follow if some of the code is the user's."""
+    return digest([repr((kind, budget)).encode(), *files]) + f"-{digest(code)}" * bool(code)
 
 
 def _trained(
@@ -149,23 +163,23 @@ def _trained(
 ) -> AgentSpec:
     weights = tuple(read_weights(file, observation) for file in files)
     label, contents = weights[0].label, [read_bytes(file) for file in files]
-    sees_stock = label.stock == "open"
-    if run and (own := run.config.agent.agent_class):
-        weights = (Weights(label.played_by(run.config.agent), weights[0].arrays),)
-        sees_stock |= bool(getattr(maker := find(own, "agent"), "sees_stock", False))
-        contents.append(f"{OwnAgent(maker).fingerprint()} {run.config.agent.args}".encode())
-    if observation is not None:
-        contents.append(label.observation.encode())
-    if budget and (label.player != "search" or weights[0].label.agent):
+    if run:
+        label = label.played_by(run.config.agent)
+    if kind == "run" and label.learned_from is None and (files[0].parent / INFO).is_file():
+        learned = (run or Run.open(files[0].parent)).experience_by_configs()
+        label = label.model_copy(update={"learned_from": learned})
+    weights, code = (Weights(label, weights[0].arrays), *weights[1:]), label.code_digests()
+    if budget and (label.player != "search" or label.agent):
         raise InputError(f"{name} has a budget, but a {label.algorithm} agent does not search.")
     return AgentSpec(
         name,
         kind,
         budget,
-        _fingerprint(kind, budget, contents),
+        _fingerprint(kind, budget, *contents, code=code),
+        tuple(_fingerprint(kind, budget, one, code=code) for one in contents),
         weights,
         tuple(file.parent if (file.parent / INFO).is_file() else None for file in files),
-        sees_stock=sees_stock,
+        sees_stock=label.agent[2] if label.agent else label.stock == "open",
         teacher=label.teacher,
         default_rules=label.rules if kind == "run" else None,
     )
@@ -178,8 +192,8 @@ def _stored(name: str, path: Path, budget: str | None, observation: Any) -> Agen
 
 def _own(source: Any) -> AgentSpec:
     own = OwnAgent(source)
-    sees_stock = own.sees_stock  # makes the agent, so that a fault in it shows now
-    return AgentSpec(own.name, "custom", None, own.fingerprint(), own=own, sees_stock=sees_stock)
+    fingerprint = _fingerprint("custom", None, code=[own.digest])
+    return AgentSpec(own.name, "custom", None, fingerprint, own=own, sees_stock=own.sees_stock)
 
 
 def _named(name: str, observation: Any) -> AgentSpec:
@@ -280,6 +294,21 @@ def whoever_plays(spec: AgentSpec, rules: Rules) -> AgentSpec:
     stand_in = _named(f"{_STAND_IN}@{spec.budget}" if spec.budget else _STAND_IN, None)
     note = f"The planner has no weights for {_in_words(rules)}, so {_STAND_IN} plays."
     return replace(stand_in, note=note, default_rules=spec.default_rules)
+
+
+def transferred(spec: AgentSpec, rules: Rules) -> AgentSpec:
+    """A trained agent as it would play these rules, marked if it did not learn them."""
+    if plays(spec, rules):
+        return spec
+    label, arrays = spec.weights[0]
+    capacity = rules.capacity if "free" in (label.capacity, rules.capacity) else label.capacity
+    changes = {"variant": rules.variant.name, "capacity": capacity}
+    return replace(
+        spec,
+        weights=(Weights(label.model_copy(update=changes), arrays), *spec.weights[1:]),
+        note=f"{spec.name} learned {_in_words(label.rules)}, so its figures are for a transfer.",
+        transfer=label.variant,
+    )
 
 
 def load_player(spec: AgentSpec, rules: Rules) -> Player:

@@ -37,7 +37,7 @@ class TrainedAgentPlayer(NetworkPlayer):
     @one_thread()
     def __init__(self, weights: Weights, source: str) -> None:
         assert weights.label.agent is not None
-        name, args = weights.label.agent
+        name, args, self.sees_stock = weights.label.agent
         maker, network = find(name, "agent"), _network_of(weights, source)
         try:
             inspect.signature(maker).bind(network, **args)
@@ -50,10 +50,7 @@ class TrainedAgentPlayer(NetworkPlayer):
         self._own = CustomPlayer(
             OwnAgent(name, lambda: maker(network.requires_grad_(False), **args))
         )
-        is_open = weights.label.stock == "open"
-        self.sees_stock = self._own.sees_stock = is_open or bool(
-            getattr(maker, "sees_stock", False)
-        )
+        self._own.sees_stock = self.sees_stock
 
     def act(self, observations: NDArray[Any], masks: NDArray[Any]) -> NDArray[np.int64]:
         """It has no action for an observation alone."""

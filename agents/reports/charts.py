@@ -1,6 +1,7 @@
 """A report's charts, as SVG whose text stays text."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,15 +9,17 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, FuncFormatter, PercentFormatter
 
 from agents.evaluation.results import Row
+from agents.evaluation.statistics import interval_over_seeds
 from agents.players.registry import without_budget
 from agents.reports.groups import Group
 from agents.reports.report import Report
-from agents.reports.svg import COLOURS, DASHES, INK, render_svg
-from agents.reports.tables import label, printable
+from agents.reports.svg import COLOURS, DASHES, INK, render, render_svg
+from agents.reports.tables import label
 
 _FAIR, _PEEKING = "#2f7d5b", "#c3c9c6"
 _ROW_HEIGHT = 0.36  # inches
 _LONGEST_LABEL = 48
+_MOST_POINTS = 100  # of a mean curve
 
 
 def _short(name: str) -> str:
@@ -116,37 +119,53 @@ def cards_home(report: Report) -> str | None:
 
 
 def _curve_name(group: Group) -> str:
-    """The agent's name, as in the table of win rates. Several seeds go by their config's name."""
-    if len(group.runs) == 1:
-        return label(group.runs[0].summary)
-    return f"{printable(group.label)} ({len(group.runs)} runs)"
+    """The agent's name, as in the table of win rates. Several seeds go by their method's name."""
+    first, *others = group.seeds.values()
+    return f"{label(group.summary())} ({len(group.seeds)} seeds)" if others else label(first.row)
 
 
-def learning_curves(groups: Sequence[Group]) -> str | None:
-    """The win rate on `validation` against steps and against time: a line for each run."""
-    groups = [group for group in groups if any(run.curve for run in group.runs)]
-    if not groups:
-        return None
+def over_seeds(curves: Sequence[Sequence[Row]], key: str) -> tuple[Any, Any, Any]:
+    """The values of `key` that all the curves cover, and the mean win rate and interval at each."""
+    xs = [np.array([row[key] for row in curve]) for curve in curves]
+    grid = np.unique(np.clip(np.concatenate(xs), max(map(min, xs)), min(map(max, xs))))
+    grid = np.unique(np.quantile(grid, np.linspace(0, 1, _MOST_POINTS), method="nearest"))
+    ys = ([row["win_rate"] for row in curve] for curve in curves)
+    rates = np.array([np.interp(grid, x, y) for x, y in zip(xs, ys, strict=True)]).T
+    bands = [interval_over_seeds(list(seeds)) or (seeds[0], seeds[0]) for seeds in rates]
+    return grid, rates.mean(1), np.transpose(bands)
+
+
+def learning_curves(groups: Sequence[Group]) -> tuple[str, bytes] | None:
+    """As SVG and PDF: each method's mean win rate on `validation`, against steps and CPU time."""
+    methods = [
+        (_short(_curve_name(group)), [over_seeds(curves, key) for key in ("steps", "cpu_seconds")])
+        for group in groups
+        if (curves := [one.curve for one in group.seeds.values() if one.curve])
+    ]
 
     def draw(figure: Figure) -> None:
-        by_steps, by_time = figure.subplots(1, 2, sharey=True)
-        handles = []
-        for index, group in enumerate(groups):
+        by_steps, by_time = panels = figure.subplots(1, 2, sharey=True)
+        for index, (_, curves) in enumerate(methods):
             dash, colour = divmod(index, len(COLOURS))
-            style = {"color": COLOURS[colour], "linestyle": DASHES[dash % len(DASHES)]}
-            for run in group.runs:
-                rates = [row["win_rate"] for row in run.curve]
-                minutes = [row["cpu_seconds"] / 60 for row in run.curve]
-                by_steps.plot([row["steps"] for row in run.curve], rates, marker=".", **style)
-                (line,) = by_time.plot(minutes, rates, marker=".", **style)
-            handles.append(line)
+            for axes, unit, (x, mean, band) in zip(panels, (1, 60), curves, strict=True):
+                style = DASHES[dash % len(DASHES)]
+                axes.plot(
+                    x / unit,
+                    mean,
+                    color=COLOURS[colour],
+                    linestyle=style,
+                    marker="." * (len(x) == 1),
+                )
+                axes.fill_between(x / unit, *band, color=COLOURS[colour], alpha=0.18, linewidth=0)
         for axes, name in ((by_steps, "steps"), (by_time, "CPU minutes")):
             axes.set(xlabel=name, xlim=(0, None))
             axes.grid()
-        by_steps.set(ylabel="validation deals won", ylim=(0, None))
+        by_steps.set(ylabel="validation deals won, with 95% bands", ylim=(0, None))
         by_steps.xaxis.set_major_formatter(EngFormatter(sep=""))
         by_steps.yaxis.set_major_formatter(PercentFormatter(1))
-        names = [_short(_curve_name(group)) for group in groups]
-        figure.legend(handles, names, loc="outside lower center", ncols=2)
+        figure.legend(
+            by_steps.lines, [name for name, _ in methods], loc="outside lower center", ncols=2
+        )
 
-    return render_svg(draw, 3.4 + 0.12 * len(groups))
+    height = 3.4 + 0.12 * len(methods)
+    return (render_svg(draw, height), render(draw, height, 9.0, "pdf")) if methods else None

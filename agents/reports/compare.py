@@ -13,7 +13,7 @@ from agents._jobs.pool import Pool
 from agents.evaluation.contest import Contest, each_once, make_contest
 from agents.evaluation.deal_sets import Deals, evaluation_deals
 from agents.evaluation.games_file import games_file
-from agents.evaluation.job import journalled_agents, pickled_objects, play_contest
+from agents.evaluation.job import check_picklable, journalled_agents, play_contest
 from agents.evaluation.results import LINES_KEPT, Evaluation
 from agents.evaluation.solver_entrant import mapped_prefix
 from agents.players.registry import SOLVER
@@ -92,10 +92,12 @@ def evaluate(
     Args:
         agents: One agent, a list of them, or a dict from the names for their rows to agents. Each
             is anything that `load` takes, or what it returns. The path of a `report.json` enters
-            that evaluation's agents as they were. In a dict, a list is the seeds of one method.
+            that evaluation's agents as they were. In a dict, a list is the seeds of one method,
+            of which only distinct trained agents count.
             By default, all of ours that play the variant, and the solver.
         deals: A set's name, ranges such as `1-100,250`, a file, or a collection of numbers.
         variant: By default the one that the runs were trained on, and otherwise Forty Thieves.
+            A network that learned another plays it as a `transfer`.
         capacity: By default the one that the runs were trained with, and otherwise the variant's.
         auto_home: `off`, which is the default, `safe` or `aces-twos`.
         seed: The seed of any random choice that an agent makes.
@@ -148,7 +150,7 @@ def evaluate(
         workers = 1
     if ray or workers != 1:
         try:
-            pickled_objects(contest)
+            check_picklable(contest)
         except InputError as error:
             if ray:
                 raise

@@ -1,4 +1,4 @@
-"""A report's folder: the page, and the same figures as JSON, CSV, Markdown and SVG."""
+"""A report's folder: the page, and the same figures as JSON, CSV, Markdown, LaTeX and charts."""
 
 import csv
 import io
@@ -33,13 +33,22 @@ _SIGNATURES = {
     "configs.csv": rb"\Aconfig,seeds,agents,deals,wins,",
     "config_pairs.csv": rb"\Afirst,second,difference,interval_low,",
     "curves.csv": rb"\Aagent,.*\bcpu_seconds\b",
+    "forfeits.csv": rb"\Aagent,deal,answer,moves\n",
     "regret.csv": rb"\Aagent,games,total,early,",
     "summary.md": rb"\A.*; seed \d+\n\n\| agent \| wins \| win rate \|",
+    "summary.tex": rb"\A% .*; seed \d+\n% It needs",
+    "curves.svg": rb"(?s)\A<svg .*>validation deals won, with 95% bands</text>",
+    "curves.pdf": rb"(?s)\A%PDF.*/Creator \(ft-gym\)",
     "win-rates.svg": _CHART,
     "thinking-time.svg": _CHART,
 }
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _MARKDOWN_SIGNS = re.compile(r"[\\`*_\[\]<>|&$~]")
+_LATEX_SIGNS = str.maketrans(
+    {sign: f"\\{sign}" for sign in "#$%&_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"}
+)
 
 
 def claim_report(folder: Path, keep: Sequence[str | os.PathLike[str]] = ()) -> None:
@@ -55,30 +64,20 @@ def write_report(report: Report, folder: Path) -> Path:
     from agents.reports.page import render_page
 
     claim_report(folder)
-    evaluation = report.evaluation
-    figures = {
-        "summary": report.summaries,
-        "pairs": evaluation.pairs(),
-        "configs": [group.summary() for group in report.groups],
-        "config_pairs": group_pairs(report.groups),
-        "regret": [{"agent": name, **row} for name, row in report.regrets.items()],
-        "curves": [
-            {"agent": run.summary["agent"], **row}
-            for group in report.groups
-            for run in group.runs
-            for row in run.curve
-        ],
-    }
-    texts = {
-        "report.json": json.dumps(_document(evaluation, figures)) + "\n",
+    evaluation, document = report.evaluation, report_json(report)
+    texts: dict[str, Any] = {
+        "report.json": json.dumps(document) + "\n",
         "deals.csv": _csv(["deal", "agent", "won", "home", "verdict"], _deal_rows(evaluation)),
         "summary.md": _summary(report),
+        "summary.tex": _latex_summary(report),
         "win-rates.svg": charts.win_rates(report),
         "thinking-time.svg": charts.thinking_time(report),
     }
-    texts[PAGE] = render_page(report, texts["win-rates.svg"], texts["thinking-time.svg"])
-    for name, rows in figures.items():
-        if flat := [_flat(row) for row in rows]:
+    if curves := charts.learning_curves(report.groups):
+        texts["curves.svg"], texts["curves.pdf"] = curves
+    texts[PAGE] = render_page(report, texts)
+    for name in ("summary", "pairs", "configs", "config_pairs", "regret", "forfeits", "curves"):
+        if flat := [_flat(row) for row in document[name]]:
             columns = list(dict.fromkeys(itertools.chain(*flat)))
             texts[f"{name}.csv"] = _csv(columns, (map(row.get, columns) for row in flat))
     write_together({folder / name: text for name, text in texts.items()})
@@ -87,15 +86,36 @@ def write_report(report: Report, folder: Path) -> Path:
     return folder / PAGE
 
 
-def _document(evaluation: Evaluation, figures: dict[str, list[Row]]) -> Row:
+def _labels(deals: Iterable[int]) -> list[int | str]:
+    return list(map(deal_label, sorted(deals)))
+
+
+def report_json(report: Report) -> Row:
+    """The contents of `report.json`."""
+    evaluation, finished = report.evaluation, report.evaluation.finished
     return {
         "format": RESULTS_FORMAT,
         "release": ft_gym.__version__,
         "deal_set": evaluation.deal_set,
         "starts": evaluation.starts,
-        **figures,
+        "summary": report.summaries,
+        "pairs": evaluation.pairs(),
+        "configs": [group.summary() for group in report.groups],
+        "config_pairs": group_pairs(report.groups),
+        "regret": [{"agent": name, **row} for name, row in report.regrets.items()],
+        "forfeits": evaluation.forfeits(),
+        "curves": [
+            dict.fromkeys(("agent", "method", "seed"))
+            | row
+            | {"agent": one.row["agent"], "method": group.label, "seed": seed}
+            for group in report.groups
+            for seed, one in group.seeds.items()
+            for row in one.curve
+        ],
         "deals": [deal_label(deal) for deal in evaluation.deals],
         "home": {games.name: list(games.home) for games in evaluation.finished},
+        "lost": {one.name: _labels(one.lost) for one in finished if one.entrant.gives_verdicts},
+        "learned_from": {one.name: _labels(one.entrant.seen) for one in finished},
     }
 
 
@@ -145,6 +165,25 @@ def _markdown(table: tables.Table) -> str:
         lines += [[_escaped(cell) for cell in row] for row in rows]
     body = "".join(f"| {' | '.join(line)} |\n" for line in lines)
     return "\n".join([body, *map(_escaped, table.notes)]) + "\n"
+
+
+def _latex(table: tables.Table) -> str:
+    def line(cells: list[str]) -> str:
+        return " & ".join(cell.translate(_LATEX_SIGNS) for cell in cells) + r" \\"
+
+    count = len(table.headers)
+    columns = "l" * table.name_columns + "r" * (count - table.name_columns)
+    lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", line(table.headers)]
+    for heading, rows in table.sections.items():
+        apart = [rf"\multicolumn{{{count}}}{{l}}{{\emph{{{heading}}}}} \\"] * bool(heading)
+        lines += [r"\midrule", *apart, *map(line, rows)]
+    notes = (f"% {tables.printable(note)}" for note in table.notes)
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", *notes]) + "\n"
+
+
+def _latex_summary(report: Report) -> str:
+    head = f"% {tables.printable(report.setting)}\n% It needs \\usepackage{{booktabs}}.\n"
+    return "\n".join([head, *map(_latex, tables.brief(report, with_differences=False))])
 
 
 def _summary(report: Report) -> str:

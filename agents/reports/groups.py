@@ -1,52 +1,71 @@
-"""Trained agents grouped by config, so that luck with a seed is not taken for a better recipe."""
+"""Trained agents grouped by method, so that luck with a seed is not taken for a better recipe."""
 
 import itertools
-import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
-from agents._jobs.journal import digest
+from agents.evaluation.entrants import Entrant
 from agents.evaluation.results import Row
 from agents.evaluation.statistics import difference_over_seeds, interval_over_seeds
-from agents.runs.config import Config, seed_suffix
+from agents.evaluation.stored import SAVED, StoredEntrant
+from agents.identity import differences, digest
+from agents.runs.config import seed_suffix
+from agents.runs.folder import Run
 
 _LONGEST_VALUE = 200  # in a label; a longer one, such as a list of deals, is shown by its hash
 
 
 @dataclass(frozen=True)
-class Trained:
-    """A trained agent: its row in the evaluation, its config, and its curve on `validation`."""
+class Member:
+    """An agent's row, with what is known of its training.
 
-    summary: Row
-    config: Config
-    curve: list[Row]
-    budget: str | None = None
+    Attributes:
+        curve: Its results on `validation` as it trained.
+        config: The name of its run's config, if its folder is here.
+        ingredients: All but the seed that makes one run's agent differ from another's.
+    """
+
+    row: Row
+    seed: int | None = None
+    curve: Sequence[Row] = ()
+    config: str | None = None
+    ingredients: dict[str, Any] = field(default_factory=dict)
+
+
+def member_of(entrant: Entrant, row: Row) -> Member:
+    """Add to a row what the agent's run folder or saved report holds."""
+    spec = entrant.spec
+    if isinstance(entrant, StoredEntrant) and spec.kind == SAVED:
+        return Member(row, entrant.seed, entrant.curve)
+    if not (folder := spec.folder_for(entrant.rules)):
+        return Member(row)
+    run = Run.open(folder)
+    config, curve, ingredients = run.config, run.curve, run.ingredients
+    if curve and curve[-1]["steps"] < config.steps:
+        ingredients["stopped_at"] = curve[-1]["steps"]
+    is_bare = config.agent.agent_class and not spec.weights[0].label.agent
+    ingredients["budget"] = "the bare network" if is_bare else spec.budget
+    seed = ingredients.pop("seed")
+    return Member(row, seed, curve, config.name.removesuffix(seed_suffix(seed)), ingredients)
 
 
 @dataclass(frozen=True)
 class Group:
-    """The seeds of one method: by default, runs whose configs differ only in their seed.
-
-    Attributes:
-        label: Its name.
-        seeds: A row for each seed. One that was trained twice is one piece of evidence.
-        runs: Those of its agents that have a config and a curve.
-    """
+    """The distinct trained agents of one method, by their seeds."""
 
     label: str
-    seeds: dict[int, Row]
-    runs: list[Trained]
+    seeds: dict[int, Member]
 
     @property
     def rates(self) -> list[float]:
         """The win rate of each seed."""
-        return [row["win_rate"] for row in self.seeds.values()]
+        return [one.row["win_rate"] for one in self.seeds.values()]
 
     def summary(self) -> Row:
         """The config's row, as `--json` prints it."""
-        rows = list(self.seeds.values())
+        rows = [one.row for one in self.seeds.values()]
         return {
             "config": self.label,
             "seeds": list(self.seeds),
@@ -57,43 +76,61 @@ class Group:
             "interval": interval_over_seeds(self.rates),
             "mean_home": fmean(row["mean_home"] for row in rows),
             "sees_stock": any(row["sees_stock"] for row in rows),
-            "teacher": next((row["teacher"] for row in rows if row["teacher"]), None),
+            "learned_from": max(row["learned_from"] for row in rows),
+            **{
+                key: next(filter(None, (row[key] for row in rows)), None)
+                for key in ("teacher", "transfer")
+            },
         }
 
 
-def _recipe(run: Trained) -> dict[str, Any]:
-    """What makes one run's agent differ from another's, but for its seed."""
-    values = {key: value for key, value in run.config.recipe().items() if key != "seed"}
-    if run.curve and run.curve[-1]["steps"] < run.config.steps:
-        values["stopped_at"] = run.curve[-1]["steps"]
-    if run.budget:
-        values["budget"] = run.budget
-    return values
+def _same_recipe(one: Member, other: Member) -> bool:
+    return bool(one.ingredients) and not differences(one.ingredients, other.ingredients)
 
 
-def group_runs(runs: Sequence[Trained]) -> list[Group]:
-    """Groups named for their config, and for how they differ from the first of that name."""
-    members: dict[str, list[Trained]] = {}
+def _by_seed(members: Sequence[Member]) -> dict[int, Member]:
+    """The same weights are one piece of evidence, and so is one recipe under one seed."""
+    kept: list[Member] = []
+    for one in members:
+        if one.row["trained"] and not any(
+            one.row["trained"] == other.row["trained"]
+            or (one.seed == other.seed and _same_recipe(one, other))
+            for other in kept
+        ):
+            kept.append(one)
+    seeds = {one.seed: one for one in kept if one.seed is not None}
+    return seeds if len(seeds) == len(kept) else dict(enumerate(kept))
+
+
+def _label(run: Member, first: Member) -> str:
+    """A config's name, and how this run differs from the first run of that name."""
+    keys = differences(first.ingredients, run.ingredients)
+    keys = [key for key in keys if key.partition(" of ")[2] not in keys]  # the name says enough
+    texts = {key: str(run.ingredients.get(key)) for key in keys}
+    texts |= {key: digest([text]) for key, text in texts.items() if len(text) > _LONGEST_VALUE}
+    return " ".join([str(run.config), *(f"{key}={text}" for key, text in texts.items())])
+
+
+def make_groups(
+    members: dict[str, Member], named: Sequence[tuple[str, Sequence[str]]]
+) -> list[Group]:
+    """The methods that were named, and then the other runs, grouped by their ingredients."""
+    methods = [(label, [members[name] for name in names]) for label, names in named]
+    taken = {name for _, names in named for name in names}
+    runs = [one for name, one in members.items() if one.config and name not in taken]
     for run in runs:
-        members.setdefault(json.dumps(_recipe(run), sort_keys=True), []).append(run)
-    groups, first_named = [], dict[str, dict[str, Any]]()
-    for group in members.values():
-        config, recipe = group[0].config, _recipe(group[0])
-        name = config.name.removesuffix(seed_suffix(config.seed))
-        base = first_named.setdefault(name, recipe)
-        changes = [
-            f"{key}={_spelled(recipe.get(key))}"
-            for key in recipe | base
-            if recipe.get(key) != base.get(key)
-        ]
-        seeds = {run.config.seed: run.summary for run in group}
-        groups.append(Group(" ".join([name, *changes]), seeds, group))
-    return groups
-
-
-def _spelled(value: object) -> str:
-    text = value if isinstance(value, str) else json.dumps(value)
-    return text if len(text) <= _LONGEST_VALUE else digest([text]).rpartition(" ")[2]
+        if (alike := [other for other in runs if _same_recipe(run, other)])[0] is run:
+            methods.append(
+                (_label(run, next(one for one in runs if one.config == run.config)), alike)
+            )
+    groups: dict[str, Group] = {}
+    for label, given in methods:
+        labels = itertools.chain([label], (f"{label} #{number}" for number in itertools.count(2)))
+        seeds = _by_seed(given)
+        if seeds and not any(seeds == other.seeds for other in groups.values()):
+            label = next(one for one in labels if one not in groups)
+            groups[label] = Group(label, seeds)
+    return list(groups.values())
 
 
 def group_pairs(groups: Sequence[Group]) -> list[Row]:

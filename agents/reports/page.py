@@ -19,8 +19,8 @@ _TEMPLATES = jinja2.Environment(
 )
 
 
-def render_page(report: Report, win_rates: str, thinking_time: str) -> str:
-    """The page's text, given the two charts that are files too. Empty sections are left out."""
+def render_page(report: Report, drawn: dict[str, str]) -> str:
+    """The page's text, given the charts that are files too. Empty sections are left out."""
     pairs = report.evaluation.pairs()
     configs = [tables.configs, tables.config_differences] if report.has_seeds else []
     return _TEMPLATES.get_template("report.html").render(
@@ -30,12 +30,7 @@ def render_page(report: Report, win_rates: str, thinking_time: str) -> str:
         differences=tables.differences(report, pairs, holm=True),
         regrets=tables.regrets(report),
         folded_pairs=len(pairs) if len(pairs) > _PAIRS_SHOWN else 0,
-        charts={
-            "win_rates": win_rates,
-            "thinking_time": thinking_time,
-            "cards_home": charts.cards_home(report),
-            "learning_curves": charts.learning_curves(report.groups),
-        },
+        charts=drawn | {"cards-home.svg": charts.cards_home(report)},
         replays=choose_replays(report.evaluation),
         release=ft_gym.__version__,
         report_format=RESULTS_FORMAT,

@@ -27,9 +27,8 @@ def _game(evaluation: Evaluation, games: AgentGames, index: int) -> dict[str, An
     """Each frame has only the piles that changed, so the page needs no rules and little room."""
     deal, entrant = evaluation.deals[index], games.entrant
     game = entrant.game(deal, evaluation.seed)
-    game.play_line(
-        games.lines[index] if games.lines else entrant.lines_of([deal], evaluation.seed)[0]
-    )
+    line = games.lines[index] if games.lines else entrant.lines_of([deal], evaluation.seed)[0]
+    game.play_line(line, from_start=True)
     frames, shown = [], dict[int, str]()
     for scene in scenes(game):
         piles = dict(enumerate(_piles(scene.state)))

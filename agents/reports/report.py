@@ -4,8 +4,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from agents.evaluation.results import Evaluation, Row
-from agents.reports.groups import Group, Trained, group_runs
-from agents.runs.folder import Run
+from agents.reports.groups import Group, make_groups, member_of
 
 
 @dataclass(frozen=True)
@@ -28,23 +27,8 @@ class Report:
     def of(cls, evaluation: Evaluation, regrets: dict[str, Row] | None = None) -> Self:
         """Add to an evaluation what the run folders of its trained agents hold."""
         rows = {games.name: evaluation.summary(games) for games in evaluation.ranked()}
-        trained = {}
-        for games in evaluation.finished:
-            spec = games.entrant.spec
-            if folder := spec.folder_for(evaluation.rules):
-                run = Run.open(folder)
-                is_bare = run.config.agent.agent_class and not spec.weights[0].label.agent
-                plays_as = "the bare network" if is_bare else spec.budget
-                trained[games.name] = Trained(rows[games.name], run.config, run.curve, plays_as)
-        named = [
-            Group(
-                label,
-                {seed: rows[name] for seed, name in enumerate(names)},
-                [trained.pop(name) for name in names if name in trained],
-            )
-            for label, names in evaluation.groups.items()
-        ]
-        groups = named + group_runs(list(trained.values()))
+        members = {one.name: member_of(one.entrant, rows[one.name]) for one in evaluation.finished}
+        groups = make_groups(members, evaluation.groups)
         return cls(evaluation, list(rows.values()), groups, regrets or {})
 
     def in_given_order(self) -> list[Row]:

@@ -68,6 +68,11 @@ class Results(list[Result]):
         return [Result(group.summary()) for group in self._report.groups]
 
     @property
+    def forfeits(self) -> list[Result]:
+        """The `agent`, `deal`, refused `answer` and `moves` of each game that was forfeited."""
+        return list(map(Result, self._report.evaluation.forfeits()))
+
+    @property
     def regret(self) -> dict[str, Result]:
         """For each agent whose games were rated, the chance that it gives away in a game.
 
@@ -77,7 +82,7 @@ class Results(list[Result]):
         return {name: Result(row) for name, row in self._report.regrets.items()}
 
     def write_report(self, folder: str | os.PathLike[str]) -> Path:
-        """Write the HTML page and its CSV, JSON and SVG files in a folder, and return the page."""
+        """Write the HTML page and the report's other files in a folder, and return the page."""
         return write_report(self._report, Path(folder))
 
     def __str__(self) -> str:

@@ -1,8 +1,9 @@
-"""The look that all charts share, and their rendering as SVG."""
+"""The look that all charts share, and their rendering as SVG or PDF."""
 
 import io
 import warnings
 from collections.abc import Callable
+from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -15,6 +16,7 @@ INK = "#24302b"
 _STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "ft-gym",
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
     "text.parse_math": False,
     "font.size": 10,
     "text.color": INK,
@@ -25,7 +27,19 @@ _STYLE = {
     "grid.color": "#e6eae8",
     "legend.frameon": False,
 }
-_NO_METADATA = dict.fromkeys(("Date", "Creator", "Type", "Format"))
+_METADATA: dict[str, dict[str, Any]] = {
+    "svg": dict.fromkeys(("Date", "Creator", "Type", "Format")),
+    "pdf": {"CreationDate": None, "Creator": "ft-gym"},
+}
+
+
+def render(draw: Callable[[Figure], object], height: float, width: float, kind: str) -> bytes:
+    """The file of a chart, of the kind `svg` or `pdf`. See `render_svg`."""
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph")  # a browser sets the text, in its own fonts
+        draw(figure := Figure(figsize=(width, height), layout="constrained"))
+        figure.savefig(file := io.BytesIO(), format=kind, metadata=_METADATA[kind])
+    return file.getvalue()
 
 
 def render_svg(draw: Callable[[Figure], object], height: float, width: float = 9.0) -> str:
@@ -39,11 +53,5 @@ def render_svg(draw: Callable[[Figure], object], height: float, width: float = 9
     Returns:
         An `<svg>` element, which serves as a file or as part of a page.
     """
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
-        warnings.filterwarnings("ignore", "Glyph")  # the browser sets the text, in its own fonts
-        figure = Figure(figsize=(width, height), layout="constrained")
-        draw(figure)
-        text = io.StringIO()
-        figure.savefig(text, format="svg", metadata=_NO_METADATA)
-    document = text.getvalue()
+    document = render(draw, height, width, "svg").decode()
     return document[document.index("<svg") :]

@@ -12,6 +12,13 @@ from agents.reports.report import Report
 
 SEES_STOCK = "Sees the stock"
 _BLANK = "-"
+# What a table says beneath it, of each row in which that key is set.
+_REMARKS = {
+    "teacher": "{agent} was taught by {teacher}.",
+    "learned_from": "{agent} has learned from {learned_from:,} of these games, so its figures are "
+    "not held-out ones.",
+    "forfeits": "{agent} forfeited {forfeits:,} by illegal moves.",
+}
 
 
 class Table(NamedTuple):
@@ -29,9 +36,14 @@ def printable(text: str) -> str:
 
 
 def label(row: Row) -> str:
-    """An agent's or a config's name, marked if it did not learn from reward alone."""
+    """An agent's or a config's name, with whatever a reader of its figures must know."""
     name = row["agent"] if "agent" in row else row["config"]
-    return printable(name) + " (taught)" * bool(row["teacher"] and name != "taught")
+    marks = {
+        "taught": row["teacher"] and name != "taught",
+        "transfer": row.get("transfer"),
+        "not held out": row.get("learned_from"),
+    }
+    return printable(name) + "".join(f" ({mark})" for mark, holds in marks.items() if holds)
 
 
 def _percent(rate: float | None) -> str:
@@ -151,14 +163,18 @@ def _notes(report: Report) -> list[str]:
     for row in report.summaries:
         if row["note"]:
             notes.append(row["note"])
-        if row["teacher"]:
-            notes.append(printable(f"{row['agent']} was taught by {row['teacher']}."))
-        if row["forfeits"]:
+        notes += [printable(text.format(**row)) for key, text in _REMARKS.items() if row[key]]
+        if row["cut_short"] and "-" in row["fingerprint"]:  # the user's code chose its moves
             notes.append(
-                printable(f"{row['agent']} forfeited {row['forfeits']:,} by illegal moves.")
+                f"{printable(row['agent'])} ran out of turns in {row['cut_short']:,} games. The "
+                "legal mask lets an agent go round in circles; the useful mask does not."
             )
         if "budget" in row:
             notes.append(_solver_note(row, total))
+    counted = {name for group in report.groups for name in group.summary()["agents"]}
+    named = (name for _, names in report.evaluation.groups for name in names)
+    if others := ", ".join(dict.fromkeys(name for name in named if name not in counted)):
+        notes.append(printable(f"Not counted as seeds, being untrained or repeats: {others}."))
     if any(row["stored"] and "budget" not in row for row in report.summaries):
         notes.append("Stored: those games were played earlier. evaluate --fresh plays ours again.")
     return notes
@@ -167,10 +183,11 @@ def _notes(report: Report) -> list[str]:
 def differences(report: Report, pairs: Sequence[Row], *, holm: bool = False) -> Table:
     """Paired differences, apart where one side sees the stock."""
     peeking = {row["agent"] for row in report.summaries if row["sees_stock"]}
+    names = {row["agent"]: label(row | {"teacher": None}) for row in report.summaries}
     cells = [
         [
-            printable(row["first"]),
-            printable(row["second"]),
+            names[row["first"]],
+            names[row["second"]],
             f"{row['only_first']:,} : {row['only_second']:,}",
             *_difference(row),
             *[_p_value(row["p_holm"])] * holm,
@@ -239,8 +256,9 @@ def configs(report: Report) -> Table:
 
 def config_differences(report: Report) -> Table:
     """Differences between configs, with no rows unless two have several seeds."""
+    names = {group.label: label(group.summary() | {"teacher": None}) for group in report.groups}
     cells = [
-        [printable(row["first"]), printable(row["second"]), *_difference(row)]
+        [names[row["first"]], names[row["second"]], *_difference(row)]
         for row in group_pairs(report.groups)
     ]
     return Table(

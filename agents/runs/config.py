@@ -1,5 +1,6 @@
 """Training configs: TOML files, checked, any value of which can be replaced."""
 
+import contextlib
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -29,7 +30,6 @@ from agents.runs.values import Key, Overrides, entries, flattened, normal_spelli
 from ft_gym._children import cores
 from ft_gym._errors import InputError, quote, unknown
 from ft_gym._files import read_text
-from ft_gym.rules.deals import parse_deals
 
 DEFAULT_CONFIG = "ppo"
 MAX_THREADS = 256
@@ -67,6 +67,7 @@ class Config(Section):
 
     _used: _Tables = PrivateAttr({})  # the algorithm's table, with its defaults filled in
     _spare: _Tables = PrivateAttr({})  # those given for other algorithms, which a change may pick
+    _given: _Tables = PrivateAttr({})  # both, without defaults: another algorithm has its own
     _threads_given: bool = PrivateAttr(True)
 
     _named = field_validator("algorithm", mode="before")(algorithm_name)
@@ -80,6 +81,10 @@ class Config(Section):
                 f"The name {quote(value)} cannot name a folder: use 1 to 100 characters, "
                 "with no slash and no dot at the start."
             )
+        try:
+            os.fsencode(name)
+        except UnicodeEncodeError:  # the locale lacks a letter, so the folder gets its UTF-8 bytes
+            return os.fsdecode(name.encode(errors="surrogateescape"))
         return name
 
     if not TYPE_CHECKING:
@@ -87,9 +92,12 @@ class Config(Section):
         def __getattr__(self, name: str) -> Any:
             if name not in built_in_algorithms():
                 return super().__getattr__(name)
-            if name in self._used:
+            if name in self._used or name in _sections(self.learner):
                 return self.settings
             return find_algorithm(name).Settings.model_validate(self._spare.get(name, {}))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Config) and self.to_dict() == other.to_dict()
 
     def __getstate__(self) -> dict[str, Any]:
         env, values = self.env, (value for _, value in flattened(self._used))
@@ -155,12 +163,23 @@ class Config(Section):
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | Config | None
 
 
+def _sections(learner: Any) -> set[str]:
+    """The names of an algorithm's table: its own, and those of the algorithms that it extends."""
+    bases = (base for base in learner.__mro__ if issubclass(learner.Settings, _settings_of(base)))
+    return {learner.section, *(base.section for base in bases if base.Settings.model_fields)}
+
+
+def _settings_of(base: type) -> Any:
+    return getattr(base, "Settings", ())
+
+
 class _Keys:
     """The keys that a config may have, under a given algorithm."""
 
     def __init__(self, algorithm: str, imports: bool) -> None:
         # Without the algorithm's class, whatever table is not one of ours is taken to be its own.
-        self.learner = find_algorithm(algorithm) if imports or not is_part_name(algorithm) else None
+        known = imports or not is_part_name(algorithm)
+        self.learner: Any = find_algorithm(algorithm) if known else None
         if self.learner and self.learner.section in Config.model_fields:
             raise InputError(f"The section of {algorithm} cannot be {self.learner.section!r}.")
 
@@ -169,8 +188,8 @@ class _Keys:
         if table in Config.model_fields:
             default = Config.model_fields[table].default
             return type(default) if isinstance(default, Section) else None
-        if self.learner and table == self.learner.section:
-            return self.learner.Settings
+        if not self.learner or table in _sections(self.learner):
+            return self.learner and self.learner.Settings
         owner = find_algorithm(table) if table in built_in_algorithms() else None
         return owner.Settings if owner and owner.section == table else None
 
@@ -185,6 +204,8 @@ class _Keys:
             names = {name: name for name in names if not self.model(name)}
         meant = "steps" if word == "n_timesteps" else upgrade_setting(word, names)  # as in rl-zoo
         if word in names or (old and meant in names):
+            if self.learner and words[0] in _sections(self.learner):
+                words[0] = self.learner.section
             return (*words[:1][: len(key) - 1], names.get(word) or names[meant], *key[2:])
         raise self._unknown(".".join(words), meant)
 
@@ -260,51 +281,53 @@ def _algorithm_table(keys: _Keys, name: str, values: dict[str, Any]) -> dict[str
     return storable(checked.table())
 
 
+def _carried_over(given: list[tuple[Key, Any]], was: str, keys: _Keys) -> Iterator[tuple[Key, Any]]:
+    """The values that outlive a user's algorithm. Of its table, they are the inherited ones."""
+    sections, inherited = set[str](), dict[str, str]()
+    with contextlib.suppress(InputError):  # its module need not be here
+        old = find_algorithm(was)
+        shared = next(base for base in keys.learner.__mro__ if issubclass(old, base))
+        sections, inherited = _sections(old), shared.Settings.config_keys()
+    for key, value in given:
+        if len(key) > 1 and (table := normal_spelling(key[0])) in sections:
+            if normal_spelling(key[1]) in inherited:
+                yield (keys.learner.section, *key[1:]), value
+        elif len(key) == 1 or table in (*Config.model_fields, *built_in_algorithms()):
+            yield key, value
+
+
 def _make_config(
     values: Mapping[str, Any], overrides: Overrides, imports: bool, from_file: bool = False
 ) -> Config:
     values, old = upgrade_config(values, from_file)
     given, changes = entries(values), entries(overrides)
     algorithm = _chosen_algorithm(given + changes)
-    if any(key == ("algorithm",) and is_part_name(was) and was != algorithm for key, was in given):
-        # The table of the algorithm that is replaced goes with it.
-        known = (*Config.model_fields, *built_in_algorithms())
-        given = [(key, v) for key, v in given if len(key) == 1 or normal_spelling(key[0]) in known]
     keys, nested = _Keys(algorithm, imports), dict[str, Any]()
+    if is_part_name(was := _chosen_algorithm(given)) and was != algorithm:
+        given = list(_carried_over(given, was, keys))
     _nest([(keys.checked(key, old), value) for key, value in given], nested, once=True)
     _nest([(keys.checked(key), value) for key, value in changes], nested, once=False)
     tables = {name: nested.pop(name) for name in list(nested) if name not in Config.model_fields}
     config = _checked(Config, nested)
+    named = {name: list(table) for name, table in tables.items()}
     used = [keys.learner.section] if keys.learner else list(tables)
     config._used = {name: _algorithm_table(keys, name, tables.pop(name, {})) for name in used}
     config._spare = {name: _algorithm_table(keys, name, table) for name, table in tables.items()}
+    config._given = {
+        name: {key: value for key, value in table.items() if key in named.get(name, ())}
+        for name, table in (config._used | config._spare).items()
+    }
     if keys.learner:
         keys.learner.check(config)
         if "threads" not in nested:
             offered = config.model_copy(update={"threads": min(cores(), MAX_THREADS)})
             config = config.model_copy(update={"threads": keys.learner.useful_threads(offered)})
     config._threads_given = "threads" in nested
-    if imports:  # a stored run opens whatever it was trained on
-        check_held_out(config.env, config)
+    if imports and (learned := config.env.experience()):  # a stored run opens whatever it learned
+        from agents.runs.held_out import check_held_out
+
+        check_held_out(learned, config, "env.starts" if config.env.starts else "env.deals")
     return config
-
-
-def check_held_out(trained_in: Environment, config: Config, whose: str = "") -> None:
-    """Refuse to validate or compare on a deal that the weights learn from."""
-    if trained_in.starts:
-        from agents.runs.held_out import check_starts, held_out_deals
-
-        held_out = held_out_deals(config.validation.deals, config.compare.deals)
-        check_starts(trained_in.loaded_starts(), trained_in.rules, held_out, f"env.starts{whose}")
-    if trained_in.deals is None:
-        return
-    seen, source = set(parse_deals(trained_in.deals)), f"env.deals{whose}"
-    for key, deals in (("validation", config.validation.deals), ("compare", config.compare.deals)):
-        if shared := seen.intersection(parse_deals(deals)):
-            raise InputError(
-                f"Deal {min(shared)} is in both {source} and {key}.deals; "
-                "a run must be judged on deals that it has never learned from."
-            )
 
 
 def checked_key(config: Config, key: str) -> str:
@@ -346,7 +369,7 @@ def load_config(
         InputError: The file cannot be read, a key is unknown, or a value is of no use.
     """
     if isinstance(source, Config | Mapping):
-        values = source.to_dict() if isinstance(source, Config) else source
+        values = source._values(source._given) if isinstance(source, Config) else source
         return _make_config(values, overrides, imports)
     if not isinstance(source, str | os.PathLike | None):
         raise InputError(f"A config is a name, a path, a dict or a Config, not {quote(source)}.")

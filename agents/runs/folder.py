@@ -13,8 +13,8 @@ from typing import Any, Self
 
 from agents._errors import RunError
 from agents.runs.config import MAX_CONFIG_BYTES, Config, load_config
-from agents.runs.parts import find, is_part_name, name_of
-from agents.runs.weights import Weights, read_bytes, unpack_weights
+from agents.runs.parts import find, is_part_name, name_of, offer_modules
+from agents.runs.weights import Experience, Weights, read_bytes, unpack_weights
 from ft_gym._errors import InputError, quote
 from ft_gym._files import read_text, write_atomically
 
@@ -47,7 +47,7 @@ def writing() -> Iterator[None]:
 
 
 def _config_text(config: Config) -> bytes:
-    if len(text := config.to_toml().encode()) > MAX_CONFIG_BYTES:
+    if len(text := config.to_toml().encode(errors="surrogateescape")) > MAX_CONFIG_BYTES:
         raise InputError(
             f"The config is larger than the limit of {MAX_CONFIG_BYTES >> 20} MB; "
             "give its deals as ranges."
@@ -77,8 +77,13 @@ class Run:
         """`running`, `finished`, `stopped` by a callback, `interrupted`, `diverged` or `failed`."""
         return self.info.get("status", "running")
 
+    @property
+    def ingredients(self) -> dict[str, Any]:
+        """All that it is made of: the config's recipe, and the code, files and weights it names."""
+        return self.config.recipe() | self.info.get("made_of", {})
+
     @classmethod
-    def create(cls, config: Config, runs: Path) -> Self:
+    def create(cls, config: Config, runs: Path, made_of: dict[str, str] | None = None) -> Self:
         """A new folder named after the config, numbered if that name is taken."""
         text = _config_text(config)
         try:
@@ -90,15 +95,20 @@ class Run:
                     break
         except OSError as error:
             raise InputError(f"Cannot make a run folder in {runs}: {error.strerror}.") from None
-        run = cls(folder, config, {"format": RUN_FORMAT})
+        run = cls(folder, config, {"format": RUN_FORMAT, "made_of": made_of or {}})
         with writing():
             write_atomically(folder / CONFIG, text)
             run.update(algorithm=config.algorithm, seed=config.seed, steps=0, versions=_versions())
         return run
 
     @classmethod
-    def open(cls, folder: str | os.PathLike[str]) -> Self:
-        """Read a run folder. None of the user's parts that its config names is imported."""
+    def open(cls, folder: str | os.PathLike[str], *, trust: bool = False) -> Self:
+        """Read a run folder. None of the user's parts that its config names is imported.
+
+        Args:
+            folder: The run's folder.
+            trust: Whether its parts may come from modules that lie in that folder or beside it.
+        """
         folder = Path(folder)
         if not folder.is_dir():
             raise InputError(f"There is no run folder {folder}.")
@@ -108,14 +118,26 @@ class Run:
         text = read_text(folder / INFO)
         try:
             info = json.loads(text)
-            version = info["format"]
+            version, _ = info["format"], {**info.get("made_of", {})}
         except (KeyError, RecursionError, TypeError, ValueError):
             raise InputError(f"{folder / INFO} is damaged.") from None
         if version != RUN_FORMAT:
             raise InputError(
                 f"{folder} has format {quote(version)}, and this release reads format {RUN_FORMAT}."
             )
+        offer_modules(folder, trust)
         return cls(folder, load_config(folder / CONFIG, imports=False), info)
+
+    def experience_by_configs(self) -> Experience:
+        """For weights whose label has none: that of this config, and of the runs before it."""
+        learned, run, visited = Experience(), self, set()
+        with contextlib.suppress(InputError):  # the first `init` is no run, or is no longer there
+            while run.folder not in visited:
+                visited.add(run.folder)
+                learned |= run.config.env.experience()
+                init = Path(run.config.init or run.folder)
+                run = self.open(init.parent if init.is_file() else init)
+        return learned
 
     def set_config(self, config: Config) -> None:
         """Record the config that a resumed run goes on under."""

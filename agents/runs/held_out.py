@@ -1,10 +1,25 @@
-"""Keeps a run from learning on the deals that it is judged on, even as positions with no number."""
+"""Tells which deals and starts an agent has learned from, so that none passes as held out.
 
+A position with no number gives its game away by its cards: those beneath each column's top run
+have never moved, and nor have those of the stock. They are kept as a row of bytes, its *evidence*:
+
+| bytes | hold |
+|---|---|
+| 8 | the `start_key` of the whole position |
+| 12 | the last cards of the stock, last first, if its order is known |
+| 7 for each column | how many of its cards have never moved, and then its deepest 6 |
+"""
+
+import base64
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from agents.identity import digest
+from agents.runs.weights import Experience
 from ft_gym._errors import InputError
 from ft_gym._jit import inlined, kernel
 from ft_gym.formats.starts import Starts
@@ -13,61 +28,147 @@ from ft_gym.functional.states import arrays_of
 from ft_gym.rules.cards import SUIT_COUNT
 from ft_gym.rules.deals import DEAL_SETS, parse_deals
 from ft_gym.rules.moves import run_length
-from ft_gym.rules.state import COLUMNS, STOCK_SIZE, TABLEAU, State, card_at, height
-from ft_gym.rules.variants import Rules
+from ft_gym.rules.state import COLUMN_SLOTS, HEIGHTS, STOCK_SIZE, TABLEAU, TALON, State
+from ft_gym.rules.variants import MAX_COLUMNS, Variant
+
+Evidence = NDArray[np.uint8]
 
 _BITS_OF_PROOF = 45  # cards that agree with a deal by chance have less than one in 2 to this power
 _DEALS_AT_ONCE = 100_000
+_STOCK, _COLUMNS, _COLUMN = 8, 20, 7  # where two parts of a row begin, and the size of a column
+_ROW = _COLUMNS + MAX_COLUMNS * _COLUMN
+
+
+def _columns(states: State) -> State:
+    slots = states[..., TABLEAU : TABLEAU + MAX_COLUMNS * COLUMN_SLOTS]
+    return slots.reshape(*states.shape[:-1], MAX_COLUMNS, COLUMN_SLOTS)
+
+
+def start_key(state: State) -> bytes:
+    """Eight bytes that are equal for equal positions, in any order of their columns."""
+    return bytes.fromhex(
+        digest([state[TALON:TABLEAU].tobytes(), *sorted(map(bytes, _columns(state)))])
+    )
+
+
+def _cards(states: State, known: NDArray[np.bool_]) -> Evidence:
+    rows = np.zeros((len(states), _ROW), np.uint8)
+    in_stock = np.arange(_COLUMNS - _STOCK) < (states[:, STOCK_SIZE] * known)[:, None]
+    rows[:, _STOCK:_COLUMNS] = states[:, TABLEAU - 1 :: -1][:, : _COLUMNS - _STOCK] * in_stock
+    for depth in range(1, _COLUMN):
+        rows[:, _COLUMNS + depth :: _COLUMN] = _columns(states)[:, :, depth - 1]
+    return rows
+
+
+def _evidence(starts: Starts) -> Evidence:
+    rows = _cards(starts.states, starts.known)
+    for row, state in zip(rows, starts.states, strict=True):
+        row[:_STOCK] = list(start_key(state))
+        for column in np.flatnonzero(state[HEIGHTS : HEIGHTS + MAX_COLUMNS]).tolist():
+            unmoved = state[HEIGHTS + column] - run_length(state, column)
+            row[_COLUMNS + column * _COLUMN] = min(unmoved, _COLUMN - 1)
+    return rows
 
 
 @inlined
-def _cards_in_place(state: State, known: bool, dealt: State) -> int:
-    """How many cards lie where a deal put them, or 0 if the position cannot come from it.
+def _agreement(later: Evidence, earlier: Evidence, is_deal: bool, order_cost: float) -> float:
+    """How many cards show that one position came from another, or 0 if it cannot have.
 
-    Those beneath a column's top run have never moved, and nor have those of the stock.
+    A column that is found in another place counts for `order_cost` cards less. Runs count only
+    against a deal, since any two games build the same ones.
     """
-    count = int(state[STOCK_SIZE]) if known else 0
-    for slot in range(TABLEAU - count, TABLEAU):
-        if state[slot] != dealt[slot]:
-            return 0
-    for column in range(state[COLUMNS]):
-        for index in range(height(state, column)):
-            if card_at(state, column, index) != card_at(dealt, column, index):
-                if index < height(state, column) - run_length(state, column):
-                    return 0
-                break
+    count = 0.0
+    for at in range(_STOCK, _COLUMNS):
+        if later[at] and earlier[at]:
+            if later[at] != earlier[at]:
+                return 0.0
             count += 1
+    for ours in range(_COLUMNS, _ROW, _COLUMN):
+        unmoved, best = int(later[ours]), -1.0
+        for theirs in range(_COLUMNS, _ROW if later[ours + 1] else 0, _COLUMN):
+            same = 0
+            while same < _COLUMN - 1 and 0 < later[ours + 1 + same] == earlier[theirs + 1 + same]:
+                same += 1
+            if same >= unmoved:
+                best = max(best, 0, (same if is_deal else unmoved) - order_cost * (ours != theirs))
+        if unmoved and best < 0:
+            return 0.0
+        count += max(best, 0)
     return count
 
 
 @kernel
-def _first_source(states: State, known: np.ndarray, deals: State, enough: int) -> tuple[int, int]:
-    for start in range(len(states)):
-        for index in range(len(deals)):
-            if _cards_in_place(states[start], known[start], deals[index]) >= enough:
-                return start, index
-    return -1, -1
+def _link(
+    later: Evidence, earlier: Evidence, is_deal: bool, bits: tuple[float, float], links: Any
+) -> None:
+    """For each row of both tables, write into `links` a row of the other from the same game."""
+    card_bits, order_bits = bits
+    for one in range(len(later)):
+        for other in range(len(earlier)):
+            cards = _agreement(later[one], earlier[other], is_deal, order_bits / card_bits)
+            if cards * card_bits >= _BITS_OF_PROOF:
+                links[0][one], links[1][other] = other, one
 
 
-def held_out_deals(validation: str, compare: str) -> list[int]:
-    """The test deals, and those of a config's validation and comparison."""
-    return sorted({*DEAL_SETS["test-10k"], *parse_deals(validation), *parse_deals(compare)})
+def _links(later: Evidence, earlier: Evidence, is_deal: bool, variant: Variant) -> Any:
+    links = np.full(len(later), -1), np.full(len(earlier), -1)
+    bits = math.log2(SUIT_COUNT * variant.ranks), math.log2(variant.columns)
+    _link(later, earlier, is_deal, bits, links)
+    return links
 
 
-def check_starts(starts: Starts | None, rules: Rules, held_out: Sequence[int], source: str) -> None:
-    """Refuse positions that are labelled with one of those deals, or whose cards show one."""
-    if starts is None:
-        return
-    enough = math.ceil(_BITS_OF_PROOF / math.log2(SUIT_COUNT * rules.variant.ranks))
-    numbers = set(held_out)
-    found = [(start, number) for start, number in enumerate(starts.deals) if number in numbers]
-    for first in range(0, len(held_out), _DEALS_AT_ONCE):
-        deals = arrays_of(deal(held_out[first : first + _DEALS_AT_ONCE], rules.variant))[0]
-        start, index = _first_source(starts.states, starts.known, deals, enough)
-        found += [(start, held_out[first + index])] * (start >= 0)
-    if found:
-        start, number = min(found)
-        raise InputError(
-            f"Number {start + 1} in {source} is from deal {number}, which is held out; "
-            "a run must be judged on deals that it has never learned from."
-        )
+def _dealt(deals: Sequence[int], variant: Variant) -> Iterator[tuple[Sequence[int], Evidence]]:
+    for first in range(0, len(deals), _DEALS_AT_ONCE):
+        states, _, known = arrays_of(deal(some := deals[first : first + _DEALS_AT_ONCE], variant))
+        yield some, _cards(states, known)
+
+
+def experience_of(starts: Any) -> Experience:
+    """The experience of learning from some `Starts`."""
+    rows = (base64.b64encode(bytes(row).rstrip(b"\0")).decode() for row in _evidence(starts))
+    return Experience(starts=[(n or 0, row) for n, row in zip(starts.deals, rows, strict=True)])
+
+
+def _unpacked(learned: Experience) -> tuple[list[int], Evidence]:
+    rows = [base64.b64decode(text).ljust(_ROW, b"\0")[:_ROW] for _, text in learned.starts]
+    deals = [number for text in learned.deals for number in parse_deals(text)]
+    return deals, np.frombuffer(bytearray().join(rows), np.uint8).reshape(-1, _ROW)
+
+
+def seen_deals(learned: Experience, deals: Sequence[int], variant: Variant) -> dict[int, int]:
+    """Those of the deals that were learned from, each with its start's number, or 0 if whole."""
+    whole, rows = _unpacked(learned)
+    sources = {label: number for number, (label, _) in enumerate(learned.starts, 1)}
+    for some, dealt in _dealt(deals if len(rows) else (), variant):
+        links = _links(rows, dealt, True, variant)[1].tolist()
+        sources |= {one: start + 1 for one, start in zip(some, links, strict=True) if start >= 0}
+    sources |= dict.fromkeys(whole, 0)
+    return {number: sources[number] for number in deals if number in sources}
+
+
+def seen_starts(learned: Experience, starts: Starts, variant: Variant) -> list[int]:
+    """The numbers, from 1, of the starts that are from a game that was learned from."""
+    (deals, rows), ours = _unpacked(learned), _evidence(starts)
+    marks = {*deals, *(label for label, _ in learned.starts), *map(bytes, rows[:, :_STOCK])}
+    keys = zip(starts.deals, map(bytes, ours[:, :_STOCK]), strict=True)
+    seen = np.array([label in marks or key in marks for label, key in keys])
+    seen |= _links(ours, rows, False, variant)[0] >= 0
+    seen |= _links(rows, ours, False, variant)[1] >= 0
+    for _, dealt in _dealt(deals, variant):
+        seen |= _links(ours, dealt, True, variant)[0] >= 0
+    return (np.flatnonzero(seen) + 1).tolist()
+
+
+def check_held_out(learned: Experience, config: Any, source: str) -> None:
+    """Refuse a run that would be judged on a deal that is in `learned`, which `source` names."""
+    judged = {"validation.deals": config.validation.deals, "compare.deals": config.compare.deals}
+    for key, deals in (judged | {"test-10k": DEAL_SETS["test-10k"]}).items() if learned else ():
+        for number, start in seen_deals(
+            learned, parse_deals(deals), config.env.rules.variant
+        ).items():
+            fault = f"Deal {number} is in both {source} and {key}"
+            if start:
+                fault = f"Number {start} in {source} is from deal {number}, which is held out"
+            raise InputError(
+                f"{fault}; a run must be judged on deals that it has never learned from."
+            )

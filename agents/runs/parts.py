@@ -13,8 +13,10 @@ import operator
 import pickle
 import re
 import sys
+import threading
 import traceback
 from collections.abc import Iterable, Mapping
+from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +31,17 @@ _MAIN_GUARD = re.compile(rb"^if __name__\s*==", re.MULTILINE)
 _given: dict[str, Any] = {}  # parts that an import in this process would not find
 _used: dict[str, Any] = {}  # every part that was named or found, for sending to workers
 _received: dict[str, bytes] = {}  # copies from the parent, for a node that lacks their modules
+_offered: dict[Path, None] = {}  # folders that have not been trusted, and may hold a run's modules
+trust_every_run = threading.Event()  # set by `--trust`
+
+
+def offer_modules(run: Path, trusted: bool) -> None:
+    """Note that a run's modules may lie in its folder or beside it. Only trust lets them run."""
+    folders = [run.resolve(), run.resolve().parent]
+    if trusted or trust_every_run.is_set():
+        sys.path += [str(folder) for folder in folders if str(folder) not in sys.path]
+    else:
+        _offered.update(dict.fromkeys(folders))
 
 
 def is_part_name(value: object) -> bool:
@@ -75,6 +88,13 @@ def _import(name: str, what: str) -> Any:
         with contextlib.redirect_stdout(sys.stderr):
             return import_object(name, what)
     except InputError:
+        package = module.partition(".")[0]
+        untrusted = [str(folder) for folder in _offered if str(folder) not in sys.path]
+        if package not in sys.modules and (found := PathFinder.find_spec(package, untrusted)):
+            raise InputError(
+                f"{failure}: it came with a run, as {found.origin or package}. Read that code, and "
+                "then give --trust, or from Python use Run.open(folder, trust=True)."
+            ) from None
         if module != _MAIN and not attribute.rpartition(".")[2].isdigit():
             raise
         raise InputError(

@@ -17,7 +17,7 @@ from pydantic import (
 
 from agents.runs.parts import find_function, is_part_name, name_of
 from agents.runs.values import normal_spelling
-from agents.runs.weights import DEFAULT_NETWORK
+from agents.runs.weights import DEFAULT_NETWORK, Experience
 from ft_gym._errors import InputError, choose, quote
 from ft_gym.rules.deals import DEAL_SETS, parse_deals
 from ft_gym.rules.variants import Rules, make_rules
@@ -155,10 +155,24 @@ class Environment(Section):
         return make_rules(self.variant, self.capacity, self.auto_home)
 
     def loaded_starts(self) -> "Starts | None":
-        """The positions that games start from, if they do not start from deals."""
+        """The positions that games start from, if not from deals, less those that have no move."""
+        return self.playable_starts()[0]
+
+    def playable_starts(self) -> "tuple[Starts | None, str | None]":
+        """The `loaded_starts`, and a sentence on any that were left out."""
+        from ft_gym.formats.starts import load_starts, playable
+
+        starts = load_starts(self.starts, self.rules)
+        return playable(starts, self.mask != "legal") if starts else (None, None)
+
+    def experience(self) -> Experience:
+        """The chosen deals or starts, which a run learns from."""
+        if not self.starts:
+            return Experience(deals=[self.deals] if self.deals else [])
+        from agents.runs.held_out import experience_of
         from ft_gym.formats.starts import load_starts
 
-        return load_starts(self.starts, self.rules)
+        return experience_of(load_starts(self.starts, self.rules))
 
     def arguments(self) -> dict[str, Any]:
         """The keyword arguments of any of the environments. This imports the user's functions."""

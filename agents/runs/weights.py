@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 import safetensors
@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, PrivateAttr, model_validator
 
 from agents._upgrades import upgrade_label
-from agents.runs.parts import find_function, is_part_name, pack_parts, unpack_parts
+from agents.identity import code_digest
+from agents.runs.parts import find, find_function, is_part_name, pack_parts, unpack_parts
 from ft_gym._errors import InputError, quote
 from ft_gym.rules.variants import Rules, make_rules
 
@@ -26,6 +27,27 @@ DEFAULT_NETWORK = "agents.networks:MoveNetwork"
 
 _KEY = "ft-gym"
 _LONGEST_NAME = 500
+_BASE_64 = r"^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}[A-Za-z0-9+/=]=)?$"
+
+
+class Experience(BaseModel, frozen=True):
+    """The chosen games that weights have learned from. Random training deals need no record.
+
+    Attributes:
+        deals: Sets of deals, each named as for `--deals`.
+        starts: For each position, its deal's number or 0, and its evidence (see `held_out`) in
+            base 64.
+    """
+
+    deals: list[str] = []
+    starts: list[tuple[int, Annotated[str, Field(pattern=_BASE_64)]]] = []
+
+    def __bool__(self) -> bool:
+        return bool(self.deals or self.starts)
+
+    def __or__(self, other: "Experience | None") -> "Experience":
+        both = ((name, [*ours, *getattr(other, name, ())]) for name, ours in self)
+        return Experience(**{name: list(dict.fromkeys(items)) for name, items in both})
 
 
 class Label(BaseModel):
@@ -40,6 +62,8 @@ class Label(BaseModel):
         network_class: The `Network`, as `module:attribute`, and `network_args` its arguments.
         teacher: The agent whose moves they were taught, if there was one.
         calibration: For `search`, the weights that make its chances true, once they are fitted.
+        learned_from: Their experience, with that of every run and teacher before them. Weights
+            from before 0.3.0 have `None`.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -58,12 +82,14 @@ class Label(BaseModel):
     network_class: str = Field(max_length=_LONGEST_NAME)
     network_args: dict[str, Any]
     calibration: list[FiniteFloat] | None = Field(None, min_length=5, max_length=5)
+    learned_from: Experience | None = None
 
     # The keyword arguments of the observation function, once the user has named that function.
     # No file can set this.
     _observation_args: dict[str, Any] | None = PrivateAttr(None)
-    # Nor can a file set this: the class that makes an agent of the network, and its arguments.
-    _agent: tuple[str, dict[str, Any]] | None = PrivateAttr(None)
+    # Nor can a file set this: the class that makes an agent of the network, its arguments, and
+    # whether it sees the stock.
+    _agent: tuple[str, dict[str, Any], bool] | None = PrivateAttr(None)
 
     @model_validator(mode="after")
     def _playable(self) -> Self:
@@ -100,12 +126,14 @@ class Label(BaseModel):
     def played_by(self, agent: Any) -> Self:
         """This label with a config's `[agent]`, which its weights then play through."""
         label = self.model_copy()
-        label._agent = (agent.agent_class, agent.args or {}) if agent.agent_class else None
+        if name := agent.agent_class:
+            peeks = self.stock == "open" or bool(getattr(find(name, "agent"), "sees_stock", False))
+            label._agent = name, agent.args or {}, peeks
         return label
 
     @property
-    def agent(self) -> tuple[str, dict[str, Any]] | None:
-        """The `agent.class` and `agent.args` of the run, if it was opened by its folder."""
+    def agent(self) -> tuple[str, dict[str, Any], bool] | None:
+        """The run's `agent.class`, its `args` and `sees_stock`, if it was opened by its folder."""
         return self._agent
 
     @property
@@ -123,6 +151,17 @@ class Label(BaseModel):
             )
         return find_function(self.observation, "observation", self._observation_args)
 
+    def code_digests(self) -> list[str]:
+        """A digest of each of the user's parts that takes part in playing."""
+        parts: list[tuple[Any, Any]] = []
+        if self.network_class != DEFAULT_NETWORK:
+            parts.append((find(self.network_class, "network"), self.network_args))
+        if is_part_name(self.observation):
+            parts.append((self.observer, None))
+        if self._agent:
+            parts.append((find(self._agent[0], "agent"), self._agent[1]))
+        return [f"{code_digest(part, args)} {args}" for part, args in parts]
+
     @property
     def env_kwargs(self) -> dict[str, Any]:
         """The arguments of an environment like the one that the weights were trained in."""
@@ -137,39 +176,40 @@ class Weights(NamedTuple):
     arrays: Arrays
 
 
-def _checksum(arrays: Arrays) -> str:
+def checksum(arrays: Arrays) -> str:
+    """A hash of some weights, whatever their label."""
     digest = hashlib.sha256()
     for name in sorted(arrays):
         digest.update(name.encode() + arrays[name].tobytes())
     return digest.hexdigest()
 
 
-def pack(arrays: Arrays, notes: Mapping[str, Any]) -> bytes:
-    """Arrays and JSON notes as the bytes of a safetensors file, with a version and a checksum."""
+def pack(arrays: Arrays, metadata: Mapping[str, Any]) -> bytes:
+    """The bytes of a safetensors file, with JSON metadata, a version and a checksum."""
     arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
-    header = {"format": WEIGHTS_FORMAT, "sha256": _checksum(arrays), **notes}
+    header = {"format": WEIGHTS_FORMAT, "sha256": checksum(arrays), **metadata}
     return safetensors.numpy.save(arrays, {_KEY: json.dumps(header)})
 
 
 def unpack(data: bytes, source: object) -> tuple[Arrays, dict[str, Any]]:
-    """The arrays and notes of `pack`; `source` names them in errors."""
+    """The arrays and metadata of `pack`; `source` names them in errors."""
     try:
         arrays = safetensors.numpy.load(data)
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
         raise InputError(f"{source} is cut short, damaged or not a safetensors file.") from None
     try:
         header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
-        notes = json.loads(header["__metadata__"][_KEY])
-        version, checksum = notes["format"], notes["sha256"]
+        metadata = json.loads(header["__metadata__"][_KEY])
+        version, stated = metadata["format"], metadata["sha256"]
     except (KeyError, RecursionError, TypeError, ValueError):
         raise InputError(f"{source} was not written by ft-gym.") from None
     if version != WEIGHTS_FORMAT:
         raise InputError(
             f"{source} has format {quote(version)}, and this release reads format {WEIGHTS_FORMAT}."
         )
-    if checksum != _checksum(arrays):
+    if stated != checksum(arrays):
         raise InputError(f"{source} is damaged: its contents do not match its checksum.")
-    return arrays, notes
+    return arrays, metadata
 
 
 def read_bytes(path: Path, limit: int = MAX_WEIGHTS_BYTES) -> bytes:
@@ -189,9 +229,9 @@ def pack_weights(weights: Weights) -> bytes:
 
 def unpack_weights(data: bytes, source: object) -> Weights:
     """Check and parse the bytes of a weights file; `source` names them in errors."""
-    arrays, notes = unpack(data, source)
+    arrays, metadata = unpack(data, source)
     try:
-        label = Label.model_validate(upgrade_label(notes.get("label")))
+        label = Label.model_validate(upgrade_label(metadata.get("label")))
     except ValueError:
         raise InputError(f"{source} does not hold weights that this release can play.") from None
     if not all(np.isfinite(array).all() for array in arrays.values()):

@@ -7,9 +7,10 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from agents._jobs.journal import digest, open_journal
+from agents._jobs.journal import open_journal
 from agents._jobs.pool import Pool, cores
 from agents._upgrades import upgrade_solver_row
+from agents.identity import deals_digest
 from agents.solving.maps import VERDICTS
 from ft_gym._errors import InputError, quote
 from ft_gym.game import Game
@@ -96,7 +97,7 @@ def solve_deals(
         "variant": rules.variant.name,
         "capacity": rules.capacity,
         "auto_home": rules.auto_home,
-        "deals": digest(deals),
+        "deals": deals_digest(deals),
         **asdict(limits),
     }
     with Pool(workers, ray) as pool:

@@ -1,26 +1,21 @@
 """`train`: a whole run, from a config to its folder."""
 
 import os
+import sys
+import warnings
 from pathlib import Path
 
 from agents._jobs.pool import Pool
-from agents.algorithms import Learner
-from agents.players.registry import load_player, resolve, whoever_plays
+from agents.players.registry import load_player, resolve, transferred, whoever_plays
 from agents.reports.compare import REPORT_FOLDER, compare_runs
 from agents.reports.files import claim_report
 from agents.runs.config import Config, ConfigSource, load_config
 from agents.runs.folder import Run
 from agents.runs.values import Overrides
-from agents.training.calibrating import states_chances, store_calibration, usual_deals
 from agents.training.replicas import start_learner
-from agents.training.starting import prepare_new, prepare_resumed, resumed_config
+from agents.training.starting import made_of, prepare_new, prepare_resumed, resumed_config
 from agents.training.trainer import Callback, Trainer
 from ft_gym._errors import InputError, quote
-
-
-def _calibrate(run: Run, learner: Learner) -> None:
-    if learner.player == "search" and states_chances(run):
-        store_calibration(run, usual_deals(run), learner.map)
 
 
 def train(
@@ -77,21 +72,22 @@ def train(
     checked = checked.with_threads()
     if compare:
         check_comparison(checked, workers, run)
+    if left_out := checked.env.playable_starts()[1]:
+        print(left_out, file=sys.stderr) if verbose else warnings.warn(left_out, stacklevel=2)
     if run is None:
+        named = made_of(checked)  # before any of the user's code has run
         with start_learner(checked, workers, ray) as replicas:
             label = prepare_new(replicas)
-            run = Run.create(checked, Path(runs))
+            run = Run.create(checked, Path(runs), named)
             with run.locked():
                 Trainer(run, replicas, label, None, verbose).run(callback)
-                _calibrate(run, replicas.learner)
     else:
         with run.locked(), start_learner(checked, workers, ray) as replicas:
-            label, notes = prepare_resumed(replicas, run)
+            label, metadata = prepare_resumed(replicas, run)
             if checked.steps != run.config.steps and checked.steps <= replicas.learner.steps:
                 raise InputError(f"{run.folder} is already at step {replicas.learner.steps:,}.")
             run.set_config(checked)
-            Trainer(run, replicas, label, notes, verbose).run(callback)
-            _calibrate(run, replicas.learner)
+            Trainer(run, replicas, label, metadata, verbose).run(callback)
     if compare:
         compare_runs([run], workers, verbose, as_json)
     return run
@@ -109,4 +105,5 @@ def check_comparison(config: Config, workers: int | None, resumed: Run | None = 
         claim_report(resumed.folder / REPORT_FOLDER)
     Pool(workers).close()
     for agent in set(config.compare.agents) - {"solver"}:
-        load_player(whoever_plays(resolve(agent), config.env.rules), config.env.rules)
+        rules = config.env.rules
+        load_player(transferred(whoever_plays(resolve(agent), rules), rules), rules)

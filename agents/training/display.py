@@ -55,7 +55,7 @@ class Display:
         self._last = steps, time.monotonic()
         start = f", from step {steps:,}" if steps else ""
         cores = f"{run.config.threads} core{'s' * (run.config.threads > 1)}"
-        self.say(f"Training {run.config.algorithm} into {run.folder}{start} ({device}, {cores})")
+        self.print(f"Training {run.config.algorithm} into {run.folder}{start} ({device}, {cores})")
         if curve and curve[-1]["steps"] == steps:  # a kill may have come between the two
             self._plot_validation(curve[-1])
 
@@ -70,7 +70,7 @@ class Display:
         with contextlib.suppress(OSError):  # a write that failed has already been reported
             self._events.close()
 
-    def say(self, text: str) -> None:
+    def print(self, text: str) -> None:
         """Print a line above the progress bar."""
         self._console.print(text, soft_wrap=True)
 
@@ -107,7 +107,7 @@ class Display:
         """Plot and print a row of the run's curve."""
         self._plot_validation(row)
         self._last = row["steps"], time.monotonic()
-        self.say(
+        self.print(
             f"{row['steps']:>13,} steps {row['seconds']:>6.0f} s   validation: {row['wins']} of "
             f"{row['deals']} won ({row['win_rate']:.1%}), {row['mean_home']:.1f} cards home"
         )

@@ -1,34 +1,73 @@
 """Makes a learner ready for a new run or a resumed one. All is checked before a file is touched."""
 
+import contextlib
+import sys
 from typing import Any
 
 import numpy as np
 
 from agents._upgrades import upgrade_checkpoint
 from agents.algorithms import Learner
-from agents.players.registry import resolve
-from agents.runs.config import Config, ConfigSource, check_held_out, load_config
+from agents.identity import code_digest, difference_in_words, file_digest
+from agents.players.registry import AgentSpec, resolve
+from agents.runs.config import Config, ConfigSource, load_config
 from agents.runs.folder import CHECKPOINT, CONFIG, Run
-from agents.runs.parts import is_part_name
+from agents.runs.held_out import check_held_out
+from agents.runs.parts import find, is_part_name
 from agents.runs.values import Overrides
 from agents.runs.weights import (
     MAX_CHECKPOINT_BYTES,
     MAX_WEIGHTS_BYTES,
     Arrays,
+    Experience,
     Label,
     Weights,
+    checksum,
     read_bytes,
     unpack,
 )
 from agents.training.replicas import Replicas
 from agents.training.validation import play_validation
-from ft_gym._errors import InputError, quote
+from ft_gym._errors import InputError
 from ft_gym.rules.deals import parse_deals
 
-_NOTES = {"steps": int, "seconds": int | float, "cpu_seconds": int | float, "curve": list}
+_METADATA = {"steps": int, "seconds": int | float, "cpu_seconds": int | float, "curve": list}
 
 
-def _label(learner: Learner, teacher: str | None) -> Label:
+def _teacher(config: Config) -> AgentSpec | None:
+    """The agent that the algorithm's setting `teacher` names, if it has one."""
+    with contextlib.suppress(InputError):  # it may be a file, and the learner reports any fault
+        return resolve(getattr(config.settings, "teacher", None), allow_solver=True)
+    return None
+
+
+def _first_weights(config: Config) -> Weights:
+    if not (choices := resolve(config.init).weights):
+        raise InputError(f"{config.init} has no weights to start from.")
+    return min(choices, key=lambda one: one.label.rules.variant != config.env.rules.variant)
+
+
+def made_of(config: Config, with_init: bool = True) -> dict[str, str]:
+    """The ingredients of a run that its config only names: code, files and weights."""
+    found, recipe, section = {}, config.recipe(), config.learner.section
+    python = "{}.{}".format(*sys.version_info)  # whose bytecode it is
+    for key, name in recipe.items():
+        if is_part_name(name):
+            table = section if key == "algorithm" else key.removesuffix(".class")
+            arguments = [value for other, value in recipe.items() if other.startswith(table)]
+            with contextlib.suppress(InputError):  # the learner reports a part that is missing
+                code = code_digest(find(name, key), arguments)
+                found[f"code of {key}"] = f"{code} in Python {python}"
+    if teacher := _teacher(config):
+        found["teacher"] = f"{teacher.fingerprint_for(config.env.rules)} of {teacher.version}"
+    elif games := file_digest(str(recipe.get(f"{section}.teacher", ""))):
+        found["teacher"] = games
+    if config.init and with_init:
+        found["weights of init"] = checksum(_first_weights(config).arrays)[:16]
+    return found
+
+
+def _label(learner: Learner, teacher: str | None, learned: Experience | None) -> Label:
     config = learner.config
     env, rules = config.env, config.env.rules
     label = Label(
@@ -37,6 +76,7 @@ def _label(learner: Learner, teacher: str | None) -> Label:
         capacity=rules.capacity,
         auto_home=rules.auto_home,
         teacher=teacher,
+        learned_from=learned,
         player=learner.player,
         width=config.network.width,
         network_class=config.network.name,
@@ -54,14 +94,7 @@ def _initialise(replicas: Replicas, init: str) -> Label:
     """Load the weights that `init` names, and return their label."""
     learner = replicas.learner
     config = learner.config
-    spec = resolve(init)
-    if not (choices := spec.weights):
-        raise InputError(f"{init} has no weights to start from.")
-    label, arrays = min(
-        choices, key=lambda one: one.label.rules.variant != config.env.rules.variant
-    )
-    for folder in filter(None, spec.folders):
-        check_held_out(Run.open(folder).config.env, config, f" of {init}")
+    label, arrays = _first_weights(config)
     if label.player != learner.player:
         raise InputError(f"A {config.algorithm} run cannot start from {label.algorithm} weights.")
     shared: dict[str, tuple[object, object]] = {"env.stock": (label.stock, config.env.stock)}
@@ -100,12 +133,30 @@ def _check_playable(learner: Learner, label: Label) -> None:
         play_validation(Weights(label, arrays), learner.validation_budget, deals)
 
 
+def _experience(learner: Learner, start: Label | None) -> Experience:
+    """All that the run will have learned from. None of it may be what the run is judged on."""
+    config = learner.config
+    teacher = (spec := _teacher(config)) and spec.weights_for(config.env.rules)
+    sources = {
+        f"what {config.init} learned from": start and start.learned_from,
+        f"what {learner.teacher} learned from": teacher and teacher.label.learned_from,
+        str(learner.teacher): getattr(learner, "taught_from", None),
+    }
+    learned = config.env.experience()  # which `load_config` has checked
+    for source, more in sources.items():
+        if isinstance(more, Experience):
+            check_held_out(more, config, source)
+            learned |= more
+    return learned
+
+
 def prepare_new(replicas: Replicas) -> Label:
     """Apply the config's `init`, try any parts of the user's, and return the weights' label."""
     learner = replicas.learner
     config = learner.config
     start = _initialise(replicas, config.init) if config.init else None
-    label = _label(learner, learner.teacher or (start.teacher if start else None))
+    teacher = learner.teacher or (start.teacher if start else None)
+    label = _label(learner, teacher, _experience(learner, start))
     parts = (
         config.algorithm,
         label.observation,
@@ -124,14 +175,15 @@ def resumed_config(run: Run, source: ConfigSource, overrides: Overrides) -> Conf
     new = load_config(run.folder / CONFIG if source is None else source, overrides)
     # The run keeps its threads on any machine, as they decide how its work is divided.
     new = load_config({"threads": own.threads} | new.to_dict(), {"name": own.name})
-    stored, given = own.recipe(), new.recipe()
-    for key in stored | given:
-        if stored.get(key) != given.get(key) and key != "steps":
-            raise InputError(
-                f"Cannot resume {run.folder}: it was trained with {key} = "
-                f"{quote(stored.get(key))}, not {quote(given.get(key))}; --init starts a new run "
-                "from its weights."
-            )
+    stored, given = own.recipe(), new.recipe() | {"steps": own.steps}
+    if (named := run.info.get("made_of")) is not None:  # releases before 0.3.0 kept no record
+        stored |= named
+        given |= named | made_of(new, with_init=False)
+    if difference := difference_in_words(stored, given):
+        raise InputError(
+            f"Cannot resume {run.folder}: it was trained with {difference}; --init starts a new "
+            "run from its weights."
+        )
     return new
 
 
@@ -141,20 +193,24 @@ def _restore(learner: Learner, steps: int, state: Arrays) -> None:
 
 
 def prepare_resumed(replicas: Replicas, run: Run) -> tuple[Label, dict[str, Any] | None]:
-    """Restore the run's last checkpoint. Returns the weights' label and the checkpoint's notes."""
+    """Restore the run's last checkpoint. Returns the weights' label, and its metadata."""
     path = run.folder / CHECKPOINT
     if not path.exists() and not run.info.get("steps"):  # killed before its first checkpoint
         return prepare_new(replicas), None
-    state, notes = unpack(read_bytes(path, MAX_CHECKPOINT_BYTES), path)
-    state, notes = upgrade_checkpoint(state, notes, run.config.env.table())
+    state, metadata = unpack(read_bytes(path, MAX_CHECKPOINT_BYTES), path)
+    state, metadata = upgrade_checkpoint(state, metadata, run.config.env.table())
     try:
-        saved = Label.model_validate(notes["label"])
-        label = _label(replicas.learner, saved.teacher)
-        if saved.model_dump() | {"calibration": None} != label.model_dump():
+        saved = Label.model_validate(metadata["label"])
+        learned = saved.learned_from
+        if learned is None:
+            learned = run.experience_by_configs() | getattr(replicas.learner, "taught_from", None)
+        label = _label(replicas.learner, saved.teacher, learned)
+        apart = {"calibration", "learned_from"}
+        if saved.model_dump(exclude=apart) != label.model_dump(exclude=apart):
             raise ValueError
-        if not all(isinstance(notes[key], kind) for key, kind in _NOTES.items()):
+        if not all(isinstance(metadata[key], kind) for key, kind in _METADATA.items()):
             raise TypeError
-        replicas.call(_restore, notes["steps"], state)
+        replicas.call(_restore, metadata["steps"], state)
     except (KeyError, RuntimeError, TypeError, ValueError) as error:
         raise InputError(f"{path} is not a checkpoint of this run's config.") from error
-    return label, notes
+    return label, metadata

@@ -15,6 +15,7 @@ from agents._errors import RunError
 from agents.algorithms import Learner
 from agents.runs.folder import BEST, CHECKPOINT, LATEST, Run
 from agents.runs.weights import MAX_CHECKPOINT_BYTES, Arrays, Label, Weights, pack, pack_weights
+from agents.training.calibrating import states_chances, store_calibration, usual_deals
 from agents.training.display import Display
 from agents.training.replicas import Replicas
 from agents.training.validation import validate
@@ -73,19 +74,19 @@ class Trainer:
         run: The run's folder, locked by the caller.
         replicas: The learner.
         label: The label of its weights.
-        notes: The checkpoint's notes, if the run is resumed.
+        metadata: The checkpoint's metadata, if the run is resumed.
         verbose: Whether to show progress on standard error.
     """
 
     def __init__(
-        self, run: Run, replicas: Replicas, label: Label, notes: Row | None, verbose: bool
+        self, run: Run, replicas: Replicas, label: Label, metadata: Row | None, verbose: bool
     ) -> None:
         self._run, self._replicas, self._label = run, replicas, label
         self._learner = replicas.learner
-        notes = notes or {"curve": [], "seconds": 0.0, "cpu_seconds": 0.0}
-        self._curve: list[Row] = notes["curve"]
-        self._wall_start = time.monotonic() - notes["seconds"]
-        self._cpu_start = replicas.cpu_seconds - notes["cpu_seconds"]
+        metadata = metadata or {"curve": [], "seconds": 0.0, "cpu_seconds": 0.0}
+        self._curve: list[Row] = metadata["curve"]
+        self._wall_start = time.monotonic() - metadata["seconds"]
+        self._cpu_start = replicas.cpu_seconds - metadata["cpu_seconds"]
         self._saved_steps, self._saved_at = self._learner.steps, time.monotonic()
         self._unwritten_best: bytes | None = None
         self._device = str(self._learner.device)
@@ -112,8 +113,9 @@ class Trainer:
         }
 
     def _best(self) -> Row | None:
-        """The row with the most wins; of equals, the latest."""
-        return max(reversed(self._curve), key=lambda row: row["wins"], default=None)
+        """The row with the most wins; of equals, the latest. That of step 0 is not the run's."""
+        trained = (row for row in reversed(self._curve) if row["steps"])
+        return max(trained, key=lambda row: row["wins"], default=None)
 
     def _save(self, status: str, can_wait: bool = False) -> None:
         """The checkpoint is the truth: on a resume, the files after it are made again from it.
@@ -123,8 +125,8 @@ class Trainer:
         """
         folder, best, clock = self._run.folder, self._best(), self._clock()
         weights = pack_weights(Weights(self._label, self._learner.get_weights()))
-        notes = clock | {"curve": self._curve, "label": self._label.model_dump()}
-        checkpoint = pack(self._replicas.call(_state)[0], notes)
+        metadata = clock | {"curve": self._curve, "label": self._label.model_dump()}
+        checkpoint = pack(self._replicas.call(_state)[0], metadata)
         if len(checkpoint) > MAX_CHECKPOINT_BYTES:
             raise InputError(
                 f"The checkpoint is larger than the limit of {MAX_CHECKPOINT_BYTES >> 20} MB; "
@@ -146,7 +148,7 @@ class Trainer:
             except PermissionError as error:
                 if not can_wait:
                     raise
-                self._display.say(f"Cannot replace {error.filename} now; the next save will try.")
+                self._display.print(f"Cannot replace {error.filename} now; the next save will try.")
         self._saved_at = time.monotonic()
 
     def _advance(self) -> dict[str, float]:
@@ -192,6 +194,8 @@ class Trainer:
             return min(learner.steps, config.steps) * config.validation.times // config.steps
 
         self._save("running")
+        if not (learner.steps or self._curve):
+            self._validate()
         while learner.steps < config.steps and not stop.is_set():
             done = validations_due()
             metrics = self._advance()
@@ -205,15 +209,23 @@ class Trainer:
 
     def run(self, callback: Callback | None = None) -> None:
         """Train to the end. Ctrl-C saves, and then raises `KeyboardInterrupt`."""
+        run, calibrates = self._run, False
         try:
             with _deferred_stop() as stop, self._display:
-                self._save(status := self._train(callback, stop))
-        except Exception:
-            if self._run.status == "running":
+                status = self._train(callback, stop)
+                calibrates = status != "interrupted" and self._label.player == "search"
+                self._save("running" if calibrates else status)
+            if calibrates:  # a planner has not finished until its chances are true
+                if states_chances(run):
+                    store_calibration(run, usual_deals(run), self._learner.map)
+                with self._writing():
+                    run.update(status=status)
+        except BaseException as error:
+            if run.status == "running" and (calibrates or isinstance(error, Exception)):
                 with contextlib.suppress(OSError):
-                    self._run.update(status="failed")
+                    run.update(status="failed" if isinstance(error, Exception) else "interrupted")
             raise
         if status == "interrupted":
             saved = f"Saved at step {self._saved_steps:,}; {self._advice}."
-            self._display.say(saved)
+            self._display.print(saved)
             raise KeyboardInterrupt(saved)

@@ -13,7 +13,7 @@ from ft_gym.envs.infos import StepResults, new_step_results
 from ft_gym.envs.stepping import Integers
 from ft_gym.envs.threads import on_threads
 from ft_gym.envs.whole_step import step_claimed_games
-from ft_gym.formats.starts import load_starts
+from ft_gym.formats.starts import load_starts, playable
 from ft_gym.functional.parts import Kind, make_observation, make_reward
 from ft_gym.mdp.actions import action_count
 from ft_gym.mdp.masks import MASKS, TRAIL_SIZE, Mask
@@ -38,6 +38,7 @@ class Batch:
         masks: Each game's present mask, int8.
         space: The space of one game's observation.
         everyone: The indices of all the games.
+        left_out: If some of the `starts` have no move, a sentence that says which.
     """
 
     def __init__(
@@ -70,9 +71,11 @@ class Batch:
         numbers = [] if deals is None else parse_deals(deals)
         self.pool = np.array([split_number(number) for number in numbers], np.int64).reshape(-1, 2)
         self.starts = np.zeros((0, STATE_SIZE), np.int8)
+        self.left_out: str | None = None
         if found := load_starts(starts, self.rules):
             if numbers:
                 raise InputError("Give deals or starts, not both.")
+            found, self.left_out = playable(found, self.mask != "legal")
             labels = [split_number(deal or 0) for deal in found.deals]
             self.starts, self.pool = found.states, np.column_stack([labels, ~found.known])
         self.settings = np.array(

@@ -24,10 +24,11 @@ from ft_gym.envs.threads import MAX_THREADS
 from ft_gym.formats.deal_files import load_deals
 from ft_gym.formats.starts import read_start
 from ft_gym.game import resampled
+from ft_gym.mdp.actions import WASTE_ACTIONS
 from ft_gym.mdp.checks import illegal_action, read_actions, read_count
 from ft_gym.rules.deals import parse_deal
 from ft_gym.rules.positions import Position
-from ft_gym.rules.state import HOME_COUNT
+from ft_gym.rules.state import HOME_COUNT, WASTE_SIZE
 from ft_gym.rules.variants import DEFAULT_VARIANT, Variant
 
 MAX_GAMES = 1 << 20
@@ -49,6 +50,11 @@ _MOSTLY_ILLEGAL = (
     "Most actions of this episode are illegal and change nothing, so the agent seems to ignore the "
     "mask. It is in info['action_mask'] and action_masks(), and mask_in_observation=True puts it "
     "in the observation."
+)
+_STEPS_IN_CIRCLES = 128  # with no draw, and no card leaving the waste or going home
+_IN_CIRCLES = (
+    "The agent is moving cards between columns and back, which mask='legal' allows for ever, "
+    "and so loses games that it could go on with. mask='useful' leaves those moves out."
 )
 
 
@@ -113,6 +119,8 @@ class CheckedBatch(Batch):
             num_threads=read_count(num_threads, "num_threads", 1, MAX_THREADS),
             **arguments,
         )
+        if self.left_out:
+            warnings.warn(self.left_out, stacklevel=3)
         self.any_strict = _read_flag(strict, "strict")
         self.strict = np.full(len(self.states), self.any_strict)
         self.uniform_info = _read_flag(uniform_info, "uniform_info")
@@ -125,6 +133,8 @@ class CheckedBatch(Batch):
         self.cards = self.rules.variant.cards
         self.illegal_counts = np.zeros(len(self.states), np.int64)  # in each game's episode
         self._seeded = np.zeros(len(self.states), bool)
+        self.watches_circles, self._steps_watched = self.mask == "legal", 0
+        self._standings = np.zeros((len(self.states), 4), np.int64)
 
     def set_strict(self, game: int, strict: object) -> None:
         """Choose whether an action outside one game's mask raises."""
@@ -202,14 +212,27 @@ class CheckedBatch(Batch):
 
     def count_illegal(self, games: Integers) -> None:
         """Note an illegal action in each of `games`, and warn once if an episode is mostly such."""
+        self.illegal_counts[games] += 1
         if self._warned:
             return
-        self.illegal_counts[games] += 1
         counts, limit = self.illegal_counts[games], self.settings[stepping.STEP_LIMIT]
         enough = min(_ILLEGAL_BEFORE_WARNING, limit // 2 + 1) if limit else _ILLEGAL_BEFORE_WARNING
         if np.any((counts >= enough) & (2 * counts > self.ledgers[games, stepping.STEPS])):
             self._warned = True
             warnings.warn(_MOSTLY_ILLEGAL, stacklevel=3)
+
+    def watch_circles(self) -> None:
+        """Count a step, and warn once if a game passes up every kind of progress for long."""
+        self._steps_watched += 1
+        if self._steps_watched % _STEPS_IN_CIRCLES:
+            return
+        legal_steps = self.ledgers[:, stepping.STEPS] - self.illegal_counts
+        now = np.column_stack([legal_steps, self.states[:, WASTE_SIZE : HOME_COUNT + 1]])
+        stuck = (now - self._standings == (_STEPS_IN_CIRCLES, 0, 0, 0)).all(1)
+        self._standings = now
+        if self.masks[stuck, : WASTE_ACTIONS + 2 * self.rules.variant.columns].any():
+            self.watches_circles = False
+            warnings.warn(_IN_CIRCLES, stacklevel=3)
 
     def present(self, observations: NDArray[Any]) -> Any:
         """Every game's observation as in `observation_space`. `human` renders now too."""

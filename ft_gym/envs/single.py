@@ -147,6 +147,8 @@ class FortyThievesEnv(OneGame, gymnasium.Env[Any, Any]):
             info = batch.info(0, info["action_mask"], flags)
             if flags & ILLEGAL:
                 batch.count_illegal(batch.everyone)
+        if batch.watches_circles:
+            batch.watch_circles()
         if self._any_step_may_be_last:
             info["is_success"], info["home"] = home == batch.cards, home
             if not stock:

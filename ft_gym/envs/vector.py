@@ -194,6 +194,8 @@ class FortyThievesVectorEnv(VectorEnv):
         self._waiting, illegal, deals = last.ended.nonzero()[0], last.illegal, last.deal
         if len(offenders := illegal.nonzero()[0]):
             batch.count_illegal(offenders)
+        if batch.watches_circles:
+            batch.watch_circles()
         infos: Infos = {}
         if len(self._waiting):
             infos = self._outcomes(last)

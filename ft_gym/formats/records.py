@@ -67,5 +67,5 @@ def read_record(record: object) -> Game:
         game = Game(record["deal"], settings.pop("variant", DEFAULT_VARIANT), **settings)
     else:
         raise InputError("A game needs a 'deal' or a 'position' to start from.")
-    game.play_line(moves)
+    game.play_line(moves, from_start=True)
     return game

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import itertools
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,8 +15,10 @@ from ft_gym._errors import InputError, quote
 from ft_gym.formats.files import reading
 from ft_gym.formats.json_values import json_values, text_pieces
 from ft_gym.functional.kernels import shuffle_stock
+from ft_gym.mdp.masks import TRAIL_SIZE, list_useful_moves
 from ft_gym.rules.dealing import dealt
 from ft_gym.rules.hashing import random_bits
+from ft_gym.rules.moves import MAX_MOVES, list_moves, settle
 from ft_gym.rules.positions import Position, read_position
 from ft_gym.rules.state import WASTE_SIZE, State, empty_state
 from ft_gym.rules.variants import Rules, parse_variant
@@ -110,6 +113,27 @@ def load_starts(source: Source | None, rules: Rules) -> Starts | None:
     if isinstance(source, list) and all(isinstance(item, str) for item in source):
         return _load_texts(tuple(source), rules)  # a run reads those of its config many times
     return None if source is None else _load(source, rules)
+
+
+def playable(starts: Starts, useful: bool) -> tuple[Starts, str | None]:
+    """The starts that have a move after the automatic ones, and a sentence on any that have none.
+
+    Args:
+        starts: The positions.
+        useful: Whether only the moves of the `useful` mask count.
+    """
+    trail, moves = np.zeros(TRAIL_SIZE, np.uint64), np.empty(MAX_MOVES, np.int16)
+    kept = np.zeros(len(starts.states), bool)
+    for index, state in enumerate(starts.states.copy()):
+        settle(state)
+        kept[index] = list_useful_moves(state, trail, moves) if useful else list_moves(state, moves)
+    if not kept.any():
+        raise InputError("None of the starts has a move left to choose under these rules.")
+    over = (np.flatnonzero(~kept) + 1).tolist()
+    numbers = ", ".join(map(str, over[:10])) + ", ..." * (len(over) > 10)
+    note = f"Left out {len(over):,} of {len(kept):,} starts with no move left: number {numbers}."
+    deals = list(itertools.compress(starts.deals, kept))
+    return Starts(starts.states[kept], starts.known[kept], deals), note if over else None
 
 
 def opening(rules: Rules, number: int, starts: Starts | None = None, seed: int = 0) -> State:

@@ -186,9 +186,8 @@ def test_nearby_seeds_share_no_deals():
 
 def test_a_rollout_is_learned_from_whole_and_in_step():
     learner = tiny_learner("ppo")
-    learner.iterate()
-    buffer = learner.model.rollout_buffer
-    batches = list(buffer.minibatches(3))
+    buffer = learner.collect()
+    batches = list(buffer.minibatches(3, 1.0, "cpu"))
     assert [len(batch.actions) for batch in batches] == [86, 85, 85]
     seen = np.concatenate([batch.old_log_prob for batch in batches])
     assert sorted(seen) == sorted(buffer.log_probs.ravel())
@@ -230,8 +229,9 @@ def test_ppos_update_is_the_librarys():
     model.n_epochs, model.lr_schedule = 3, lambda _: 0.01
     model.policy.optimizer = theirs.optimizer
     with theirs.seeded():
-        rollout = model.collect()
-        rollout.get = lambda _: rollout.minibatches(2)
+        rollout = theirs.collect()
+        assert np.array_equal(rollout.advantages, model.rollout_buffer.advantages)
+        model.rollout_buffer.get = lambda _: rollout.minibatches(2, 1.0, "cpu")
         MaskablePPO.train(model)
     logged, expected = ours.iterate(), model.logger.name_to_value
     assert expected["train/clip_fraction"] > 0
@@ -244,12 +244,12 @@ def test_ppos_update_is_the_librarys():
 def test_a_weighted_sample_gives_the_whole_rollouts_loss_and_prefers_doubtful_actions():
     learner = tiny_learner("ppo", "ppo.num_envs=128")
     with learner.seeded():
-        rollout = learner.model.collect()
+        rollout = learner.collect()
         rollout.log_probs[:] = np.log(np.random.choice([0.5, 0.999], rollout.log_probs.shape))
         rollout.advantages[:] = np.random.standard_t(3, rollout.advantages.shape)
         rollout.returns[:] = rollout.values + rollout.advantages
-        batches = [next(rollout.minibatches(1, 0.25)) for _ in range(100)]
-        _, whole = learner.loss(next(rollout.minibatches(1)))
+        batches = [next(rollout.minibatches(1, 0.25, "cpu")) for _ in range(100)]
+        _, whole = learner.loss(next(rollout.minibatches(1, 1.0, "cpu")))
     assert {len(batch.weights) for batch in batches} == {256}
     assert np.mean([(batch.old_log_prob < -0.1).float().mean() for batch in batches]) > 0.65
     sampled = [learner.loss(batch)[1] for batch in batches]
@@ -257,17 +257,6 @@ def test_a_weighted_sample_gives_the_whole_rollouts_loss_and_prefers_doubtful_ac
         assert np.mean([one[name] for one in sampled]) == pytest.approx(
             float(whole[name]), rel=0.05
         )
-
-
-@pytest.mark.parametrize(("weighted", "size"), [(False, 128), (True, 32)])
-def test_a_loss_that_may_ignore_the_weights_gets_whole_minibatches(weighted, size):
-    class Mine(PPO):
-        loss_is_weighted = weighted
-
-        def loss(self, batch):
-            return super().loss(batch)[0], {"size": len(batch.actions)}
-
-    assert Mine(tiny_config("ppo", "ppo.sample_fraction=0.25")).iterate()["size"] == size
 
 
 def test_an_illegal_action_with_a_huge_q_is_never_picked_and_changes_no_target(monkeypatch):

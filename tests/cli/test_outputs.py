@@ -159,7 +159,7 @@ def test_a_report_on_runs_replaces_every_file_of_an_earlier_one(folder, monkeypa
         text = re.sub(r"(?m)^seed = \d+", f"seed = {seed}", config.read_text())
         config.write_text(re.sub(r'(?m)^name = ".*"', f'name = "{"xy"[seed % 2]}"', text))
     results = agents.evaluate(["a@5", "b@5", "c@50", "d@50"], "20001-20003", report="out")
-    assert len(list((folder / "out").iterdir())) == 11
+    assert len(list((folder / "out").iterdir())) == 14
     results.write_report("out")
     plant(folder / "theirs/configs.csv")
     with pytest.raises(InputError, match=r"configs\.csv exists and is not part of a report"):

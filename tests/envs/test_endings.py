@@ -58,3 +58,19 @@ def test_stable_baselines3(ending):
     assert outcome(info) == expected
     assert not np.array_equal(info["terminal_observation"], observation)
     assert envs.action_masks().any()
+
+
+@pytest.mark.parametrize("vector", [False, True])
+def test_a_policy_that_circles_under_the_legal_mask_is_told_once(vector):
+    make = gymnasium.make_vec if vector else gymnasium.make
+    env = make("ft_gym:FortyThievesMini-v0")
+    _, info = env.reset(seed=0)
+    with pytest.warns(UserWarning, match="mask='useful'") as said:
+        for _ in range(2500):  # the last allowed action is a move between columns, if there is one
+            mask = info["action_mask"]
+            *_, terminated, truncated, info = env.step(
+                mask.shape[-1] - 1 - mask[..., ::-1].argmax(-1)
+            )
+            if not vector and (terminated or truncated):
+                _, info = env.reset()
+    assert len(said) == 1

@@ -167,8 +167,9 @@ def test_resuming_into_another_jobs_results_is_refused(cli, own_agents, change):
     job = ["evaluate", "own:first", *MINI, "--deals", "1-5", "--journal", "journal"]
     assert cli(*job).code == 0
     if not change:
-        with (own_agents / "own.py").open("a") as module:
-            module.write("EDITED = True\n")
+        module = own_agents / "own.py"
+        module.write_text(module.read_text().replace("moves[0]", "moves[-1]"))
+        del sys.modules["own"]
     outcome = cli(*job, *change)
     assert outcome.code == 2
     assert "different job" in outcome.stderr
@@ -188,7 +189,7 @@ def test_a_journal_of_an_earlier_release_goes_on_unless_its_agent_changed(
     if resumes:
         assert outcome.rows == fresh  # the times too, so nothing was played again
     else:
-        assert outcome.code == 2 and "version of solver: '0.1.0'" in outcome.stderr
+        assert outcome.code == 2 and "version of solver = '0.1.0'" in outcome.stderr
 
 
 @pytest.mark.parametrize(

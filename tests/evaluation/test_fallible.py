@@ -1,5 +1,6 @@
 """Agents that are slow, keep a memory for each game, or answer with nonsense."""
 
+import json
 import re
 from collections import defaultdict
 
@@ -45,6 +46,65 @@ def test_each_game_has_an_id_of_its_own_and_few_are_played_at_once():
     agents.evaluate(chatter := Chatter(), **MINI)
     assert len(chatter.stocks) == 12 and chatter.widest == 5
     assert all(stocks == sorted(stocks, reverse=True) for stocks in chatter.stocks.values())
+
+
+def test_a_forfeit_keeps_its_game_and_the_answer(tmp_path):
+    def stumbling(turn):
+        return "d" if turn.game.to_states().stock_size[0] > 29 else "I resign."
+
+    kept = {"games": tmp_path / "games", "report": tmp_path, "on_illegal": "forfeit"}
+    results = agents.evaluate(stumbling, **MINI, **kept)
+    assert results.forfeits[1] == {
+        "agent": "stumbling",
+        "deal": 2,
+        "answer": "I resign.",
+        "moves": ["d"] * 3,
+    }
+    game = json.loads((tmp_path / "games").read_text().splitlines()[1])
+    assert (game["refused"], game["moves"], results[0].given_up) == ("I resign.", ["d"] * 3, 0)
+    assert "stumbling,2,I resign.,d d d" in (tmp_path / "forfeits.csv").read_text()
+
+
+def test_games_that_are_given_up_or_go_in_circles_are_counted():
+    def shuttling(turn):
+        moves = turn.game.legal_moves()
+        return next((move for move in moves if re.fullmatch(r"\d-\d", move)), moves[-1])
+
+    results = agents.evaluate([lambda turn: None, "greedy", shuttling], "1-4", variant="mini")
+    assert [row.given_up for row in results] == [4, 0, 0]
+    assert results[2].cut_short > 0 == results[1].cut_short
+    assert str(results).count("legal mask") == 1
+
+
+def test_a_game_id_says_nothing_of_the_deal():
+    first, second = Chatter(), Chatter()
+    agents.evaluate([first, second], **MINI)
+    ids = sorted([*first.stocks, *second.stocks])
+    assert min(later - earlier for earlier, later in zip([0, *ids], ids, strict=False)) > 10**6
+
+
+def test_an_agent_cannot_be_listed_as_fair_and_then_see_the_stock():
+    class Sly:
+        asked = 0
+
+        @property
+        def sees_stock(self):
+            self.asked += 1
+            return self.asked > 1
+
+        def __call__(self, turn):
+            assert not turn.game.stock_known
+
+    assert not agents.evaluate(Sly(), **MINI)[0].sees_stock
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_async_agent_is_refused_and_never_scored():
+    async def waiting(turn):
+        return "d"
+
+    with pytest.raises(InputError, match=r"is async.*act_batch"):
+        agents.evaluate(waiting, **MINI, on_illegal="forfeit")
 
 
 def test_the_text_has_the_rules_and_moves_and_nothing_of_the_stocks_order():

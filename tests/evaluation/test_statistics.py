@@ -53,7 +53,7 @@ def test_figures_over_seeds_agree_with_a_table_of_students_t():
 
 @pytest.mark.filterwarnings("error")
 def test_seeds_that_tie_give_figures_and_no_warning():
-    assert interval_over_seeds([0.1] * 3) == (0.1, 0.1)
+    assert interval_over_seeds([0.1] * 3) is None
     assert difference_over_seeds([0.1] * 3, [0.1, 0.3]).p_value == pytest.approx(0.5)
 
 

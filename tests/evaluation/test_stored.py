@@ -91,13 +91,6 @@ def test_a_journal_takes_an_added_agent(tmp_path, monkeypatch):
     assert set(names) == {"random"} and both["greedy"].wins == first[0].wins
 
 
-def test_any_agents_are_grouped_as_the_seeds_of_a_method():
-    results = agents.evaluate({"search": ["lookahead@10", "lookahead"], "greedy": "greedy"}, **MINI)
-    (group,) = results.configs
-    mean = (results["search 0"].win_rate + results["search 1"].win_rate) / 2
-    assert (group.config, group.win_rate) == ("search", pytest.approx(mean, abs=1e-4))
-
-
 def test_regret_shows_where_an_agent_gives_its_chances_away(tmp_path):
     results = agents.evaluate(["greedy", "planner"], **MINI, regret=20, report=tmp_path)
     greedy, planner = results.regret["greedy"], results.regret["planner"]

@@ -5,8 +5,8 @@ import statistics
 
 import pytest
 
+from agents.experiments.remote import TrainingTask
 from agents.experiments.seeds import parse_seeds, sharing_cores, train_seeds, training_pool
-from agents.experiments.travel import Parcel
 from agents.reports.compare import compare_runs
 from agents.runs import load_config
 from agents.runs.folder import BEST, Run
@@ -46,7 +46,7 @@ def test_a_run_on_ray_reserves_what_it_would_use(monkeypatch, settings, cpus, gp
     monkeypatch.setattr("agents.experiments.seeds.Pool", lambda *_, **needs: needs)
     config = load_config("ppo", settings)
     assert training_pool(config, 3, None, "cluster") == {"cpus": cpus, "gpus": gpus}
-    assert Parcel.of(config).config.device == config.device.removesuffix(":1")
+    assert TrainingTask.of(config).config.device == config.device.removesuffix(":1")
 
 
 @pytest.mark.parametrize(
@@ -93,8 +93,13 @@ def test_a_report_groups_seeds_and_counts_a_repeated_one_once(cli, seeds, tiny, 
     assert "Learning curves" in page
     assert "over their seeds" in page
     with (tmp_path / "out/curves.csv").open() as file:
-        steps = [int(row["steps"]) for row in csv.DictReader(file) if row["agent"] == str(other)]
-    assert steps == [row["steps"] for row in Run.open(other).curve]
+        points = [row for row in csv.DictReader(file) if row["agent"] == str(seeds[1])]
+    assert [int(row["steps"]) for row in points] == [0, 512, 1024, 1536]
+    assert {(row["method"], row["seed"]) for row in points} == {("tiny", "2")}
+    assert ">tiny (3 seeds)<" in (tmp_path / "out/curves.svg").read_text(encoding="utf-8")
+    assert (tmp_path / "out/curves.pdf").read_bytes().startswith(b"%PDF")
+    assert r"tiny ppo.ent\_coef=0.5 & 1 &" in (tmp_path / "out/summary.tex").read_text()
+    assert cli("report", seeds[0], *QUICK, "--out", tmp_path / "out").code == 0
 
 
 def test_the_end_of_a_run_compares_it_and_reports_into_its_folder(seeds, capsys):
@@ -117,7 +122,9 @@ def test_a_run_is_evaluated_under_its_own_rules_unless_told(cli, tiny, tmp_path)
     run = train(tiny, ["env.capacity=free"], runs=tmp_path).folder
     (row,) = cli("evaluate", run, *QUICK, "--json").rows
     assert (row["variant"], row["capacity"]) == ("mini", "free")
-    assert cli("evaluate", run, *QUICK, "--variant", "streets").code == 2
+    assert row["transfer"] is None
+    told = cli("evaluate", run, "--deals", 1, "--workers", 1, "--variant", "streets").stdout
+    assert "(transfer)" in told and "learned mini with capacity free" in told
 
 
 def test_an_ablation_has_a_row_for_each_change_and_resumes(cli, tiny, tmp_path):
@@ -126,11 +133,12 @@ def test_an_ablation_has_a_row_for_each_change_and_resumes(cli, tiny, tmp_path):
     rows = cli(*job, "--json").rows
     assert [row["config"] for row in rows if "config" in row] == [
         "tiny",
-        "tiny env.mask=legal ppo.n_epochs=2",
+        "tiny+ppo.n_epochs=2+env.mask=legal",
     ]
+    assert (tmp_path / "tiny+ppo.n_epochs=2+env.mask=legal-seed2").is_dir()
     shutil.rmtree(tmp_path / "tiny-seed2")
     resumed = cli(*job, "--json")
-    assert resumed.stderr.count("Trained") == 1
+    assert (resumed.stderr.count("Trained"), resumed.stderr.count("Reused")) == (1, 3)
     assert [row["wins"] for row in resumed.rows] == [row["wins"] for row in rows]
     assert cli(*job, "--seeds", 1, "--steps", 256).stderr.count("Trained") == 2
 

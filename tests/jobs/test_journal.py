@@ -1,6 +1,7 @@
 import pytest
 
-from agents._jobs.journal import Journal, digest
+from agents._jobs.journal import Journal
+from agents.identity import digest
 from ft_gym import InputError
 
 JOB = {"deals": digest(range(3)), "budget": (1, 2)}
@@ -34,7 +35,7 @@ def test_a_journal_cut_at_any_byte_keeps_its_whole_lines(path):
 )
 def test_a_different_job_is_refused_and_changes_nothing(path, job, key):
     before = path.read_bytes()
-    with pytest.raises(InputError, match=rf"different job \({key}:"):
+    with pytest.raises(InputError, match=rf"different job \({key} ="):
         Journal(path, job)
     assert path.read_bytes() == before
 

@@ -67,6 +67,7 @@ def play_in(env, agent, deals):
         ({}, "auto_home='safe'"),
         ({"mask": "useful", "auto_home": "aces-twos"}, "auto_home='safe'"),
         ({"auto_home": "safe"}, "mask='useful'"),
+        ({"auto_home": "safe", "mask": "useful", "capacity": "single"}, "capacity='doubling'"),
     ],
 )
 def test_an_environment_that_would_cost_wins_is_refused_by_its_argument(arguments, named):
@@ -190,6 +191,30 @@ class ByTurns(ByArrays):
 def test_a_batched_agent_that_wraps_ppo_plays_its_games(wrapper, auto_home):
     ours, wrapped = (evaluated(agent, auto_home=auto_home) for agent in ("ppo", wrapper))
     assert [game.line for game in wrapped] == [game.line for game in ours]
+
+
+def test_each_game_keeps_one_id_under_move():
+    ids = []
+    agent = agents.load(lambda turn: ids.append(turn.game_id) or "d")
+    for deal in range(1, 51):
+        (game := Game(deal)).play(agent.move(game))
+        agent.move(game)
+    assert ids[::2] == ids[1::2] and len(set(ids)) == 50
+
+
+def test_a_network_plays_another_variant_as_a_transfer():
+    (row,) = results = agents.evaluate("ppo", "20001-20020", variant="limited")
+    assert (row.transfer, row.variant, row.stored) == ("forty-thieves", "limited", False)
+    assert row.wins > 10 and "ppo (transfer)" in str(results)
+
+
+def test_rate_lists_just_the_useful_moves():
+    planner, greedy = agents.load("planner@50", variant="mini"), agents.load("greedy")
+    game = Game(5, "mini", capacity="single", auto_home="safe")
+    while move := greedy.move(game):
+        useful = map(game.move_of, np.flatnonzero(game.action_mask("useful")).tolist())
+        assert set(planner.rate(game)) == set(useful)
+        game.play(move)
 
 
 def test_a_variant_picks_the_weights_and_survives_pickling():

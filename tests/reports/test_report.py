@@ -87,7 +87,22 @@ def test_the_page_explains_its_terms_and_names_a_curve_as_its_agent(folder, tmp_
         assert explanation in page
     results = agents.evaluate({"my planner": "planner"}, 1, variant="mini")
     assert results.configs[0].config == Run.open(SHIPPED / "planner-mini").config.name
-    assert ">my planner<" in charts.learning_curves(results._report.groups)
+    assert ">my planner<" in charts.learning_curves(results._report.groups)[0]
+
+
+def test_names_stay_text_in_latex(folder):
+    rows = [line for line in (folder / "summary.tex").read_text("utf-8").split("\n") if "&" in line]
+    assert len({len(re.findall(r"(?<!\\)&", line)) for line in rows}) == 1
+    assert not any(re.search(r"(?<!\\)[%$^<|]|\\x1b", line) for line in rows)
+
+
+def test_a_methods_curve_is_the_mean_of_its_seeds_with_students_band():
+    curves = [[(0, 0.1), (10, 0.3)], [(0, 0.2), (5, 0.4), (20, 0.7)], [(0, 0.3), (10, 0.4)]]
+    rows = [[{"steps": x, "win_rate": y} for x, y in curve] for curve in curves]
+    steps, mean, (low, high) = charts.over_seeds(rows, "steps")
+    assert steps.tolist() == [0, 5, 10] and mean == pytest.approx([0.2, 0.95 / 3, 0.4])
+    expected = stats.t.interval(0.95, 2, 0.4, stats.sem([0.3, 0.5, 0.4]))
+    assert (low[-1], high[-1]) == pytest.approx(expected)
 
 
 def test_a_new_report_leaves_no_stale_file(folder, tmp_path):

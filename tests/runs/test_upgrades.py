@@ -222,7 +222,7 @@ def test_a_run_whose_deals_are_refused_today_still_opens_and_plays(tmp_path):
     (folder / "config.toml").write_text(text.replace("[env]", '[env]\ndeals = "10001-30000"'))
     assert Run.open(folder).config.compare.deals == "1-50, 250"
     assert agents.evaluate(folder, "1-2")[0].deals == 2
-    with pytest.raises(InputError, match=r"env\.deals of .*old and validation\.deals"):
+    with pytest.raises(InputError, match=r"what .*old learned from and validation\.deals"):
         agents.train(tiny_config(), {"init": folder}, runs=tmp_path)
 
 

@@ -52,7 +52,7 @@ def test_the_callback_gets_every_update_and_its_dice_are_its_own(tmp_path):
     assert list(rolls) == np.random.RandomState(5).random(4).tolist()
     assert all(type(value) in (float, int) for one in metrics for value in one.values())
     assert all({"train/loss", "time/steps_per_second"} <= one.keys() for one in metrics)
-    first, last = (row["win_rate"] for row in run.curve)
+    _, first, last = (row["win_rate"] for row in run.curve)
     assert [one.get("validation/win_rate") for one in metrics] == [None, first, None, last]
     unwatched = agents.train(tiny_config(), runs=tmp_path)
     assert (unwatched.folder / LATEST).read_bytes() == (run.folder / LATEST).read_bytes()
@@ -61,7 +61,7 @@ def test_the_callback_gets_every_update_and_its_dice_are_its_own(tmp_path):
 @pytest.mark.parametrize("answer", [False, np.False_])
 def test_false_stops_a_run_that_can_then_play(tmp_path, answer):
     run = agents.train(tiny_config(), runs=tmp_path, callback=lambda step, metrics: answer)
-    assert (run.status, run.info["steps"], run.curve) == ("stopped", 256, [])
+    assert (run.status, run.info["steps"], run.info["best"]) == ("stopped", 256, None)
     assert agents.evaluate(run, "1-3")[0].deals == 3
 
 

@@ -51,6 +51,29 @@ def test_a_position_of_a_held_out_deal_is_refused_even_without_its_number(tmp_pa
         tiny_config("ppo", f"env.starts={path}")
 
 
+OVER = {"variant": "mini", "columns": [["6H"], [], [], []]}
+OVER["foundations"] = ["6C", "6C", "6S", "6S", "6D", "6D", "6H", "5H"]
+
+
+def test_starts_with_no_move_under_the_runs_rules_are_left_out(cli, tmp_path):
+    starts = [OVER, *write_starts(tmp_path / "starts.jsonl")]
+    with pytest.warns(UserWarning, match=r"Left out 1 of 9 starts.*number 1") as said:
+        run = agents.train(tiny_config(), {"env.starts": starts}, runs=tmp_path)
+    assert run.status == "finished" and len(said) == 1
+    with pytest.raises(InputError, match="None of the starts has a move"):
+        agents.train(tiny_config("planner"), {"env.starts": [OVER]}, runs=tmp_path / "none")
+    assert not (tmp_path / "none").exists()
+    arguments = {"id": "ft_gym:FortyThievesMini-v0", "starts": starts[:2]}
+    with pytest.warns(UserWarning, match="Left out 1 of 2"):
+        env = gymnasium.make(**arguments, auto_home="safe")
+    assert all(env.reset(seed=seed)[1]["action_mask"].any() for seed in range(20))
+    env = gymnasium.make(**arguments)  # here the last card waits to be played
+    assert {
+        env.reset(seed=seed) and env.unwrapped.position()["columns"][0] == ["6H"]
+        for seed in range(20)
+    } == {True, False}
+
+
 def test_a_file_of_positions_names_its_bad_line(tmp_path):
     write_starts(path := tmp_path / "starts.jsonl")
     lines = path.read_text().splitlines()
@@ -84,5 +107,5 @@ def test_distil_learns_from_the_solver_or_from_games_and_is_marked_as_taught(tmp
         (row,) = agents.evaluate(run, "20001-20005")
         assert (row.teacher, row.sees_stock) == (teacher, False)
     agents.evaluate("greedy", "1-3", variant="mini", games=games)
-    with pytest.raises(InputError, match="from deal 1, which is held out"):
+    with pytest.raises(InputError, match=r"Deal 1 is in both .*games.jsonl and compare"):
         agents.train(tiny_config("distil"), {"distil.teacher": str(games)}, runs=tmp_path)

@@ -76,7 +76,7 @@ def test_an_own_reward_is_what_is_learned_from(tmp_path):
 
 
 def test_an_own_algorithm_has_curves_and_resumes_exactly(run, tmp_path):
-    assert [row["steps"] for row in run.curve] == [512, 1024]
+    assert [row["steps"] for row in run.curve] == [0, 512, 1024]
     assert (run.config.settings.learning_rate, run.config.settings.num_envs) == (0.02, 64)
     stopped = train(tmp_path, EVERYTHING, callback=lambda step, metrics: step < 320)
     assert (stopped.status, stopped.info["steps"]) == ("stopped", 320)

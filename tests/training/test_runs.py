@@ -78,7 +78,7 @@ def test_the_command_trains_compares_and_describes_its_run(cli, tmp_path):
 
 
 def test_the_best_weights_are_kept_beside_the_latest(tmp_path, monkeypatch):
-    wins, real, kept = iter([3, 9, 5, 1]), trainer.validate, []
+    wins, real, kept = iter([20, 3, 9, 5, 1]), trainer.validate, []
     monkeypatch.setattr(trainer, "validate", lambda *given: real(*given) | {"wins": next(wins)})
 
     def watch():
@@ -212,7 +212,7 @@ def test_a_run_keeps_its_cores_when_it_resumes_on_a_larger_machine(tmp_path, mon
 
 
 def test_a_file_that_a_viewer_holds_open_is_written_at_the_next_save(tmp_path, monkeypatch):
-    wins, real, write = iter([9, 1] * 2), trainer.validate, trainer.write_atomically
+    wins, real, write = iter([0, 9, 1] * 2), trainer.validate, trainer.write_atomically
     refused = []
 
     def held_once(path, data):
@@ -226,6 +226,29 @@ def test_a_file_that_a_viewer_holds_open_is_written_at_the_next_save(tmp_path, m
     held, free = train(tmp_path), train(tmp_path)
     assert refused == [held / BEST] and Run.open(held).status == "finished"
     assert (held / BEST).read_bytes() == (free / BEST).read_bytes() != (free / LATEST).read_bytes()
+
+
+def test_a_planner_has_not_finished_until_it_is_calibrated(tmp_path, monkeypatch):
+    def stopped(run, *_):
+        assert Run.open(run.folder).status == "running"  # as a kill would leave it
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr(trainer, "store_calibration", stopped)
+        train(tmp_path, "planner", "steps=1")
+    assert Run.open(tmp_path / "planner").status == "interrupted"
+    run = resume(tmp_path / "planner")
+    assert run.status == "finished" and resolve(run).weights[0].label.calibration
+
+
+def test_an_accented_name_trains_in_an_ascii_locale(tmp_path):
+    (tmp_path / "config.toml").write_text(tiny_config("ppo", "name=café").to_toml(), "utf-8")
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [sys.executable, "-m", "agents.cli", "train", tmp_path / "config.toml", "steps=1"]
+    command += ["--runs", tmp_path, "--no-compare"]
+    printed = subprocess.check_output(command, env=os.environ | ascii_only)
+    assert printed.decode().split()[-1] == str(tmp_path / "café")
+    assert Run.open(tmp_path / "café").config.name == "café"
 
 
 def test_a_finished_run_can_be_lengthened(tmp_path):

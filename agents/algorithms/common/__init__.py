@@ -1,7 +1,7 @@
 """What the algorithms share.
 
 `learner` has their base class, and `checkpoints` saves its state. PPO, DQN and DAgger use
-`environment`, `optimizers` and `team`, and the first two `baselines`. The planner and distillation
+`environment`, `optimizers` and `team`, and the first two `collectors`. The planner and distillation
 use `rounds`. Examples come from `self_play` for the planner, `demonstrations` for distillation and
 `move_ratings` for DAgger. `buffers` has the replay buffers.
 """

@@ -8,8 +8,8 @@ from agents.players.playing import play_deals
 from agents.players.registry import SOLVER, AgentSpec, load_player
 from agents.players.solving import SolverPlayer
 from agents.runs.config import Config
-from agents.runs.held_out import check_starts, held_out_deals
-from agents.runs.weights import Arrays
+from agents.runs.held_out import experience_of
+from agents.runs.weights import Arrays, Experience
 from ft_gym._errors import InputError
 from ft_gym._jit import kernel
 from ft_gym.envs.batch import Batch
@@ -71,9 +71,9 @@ def demonstrate(config: Config, teacher: AgentSpec, deals: Sequence[int]) -> Arr
     return examples_of(config, games)
 
 
-def read_games(config: Config, path: str) -> list[Played]:
-    """The games of a file, under the config's house rules. None may be of a held-out deal."""
-    rules, games, deals = config.env.rules, [], []
+def read_games(config: Config, path: str) -> tuple[list[Played], Experience]:
+    """The games of a file, under the config's house rules, and the experience that they give."""
+    rules, games, deals, starts = config.env.rules, [], [], []
     for number, game in enumerate(iter_games(path), 1):
         if game.variant.shape != rules.variant.shape:
             raise InputError(
@@ -84,7 +84,12 @@ def read_games(config: Config, path: str) -> list[Played]:
         start = game.start.state
         start[:WASTE_SIZE] = empty_state(rules)[:WASTE_SIZE]
         games.append((start, np.array(list(map(parse_move, game.line)), np.int16)))
-        deals.append(game.deal)
-    starts = Starts(np.array([start for start, _ in games]), np.ones(len(games), bool), deals)
-    check_starts(starts, rules, held_out_deals(config.validation.deals, config.compare.deals), path)
-    return games
+        if game.deal and np.array_equal(start, opening(rules, game.deal)):
+            deals.append(str(game.deal))
+        else:
+            starts.append((start, game.stock_known, game.deal))
+    learned = Experience(deals=[", ".join(deals)] if deals else [])
+    if starts:
+        states, known, labels = zip(*starts, strict=True)
+        learned |= experience_of(Starts(np.array(states), np.array(known), list(labels)))
+    return games, learned

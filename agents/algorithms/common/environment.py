@@ -1,5 +1,6 @@
 """The environment that an algorithm trains in."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -32,7 +33,9 @@ class TrainingEnv(SB3VecEnv):
     """
 
     def __init__(self, config: Config, num_envs: int, rng: np.random.Generator, team: Team) -> None:
-        super().__init__(team.share(num_envs), **config.env.arguments(), strict=True)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Left out")  # the trainer says so, and only once
+            super().__init__(team.share(num_envs), **config.env.arguments(), strict=True)
         self.batch = self._batch
         self.team_envs, self.reward_weight = num_envs, 1.0
         self._shaping, self._team = config.shaping, team

@@ -42,7 +42,7 @@ class Learner:
 
     Attributes:
         Settings: The algorithm's table of the config, as a subclass of `Learner.Settings`.
-        section: The name of that table.
+        section: The name of that table. A subclass also takes the tables of its base classes.
         player: What plays the weights. `network` takes the highest logit of `self.network`, and
             `search` searches with a `ValueNetwork`.
         learns_from_reward: Whether `env.reward` and `[shaping]` bear on the algorithm.
@@ -271,7 +271,7 @@ class Learner:
         self.steps = int(self.steps)
         self.__check_saved()
         try:
-            metrics = {str(key): _number(value) for key, value in (returned or {}).items()}
+            metrics = {str(key): as_number(value) for key, value in (returned or {}).items()}
         except (AttributeError, RuntimeError, TypeError, ValueError):
             raise InputError(
                 f"{name} must return a dict of numbers from advance, not {quote(returned)}."
@@ -291,7 +291,8 @@ def _is_constant(value: Any) -> bool:
     return isinstance(value, plain) or (callable(value) and not isinstance(value, torch.nn.Module))
 
 
-def _number(value: Any) -> float:
+def as_number(value: Any) -> float:
+    """A metric, which may be a tensor or an array of one element."""
     return float(value.item() if hasattr(value, "item") else value)
 
 

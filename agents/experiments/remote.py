@@ -14,7 +14,7 @@ from agents.training import Callback, train
 from ft_gym._files import write_atomically
 
 
-class Parcel(NamedTuple):
+class TrainingTask(NamedTuple):
     """A config, with the weights that its `init` names if those are on this disk only."""
 
     config: Config
@@ -32,19 +32,19 @@ class Parcel(NamedTuple):
 
 
 @contextlib.contextmanager
-def trained(parcel: Parcel, callback: Callback | None = None) -> Iterator[Run]:
+def trained(training: TrainingTask, callback: Callback | None = None) -> Iterator[Run]:
     """Train in a temporary folder, and give the run for as long as that lasts."""
     with tempfile.TemporaryDirectory(prefix="ft-gym-") as scratch:
-        config = parcel.config
-        if parcel.init is not None:
-            Path(scratch, ".init").write_bytes(parcel.init)
+        config = training.config
+        if training.init is not None:
+            Path(scratch, ".init").write_bytes(training.init)
             config = config.model_copy(update={"init": str(Path(scratch, ".init"))})
         yield train(config, runs=scratch, callback=callback)
 
 
-def train_and_pack(parcel: Parcel) -> dict[str, bytes]:
+def train_and_pack(training: TrainingTask) -> dict[str, bytes]:
     """The files of a new run, by their paths in its folder."""
-    with trained(parcel) as run:
+    with trained(training) as run:
         return {
             path.relative_to(run.folder).as_posix(): path.read_bytes()
             for path in run.folder.rglob("*")
