@@ -15,6 +15,7 @@ from typing import Any
 
 import typer
 
+from agents._defaults import HINTS_AGENT
 from agents.hints import Adviser
 from agents.players.playing import play_deals
 from agents.players.registry import load_player, resolve
@@ -64,7 +65,7 @@ def _seconds_in_chromium(package: Path, questions: Sequence[Question]) -> list[f
 def _positions(variant: str, deals: Sequence[int]) -> list[list[Game]]:
     """Every position of the planner's games."""
     rules, games = make_rules(variant), []
-    for played in play_deals(load_player(resolve("planner"), rules), rules, deals):
+    for played in play_deals(load_player(resolve(HINTS_AGENT), rules), rules, deals):
         games.append([Game(played.deal, variant)])
         for move in played.line:
             games[-1].append(games[-1][-1].copy())
@@ -122,19 +123,22 @@ def _time(package: Path, deals: Sequence[int], every: int) -> None:
     )
 
 
-def _download(package: Path) -> int:
-    """The gzipped bytes of all but the weights of the other variants and the solver's guide."""
-    skipped = ("guide", "solver", *(f"weights-{place}" for place in range(1, len(VARIANTS))))
-    files = [*package.glob("*.js"), *package.glob("data/*")]
-    return sum(len(gzip.compress(path.read_bytes())) for path in files if path.stem not in skipped)
+def download_bytes(package: Path) -> int:
+    """What hints for Forty Thieves need: the scripts, gzipped, and three files that are so."""
+    names = "kernels.bin", "tables.bin", "weights-forty-thieves.bin"
+    scripts = sum(len(gzip.compress(path.read_bytes())) for path in package.glob("*.js"))
+    return scripts + sum((package / "data" / name).stat().st_size for name in names)
 
 
 def main(deals: str = "1-200", every: int = 20) -> None:
     """Export the engine, and ask it about one in EVERY positions of the planner's games."""
     numbers = load_deals(deals)
     with tempfile.TemporaryDirectory() as folder:
-        export_js(package := Path(folder))
-        print(f"Hints for Forty Thieves need {_download(package) / 1e6:.2f} MB, gzipped.")
+        export_js(package := Path(folder), variants=["forty-thieves"])
+        size = sum(path.stat().st_size for path in package.glob("**/*.*"))
+        print(f"The package for Forty Thieves takes {size / 1e6:.2f} MB.")
+        print(f"Its hints need a download of {download_bytes(package) / 1e6:.2f} MB.")
+        export_js(package)
         _time(package, numbers[:40], every // 4 or 1)
         for variant in VARIANTS:
             _compare(package, variant, numbers, every)

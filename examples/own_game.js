@@ -3,7 +3,7 @@
 //
 //     ft-gym export-js engine && npm install ./engine && node own_game.js
 
-import { load, word } from "ft-gym-engine";
+import { load } from "ft-gym-engine";
 
 const SUITS = { C: "acorns", S: "leaves", H: "hearts", D: "bells" };
 const RANKS = "A23456789TJQK";
@@ -15,15 +15,16 @@ const columns = Array.from({ length: 10 }, () => stock.splice(0, 4));
 /** @type {{columns: string[][], waste: string[], foundations: string[]}} */
 let position = { columns, waste: [], foundations: [] };
 
-// A card's name is a template like any other.
+// Sentences are to use our names for the cards, and count columns from 1.
 const named = (/** @type {string} */ [rank, suit]) => `the ${rank} of ${SUITS[/** @type {"C"} */ (suit)]}`;
-const templates = Object.fromEntries(cards.map((card) => [card, named(card)]));
+const card_names = Object.fromEntries(cards.map((card) => [card, named(card)]));
 
 const engine = await load({ variant: "forty-thieves" });
-for (let hint = await engine.hint({ position }); hint.move; hint = await engine.hint({ position })) {
-  console.log(`${Math.round(100 * (hint.win_probability ?? 0))}%`, word(hint.facts, { templates, firstColumn: 1 }));
+const advise = () => engine.hint({ position, card_names, first_column: 1 });
+for (let hint = await advise(); hint.move; hint = await advise()) {
+  console.log(`${Math.round(100 * (hint.win_probability ?? 0))}%`, hint.reason);
   const moves = hint.plan.filter((move) => move !== "d");
   const { columns, waste = [], foundations = [] } = (await engine.moves({ position, moves })).position;
   position = { columns, waste: hint.plan.includes("d") ? [...waste, ...stock.splice(0, 1)] : waste, foundations };
 }
-console.log((await engine.hint({ position })).reason);
+console.log((await advise()).reason);

@@ -2,13 +2,21 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 _LONGEST_QUOTE = 60
 _MOST_BITS_SHOWN = 256
 
 
 class InputError(ValueError):
-    """A card, position, deal number, setting or file that cannot be used."""
+    """A card, position, deal number, setting or file that cannot be used.
+
+    Attributes:
+        fact: For a position or a move that the rules refuse, the message as data, which
+            `agents.hints.word` can put into other words.
+    """
+
+    fact: dict[str, Any] | None = None
 
 
 class IllegalMoveError(InputError):

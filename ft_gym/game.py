@@ -1,6 +1,5 @@
 """`Game`: one game behind a small checked interface, in move notation or in integer actions."""
 
-import contextlib
 import itertools
 import operator
 from collections.abc import Iterable, Iterator, Mapping
@@ -33,6 +32,7 @@ from ft_gym.rules.moves import (
 from ft_gym.rules.notation import move_name, parse_move
 from ft_gym.rules.positions import Position, read_position, write_position
 from ft_gym.rules.refusals import check_move
+from ft_gym.rules.replaying import replayed
 from ft_gym.rules.state import (
     HOME_COUNT,
     State,
@@ -42,8 +42,7 @@ from ft_gym.rules.state import (
     stock_cards,
 )
 from ft_gym.rules.variants import DEFAULT_VARIANT, Rules, Variant, make_rules
-
-UNKNOWN_STOCK = "The stock's order is unknown; give the position a 'stock' that lists it."
+from ft_gym.rules.wording import ENGLISH
 
 
 class _Played(NamedTuple):
@@ -62,10 +61,6 @@ def _settled(state: State, *moves: int) -> _Played:
         apply_move(state, move)
         made.append(move)
     return _Played(tuple(made), state)
-
-
-def _lowered(move: object) -> str | None:
-    return move.lower() if isinstance(move, str) else None
 
 
 class Game:
@@ -256,7 +251,7 @@ class Game:
         code = parse_move(move)
         check_move(self._state, code)
         if code == DRAW and not self.stock_known:
-            raise InputError(UNKNOWN_STOCK)
+            raise ENGLISH.error({"code": "unknown_stock"})
         self._played.append(_settled(self._state, code))
         self._undone = []
         return [move_name(made) for made in self._played[-1].moves]
@@ -276,25 +271,18 @@ class Game:
             IllegalMoveError: If the rules forbid a move. The message gives its number.
         """
         moves = line.replace(",", " ").split() if isinstance(line, str) else list(line)
-        opening = self.line if len(self._played) == 1 else []
-        if opening and [_lowered(move) for move in moves[: len(opening)]] == opening:
-            for automatic in (opening[:], []) if from_start else ([],):
-                with contextlib.suppress(InputError):
-                    return self._follow(moves, automatic)
-            return self._follow(moves, opening)
-        return self._follow(moves, [])
-
-    def _follow(self, moves: list[str], automatic: list[str]) -> None:
-        trial = self.copy()
+        codes, is_new = [], len(self._played) == 1
         for number, move in enumerate(moves, 1):
             try:
-                if automatic and move_name(parse_move(move)) == automatic[0]:
-                    del automatic[0]
-                else:
-                    automatic = trial.play(move)[1:]
+                codes.append(parse_move(move))
             except InputError as error:
                 raise type(error)(f"Move {number}: {error}") from None
-        self._played, self._undone = trial._played, trial._undone
+        start = self._start.state if is_new else self._state
+        made = replayed(start, codes, self.stock_known, from_start)[1].tolist()
+        kept = len(self._played[0].moves) if is_new else 0
+        while kept < len(made):  # each chosen move is kept with its state, for `undo`
+            self._played.append(_settled(self._state, made[kept]))
+            kept, self._undone = kept + len(self._played[-1].moves), []
 
     def step(self, action: int) -> list[str]:
         """Play an action, numbered as in the environments.
@@ -353,7 +341,7 @@ class Game:
         """
         observe = reused(make_observation, kind, self._start.rules.variant, stock)
         if observe.open_stock and not self.stock_known:
-            raise InputError(UNKNOWN_STOCK)
+            raise ENGLISH.error({"code": "unknown_stock"})
         return observe.unchecked(self._state[None])[0]
 
     def key(self) -> int:

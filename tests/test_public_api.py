@@ -15,7 +15,7 @@ from scripts.reference import public_modules
 
 ROOT = Path(__file__).resolve().parents[1]
 PACKAGES = ("ft_gym", "agents")
-SHARED = ("children", "errors", "files", "jit", "kernel_cache", "outputs")
+SHARED = ("children", "code_hash", "errors", "files", "jit", "kernel_cache", "numba", "outputs")
 PLUMBING = tuple(f"ft_gym._{name}" for name in SHARED)
 ARCHITECTURE = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
 STABLE = re.findall(r"^\| `((?:ft_gym|agents)(?:\.\w+)*)` \|", ARCHITECTURE, re.MULTILINE)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from agents._defaults import HINTS_AGENT
 from agents.cli._common import JsonOption, console, print_json
 
 
@@ -14,7 +15,7 @@ def command(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
     agent: Annotated[
         str, typer.Option(help="Who gives hints: a name, a run folder or module:attribute.")
-    ] = "planner",
+    ] = HINTS_AGENT,
     allow_origin: Annotated[
         list[str] | None,
         typer.Option(help="A site whose pages may call the API; repeatable. None by default."),
@@ -25,6 +26,7 @@ def command(
     max_seconds: Annotated[
         float, typer.Option(help="The most that one solve or review may take.")
     ] = 10.0,
+    table: Annotated[bool, typer.Option(help="Serve the page to play on, beside the API.")] = True,
     log_requests: Annotated[
         bool, typer.Option("--log-requests", help="Write each request to standard error.")
     ] = False,
@@ -34,12 +36,13 @@ def command(
     from agents.server import Settings, create_app
     from agents.server._listening import listen, make_server, url_of
 
-    settings = Settings(agent, tuple(allow_origin or ()), solvers, max_seconds)
+    settings = Settings(agent, tuple(allow_origin or ()), solvers, max_seconds, table)
     with listen(host, port) as listener:
         console(stderr=True).print(f"Warming up {agent} and the solver...")
         app, url = create_app(settings), url_of(listener)
         if as_json:
             print_json({"url": url, "agent": agent})
         else:
-            console().print(f"Play at {url}/\nAPI docs at {url}/docs\nCtrl-C stops the server.")
+            play = f"Play at {url}/\n" if table else ""
+            console().print(f"{play}API docs at {url}/docs\nCtrl-C stops the server.")
         make_server(app, log_requests=log_requests).run([listener])

@@ -1,10 +1,9 @@
 """What a hint holds."""
 
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from ft_gym.rules.facts import Fact
-from ft_gym.rules.wording import word
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ class Hint:
             telling first. Only an agent that works them out names any.
     """
 
-    status: str
+    status: Literal["playing", "won", "stuck"]
     reason: str
     agent: str
     move: str | None = None
@@ -82,13 +81,13 @@ class Hint:
     waits_for: list[str] = field(default_factory=list)
 
     @classmethod
-    def from_sheet(cls, said: dict[str, Any], agent: str, note: str | None) -> Self:
-        """The hint that `hinting.say_hint` has said, with its facts put into words."""
+    def from_json(cls, hint: dict[str, Any]) -> Self:
+        """The inverse of `to_json`."""
         nested: dict[str, Any] = {
-            "alternatives": [Alternative(**_in_words(other)) for other in said["alternatives"]],
-            "hoped_for": [HopedCard(**card) for card in said["hoped_for"]],
+            "alternatives": [Alternative(**other) for other in hint["alternatives"]],
+            "hoped_for": [HopedCard(**card) for card in hint["hoped_for"]],
         }
-        return cls(**_in_words(said) | nested, agent=agent, note=note)
+        return cls(**hint | nested)
 
     def to_json(self) -> dict[str, Any]:
         """The hint as `ft-gym hint --json` writes it."""
@@ -96,12 +95,6 @@ class Hint:
 
     def __getitem__(self, key: str) -> Any:
         return self.to_json()[key]
-
-
-def _in_words(choice: dict[str, Any]) -> dict[str, Any]:
-    steps = [word([step]) for step in choice["step_facts"]]
-    details = word(choice["detail_facts"])
-    return choice | {"reason": word(choice["facts"]), "steps": steps, "details": details}
 
 
 def _as_json(part: Any) -> Any:

@@ -6,38 +6,40 @@ from typing import Any
 
 import numpy as np
 
+from agents._defaults import HINTS_AGENT
 from agents.hints.advice import Hint
+from agents.hints.answering import BEGIN, DONE, FINISH, GO_ON, answer_chances, answer_hint
 from agents.hints.asking import ask_for_a_plan
 from agents.hints.desk import desk
-from agents.hints.drops import Chances, say_chances
-from agents.hints.hinting import advise, check_stock, say_hint, take_question
-from agents.hints.ratings import Ratings, begin_rating, new_ratings, rate_next
-from agents.hints.winnable import MOST_DEALS_TRIED, NONE_FOUND, say_if_winnable
+from agents.hints.drops import Chances
+from agents.hints.hinting import say_hint, take_question
+from agents.hints.ratings import Ratings, new_ratings
 from agents.planner.following import read_recent, since_progress
-from agents.players.registry import FAIR_AGENTS, load_player, plays, resolve, whoever_plays
+from agents.players.registry import (
+    FAIR_AGENTS,
+    AgentSpec,
+    load_player,
+    plays,
+    resolve,
+    whoever_plays,
+)
 from agents.players.searching import SearchingPlayer
 from ft_gym._errors import InputError
 from ft_gym.game import Game
-from ft_gym.rules.dealing import dealt
-from ft_gym.rules.deals import LAST_DEAL, deal_label
-from ft_gym.rules.facts import UNKNOWN, Sheet, take
+from ft_gym.rules.facts import UNKNOWN, take
 from ft_gym.rules.moves import NO_MOVE, Moves
 from ft_gym.rules.notation import parse_move
 from ft_gym.rules.positions import Position, read_position
-from ft_gym.rules.state import empty_state
+from ft_gym.rules.state import State
 from ft_gym.rules.variants import Rules
-from ft_gym.rules.wording import ENGLISH
+from ft_gym.rules.wording import ENGLISH, Wording
 
 STAND_IN = "The planner has not learned this game, so lookahead gives the hints."
 NO_CHANCES = "The agent states no chance of winning for this game."
 
 
-def _complaint(sheet: Sheet, rules: Rules) -> InputError:
-    return InputError(ENGLISH.fill(take(sheet, variant=rules.variant.name)))
-
-
-def _coded_line(game: Game) -> Moves:
-    return np.array([parse_move(move) for move in game.line], np.int16)
+def _as_played(game: Game) -> tuple[Rules, State, Moves]:
+    return game.rules, game.start.state, np.array(list(map(parse_move, game.line)), np.int16)
 
 
 class Adviser:
@@ -50,7 +52,7 @@ class Adviser:
         InputError: If there is no such agent, or if it sees the order of the stock.
     """
 
-    def __init__(self, agent: Any = "planner") -> None:
+    def __init__(self, agent: Any = HINTS_AGENT) -> None:
         self._spec = resolve(agent)
         if self._spec.sees_stock:
             raise InputError(f"{self.name} sees the stock, so it cannot give fair hints.")
@@ -64,6 +66,28 @@ class Adviser:
         """Whether the agent was made for these rules, so that none has to stand in for it."""
         return plays(self._spec, rules)
 
+    def answering(self, rules: Rules) -> AgentSpec:
+        """The agent itself, or the one that stands in for it under these rules."""
+        return whoever_plays(self._spec, rules)
+
+    def searcher(self, rules: Rules) -> SearchingPlayer | None:
+        """The player that answers under these rules, if there is one and it searches."""
+        player = plays(spec := self.answering(rules), rules) and load_player(spec, rules)
+        return player if isinstance(player, SearchingPlayer) else None
+
+    def answer_hint(
+        self, rules: Rules, state: State, recent: Moves, wording: Wording = ENGLISH
+    ) -> dict[str, Any]:
+        """A hint as JSON, for a checked position. Its stock is sorted in place."""
+        spec, mine = self.answering(rules), desk()
+        if isinstance(player := load_player(spec, rules), SearchingPlayer):
+            answer_hint(player.planner, mine, state, recent)
+        elif take_question(mine.notes.sheet, mine.options.past, state, recent):
+            ask_for_a_plan(mine, player, rules, state, recent)
+            say_hint(mine.notes, mine.options, state, recent, NO_MOVE, UNKNOWN)
+        answer = take(mine.notes.sheet, wording, variant=rules.variant.name)
+        return {**answer, "agent": spec.name, "note": spec.note and STAND_IN}
+
     def hint(
         self, position: Mapping[str, Any] | Game | Position, recent: Sequence[str] | None = None
     ) -> Hint:
@@ -74,48 +98,36 @@ class Adviser:
         else:
             read = position if isinstance(position, Position) else read_position(position)
             rules, state = read.rules, read.state.copy()
-        moves, mine = read_recent(() if recent is None else recent), desk()
-        notes, options = mine.notes, mine.options
-        if not take_question(notes.sheet, options.past, state, moves):
-            raise _complaint(notes.sheet, rules)
-        spec = whoever_plays(self._spec, rules)
-        if isinstance(player := load_player(spec, rules), SearchingPlayer):
-            advise(player.planner, notes, options, state, moves)
-        else:
-            ask_for_a_plan(mine, player, rules, state, moves)
-            say_hint(notes, options, state, moves, NO_MOVE, UNKNOWN)
-        return Hint.from_sheet(take(notes.sheet), spec.name, spec.note and STAND_IN)
+        moves = read_recent(() if recent is None else recent)
+        return Hint.from_json(self.answer_hint(rules, state, moves))
 
-    def ratings(self, game: Game, stop: Callable[[], bool] = lambda: False) -> Ratings | None:
-        """The raw ratings behind `chances`, or `None` if the agent states none for this game."""
-        if not check_stock(sheet := desk().notes.sheet, game.start.state):
-            raise _complaint(sheet, game.rules)
-        player = load_player(whoever_plays(self._spec, game.rules), game.rules)
+    def answer_chances(
+        self,
+        rules: Rules,
+        start: State,
+        line: Moves,
+        wording: Wording = ENGLISH,
+        stop: Callable[[], bool] = bool,
+        ratings: Ratings | None = None,
+    ) -> dict[str, Any]:
+        """A checked game's chances as JSON. The raw `ratings` are left in any that are given."""
+        player = load_player(spec := self.answering(rules), rules)
         if not (isinstance(player, SearchingPlayer) and player.states_chances):
-            return None
-        line = _coded_line(game)
-        begin_rating(ratings := new_ratings(len(line)), game.start.state)
-        while not stop() and rate_next(player.planner, ratings, line):
-            pass
-        return ratings
+            return Chances(spec.name, note=NO_CHANCES).to_json()
+        step, ratings = BEGIN, ratings or new_ratings(len(line))
+        while answer_chances(player.planner, desk(), ratings, start, line, step) != DONE:
+            step = FINISH if stop() else GO_ON
+        answer = take(desk().notes.sheet, wording, variant=rules.variant.name)
+        return {**answer, "agent": spec.name, "note": None}
 
-    def chances(self, game: Game, *, stop: Callable[[], bool] = lambda: False) -> Chances:
+    def chances(self, game: Game, *, stop: Callable[[], bool] = bool) -> Chances:
         """Rate a game as `chances` does. Once `stop` returns true, the rest is left out."""
-        if (ratings := self.ratings(game, stop)) is None:
-            return Chances(whoever_plays(self._spec, game.rules).name, note=NO_CHANCES)
-        say_chances(notes := desk().notes, ratings, game.start.state, _coded_line(game))
-        return Chances.from_sheet(take(notes.sheet), self.name)
+        return Chances.from_json(self.answer_chances(*_as_played(game), stop=stop))
 
-    def winnable(self, after: int, rules: Rules) -> dict[str, Any]:
-        """The next deal that this agent wins, as `/v1/winnable` gives it. The agent must search."""
-        spec, mine = whoever_plays(self._spec, rules), desk()
-        if not isinstance(player := load_player(spec, rules), SearchingPlayer):
-            raise InputError(f"{self.name} does not search, so it cannot grade deals.")
-        for deal in (number % LAST_DEAL + 1 for number in range(after, after + MOST_DEALS_TRIED)):
-            state = dealt(empty_state(rules), deal)
-            if say_if_winnable(player.planner, mine.notes, mine.options.plans[0], state):
-                return {"deal": deal_label(deal), **take(mine.notes.sheet), "agent": spec.name}
-        raise InputError(NONE_FOUND)
+    def ratings(self, game: Game) -> Ratings | None:
+        """The raw ratings behind `chances`, or `None` if the agent states none for this game."""
+        ratings = new_ratings(len(game.line))
+        return None if self.answer_chances(*_as_played(game), ratings=ratings)["note"] else ratings
 
 
 _shipped_adviser = functools.lru_cache(maxsize=8)(Adviser)
@@ -128,7 +140,9 @@ def _adviser(agent: Any) -> Adviser:
 
 
 def hint(
-    position: Mapping[str, Any] | Game, agent: Any = "planner", recent: Sequence[str] | None = None
+    position: Mapping[str, Any] | Game,
+    agent: Any = HINTS_AGENT,
+    recent: Sequence[str] | None = None,
 ) -> Hint:
     """Advise on a position or a game, without looking at the order of its stock.
 
@@ -147,7 +161,7 @@ def hint(
     return _adviser(agent).hint(position, recent)
 
 
-def chances(game: Game, agent: Any = "planner") -> Chances:
+def chances(game: Game, agent: Any = HINTS_AGENT) -> Chances:
     """The chance of winning over a game's moves so far, and whether each large drop was luck.
 
     Args:

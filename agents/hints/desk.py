@@ -61,18 +61,22 @@ class Desk(NamedTuple):
     options: Options
     progress: ProgressSearch
     ending: Ending
+    visible: State  # room for a position with its stock sorted
 
 
 _of_each_thread = threading.local()
 
 
+def new_desk() -> Desk:
+    """The memory for any request."""
+    drawing, aim, spare, visible = (np.zeros(STATE_SIZE, np.int8) for _ in range(4))
+    effects, moves = np.zeros(LINE_SIZE + 1, EFFECT), np.zeros(LINE_SIZE, np.int16)
+    notes = Notes(new_sheet(_SHEET_ROWS), effects, drawing, aim, spare, moves)
+    return Desk(notes, new_options(), progress_search(), new_ending(BRIEF_POSITIONS), visible)
+
+
 def desk() -> Desk:
-    """The calling thread's desk, with a blank sheet."""
+    """The calling thread's."""
     if not hasattr(_of_each_thread, "desk"):
-        states = (np.empty(STATE_SIZE, np.int8) for _ in range(3))
-        effects, moves = np.empty(LINE_SIZE + 1, EFFECT), np.empty(LINE_SIZE, np.int16)
-        notes = Notes._make((new_sheet(_SHEET_ROWS), effects, *states, moves))
-        ending = new_ending(BRIEF_POSITIONS)
-        _of_each_thread.desk = Desk(notes, new_options(), progress_search(), ending)
-    _of_each_thread.desk.notes.sheet[0, 0] = 0
+        _of_each_thread.desk = new_desk()
     return _of_each_thread.desk

@@ -6,7 +6,7 @@ room for it.
 """
 
 from dataclasses import asdict, dataclass, field
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import agents.hints.sentences as says
 from agents.hints.desk import Notes
@@ -20,7 +20,6 @@ from ft_gym.rules.cards import NO_CARD
 from ft_gym.rules.facts import CERTAIN, UNKNOWN, Fact, constant, end, record, say, say_moves
 from ft_gym.rules.moves import DRAW, NO_MOVE, Moves, apply_move, moved_card
 from ft_gym.rules.state import WASTE_SIZE, State, copy_state, stock_card, waste_top
-from ft_gym.rules.wording import word
 
 MAX_DROPS = 5
 LEAST_DROP = 3 * CERTAIN // 100
@@ -30,7 +29,7 @@ _POINT = record("point", "{moves} {win_probability:percent}")
 _DROP = record(
     "drop",
     "{moves} {move:move} {before:percent} {after:percent} {card:name} {better_move:move} "
-    "{cause:part} {better_plan:list} {facts:list}",
+    "{cause:part} {better_plan:list} {facts:list} {reason:words facts}",
 )
 _BY_A_MOVE, _BY_LUCK = constant("move"), constant("luck")
 
@@ -64,7 +63,7 @@ class Drop:
     move: str
     before: float
     after: float
-    cause: str
+    cause: Literal["move", "luck"]
     reason: str
     card: str | None = None
     better_move: str | None = None
@@ -89,10 +88,10 @@ class Chances:
     note: str | None = None
 
     @classmethod
-    def from_sheet(cls, said: dict[str, Any], agent: str) -> Self:
-        """What `say_chances` has said, with its facts put into words."""
-        drops = [Drop(**drop, reason=word(drop["facts"])) for drop in said["drops"]]
-        return cls(agent, [Point(**point) for point in said["points"]], drops)
+    def from_json(cls, found: dict[str, Any]) -> Self:
+        """The inverse of `to_json`."""
+        points = [Point(**point) for point in found["points"]]
+        return cls(found["agent"], points, [Drop(**drop) for drop in found["drops"]], found["note"])
 
     def to_json(self) -> dict[str, Any]:
         """The chances as `/v1/chances` returns them."""

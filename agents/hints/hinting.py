@@ -53,7 +53,10 @@ LEAST_GAP = CERTAIN // 100
 """How far below the hint a move must be rated to be warned against."""
 
 _CHOICE = "{move:move} {win_probability:percent} {takes_back:flag}"
-_ITS_LISTS = "{plan:list} {chosen:list} {step_facts:list} {facts:list} {detail_facts:list}"
+_ITS_LISTS = (
+    "{plan:list} {chosen:list} {step_facts:list} {facts:list} {detail_facts:list} "
+    "{steps:each step_facts} {reason:words facts} {details:words detail_facts}"
+)
 _ALTERNATIVE = record("alternative", f"{_CHOICE} {_ITS_LISTS}")
 _HINT = record(
     "hint",
@@ -198,7 +201,7 @@ def say_hint(
     end(sheet)
 
 
-@kernel
+@outlined
 def advise(planner: Planner, notes: Notes, options: Options, state: State, recent: Moves) -> None:
     """Say a planner's hint for a question that `take_question` has taken."""
     list_options(planner, options, state, recent)

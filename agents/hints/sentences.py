@@ -1,6 +1,6 @@
 """Every fact that advice can state, with its English. `ft_gym.rules.facts` explains the fields."""
 
-from ft_gym.rules.facts import fact
+from ft_gym.rules.facts import error, fact
 from ft_gym.rules.wording import TEMPLATES
 
 
@@ -104,15 +104,15 @@ BAD_LUCK = fact(
 )
 
 # A position that no hint is given for.
-STOCK_TOO_LARGE = fact(
+STOCK_TOO_LARGE = error(
     "stock_too_large",
     "The position leaves {stock:card/cards} in the stock and {waste} in the waste, but only "
     "{dealt} are dealt to the stock in {variant:text}; {advice:part}.",
 )
-LIST_HOME = fact(
+LIST_HOME = error(
     "list_foundations",
     "list the cards at home under 'foundations', and every card of the 'columns'",
 )
-CHECK_LISTS = fact(
+CHECK_LISTS = error(
     "check_lists", "check that 'foundations' and 'columns' list every card that is there"
 )

@@ -15,7 +15,7 @@ from agents.planner.plans import LONGEST_STRETCH, Planner, make_plan
 from agents.planner.progress import MAX_RECENT
 from ft_gym._errors import InputError, quote
 from ft_gym._jit import inlined, kernel
-from ft_gym.rules.facts import Sheet, fact, say
+from ft_gym.rules.facts import Sheet, error, say
 from ft_gym.rules.hashing import hash_after, position_hash
 from ft_gym.rules.moves import (
     LEGAL,
@@ -35,12 +35,12 @@ from ft_gym.rules.notation import parse_move
 from ft_gym.rules.state import COLUMNS, DEPTH, STATE_SIZE, State, column_top, copy_state, height
 from ft_gym.solver.seen import Table
 
-_IS_PROGRESS = fact(
+_IS_PROGRESS = error(
     "recent_is_progress",
     "`recent` has only the column-to-column moves since the last progress, "
     "and {move:move} is progress.",
 )
-_IMPOSSIBLE = fact(
+_IMPOSSIBLE = error(
     "recent_is_impossible", "The `recent` move {move:move} cannot have led to this position."
 )
 

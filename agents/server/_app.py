@@ -11,11 +11,11 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 import ft_gym
+from agents.api.requests import MAX_MOVES
 from agents.server._guards import BodyLimit, DropAbandoned, SecurityHeaders
-from agents.server._refusals import install_refusals
-from agents.server._routes import router
+from agents.server._routes import add_routes
 from agents.server._service import Service
-from agents.server._settings import MAX_BODY_BYTES, MAX_MOVES, Settings
+from agents.server._settings import MAX_BODY_BYTES, Settings
 
 PAGE = Path(__file__).parents[1] / "web" / "page"
 _DESCRIPTION = f"""\
@@ -31,14 +31,13 @@ A body holds at most {MAX_BODY_BYTES // 1024} KB and {MAX_MOVES:,} moves. A refu
 """
 
 
-def _add_pages(app: FastAPI) -> None:
+def _add_pages(app: FastAPI, table: bool) -> None:
     # Windows can map .js to text/plain, and browsers refuse modules of that type.
     mimetypes.add_type("text/javascript", ".js")
     app.mount("/static", StaticFiles(directory=PAGE))
-    app.add_route("/", lambda _: FileResponse(PAGE / "index.html"), include_in_schema=False)
-    app.add_route(
-        "/docs", lambda _: FileResponse(PAGE / "docs/index.html"), include_in_schema=False
-    )
+    app.add_route("/docs", lambda _: FileResponse(PAGE / "docs/index.html"))
+    if table:
+        app.add_route("/", lambda _: FileResponse(PAGE / "index.html"))
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
@@ -68,12 +67,10 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         docs_url=None,  # FastAPI's own pages load their code from other sites
         redoc_url=None,
         lifespan=lifespan,
-        generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
-    app.include_router(router)
-    _add_pages(app)
-    install_refusals(app)
+    add_routes(app)
+    _add_pages(app, service.settings.table)
     app.add_middleware(DropAbandoned)  # the last one added is the first to see a request
     app.add_middleware(BodyLimit)
     app.add_middleware(SecurityHeaders)

@@ -5,7 +5,7 @@ import asyncio
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from agents.server._refusals import refusal
+from agents.server._routes import refusal
 from agents.server._settings import MAX_BODY_BYTES
 
 _HEADERS = {

@@ -1,179 +1,156 @@
-"""The API's routes. Their docstrings are its documentation."""
+"""The routes of `agents.api` over HTTP, with their examples and refusals."""
 
-import datetime
+import inspect
+import json
+from collections.abc import Mapping
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Path, Query, Request
+from fastapi import Body, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field, ValidationError
+from starlette.exceptions import HTTPException
 
 import ft_gym
-from agents.hints import MAX_RECENT, TEMPLATES
-from agents.players.registry import FAIR_AGENTS
-from agents.server import _answers as answers
-from agents.server import _examples as examples
-from agents.server._requests import (
-    CAPACITY_HELP,
-    VARIANT_HELP,
-    AutoHome,
-    Capacity,
-    GameRequest,
-    HintRequest,
-    MovesRequest,
-    SolveRequest,
+from agents.api import requests
+from agents.api.routes import ROUTES, Api
+from agents.server._lanes import BusyError
+from ft_gym import Game, InputError
+
+
+class Refusal(BaseModel):
+    detail: str = Field(description="One sentence that names the field, the cards or the limit.")
+
+
+class Health(BaseModel):
+    status: str = "ok"
+    version: str = ft_gym.__version__
+
+
+_STATUSES = {
+    400: "A body that cannot be read.",
+    413: "A body over the limit.",
+    422: "A malformed or impossible request.",
+    429: "No room for this work, or the server is stopping. Retry-After gives the seconds.",
+}
+# What stopped Python's JSON reader, short of a syntax error. The first kind that fits is meant.
+_UNREADABLE = (
+    (RecursionError, "The body is nested too deeply to be read."),
+    (UnicodeError, "The body is not UTF-8 text."),
+    (ValueError, "The body holds a number with too many digits to be read."),
 )
-from agents.server._service import Json, Service, game_review, verdict
-from agents.server._settings import MAX_BODY_BYTES, MAX_MOVES
-from ft_gym import Game
-from ft_gym.rules.deals import parse_deal
-from ft_gym.rules.variants import DEFAULT_VARIANT, VARIANTS, make_rules
 
 
-def _refusals(meanings: dict[int, str]) -> dict[int | str, dict[str, Any]]:
-    return {code: {"model": answers.Refusal, "description": why} for code, why in meanings.items()}
-
-
-_BAD_INPUT = {422: "A malformed or impossible request."}
-_NO_ROOM = "No room for this work, or the server is stopping. Retry-After gives the seconds."
-_GET = _refusals(_BAD_INPUT)
-_POST = _refusals(
-    {
-        400: "A body that cannot be read.",
-        413: "A body over the limit.",
-        **_BAD_INPUT,
-        429: _NO_ROOM,
-    }
-)
-VARIANT_KEYS = ("name", "ranks", "columns", "depth", "build", "capacity")
-
-router = APIRouter()
-
-
-def _service(request: Request) -> Service:
-    return request.app.state.service
-
-
-def today() -> datetime.date:
-    """The date in UTC."""
-    return datetime.datetime.now(datetime.UTC).date()
-
-
-@router.post("/v1/hint", response_model=answers.Hint, responses=_POST, summary="Get a hint")
-async def hint(asked: Annotated[HintRequest, examples.HINT], request: Request) -> Json:
-    """The move to make, the plan that it starts, and why. Hints never use the stock's order.
-
-    Following whole plans always ends the game. So does asking after every move, if you send
-    `moves` or `recent`.
-    """
-    return await _service(request).hint(asked)
-
-
-@router.post(
-    "/v1/moves", response_model=answers.Moves, responses=_POST, summary="List or try moves"
-)
-async def moves(asked: Annotated[MovesRequest, examples.MOVES], request: Request) -> Json:
-    """The position after `moves` and `move`, with its legal moves and without its stock.
-
-    An illegal `move` is an ordinary answer, with `refused` set. An illegal move within `moves`
-    is a 422.
-    """
-    return await _service(request).moves(asked)
-
-
-@router.post("/v1/solve", response_model=answers.Verdict, responses=_POST, summary="Solve a game")
-async def solve(asked: Annotated[SolveRequest, examples.SOLVE], request: Request) -> Json:
-    """Whether the game can still be won by a player who sees the stock.
-
-    Solves never queue: when every solver is busy the answer is 429. Hanging up stops the search.
-    """
-    return await _service(request).search(verdict, asked)
-
-
-@router.post("/v1/review", response_model=answers.Review, responses=_POST, summary="Review a game")
-async def review(asked: Annotated[SolveRequest, examples.REVIEW], request: Request) -> Json:
-    """The last point at which the game could be won, and a move that kept the win.
-
-    The budget is for the whole review, which takes a solver as a solve does.
-    """
-    return await _service(request).search(game_review, asked)
-
-
-@router.post(
-    "/v1/chances", response_model=answers.Chances, responses=_POST, summary="Chart a game's chances"
-)
-async def chances(asked: Annotated[GameRequest, examples.CHANCES], request: Request) -> Json:
-    """The chance of winning over the game so far, and whether each large drop was a move or luck.
-
-    Each position is rated as a hint rates it, without the order of the stock. It takes no solver.
-    """
-    return await _service(request).chances(asked)
-
-
-@router.get(
-    "/v1/deals/{number}", response_model=answers.DealtPosition, responses=_GET, summary="Get a deal"
-)
-async def deal(
-    number: Annotated[str, Path(description="1 to 10^20 - 1.", examples=["1"])],
-    variant: Annotated[str, Query(description=VARIANT_HELP)] = DEFAULT_VARIANT,
-    capacity: Annotated[Capacity | None, Query(description=CAPACITY_HELP)] = None,
-) -> Json:
-    """The opening position, with its stock. It equals PySolFC's game of the same number."""
-    return Game(number, variant, capacity=capacity).position()
-
-
-@router.get("/v1/daily", response_model=answers.Daily, responses=_GET, summary="Get today's deal")
-async def daily(
-    date: Annotated[datetime.date | None, Query(description="Another day, as YYYY-MM-DD.")] = None,
-) -> Json:
-    """One Forty Thieves deal for everyone, which changes at midnight UTC."""
-    day = date or today()
-    number = day.year * 10_000 + day.month * 100 + day.day
-    return {"date": day, "deal": number, "position": Game(number).position()}
-
-
-@router.get(
-    "/v1/winnable",
-    response_model=answers.Winnable,
-    responses=_refusals({**_BAD_INPUT, 429: _NO_ROOM}),
-    summary="Get a deal that can be won",
-)
-async def winnable(
-    request: Request,
-    after: Annotated[str, Query(description="The deal to look on from.", examples=["7"])] = "0",
-    variant: Annotated[str, Query(description=VARIANT_HELP)] = DEFAULT_VARIANT,
-    capacity: Annotated[Capacity | None, Query(description=CAPACITY_HELP)] = None,
-    auto_home: Annotated[AutoHome | None, Query(description="`off` by default.")] = None,
-) -> Json:
-    """The next deal that the planner wins without seeing the stock, graded by its opening chance.
-
-    Following the hints from its start wins it, under the same rules.
-    """
-    number = 0 if after == "0" else parse_deal(after)
-    return await _service(request).winnable(number, make_rules(variant, capacity, auto_home))
-
-
-@router.get("/v1/about", response_model=answers.About, summary="List agents, variants and limits")
-async def about(request: Request) -> Json:
-    """What this server offers."""
-    settings, advisers = _service(request).settings, _service(request).advisers
+def examples() -> dict[str, dict[str, Any]]:
+    """The bodies that the OpenAPI document shows for each route that takes one, by their titles."""
+    streets = {"deal": 2, "variant": "streets", "auto_home": "aces-twos"}
     return {
-        "version": ft_gym.__version__,
-        "agent": advisers.own.name,
-        "agents": FAIR_AGENTS,
-        "variants": [
-            {key: getattr(variant, key) for key in VARIANT_KEYS}
-            | {"agents": advisers.able_to_play(make_rules(variant))}
-            for variant in VARIANTS.values()
-        ],
-        "limits": {
-            "body_bytes": MAX_BODY_BYTES,
-            "moves": MAX_MOVES,
-            "recent": MAX_RECENT,
-            "max_seconds": settings.max_seconds,
+        "hint": {
+            "A deal and the moves so far": {"deal": 1, "moves": ["7-3", "d"]},
+            "A position, with no stock": {"position": Game(2).position(stock=False)},
+            "Other rules and another agent": {**streets, "agent": "lookahead"},
         },
-        "templates": TEMPLATES,
+        "moves": {
+            "The start of a deal": {"deal": 1},
+            "Make a move": {"deal": 1, "moves": ["7-3"], "move": "d"},
+            "Try an illegal move": {"deal": 1, "move": "0-1", "card_names": {"7D": "the 7♦"}},
+        },
+        "solve": {
+            "A full deal": {"deal": 2, "seconds": 3},
+            "A position, with its stock": {"position": Game(1, "mini").position()},
+        },
+        "review": {"A game of draws alone": {"deal": 2, "variant": "mini", "moves": ["d"] * 32}},
+        "chances": {"A game of draws alone": {"deal": 2, "moves": ["d"] * 20, "first_column": 1}},
+        "grade": {"A shuffle of your own": {"position": Game(2).resample_stock(0).position()}},
     }
 
 
-@router.get("/healthz", response_model=answers.Health, summary="Check health")
-async def health() -> Json:
-    """The server answers nothing, not even this, until its agent and solver are warm."""
-    return {"status": "ok", "version": ft_gym.__version__}
+def _reply(status: int, body: Any, headers: Mapping[str, str] | None = None) -> Response:
+    # ASCII, because a caller's text may hold lone surrogates, which UTF-8 cannot carry.
+    return Response(json.dumps(body, separators=(",", ":")), status, headers, "application/json")
+
+
+def refusal(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    """The answer that refuses a request."""
+    return _reply(status, {"detail": detail}, headers)
+
+
+def _from_address(model: type[requests.Request], http: Request) -> requests.Request:
+    fields: dict[str, Any] = {}
+    for key, value in (*http.path_params.items(), *http.query_params.multi_items()):
+        fields[key] = [fields[key], value] if key in fields else value  # a list is refused
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        raise requests.refusal(error.errors()[0]) from None
+
+
+def _add_route(app: FastAPI, name: str, bodies: dict[str, Any]) -> None:
+    model, answer = ROUTES[name]
+    shown: Any = {title: {"summary": title, "value": body} for title, body in bodies.items()}
+
+    async def get(http: Request) -> Response:
+        return _reply(200, await app.state.service.answer(name, _from_address(model, http)))
+
+    async def post(
+        http: Request,
+        asked: Annotated[model, Body(openapi_examples=shown)],  # type: ignore[valid-type]
+    ) -> Response:
+        _from_address(requests.Request, http)
+        return _reply(200, await app.state.service.answer(name, asked))
+
+    path = "/v1/deals/{number}" if name == "deal" else f"/v1/{name}"
+    parameters = [
+        {"name": key, "in": "path" if key in path else "query", "required": key in path}
+        | {"description": schema.get("description", ""), "schema": schema}
+        for key, schema in model.model_json_schema()["properties"].items()
+    ]
+    summary, _, description = (inspect.getdoc(getattr(Api, name)) or "").partition(".\n\n")
+    app.add_api_route(
+        path,
+        post if bodies else get,
+        methods=["POST" if bodies else "GET"],
+        operation_id=name,
+        summary=summary,
+        description=description,
+        response_model=answer,
+        responses={
+            status: {"model": Refusal, "description": why}
+            for status, why in _STATUSES.items()
+            if bodies or status >= 422
+        },
+        openapi_extra=None if bodies else {"parameters": parameters},
+    )
+
+
+def add_routes(app: FastAPI) -> None:
+    """Add every route, and turn each kind of error into its refusal."""
+    bodies = examples()
+    for name in ROUTES:
+        _add_route(app, name, bodies.get(name, {}))
+
+    @app.get("/healthz", summary="Check health", operation_id="health")
+    async def health() -> Health:
+        """The server answers nothing, not even this, until its agents and its solver are warm."""
+        return Health()
+
+    @app.exception_handler(400)
+    async def unreadable(_: Request, error: HTTPException) -> Response:
+        causes = (words for kind, words in _UNREADABLE if isinstance(error.__cause__, kind))
+        return refusal(400, next(causes, "The body cannot be read."))
+
+    @app.exception_handler(RequestValidationError)
+    async def malformed(_: Request, error: RequestValidationError) -> Response:
+        fault = error.errors()[0]
+        if not (place := fault["loc"][1:]):
+            return refusal(422, "The body must be a JSON object, with that Content-Type.")
+        if fault["type"] == "json_invalid":
+            return refusal(422, f"The body is not valid JSON at character {place[0]}.")
+        return refusal(422, str(requests.refusal(fault | {"loc": place})))
+
+    @app.exception_handler(InputError)
+    async def impossible(_: Request, error: InputError) -> Response:
+        return refusal(422, str(error))
+
+    @app.exception_handler(BusyError)
+    async def busy(_: Request, error: BusyError) -> Response:
+        return refusal(429, str(error), {"Retry-After": str(error.retry_after)})

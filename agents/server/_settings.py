@@ -4,15 +4,12 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from agents._defaults import HINTS_AGENT
 from ft_gym._errors import InputError, quote
 
 MAX_BODY_BYTES = 64 * 1024
-MAX_MOVES = 4000
-MAX_WAITING, MAX_WAITING_SLOW = 256, 32  # requests in the queue of one kind of work
 MAX_CONNECTIONS = 1000
 PATIENCE_SECONDS = 10.0  # for a client to send a whole request, or to take in a part of an answer
-DEFAULT_SECONDS = 3.0
-SOLVER_MEMORY = 256 * 2**20
 
 _MOST_SOLVERS = 256
 _LONGEST_CAP = 600
@@ -28,15 +25,17 @@ class Settings:
         origins: The sites whose pages may call the API, or `*` for all.
         solvers: How many solves and reviews run at once.
         max_seconds: The most that one solve or review may take.
+        table: Whether to serve the page to play on, beside the API.
 
     Raises:
         InputError: If an origin is malformed or a number is out of range.
     """
 
-    agent: Any = "planner"
+    agent: Any = HINTS_AGENT
     origins: tuple[str, ...] = ()
     solvers: int = 1
     max_seconds: float = 10.0
+    table: bool = True
 
     def __post_init__(self) -> None:
         # Browsers send an origin in lower case and with no slash, and it is matched exactly.

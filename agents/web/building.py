@@ -1,38 +1,35 @@
-"""Makes the engine's data: `python -m agents.web.building AGENT FOLDER`.
+"""Makes the engine's data: `python -m agents.web.building FOLDER AGENT [VARIANT ...]`.
 
 It is a process of its own, because Numba reads the settings that `wasm` needs as it starts.
 """
 
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from unittest import mock
 
 import numpy as np
 
-import ft_gym
-from agents.hints import adviser, drops, hinting, ratings, standing, winnable
-from agents.hints.desk import desk
-from agents.planner import following
+from agents.api import grading, positions, requests, solving
+from agents.api.routes import ROUTES, Api
+from agents.hints import Adviser, answering
+from agents.hints.adviser import NO_CHANCES, STAND_IN
+from agents.hints.desk import new_desk
+from agents.hints.ratings import new_ratings
+from agents.planner.following import first_recent
 from agents.planner.plans import Planner
-from agents.planner.progress import MAX_RECENT
-from agents.players.registry import AgentSpec, load_player, plays, resolve, whoever_plays
-from agents.players.searching import SearchingPlayer
-from agents.server import _requests as requests
-from agents.server._routes import VARIANT_KEYS
-from agents.server._settings import DEFAULT_SECONDS, MAX_MOVES
-from agents.web import routes
-from agents.web.memory import Layout
+from agents.players.registry import resolve
+from agents.web.memory import MemoryMap, packed
 from agents.web.wasm import compile_wasm
-from ft_gym import Game, InputError
-from ft_gym.rules import dealing, deals, facts, laying_out
-from ft_gym.rules.cards import RANKS, SUIT_SYMBOLS, SUITS, card_name, deck, parse_card
-from ft_gym.rules.moves import DRAW, HOME, WASTE, make_move
-from ft_gym.rules.notation import move_name, parse_move
+from ft_gym.rules import dealing, deals, facts, notation, replaying
+from ft_gym.rules.cards import SPELLINGS, card_name, deck
+from ft_gym.rules.laying_out import Listing, lay_out, new_listing
+from ft_gym.rules.moves import DRAW, HOME, WASTE, Moves, make_move
 from ft_gym.rules.positions import LISTED_PILES
-from ft_gym.rules.state import WASTE_SIZE, empty_state
+from ft_gym.rules.state import STATE_SIZE, TALON_SLOTS, WASTE_SIZE, State, empty_state
 from ft_gym.rules.variants import (
     AUTO_HOMES,
     CAPACITIES,
@@ -42,192 +39,144 @@ from ft_gym.rules.variants import (
     Rules,
     Variant,
     make_rules,
+    parse_variant,
 )
-from ft_gym.search.evaluator import for_another_thread
-from ft_gym.solver import beams, bisection, compact, endings, review
+from ft_gym.rules.wording import ERRORS
 from ft_gym.solver.beam import LONGEST_WIN
-from ft_gym.solver.macros import series
-from ft_gym.solver.solve import require_stock
+from ft_gym.solver.bisection import new_bisection
+from ft_gym.solver.compact import new_compact_solver
+from ft_gym.solver.endings import nothing_hidden
+from ft_gym.solver.review import REVIEW_FORMAT
 
-_STAND_IN = "lookahead"
-_LONGEST_SEARCH_SECONDS = 600
-
-
-def _entries(values: dict[str, Any], planner: Planner) -> dict[Any, tuple[Any, ...]]:
-    """The kernels that the engine calls, each with arguments of the right types."""
-    game, mine, solver, known = (values[name] for name in ("game", "desk", "solver", "bisection"))
-    notes, sheet, state, line = mine.notes, mine.notes.sheet, game.state, game.line
-    return {
-        dealing.deal_cards: (state, 0, 0, game.words),
-        laying_out.lay_out: (sheet, state, game.listing, 0, True),
-        endings.nothing_hidden: (state,),
-        routes.replay: (sheet, game, line, True),
-        routes.try_move: (sheet, game, 0, 0, True),
-        routes.say_piles: (sheet, state),
-        routes.say_history: (sheet, game, line),
-        standing.say_standing: (mine, state),
-        following.first_recent: (line,),
-        hinting.check_stock: (sheet, state),
-        hinting.take_question: (sheet, mine.options.past, state, line),
-        hinting.advise: (planner, notes, mine.options, state, line),
-        ratings.begin_rating: (values["ratings"], state),
-        ratings.rate_next: (planner, values["ratings"], line),
-        drops.say_chances: (notes, values["ratings"], state, line),
-        winnable.say_if_winnable: (planner, notes, line, state),
-        series.suits_macro_beams: (state,),
-        compact.begin_solving: (solver, state, True),
-        compact.advance_solving: (solver, planner.evaluator),
-        compact.positions_made: (solver,),
-        compact.say_solution: (sheet, solver),
-        bisection.begin_bisection: (known, state, line),
-        routes.begin_question: (known, solver),
-        routes.end_question: (known, solver),
-        bisection.say_review: (sheet, known, line),
-    }
+_LIMITS = {"body_bytes": None, "max_seconds": 600}
+_LONGEST_LINE = requests.MAX_MOVES + TALON_SLOTS  # as any card may go home by itself
+_TABLES = "tables.bin"
 
 
-def _complaint(reader: Callable[[Any], Any], bad: Any = "\0") -> str:
-    """What a reader says of a bad value, with `{}` where the value stands."""
-    try:
-        reader(bad)
-    except InputError as error:
-        return str(error).replace(repr(bad), "{}")
-    raise AssertionError(reader)
+class _Game(NamedTuple):
+    """Room for a request's game, as `replaying.replay` and the kernels that set one up take it."""
+
+    start: State
+    state: State
+    line: Moves
+    given: Moves
+    listing: Listing
+    words: dealing.Words
+
+
+def _new_game() -> _Game:
+    states = (np.zeros(STATE_SIZE, np.int8) for _ in range(2))
+    lines = (np.zeros(_LONGEST_LINE, np.int16) for _ in range(2))
+    return _Game._make((*states, *lines, new_listing(), np.zeros(dealing.TWISTER_WORDS, np.int64)))
+
+
+def _compile(values: dict[str, Any], planner: Planner) -> bytes:
+    """The kernels that the engine calls, from arguments of the right types."""
+    game, desk, solver = values["game"], values["desk"], values["solver"]
+    sheet, state, line = desk.notes.sheet, game.state, game.line
+    return compile_wasm(
+        {
+            dealing.deal_cards: (state, 0, 0, game.words),
+            lay_out: (sheet, state, game.listing, 0, True),
+            nothing_hidden: (state,),
+            replaying.replay: (sheet, state, line, True, True, state, line),
+            first_recent: (line,),
+            positions.answer_deal: (sheet, state),
+            positions.answer_moves: (desk, state, line, True, 0),
+            answering.answer_hint: (planner, desk, state, line),
+            answering.answer_chances: (planner, desk, values["ratings"], state, line, 0),
+            grading.answer_grade: (planner, desk, state, line, 0),
+            solving.answer_solve: (sheet, solver, state, 0),
+            solving.answer_review: (sheet, solver, values["bisection"], state, line, 0),
+        }
+    )
 
 
 def _notation() -> dict[str, Any]:
     columns, counts = range(MAX_COLUMNS), range(1, MAX_RANKS + 1)
     moves = [make_move(a, b, n) for a in columns for b in columns for n in counts]
     moves += [make_move(a, b, 1) for a in (*columns, WASTE) for b in (*columns, HOME)]
-    spellings = [rank + suit for rank in (*RANKS, "10") for suit in SUITS + SUIT_SYMBOLS]
-    unordered = Game.from_position(Game(1).position(stock=False))
     return {
-        "moveCodes": {move_name(move): move for move in (DRAW, *moves)},
-        "cardCodes": {spelling: parse_card(spelling) for spelling in spellings},
+        "moveCodes": {notation.move_name(move): move for move in (DRAW, *moves)},
+        "movePattern": notation.MOVE_PATTERN.pattern,
+        "cardCodes": SPELLINGS,
         "cardNames": {card: card_name(card) for card in deck(MAX_RANKS)},
         "pileNames": facts.PILE_NAMES,
         "listedPiles": LISTED_PILES,
-        "mostColumns": MAX_COLUMNS,
+        "dealPattern": deals.DEAL_PATTERN.pattern,
         "lastDeal": str(deals.LAST_DEAL),
         "firstTwisterDeal": deals.FIRST_TWISTER_DEAL,
-        "complaints": {
-            "move": _complaint(parse_move),
-            "card": _complaint(parse_card),
-            "deal": _complaint(deals.parse_deal),
-            "game": requests.ONE_START,
-            "stock": _complaint(require_stock, unordered).partition(" of ")[0] + " of the stock.",
-            "winnable": winnable.NONE_FOUND,
-        },
     }
 
 
-class _Players:
-    """Adds the planner of each agent under each rule to a layout, once for each set of weights."""
-
-    def __init__(self, layout: Layout) -> None:
-        self.planners: dict[str, Planner] = {}
-        self._layout = layout
-
-    def under(self, spec: AgentSpec, rules: Rules) -> dict[str, Any] | None:
-        """Who plays for an agent, or `None` if no one can."""
-        if not plays(spec := whoever_plays(spec, rules), rules):
-            return None
-        player, weights = load_player(spec, rules), spec.weights_for(rules)
-        assert isinstance(player, SearchingPlayer)
-        variant = (weights.label.rules if weights else rules).variant
-        place = list(VARIANTS.values()).index(variant) if variant in VARIANTS.values() else "own"
-        name = f"{'weights' if weights else 'heuristic'}-{place}"
-        if name not in self.planners:
-            # Planners of one budget differ only in what they know, and can share their memory.
-            mine = player.planner
-            like = next((p for p in self.planners.values() if p.budget == mine.budget), None)
-            if like is None:
-                like = mine
-                self._layout.add(f"memory-{len(self.planners)}", mine.tree)
-                self._layout.add(f"replies-{len(self.planners)}", mine.race)
-            self.planners[name] = like._replace(
-                evaluator=mine.evaluator, calibration=mine.calibration
-            )
-            self._layout.add(name, self.planners[name])
-        note = spec.note and adviser.STAND_IN
-        return {"agent": spec.name, "note": note, "value": name, "rates": player.states_chances}
+def _player(adviser: Adviser, rules: Rules, memory: MemoryMap) -> dict[str, Any] | None:
+    """Who plays for an agent, if anyone can. Its planner is added to the memory."""
+    if (searcher := adviser.searcher(rules)) is None:
+        return None
+    spec = adviser.answering(rules)
+    weights = spec.weights_for(rules)
+    variant = (weights.label.rules if weights else rules).variant.name
+    file = f"weights-{variant if variant in VARIANTS else 'own'}.bin" if weights else _TABLES
+    if (name := f"{spec.name} for {variant}") not in memory.values:
+        memory.add(name, searcher.planner, file)
+    note = spec.note and STAND_IN
+    return {"agent": spec.name, "note": note, "planner": name, "rates": searcher.states_chances}
 
 
-def _variant(variant: Variant, specs: list[AgentSpec], players: _Players) -> dict[str, Any]:
-    def under(capacity: str) -> dict[str, Any]:
-        rules = {mode: make_rules(variant, capacity, mode) for mode in AUTO_HOMES}
-        return {
-            "headers": {mode: empty_state(r)[:WASTE_SIZE].tolist() for mode, r in rules.items()},
-            "players": {spec.name: players.under(spec, rules["off"]) for spec in specs},
-        }
-
+def _offered(api: Api, variant: Variant, capacity: str, memory: MemoryMap) -> dict[str, Any]:
+    rules = {mode: make_rules(variant, capacity, mode) for mode in AUTO_HOMES}
     return {
-        "row": {key: getattr(variant, key) for key in VARIANT_KEYS},
-        "guided": beams.has_guide(variant),
-        "capacities": {capacity: under(capacity) for capacity in CAPACITIES},
+        "headers": {mode: empty_state(r)[:WASTE_SIZE].tolist() for mode, r in rules.items()},
+        "players": {name: _player(one, rules["off"], memory) for name, one in api.named.items()},
+        "agents": api.able_to_play(rules["off"]),
     }
 
 
-def build(agent: str, folder: Path) -> None:
+def build(folder: Path, agent: str, variants: Sequence[Variant]) -> None:
     """Write `data.js`, and beside it the files in `data/` that it names."""
-    spec, layout = resolve(agent), Layout()
-    specs = list({each.name: each for each in (spec, resolve(_STAND_IN))}.values())
-    variants = [spec.default_rules.variant] if spec.default_rules else VARIANTS.values()
-    # Memory that NumPy leaves as it finds it is zero in the engine, and must not be written out.
-    with mock.patch("numpy.empty", np.zeros):
-        values = {
-            "game": routes.new_replay(),
-            "desk": desk(),
-            "ratings": ratings.new_ratings(routes.LONGEST_LINE),
-            "solver": compact.new_compact_solver(),
-            "guide": for_another_thread(beams.guide()),
-            "bisection": bisection.new_bisection(routes.LONGEST_LINE, LONGEST_WIN),
-        }
-        for name, value in values.items():
-            layout.add(name, value)
-        players = _Players(layout)
-        offered = {variant.name: _variant(variant, specs, players) for variant in variants}
-    wasm = compile_wasm(_entries(values, next(iter(players.planners.values()))))
-    models = (
-        requests.GameRequest,
-        requests.MovesRequest,
-        requests.HintRequest,
-        requests.SolveRequest,
-    )
-    data = {
-        "version": ft_gym.__version__,
-        "agents": [each.name for each in specs],
-        "variants": offered,
-        "limits": {
-            "moves": MAX_MOVES,
-            "recent": MAX_RECENT,
-            "max_seconds": _LONGEST_SEARCH_SECONDS,
-        },
-        "defaultSeconds": DEFAULT_SECONDS,
-        "dealsTried": winnable.MOST_DEALS_TRIED,
-        "noChances": adviser.NO_CHANCES,
-        "reviewFormat": review.REVIEW_FORMAT,
-        "certain": facts.CERTAIN,
-        "forms": facts.FORMS,
-        "templates": facts.TEMPLATES,
-        "schemas": {model.__name__: model.model_json_schema() for model in models},
-        "values": layout.values,
-        "arrays": layout.arrays,
-        **_notation(),
+    spec, memory = resolve(agent), MemoryMap()
+    if not spec.default_rules:  # a shipped agent, which has weights for other variants too
+        needed = [spec.weights_for(make_rules(variant)) for variant in variants]
+        spec = replace(spec, weights=tuple(filter(None, needed)))
+    api = Api(spec, _LIMITS, (spec, "lookahead"), variants)
+    values = {
+        "game": _new_game(),
+        "desk": new_desk(),
+        "ratings": new_ratings(_LONGEST_LINE),
+        "solver": new_compact_solver(),
+        "bisection": new_bisection(_LONGEST_LINE, LONGEST_WIN),
     }
-    files = {f"{name}.bin": content for name, content in layout.files.items()} | {
-        "kernels.wasm": wasm
+    for name, value in values.items():
+        memory.add(name, value, "solver.bin" if name in ("solver", "bisection") else _TABLES)
+    rules = {v.name: {c: _offered(api, v, c, memory) for c in CAPACITIES} for v in variants}
+    searcher: Any = api.own.searcher(spec.default_rules or make_rules(variants[0]))
+    files = memory.files() | {"kernels.bin": packed(_compile(values, searcher.planner))}
+    data = {
+        "about": api.about(),
+        "schemas": {name: route.request.model_json_schema() for name, route in ROUTES.items()},
+        "rules": rules,
+        "values": memory.values,
+        "trailers": {name: list(content[-8:]) for name, content in files.items()},
+        "forms": facts.FORMS,
+        "errors": ERRORS,
+        "certain": facts.CERTAIN,
+        "noChances": NO_CHANCES,
+        "reviewFormat": REVIEW_FORMAT,
+        "grades": requests.GRADES,
+        "dealsTried": (grading.DEALS_TRIED, grading.DEALS_TRIED_FOR_A_GRADE),
+        **_notation(),
     }
     (folder / "data").mkdir()
     for name, content in files.items():
         (folder / "data" / name).write_bytes(content)
     # Bundlers find the files by addresses that are spelled out.
-    urls = "".join(f'  "{name}": new URL("./data/{name}", import.meta.url),\n' for name in files)
+    urls = "".join(f'  "{n}": () => new URL("./data/{n}", import.meta.url),\n' for n in files)
     text = json.dumps(json.dumps(data, separators=(",", ":")))
     (folder / "data.js").write_text(
-        f"export const FILES = {{\n{urls}}};\nexport const DATA = JSON.parse({text});\n", "utf-8"
+        f"export const URLS = {{\n{urls}}};\nexport const DATA = JSON.parse({text});\n", "utf-8"
     )
 
 
 if __name__ == "__main__":
-    build(sys.argv[1], Path(sys.argv[2]))
+    with mock.patch("numpy.empty", np.zeros):  # for memory that is still made with `np.empty`
+        build(Path(sys.argv[1]), sys.argv[2], [parse_variant(name) for name in sys.argv[3:]])

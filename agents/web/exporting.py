@@ -1,5 +1,7 @@
 """Writes the engine as an npm package, and the page with the engine as a static site."""
 
+import base64
+import contextlib
 import hashlib
 import io
 import json
@@ -8,20 +10,22 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 import ft_gym
+from agents._defaults import HINTS_AGENT
 from agents._errors import RunError
 from agents._folders import prepare_folder
 from agents.players.registry import resolve
-from agents.server._app import PAGE
 from agents.web.typings import typings
 from agents.web.wasm import SETTINGS
 from ft_gym import InputError
+from ft_gym._errors import choose
 from ft_gym._files import write_together
 from ft_gym._kernel_cache import cache_folder
 from ft_gym._outputs import Kind, claim
+from ft_gym.rules.variants import VARIANTS
 
 Files = dict[str, bytes]
 
@@ -29,7 +33,6 @@ RECORD = "ft-gym-export.json"
 """Lists the files of an export with their hashes, so that the next one replaces no others."""
 
 _HERE = Path(__file__).parent
-_MADE = ("data", "data.js", "index.d.ts", "package.json")
 _ICON_SIZES, _FELT = (192, 512), "#14573f"
 
 
@@ -46,28 +49,33 @@ def _hash(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _claim(folder: Path, kind: str, names: Iterable[str]) -> list[Path]:
-    """Refuse a folder in which these files or folders hold anything but an earlier export.
+def _claim(folder: Path, kind: str, files: Files) -> list[Path]:
+    """Refuse a folder in which `files` would replace anything but an earlier export's.
 
     Returns:
-        The files of that export that lie among them.
+        The files of that export that are still as it wrote them.
     """
     prepare_folder(folder)
-    record = folder / RECORD
+    record, hashes = folder / RECORD, {}
     claim(record, Kind(f"the record of an exported {kind}", rf'\A\{{"export": "{kind}", '.encode()))
-    ours = record.read_bytes() if record.exists() else b""
-    found = [path for name in names for path in (folder / name, *(folder / name).glob("**/*"))]
-    found = [path for path in found if os.path.lexists(path) and not path.is_dir()]
-    for path in found:
-        if path.is_symlink() or f'"{_hash(path.read_bytes())}"'.encode() not in ours:
+    with contextlib.suppress(FileNotFoundError, ValueError, KeyError):
+        hashes = json.loads(record.read_bytes())["files"]
+
+    def holds(name: str, *wanted: str | None) -> bool:
+        path = folder / name
+        is_inside = path.resolve() == folder.resolve() / name and path.is_relative_to(folder)
+        return is_inside and path.is_file() and _hash(path.read_bytes()) in wanted
+
+    for name, content in files.items():
+        if os.path.lexists(folder / name) and not holds(name, hashes.get(name), _hash(content)):
             raise InputError(
-                f"{path} is not a file as ft-gym wrote it; move it, or write elsewhere."
+                f"{folder / name} is not a file as ft-gym wrote it; move it, or write elsewhere."
             )
-    return found
+    return [folder / name for name in hashes if holds(name, hashes[name])]
 
 
 def _write(folder: Path, kind: str, files: Files) -> None:
-    earlier = _claim(folder, kind, {name.partition("/")[0] for name in files})
+    earlier = _claim(folder, kind, files)
     record = {"export": kind, "files": {name: _hash(content) for name, content in files.items()}}
     paths = {folder / name: content for name, content in files.items()}
     for path in paths:
@@ -75,56 +83,69 @@ def _write(folder: Path, kind: str, files: Files) -> None:
     write_together(paths | {folder / RECORD: json.dumps(record).encode()})
     for stale in set(earlier) - set(paths):
         stale.unlink()
+        with contextlib.suppress(OSError):
+            os.removedirs(stale.parent)  # as far as they are empty
 
 
-def _check_agent(agent: str) -> None:
+def _variants_for(agent: str, variants: Sequence[str]) -> list[str]:
+    """The names of the variants to export, if the engine can play this agent in them."""
     spec = resolve(agent)
     searches = all(one.label.player == "search" and not one.label.agent for one in spec.weights)
     if spec.own or spec.sees_stock or not (searches if spec.weights else spec.kind == "lookahead"):
         raise InputError(f"The engine plays a fair planner or lookahead, and {agent} is neither.")
+    offered = [spec.default_rules.variant.name] if spec.default_rules else list(VARIANTS)
+    wanted = [name if name in offered else choose("variant", name, offered) for name in variants]
+    return [name for name in offered if name in wanted or not wanted]
 
 
 def _scripts() -> Files:
-    return _read(_HERE / "engine", "*.js") | _read(PAGE / "basics", "wording.js")
+    return _read(_HERE / "engine", "*.js") | _read(_HERE / "page" / "basics", "wording.js")
 
 
-def _engine(agent: str) -> Files:
-    """The engine's own files, with the data for an agent."""
+def _data(agent: str, variants: Sequence[str]) -> Files:
     # Kernels that are compiled under other settings must never be taken for Python's.
     settings = SETTINGS | {"FT_GYM_CACHE": str(cache_folder() / "wasm")}
+    # With -P the process imports this very package, and no `agents.py` of the user's folder.
+    paths = str(_HERE.parents[1]), os.environ.get("PYTHONPATH")
+    settings["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
     with tempfile.TemporaryDirectory() as made:
-        command = [sys.executable, "-m", "agents.web.building", agent, made]
+        command = [sys.executable, "-P", "-m", "agents.web.building", made, agent, *variants]
         if subprocess.run(command, env=os.environ | settings, check=False).returncode:
             raise RunError("The engine could not be built.")
-        return _scripts() | _read(Path(made))
+        return _read(Path(made))
 
 
-def export_js(folder: Path, agent: str = "planner") -> None:
+def export_js(folder: Path, agent: str = HINTS_AGENT, variants: Sequence[str] = ()) -> None:
     """Write the engine as an npm package.
 
     Args:
         folder: Where to write. Only the files of an earlier export are replaced.
-        agent: `planner`, on any budget; `lookahead`; or the folder or weights of a planner's run.
+        agent: A shipped planner, on any budget; `lookahead`; or a planner's run or weights.
+        variants: The names of those to play. By default, all that the agent has learned.
 
     Raises:
-        InputError: The engine cannot play that agent, or the folder is refused.
+        InputError: The engine cannot play that agent or variant, or the folder is refused.
     """
-    _check_agent(agent)
-    _claim(folder, "package", (*_scripts(), *_MADE))
+    variants = _variants_for(agent, variants)
     package = {
         "name": "ft-gym-engine",
         "version": ft_gym.__version__,
         "description": "The rules, hints and a solver for Forty Thieves solitaire, in WebAssembly",
         "type": "module",
-        "exports": {".": {"types": "./index.d.ts", "default": "./index.js"}},
+        "exports": {
+            ".": {"types": "./index.d.ts", "default": "./index.js"},
+            "./data/*": "./data/*",
+            "./package.json": "./package.json",
+        },
         "types": "./index.d.ts",
         "files": ["*.js", "index.d.ts", "data"],
         "engines": {"node": ">=18"},
     }
     texts = {"index.d.ts": typings(), "package.json": json.dumps(package, indent=2) + "\n"}
-    _write(
-        folder, "package", _engine(agent) | {name: text.encode() for name, text in texts.items()}
-    )
+    files = _scripts() | _read(_HERE / "engine", "README.md")
+    files |= {name: text.encode() for name, text in texts.items()}
+    _claim(folder, "package", files)  # before the minutes that a first build takes
+    _write(folder, "package", files | _data(agent, variants))
 
 
 def _icon(size: int) -> bytes:
@@ -141,25 +162,26 @@ def _icon(size: int) -> bytes:
     return data.getvalue()
 
 
-def export_page(folder: Path, agent: str = "planner") -> None:
+def _integrity(content: bytes) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(content).digest()).decode()
+
+
+def export_page(folder: Path, agent: str = HINTS_AGENT, variants: Sequence[str] = ()) -> None:
     """Write the page and the engine as a static site. The arguments are those of `export_js`."""
-    _check_agent(agent)
-    site = _read(_HERE / "site")
-    _claim(folder, "page", ("index.html", "static", "engine", "manifest.json", "service-worker.js"))
-    page = {name: content for name, content in _read(PAGE).items() if not name.startswith("docs")}
-    # The page itself marks what only a server has, and the place for what only a site has.
+    variants, site = _variants_for(agent, variants), _read(_HERE / "site")
+    page = {name: file for name, file in _read(_HERE / "page").items() if "docs/" not in name}
+    # The page itself marks what only a server has.
     index = re.sub(rb"<p [^>]*data-served.*</p>", b"", page.pop("index.html"))
     page["basics/exchange.js"] = site["exchange.js"]
-    page |= {f"icon-{size}.png": _icon(size) for size in _ICON_SIZES} | _read(
-        _HERE / "site", "install.js"
-    )
-    files = _inside("static", page) | _inside(
-        "engine", _engine(agent) | {"worker.js": site["worker.js"]}
-    )
+    page["install.js"] = site["install.js"].replace(b'"../page/', b'"./')
+    page |= {f"icon-{size}.png": _icon(size) for size in _ICON_SIZES}
+    engine = _scripts() | {"worker.js": site["worker.js"]}
+    files = _inside("static", page) | _inside("engine", engine)
     files["index.html"] = index.replace(b"</head>", site["head.html"] + b"</head>")
     files["manifest.json"] = site["manifest.json"]
-    version = _hash(b"".join(files.values()))[:16]
-    listing = f"const EXPORT = {json.dumps({'version': version, 'files': list(files)})};\n"
-    _write(
-        folder, "page", files | {"service-worker.js": listing.encode() + site["service-worker.js"]}
-    )
+    _claim(folder, "page", files)
+    files |= _inside("engine", _data(agent, variants))
+    hashes = {name: _integrity(content) for name, content in files.items()}
+    listing = {"version": _hash(json.dumps(hashes).encode())[:16], "files": hashes}
+    worker = f"const EXPORT = {json.dumps(listing)};\n".encode() + site["service-worker.js"]
+    _write(folder, "page", files | {"service-worker.js": worker})

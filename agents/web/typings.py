@@ -6,12 +6,8 @@ from typing import Any
 
 from pydantic.json_schema import models_json_schema
 
-from agents.server import _answers as answers
-from agents.server import _requests as requests
+from agents.api.routes import ROUTES
 
-_REQUESTS = requests.GameRequest, requests.MovesRequest, requests.HintRequest, requests.SolveRequest
-_ANSWERS = (answers.About, answers.DealtPosition, answers.Moves, answers.Hint, answers.Chances)
-_ANSWERS_OF_SEARCHES = answers.Verdict, answers.Review, answers.Winnable
 _PLAIN = {"integer": "number", "object": "Record<string, unknown>"}
 
 
@@ -22,6 +18,8 @@ def _type(schema: dict[str, Any]) -> str:
         return " | ".join(map(json.dumps, schema["enum"]))
     if "anyOf" in schema:
         return " | ".join(map(_type, schema["anyOf"]))
+    if isinstance(schema["type"], list):
+        return " | ".join(_type({"type": kind}) for kind in schema["type"])
     if schema["type"] == "array":
         return f"Array<{_type(schema['items'])}>"
     if isinstance(values := schema.get("additionalProperties"), dict):
@@ -44,7 +42,7 @@ def _interface(name: str, schema: dict[str, Any]) -> str:
 
 def typings() -> str:
     """The text of `index.d.ts`."""
-    models = (*_REQUESTS, *_ANSWERS, *_ANSWERS_OF_SEARCHES)
-    schemas = models_json_schema([(model, "validation") for model in models])[1]["$defs"]
+    models: Any = [(model, "validation") for route in ROUTES.values() for model in route]
+    schemas = models_json_schema(models)[1]["$defs"]
     own = (Path(__file__).parent / "engine" / "index.d.ts.txt").read_text("utf-8")
     return "\n\n".join([own.rstrip(), *(_interface(*named) for named in schemas.items())]) + "\n"

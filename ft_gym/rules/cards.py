@@ -15,7 +15,7 @@ NO_CARD = 0
 
 _SUIT_WORDS = ("clubs", "spades", "hearts", "diamonds")
 _RANK_WORDS = ("Ace", *map(str, range(2, 11)), "Jack", "Queen", "King")
-_PLAIN = str.maketrans(SUIT_SYMBOLS + "♧♤♡♢", SUITS * 2, "\ufe0e\ufe0f \t")
+_UNSEEN = str.maketrans("", "", "\ufe0e\ufe0f \t")
 
 
 def deck(ranks: int) -> list[int]:
@@ -35,7 +35,12 @@ def card_words(card: int) -> str:
     return f"{_RANK_WORDS[rank - 1]} of {_SUIT_WORDS[suit]}"
 
 
-_BY_NAME = {card_name(card): card for card in deck(len(RANKS))}
+SPELLINGS = {
+    rank + suit: SUIT_STEP * (place % SUIT_COUNT) + value
+    for value, rank in (*enumerate(RANKS, 1), (10, "10"))
+    for place, suit in enumerate(SUITS + SUIT_SYMBOLS + "♧♤♡♢")
+}
+"""The code of each card, by each way to write it in capitals."""
 
 
 def parse_card(text: object) -> int:
@@ -44,7 +49,7 @@ def parse_card(text: object) -> int:
     Raises:
         InputError: If `text` is not a card.
     """
-    name = text.translate(_PLAIN).upper().replace("10", "T") if isinstance(text, str) else ""
-    if name not in _BY_NAME:
+    name = text.translate(_UNSEEN).upper() if isinstance(text, str) else ""
+    if name not in SPELLINGS:
         raise InputError(f"{quote(text)} is not a card; write rank then suit, as in AS, TD or 10d.")
-    return _BY_NAME[name]
+    return SPELLINGS[name]

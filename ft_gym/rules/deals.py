@@ -18,7 +18,7 @@ DEAL_SETS = {
 }
 
 _LARGEST_EXACT_IN_JSON = 2**53
-_NUMBER = re.compile(r"#?\s*(ms)?(\d{1,40})", re.IGNORECASE)
+DEAL_PATTERN = re.compile(r"#?\s*(ms)?([0-9]{1,40})", re.IGNORECASE)
 # A list that could as well be one deal or range with thousands, such as `1-2,500`. Deals as large
 # as 100,250 are seldom typed, so `1-100,250` is a list.
 _GROUPED = r"(\d\d?(,\d{3})+|\d+)"
@@ -34,7 +34,7 @@ def parse_deal(value: object) -> int:
     Raises:
         InputError: If it is not a number from 1 to `LAST_DEAL`.
     """
-    if isinstance(value, str) and (match := _NUMBER.fullmatch(value.strip())):
+    if isinstance(value, str) and (match := DEAL_PATTERN.fullmatch(value.strip())):
         value = int(match[2])
         if match[1] and value >= FIRST_TWISTER_DEAL:
             raise InputError(
@@ -58,7 +58,7 @@ def deal_label(number: int) -> int | str:
 def _parse_range(text: str) -> range:
     if text.lower() in DEAL_SETS:
         return DEAL_SETS[text.lower()]
-    if text[0].isalpha() and not _NUMBER.match(text):
+    if text[0].isalpha() and not DEAL_PATTERN.match(text):
         raise unknown("deal set", text, DEAL_SETS)
     first, dash, last = text.partition("-")
     if not (first and dash):

@@ -17,22 +17,25 @@ A field is written `{name:kind}`. `wording` shows how each kind is put into word
 | `text` | what the reader of the sheet supplies, such as the variant's name |
 | `part` | one nested form |
 | `list`, `and`, `or`, `comma` | a list of them |
+| `words NAME`, `each NAME` | the facts of an earlier field as one text, or as a text for each |
 
 A chance or a number that is `UNKNOWN` is null.
 """
 
+import itertools
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ft_gym._jit import kernel, outlined
+from ft_gym._jit import inlined, kernel, outlined
 from ft_gym.rules.cards import card_name
 from ft_gym.rules.moves import HOME, STOCK, WASTE
 from ft_gym.rules.notation import move_name
-from ft_gym.rules.wording import FIELD, LIST_KINDS, TEMPLATES, Fact  # noqa: F401
+from ft_gym.rules.wording import ENGLISH, ERRORS, FIELD, LIST_KINDS, TEMPLATES, Wording
+from ft_gym.rules.wording import Fact as Fact
 
 Sheet = NDArray[np.int32]
 
@@ -70,6 +73,12 @@ def fact(code: str, template: str, more: str = "") -> int:
     return _declare(code, template + more, {"code": code})
 
 
+def error(code: str, template: str) -> int:
+    """Declare a fact that is meant for developers. If it is all that was said, `take` raises it."""
+    ERRORS[code] = template
+    return _declare(code, template, {"code": code})
+
+
 def record(name: str, fields: str) -> int:
     """Declare a form that is read as its fields, or as the value of a single nameless one."""
     return _declare(f"record {name}", fields, {})
@@ -86,9 +95,13 @@ A_NUMBER, NOTHING = record("number", "{}"), constant(None)
 
 def new_sheet(rows: int) -> Sheet:
     """A blank sheet with room for this many forms and ends. Its first row counts the others."""
-    sheet = np.empty((1 + rows, 1 + _MOST_PLAIN_FIELDS), np.int32)
-    sheet[0] = 0
-    return sheet
+    return np.zeros((1 + rows, 1 + _MOST_PLAIN_FIELDS), np.int32)
+
+
+@inlined
+def clear(sheet: Sheet) -> None:
+    """Make a sheet blank again."""
+    sheet[0, 0] = 0
 
 
 @outlined
@@ -126,29 +139,39 @@ _READERS: dict[str, Callable[[int], Any]] = {
 _READERS |= {"name": _READERS["card"], "rank": _READERS["card"], "in": _READERS["pile"]}
 
 
-def _read(row: list[int], rows: Iterator[list[int]], texts: dict[str, str]) -> Any:
-    (fields, fixed), numbers = FORMS[row[0]], iter(row[1:])
-    if not isinstance(fixed, dict):
-        return fixed
-    found = dict(fixed)
-    for name, kind in fields:
-        if kind == "part":
-            found[name] = _read(next(rows), rows, texts)
-        elif kind in LIST_KINDS:
-            found[name] = []
-            while (item := next(rows))[0]:
-                found[name].append(_read(item, rows, texts))
-        elif kind == "text":
-            found[name] = texts[name]
-        elif kind in _READERS:
-            found[name] = _READERS[kind](next(numbers))
-        else:
-            found[name] = None if (number := next(numbers)) == UNKNOWN else number
-    return found.get("", found)
+def take(sheet: Sheet, wording: Wording = ENGLISH, **texts: Any) -> Any:
+    """Read the form on a sheet, and leave the sheet blank. `texts` fill the fields of that kind.
 
-
-def take(sheet: Sheet, **texts: str) -> Any:
-    """Read the form on a sheet, and leave the sheet blank. `texts` fill the fields of that kind."""
+    Raises:
+        InputError: If the form is an `error`.
+    """
     rows = iter(sheet[1 : 1 + sheet[0, 0]].tolist())
     sheet[0, 0] = 0
-    return _read(next(rows), rows, texts)
+
+    def read(row: list[int]) -> Any:
+        (fields, fixed), numbers = FORMS[row[0]], iter(row[1:])
+        if not isinstance(fixed, dict):
+            return fixed
+        found = dict(fixed)
+        for name, kind in fields:
+            if kind in _READERS:
+                found[name] = _READERS[kind](next(numbers))
+            elif kind == "part":
+                found[name] = read(next(rows))
+            elif kind in LIST_KINDS:
+                found[name] = list(map(read, itertools.takewhile(lambda row: row[0] != _END, rows)))
+            elif kind == "text":
+                found[name] = texts[name]
+            elif kind.startswith("each "):
+                found[name] = [wording.sentences([one]) for one in found[kind.split()[1]]]
+            elif kind.startswith("words "):
+                facts = found[kind.split()[1]]
+                facts = [facts] if isinstance(facts, dict) else facts
+                found[name] = None if facts is None else wording.sentences(facts)
+            else:
+                found[name] = None if (number := next(numbers)) == UNKNOWN else number
+        return found.get("", found)
+
+    if (answer := read(next(rows))).get("code") in ERRORS:
+        raise wording.error(answer)
+    return answer

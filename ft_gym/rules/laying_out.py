@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ft_gym._jit import inlined, kernel
 from ft_gym.rules.cards import CARD_CODES, COPIES, SUIT_COUNT, SUIT_STEP
-from ft_gym.rules.facts import Sheet, end, fact, say
+from ft_gym.rules.facts import Sheet, end, error, say
 from ft_gym.rules.moves import HOME, STOCK, WASTE, builds_on
 from ft_gym.rules.state import (
     COLUMN_SLOTS,
@@ -34,29 +34,29 @@ COMPLAINT_ROWS = 40
 """The room on a sheet that any complaint needs."""
 
 _MOST_CARDS_NAMED = 12
-_NAMED, _MORE = fact("named_card", "{card:name}"), fact("more_cards", "and {count} more")
-_WRONG_COLUMNS = fact(
+_NAMED, _MORE = error("named_card", "{card:card}"), error("more_cards", "and {count} more")
+_WRONG_COLUMNS = error(
     "wrong_columns", "The position has {count} columns, but {variant:text} has {wanted}."
 )
-_TOO_TALL = fact(
+_TOO_TALL = error(
     "too_tall",
-    "Column {column} is too tall to be real: it has {count} cards, "
+    "Column {column:column} is too tall to be real: it has {count} cards, "
     "and {most} is the most that {variant:text} can reach.",
 )
-_NOT_BUILT = fact(
+_NOT_BUILT = error(
     "not_built",
-    "Column {column} is too tall to be real: only {depth} cards are dealt to it, "
-    "and {card:name} cannot have been built on {base:name}.",
+    "Column {column:column} is too tall to be real: only {depth} cards are dealt to it, "
+    "and {card:card} cannot have been built on {base:card}.",
 )
-_THIRD_FOUNDATION = fact(
+_THIRD_FOUNDATION = error(
     "third_foundation", "A suit has two foundations, but {cards:comma} are all listed."
 )
-_FOREIGN = fact("foreign_cards", "The variant {variant:text} has no {cards:comma}.")
-_WRONG_CARDS = fact("wrong_cards", "The position {faults:and}.")
-_EXTRA = fact(
+_FOREIGN = error("foreign_cards", "The variant {variant:text} has no {cards:comma}.")
+_WRONG_CARDS = error("wrong_cards", "The position {faults:and}.")
+_EXTRA = error(
     "extra_cards", "has more than two copies of {cards:comma} (counting the cards at home)"
 )
-_MISSING = fact("missing_cards", "is missing {cards:comma}")
+_MISSING = error("missing_cards", "is missing {cards:comma}")
 
 
 class Listing(NamedTuple):

@@ -7,7 +7,7 @@ from ft_gym._errors import IllegalMoveError, InputError, quote
 from ft_gym.rules.moves import DRAW, HOME, WASTE, count_of, make_move, source_of, target_of
 from ft_gym.rules.variants import MAX_COLUMNS, MAX_RANKS
 
-_MOVE = re.compile(r"(w|\d{1,2})-(f|\d{1,2})(?:x(\d{1,2}))?")
+MOVE_PATTERN = re.compile(r"(w|[0-9]{1,2})-(f|[0-9]{1,2})(?:x([0-9]{1,2}))?")
 
 
 @functools.cache
@@ -30,7 +30,7 @@ def parse_move(text: object) -> int:
     spelling = "".join(text.lower().split()) if isinstance(text, str) else ""
     if spelling == "d":
         return DRAW
-    if not (match := _MOVE.fullmatch(spelling)):
+    if not (match := MOVE_PATTERN.fullmatch(spelling)):
         raise InputError(f"{quote(text)} is not a move; write d, w-f, w-3, 3-f, 3-7 or 3-7x2.")
     source, target, count = match[1], match[2], int(match[3] or 1)
     for pile in (source, target):

@@ -20,7 +20,6 @@ from ft_gym.rules.state import (
     waste_cards,
 )
 from ft_gym.rules.variants import MAX_COLUMNS, Rules, make_rules
-from ft_gym.rules.wording import ENGLISH
 
 POSITION_FORMAT = 1
 LISTED_PILES = {"waste": WASTE, "stock": STOCK, "foundations": HOME}
@@ -65,7 +64,7 @@ def _lay_out(position: Mapping[str, Any], rules: Rules) -> State:
     for pile, cards in piles.items():
         listing.cards[pile, : len(cards)], listing.sizes[pile] = cards, len(cards)
     if not lay_out(sheet, state, listing, len(columns), position.get("stock") is not None):
-        raise InputError(ENGLISH.fill(take(sheet, variant=rules.variant.name)))
+        take(sheet, variant=rules.variant.name)  # which raises the complaint
     return state
 
 

@@ -1,8 +1,7 @@
 """The reasons that moves are refused."""
 
-from ft_gym._errors import IllegalMoveError
-from ft_gym._jit import kernel
-from ft_gym.rules.facts import Fact, Sheet, fact, new_sheet, say, take
+from ft_gym._jit import outlined
+from ft_gym.rules.facts import Fact, Sheet, error, fact, new_sheet, say, take
 from ft_gym.rules.moves import (
     LEGAL,
     NO_FIT,
@@ -17,39 +16,40 @@ from ft_gym.rules.moves import (
     source_of,
     target_of,
 )
+from ft_gym.rules.notation import move_name
 from ft_gym.rules.state import BUILD, CAPACITY, COLUMNS, IN_SUIT, State, column_top, empty_columns
 from ft_gym.rules.variants import CAPACITIES
 from ft_gym.rules.wording import ENGLISH
 
-_ILLEGAL = fact("illegal", "{move:move} is illegal: {why:part}.")
-_NO_COLUMN = fact("no_such_column", "the columns are numbered 0 to {last}")
+ILLEGAL_MOVE = error("illegal_move", "{move:move} is illegal: {why:part}.")
+_NO_COLUMN = fact("no_such_column", "the columns are numbered {first:column} to {last:column}")
 _EMPTY = fact("empty_pile", "{source:pile} is empty")
 _TOO_FEW = fact("too_few_cards", "{source:pile} has fewer than {count} cards")
 _NO_RUN = fact("not_a_run", "the top {count} cards of {source:pile} are not a run")
 _NOT_READY = fact(
-    "not_next_home", "no foundation is ready for {card:name}, as they build up in suit from the Ace"
+    "not_next_home", "no foundation is ready for {card:card}, as they build up in suit from the Ace"
 )
 _WRONG_SUIT = fact(
-    "not_in_suit", "{card:name} cannot go on {base:name}, as columns build down in suit"
+    "not_in_suit", "{card:card} cannot go on {base:card}, as columns build down in suit"
 )
 _WRONG_COLOUR = fact(
     "not_alternating",
-    "{card:name} cannot go on {base:name}, as columns build down in alternating colours",
+    "{card:card} cannot go on {base:card}, as columns build down in alternating colours",
 )
 _TOO_LONG = fact(
     "over_capacity",
-    "a run of {count} is over the capacity of {longest} "
-    "({capacity:text}, with {spare:empty column/empty columns} to spare)",
+    "a run of {count} is too long: only {longest} can move at once "
+    "with {spare:empty column/empty columns} to spare",
+    "{capacity:text}",
 )
 
 
-@kernel
+@outlined
 def say_why_illegal(sheet: Sheet, state: State, move: int) -> None:
     """Say which rule an illegal move breaks."""
     broken, source, count = broken_rule(state, move), source_of(move), count_of(move)
-    say(sheet, _ILLEGAL, move)
     if broken == NO_SUCH_COLUMN:
-        say(sheet, _NO_COLUMN, state[COLUMNS] - 1)
+        say(sheet, _NO_COLUMN, 0, state[COLUMNS] - 1)
     elif broken == NOTHING_THERE:
         say(sheet, _EMPTY if count == 1 else _TOO_FEW, source, count)
     elif broken == NOT_A_RUN:
@@ -64,20 +64,19 @@ def say_why_illegal(sheet: Sheet, state: State, move: int) -> None:
         say(sheet, _TOO_LONG, count, longest_run(state, spare), spare)
 
 
-def illegality(state: State, move: int) -> Fact | None:
-    """The fact that a move is illegal and why, or `None` if it is legal."""
+def _broken_rule(state: State, move: int) -> Fact | None:
     if broken_rule(state, move) == LEGAL:
         return None
-    say_why_illegal(sheet := new_sheet(2), state, move)
+    say_why_illegal(sheet := new_sheet(1), state, move)
     return take(sheet, capacity=CAPACITIES[state[CAPACITY]])
 
 
 def refusal(state: State, move: int) -> str | None:
     """The rule that a move breaks, in words, or `None` if it is legal."""
-    return ENGLISH.fill(found["why"]) if (found := illegality(state, move)) else None
+    return ENGLISH.for_developers().fill(why) if (why := _broken_rule(state, move)) else None
 
 
 def check_move(state: State, move: int) -> None:
     """Raise `IllegalMoveError` unless the move is legal."""
-    if found := illegality(state, move):
-        raise IllegalMoveError(ENGLISH.fill(found))
+    if why := _broken_rule(state, move):
+        raise ENGLISH.error({"code": "illegal_move", "move": move_name(move), "why": why})

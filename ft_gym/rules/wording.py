@@ -20,7 +20,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from ft_gym._errors import InputError, quote
+from ft_gym._errors import IllegalMoveError, InputError, quote
 from ft_gym.rules.cards import RANKS, card_name, card_words, deck
 
 Fact = dict[str, Any]
@@ -114,6 +114,13 @@ class Wording(NamedTuple):
         """The wording of errors, in which the cards that the caller has not named stay as `TD`."""
         return self._replace(templates={**{name: name for name in _CARDS}, **self.templates})
 
+    def error(self, fact: Fact) -> InputError:
+        """The exception for a fact whose code is among `ERRORS`."""
+        illegal = "illegal_move" in (fact["code"], fact.get("why", fact)["code"])
+        error = (IllegalMoveError if illegal else InputError)(self.for_developers().fill(fact))
+        error.fact = fact
+        return error
+
 
 ENGLISH = Wording({})
 percent = ENGLISH.percent
@@ -123,7 +130,7 @@ def word(facts: Iterable[Fact], templates: Templates | None = None, first_column
     """Put facts into sentences, as a hint's `reason` has them.
 
     Args:
-        facts: Those of a hint, a drop or a review, or the `fact` of an `IllegalMoveError`.
+        facts: Those of a hint, a drop or a review, or the `fact` of an `InputError`.
         templates: Entries to use in place of those of `TEMPLATES`, such as a translation. An entry
             may be a function, which is given the fact and returns the template for it.
         first_column: The number of the leftmost column.

@@ -14,7 +14,17 @@ from numpy.typing import NDArray
 from ft_gym._jit import inlined, kernel
 from ft_gym.rules.facts import UNKNOWN, Sheet, end, fact, record, say, say_moves
 from ft_gym.rules.hashing import position_hash
-from ft_gym.rules.moves import NO_MOVE, Moves, apply_move, automatic_move
+from ft_gym.rules.moves import (
+    DRAW,
+    HOME,
+    NO_MOVE,
+    Moves,
+    apply_move,
+    automatic_move,
+    moved_card,
+    source_of,
+    target_of,
+)
 from ft_gym.rules.state import STATE_SIZE, State, copy_state, is_won
 from ft_gym.search.loops import PILES, Piles, match_piles, relabelled
 from ft_gym.solver.line_check import plays_to_a_win
@@ -36,17 +46,26 @@ _REVIEW = record(
 _EXACT = record("exact", "{:flag}")
 _WON = fact("review_won", "The game was won.")
 _NEVER = fact("review_never", "The game was lost from the start, whatever was played.")
-_STILL = fact("review_still", "The game can still be won, starting with {better:move}.")
+# A move is given in words, and beside them in notation.
+_DRAWING = fact("drawing", "drawing a card")
+_MOVING = fact("moving", "moving {card:card} from {source:pile} to {target:pile}")
+_MOVING_HOME = fact("moving_home", "moving {card:card} home from {source:pile}")
+_STILL = fact("review_still", "The game can still be won, by first {win:part}.", "{better:move}")
 _SLIP = fact(
     "review_slip",
-    "Move {number}, {played:move}, lost the game; {better:move} would have kept the win.",
+    "Move {number}, {slip:part}, lost the game; {win:part} would have kept the win.",
+    "{played:move} {better:move}",
 )
 _NO_WIN = fact("review_no_win", "No win was found from any position.")
 _WIN_AT_START = fact(
-    "review_win_at_start", "The game could be won at the start, starting with {better:move}."
+    "review_win_at_start",
+    "The game could be won at the start, by first {win:part}.",
+    "{better:move}",
 )
 _WIN_LATER = fact(
-    "review_win_later", "The game could be won after move {number}, starting with {better:move}."
+    "review_win_later",
+    "The game could be won after move {number}, by first {win:part}.",
+    "{better:move}",
 )
 _NO_LOSS = fact("review_no_loss", "No loss was proved.")
 _LOSS = fact("review_loss", "After move {number} it is proved lost.")
@@ -211,13 +230,24 @@ def note_no_win(bisection: Bisection, proved_lost: bool) -> None:
 
 
 @kernel
-def _say_doubts(sheet: Sheet, last_win: int, first_loss: int, better: int) -> None:
+def _say_move(sheet: Sheet, state: State, move: int) -> None:
+    if move == DRAW:
+        say(sheet, _DRAWING)
+    else:
+        form = _MOVING_HOME if target_of(move) == HOME else _MOVING
+        say(sheet, form, moved_card(state, move), source_of(move), target_of(move))
+
+
+@kernel
+def _say_doubts(sheet: Sheet, state: State, last_win: int, first_loss: int, better: int) -> None:
     if last_win == UNKNOWN:
         say(sheet, _NO_WIN)
     elif last_win:
         say(sheet, _WIN_LATER, last_win, better)
     else:
         say(sheet, _WIN_AT_START, better)
+    if last_win != UNKNOWN:
+        _say_move(sheet, state, better)
     say(sheet, _NO_LOSS if first_loss == UNKNOWN else _LOSS, first_loss)
     say(sheet, _INEXACT if last_win == UNKNOWN else _WHETHER if first_loss == UNKNOWN else _WHICH)
 
@@ -228,6 +258,7 @@ def say_review(sheet: Sheet, bisection: Bisection, line: Moves) -> None:
     progress = bisection.progress[0]
     win, loss, count = progress["win"], progress["loss"], progress["positions"]
     won, exact = is_won(bisection.states[count - 1]), loss == win + 1
+    state = bisection.states[max(win, 0)]
     last_win = bisection.moves[win] if win >= 0 else UNKNOWN
     first_loss = UNKNOWN if loss == count else bisection.moves[loss] if loss else 0
     played = line[last_win] if 0 <= last_win < len(line) else NO_MOVE
@@ -239,8 +270,11 @@ def say_review(sheet: Sheet, bisection: Bisection, line: Moves) -> None:
         say(sheet, _WON if won else _NEVER)
     elif last_win == len(line):
         say(sheet, _STILL, better)
+        _say_move(sheet, state, better)
     elif exact:
         say(sheet, _SLIP, last_win + 1, played, better)
+        _say_move(sheet, state, played)
+        _say_move(sheet, state, better)
     else:
-        _say_doubts(sheet, last_win, first_loss, better)
+        _say_doubts(sheet, state, last_win, first_loss, better)
     end(sheet)

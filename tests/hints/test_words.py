@@ -35,7 +35,7 @@ def worded(position, line, tempting_chance=0.3, waits_for="", reply=""):
     options.chances[0], options.summary[0]["count"] = CERTAIN // 2, 1
     tempting, chance = tempting_move(notes, state, options.plans[0]), tempting_chance * CERTAIN
     say_hint(notes, options, state, np.zeros(0, np.int16), tempting, round(chance))
-    return Hint.from_sheet(take(notes.sheet), "planner", None)
+    return Hint.from_json(take(notes.sheet) | {"agent": "planner"})
 
 
 @pytest.mark.parametrize("variant", ["mini", "streets"])

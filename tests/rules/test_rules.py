@@ -155,7 +155,7 @@ def test_capacity_does_not_count_the_destination(capacity, longest):
         ("0-1", "2S cannot go on 4H, as columns build down in suit"),
         ("1-9x2", "the top 2 cards of column 1 are not a run"),
         ("1-9x3", "column 1 has fewer than 3 cards"),
-        ("0-9x2", "a run of 2 is over the capacity of 1"),
+        ("0-9x2", "a run of 2 is too long: only 1 can move at once"),
         ("9-0", "column 9 is empty"),
         ("0-10", "the columns are numbered 0 to 9"),
         ("0-99", "there is no column 99"),

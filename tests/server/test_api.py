@@ -2,12 +2,16 @@
 
 import datetime
 import random
+import re
 
 import pytest
 
 import agents.hints
-from agents.server import _routes
+from agents._defaults import HINTS_AGENT
+from agents.api import routes
+from agents.hints import word
 from ft_gym import Game
+from ft_gym.rules.cards import RANKS, SUITS
 from tests.server.games import nearly_won_game, request_for, thrown_game, won_game
 
 
@@ -119,7 +123,7 @@ def test_the_daily_deal_is_the_date_in_utc(api, monkeypatch):
     before = datetime.datetime.now(datetime.UTC).date()
     today = datetime.date.fromisoformat(api.get("/v1/daily").json()["date"])
     assert before <= today <= datetime.datetime.now(datetime.UTC).date()
-    monkeypatch.setattr(_routes, "today", lambda: datetime.date(2026, 7, 26))
+    monkeypatch.setattr(routes, "today", lambda: datetime.date(2026, 7, 26))
     expected = {"date": "2026-07-26", "deal": 20260726, "position": Game(20260726).position()}
     assert api.get("/v1/daily").json() == expected
     assert api.get("/v1/daily", params={"date": "2026-07-27"}).json()["deal"] == 20260727
@@ -162,13 +166,13 @@ def test_only_agents_that_can_play_a_game_are_offered(api):
 
 def test_about_and_health(api):
     about = api.get("/v1/about").json()
-    assert about["agent"] == "planner"
+    assert about["agent"] == HINTS_AGENT
     assert "solver" not in about["agents"]
     assert {"name": "limited", "columns": 12}.items() <= about["variants"][4].items()
     assert api.get("/healthz").json()["status"] == "ok"
 
 
-@pytest.mark.parametrize("route", ["hint", "moves", "solve", "review", "chances"])
+@pytest.mark.parametrize("route", ["hint", "moves", "solve", "review", "chances", "grade"])
 def test_every_documented_example_runs(serve, route):
     client = serve(max_seconds=0.05)
     operation = client.get("/openapi.json").json()["paths"][f"/v1/{route}"]["post"]
@@ -176,3 +180,72 @@ def test_every_documented_example_runs(serve, route):
     assert examples
     for example in examples.values():
         post(client, route, **example["value"])
+
+
+@pytest.mark.parametrize("moves", [[], ["d", "d"]])
+def test_a_grade_says_whether_following_the_hints_wins(api, moves):
+    outcomes = set()
+    for seed in range(8):
+        game = Game(1, "mini", auto_home="aces-twos").resample_stock(seed)
+        start = game.position()
+        game.play_line(moves)
+        if strays := [move for move in game.legal_moves() if move[-1].isdigit()]:
+            game.play(strays[0])
+        found = post(api, "grade", position=start, moves=game.line)
+        chance = agents.hint(game).win_probability
+        while move := agents.hint(game).move:
+            game.play(move)
+        grade = "easy" if chance >= 0.5 else "medium" if chance >= 0.3333 else "hard"
+        assert found == {"wins": game.won, "win_probability": chance, "grade": grade} | {
+            "agent": HINTS_AGENT
+        }
+        outcomes.add(game.won)
+    assert outcomes == {True, False}
+    blind = api.post("/v1/grade", json={"position": Game(1).position(stock=False)})
+    assert "stock's order is unknown" in blind.text
+
+
+@pytest.mark.parametrize("grade", ["easy", "medium", "hard"])
+def test_a_winnable_deal_is_the_next_of_its_grade_that_the_hints_win(api, grade):
+    found = api.get("/v1/winnable", params={"after": 7, "variant": "mini", "grade": grade}).json()
+    *earlier, last = (
+        post(api, "grade", deal=n, variant="mini") for n in range(8, found["deal"] + 1)
+    )
+    assert found == last | {"deal": found["deal"], "wins": True, "grade": grade}
+    assert not any(one["wins"] and one["grade"] == grade for one in earlier)
+
+
+def test_the_callers_columns_and_card_names_reach_every_sentence(api):
+    names = {rank + suit: f"<{rank}{suit}>" for rank in RANKS for suit in ("", *SUITS)}
+    own, game = {"first_column": 1, "card_names": names}, thrown_game()
+    hint = post(api, "hint", deal=2, **own)
+    review = post(api, "review", **request_for(game), seconds=60, **own)
+    drops = post(api, "chances", **request_for(game), **own)["drops"]
+    for text, facts in [
+        (hint["reason"], hint["facts"]),
+        (review["summary"], review["facts"]),
+        *((drop["reason"], drop["facts"]) for drop in drops),
+    ]:
+        assert text == word(facts, names, 1) and not re.search(r"of (hea|spa|clu|dia)|\d-", text)
+    assert "<" in review["summary"] and drops
+    refused = post(api, "moves", deal=1, move="0-1", **own)["refused"]
+    assert refused == "<7D> cannot go on <9S>, as columns build down in suit."
+    assert "numbered 1 to 10" in post(api, "moves", deal=1, move="0-12", **own)["refused"]
+    for moves, words in (["0-1"], "<7D> cannot go on <9S>"), (["0-1x2"], "cards of column 1 are"):
+        assert words in api.post("/v1/hint", json={"deal": 1, "moves": moves, **own}).text
+
+
+def test_a_move_that_no_position_allows_is_refused_like_any_other(api):
+    state = post(api, "moves", deal=1, move="0-99")
+    assert (state["refused"], state["line"]) == ("No position allows that move.", [])
+
+
+def test_players_sentences_are_apart_from_developers_errors(api):
+    templates = api.get("/v1/about").json()["templates"]
+    assert {"illegal", "not_in_suit", "review_slip"} <= set(templates)
+    assert not {"stock_too_large", "recent_is_progress", "wrong_columns"} & set(templates)
+
+
+def test_the_table_can_be_left_out(serve):
+    client = serve(table=False)
+    assert [client.get(path).status_code for path in ("/", "/docs", "/v1/about")] == [404, 200, 200]

@@ -8,8 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from agents.server import _routes, _service
+from agents.api import routes
+from agents.server import _service
 from agents.server._lanes import BusyError, Lane
+from ft_gym.solver.solve import Solution, solve
 from tests.slow_position import slow_position
 
 
@@ -21,19 +23,21 @@ class HeldSolver:
         self.may_finish = threading.Event()
         self.may_finish.set()
 
-    def __call__(self, game, *, stop, **budget):
+    def __call__(self, game, *, stop=None, **budget):
+        if not stop:
+            return solve(game, **budget)  # as the server warms up
         if not self.started.is_set():
             self.started.set()
             while not stop():
                 self.stopped.wait(0.005)
             self.stopped.set()
             self.may_finish.wait(60)
-        return {"verdict": "unknown", "moves": [], "seconds": 0, "positions": 0}
+        return Solution("unknown", [], 0, 0)
 
 
 @pytest.fixture
 def held(monkeypatch):
-    monkeypatch.setattr(_routes, "verdict", solver := HeldSolver())
+    monkeypatch.setattr(routes, "solve", solver := HeldSolver())
     return solver
 
 
@@ -84,17 +88,17 @@ def test_a_solve_that_overtakes_the_hang_up_of_its_own_game_is_not_refused(
 
 
 def test_slow_positions_wait_their_turn_apart_from_ordinary_ones(serve, monkeypatch):
-    client, standing = serve(), _service.standing
+    client, moves = serve(), routes.Api.moves
     started, finish = threading.Event(), threading.Event()
 
-    def held_if_slow(game, refused):
-        if game.variant.name == "streets":
+    def held_if_slow(api, request):
+        if request.rules.variant.name == "streets":
             assert threading.current_thread().name.startswith("slow positions")
             started.set()
             finish.wait(60)
-        return standing(game, refused)
+        return moves(api, request)
 
-    monkeypatch.setattr(_service, "standing", held_if_slow)
+    monkeypatch.setattr(routes.Api, "moves", held_if_slow)
     with ThreadPoolExecutor(3) as pool:
         body = {"position": slow_position()}
         slow = [pool.submit(client.post, "/v1/moves", json=body) for _ in range(3)]
@@ -131,14 +135,13 @@ def test_a_lane_drops_abandoned_work_and_refuses_what_is_left_when_it_closes():
 
 
 def test_a_budget_is_cut_to_the_cap_and_the_solver_is_free_afterwards(serve, monkeypatch):
-    budgets, verdict = [], _routes.verdict
+    budgets, client = [], serve(solvers=1, max_seconds=0.05)
 
     def spy(game, **budget):
         budgets.append(budget["seconds"])
-        return verdict(game, **budget)
+        return solve(game, **budget)
 
-    monkeypatch.setattr(_routes, "verdict", spy)
-    client = serve(solvers=1, max_seconds=0.05)
+    monkeypatch.setattr(routes, "solve", spy)
     for seconds in (1000, 0.01, 1000):
         assert client.post("/v1/solve", json={"deal": 1, "seconds": seconds}).status_code == 200
     assert budgets == [0.05, 0.01, 0.05]

@@ -12,19 +12,44 @@ import pytest
 from ft_gym import Game
 
 
+def ask_everything(client):
+    def post(route, **body):
+        return client.post(f"/v1/{route}", json=body).raise_for_status().json()
+
+    game = Game(2)
+    while plan := post("hint", position=game.position())["plan"]:
+        game.play_line(plan)
+    for route in ("moves", "chances", "grade"):
+        post(route, deal=2, moves=game.line)
+    post("review", deal=2, moves=game.line[:90], seconds=0.3)
+    post("review", deal=3, variant="mini", moves=["d"] * 32, seconds=0.3)
+    post("moves", deal=10**19, move="0-1")
+    assert client.post("/v1/hint", json={"deal": 1, "moves": ["0-1"]}).status_code == 422
+    client.get("/v1/winnable?variant=mini&grade=easy").raise_for_status()
+    for variant in ("forty-thieves", "streets", "mini", "ranks=4,columns=3,depth=3"):
+        rules = {"deal": 5, "variant": variant, "auto_home": "aces-twos"}
+        post("solve", **rules, seconds=0.5)
+        for agent in post("moves", **rules)["agents"]:
+            post("hint", **rules, agent=agent)
+    for back in range(12):  # the ending, which even an agent that does not search has solved
+        line = game.line[: len(game.line) - 3 * back]
+        for agent in ("random", "greedy", "ppo"):
+            post("hint", deal=2, moves=line, agent=agent)
+
+
 def test_serve_listens_on_loopback_compiles_nothing_late_and_stops_on_ctrl_c():
     # Any kernel that is compiled or loaded after the warm-up is reported on standard output.
     program = """
-import sys
+import agents.server
 from agents.cli import main
-from agents.server._service import Service
-from ft_gym._kernel_cache import KernelCache as Cache
+from ft_gym import _kernel_cache as cache
 
-def warm_up(self, warm_up=Service.warm_up, load=Cache.load_overload):
-    warm_up(self)
-    Cache.load_overload = lambda cache, *rest: print(cache._name) or load(cache, *rest)
+def create_app(settings, create=agents.server.create_app, read=cache.read):
+    app = create(settings)
+    cache.read = lambda path: print(path.name) or read(path)
+    return app
 
-Service.warm_up = warm_up
+agents.server.create_app = create_app
 main(["serve", "--port", "0", "--json"])
 """
     with subprocess.Popen([sys.executable, "-c", program], stdout=-1, stderr=-1, text=True) as run:
@@ -33,16 +58,7 @@ main(["serve", "--port", "0", "--json"])
             assert url.startswith("http://127.0.0.1:")
             with httpx.Client(base_url=url, timeout=120, trust_env=False) as client:
                 assert "<title>Forty Thieves" in client.get("/").text
-                game = Game(2)
-                while plan := client.post("/v1/hint", json={"position": game.position()}).json()[
-                    "plan"
-                ]:
-                    game.play_line(plan)
-                played = {"deal": 2, "moves": game.line}
-                client.post("/v1/moves", json=played).raise_for_status()
-                client.post("/v1/chances", json=played).raise_for_status()
-                client.post("/v1/review", json={**played, "seconds": 0.3}).raise_for_status()
-                client.post("/v1/solve", json={"deal": 1, "seconds": 1}).raise_for_status()
+                ask_everything(client)
         finally:
             run.send_signal(signal.SIGINT)
         late_kernels, errors = run.communicate()

@@ -8,8 +8,10 @@ from contextlib import ExitStack, contextmanager, suppress
 import httpx
 import pytest
 
-from agents.server import Settings, _listening, _routes, create_app
+from agents.api import routes
+from agents.server import Settings, _listening, create_app
 from agents.server._listening import listen, make_server, url_of
+from ft_gym.solver.solve import Solution, solve
 
 HEAD = b"POST /v1/hint HTTP/1.1\r\nHost: test\r\nContent-Length: 9\r\n\r\n"
 FOR_EVER = 3600
@@ -46,13 +48,15 @@ def solving(monkeypatch):
     """Makes each solve go on until it is stopped or `finish` is set."""
     started, finish = threading.Event(), threading.Event()
 
-    def solver(game, *, stop, **budget):
+    def solver(game, *, stop=None, **budget):
+        if not stop:
+            return solve(game, **budget)  # as the server warms up
         started.set()
         while not finish.wait(0.005) and not stop():
             pass
-        return {"verdict": "unknown", "moves": [], "seconds": 0, "positions": 0}
+        return Solution("unknown", [], 0, 0)
 
-    monkeypatch.setattr(_routes, "verdict", solver)
+    monkeypatch.setattr(routes, "solve", solver)
     return started, finish
 
 
@@ -82,18 +86,15 @@ def test_at_the_limit_the_longest_silent_client_makes_room():
 def test_a_stop_answers_a_solve_and_a_stuck_agent_and_logs_nothing(solving, monkeypatch, capfd):
     monkeypatch.setattr(_listening, "_GRACE_SECONDS", 1)
     asked, finish = threading.Event(), threading.Event()
-    monkeypatch.setattr(
-        "agents.server._advisers.Advisers.chances",
-        lambda *_: asked.set() or finish.wait(60),
-    )
     with running() as (server, connect, client), ThreadPoolExecutor() as pool:
+        monkeypatch.setattr(routes.Api, "chances", lambda *_, stop: asked.set() or finish.wait(60))
         connect().sendall(HEAD)
-        solve = pool.submit(client.post, "/v1/solve", json={"deal": 1, "seconds": 600})
+        solved = pool.submit(client.post, "/v1/solve", json={"deal": 1, "seconds": 600})
         stuck = pool.submit(client.post, "/v1/chances", json={"deal": 7})
         assert solving[0].wait(60) and asked.wait(60)
         server.should_exit = True
-        assert "server is stopping" in solve.result().text
-        assert solve.result().status_code in (200, 429)
+        assert "server is stopping" in solved.result().text
+        assert solved.result().status_code in (200, 429)
         assert stuck.result().status_code == 429
         finish.set()
     assert capfd.readouterr().err == ""

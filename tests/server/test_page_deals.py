@@ -7,7 +7,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from agents.server import _routes
+from agents.api import routes
 from ft_gym import Game
 from tests.server.games import (
     game_with_a_run_to_move,
@@ -24,7 +24,7 @@ RULES = ("variant", "capacity", "auto_home")
 
 @pytest.fixture(autouse=True)
 def fixed_day(monkeypatch):
-    monkeypatch.setattr(_routes, "today", lambda: datetime.date(2026, 7, 26))
+    monkeypatch.setattr(routes, "today", lambda: datetime.date(2026, 7, 26))
 
 
 def rules_shown(player):
@@ -113,11 +113,11 @@ def test_todays_deal_is_the_one_after_midnight(visit, monkeypatch):
     player = visit("/?deal=20250726")
     expect(player["#deal-name"]).to_have_text("Daily, 26 Jul 2025")
     player.button("Daily")
-    monkeypatch.setattr(_routes, "today", lambda: datetime.date(2026, 7, 27))
+    monkeypatch.setattr(routes, "today", lambda: datetime.date(2026, 7, 27))
     player.button("Play today's")
     expect(player["#deal-name"]).to_have_text("Daily, 27 Jul 2026")
     player.button("Daily")
-    monkeypatch.setattr(_routes, "today", lambda: datetime.date(2026, 8, 1))
+    monkeypatch.setattr(routes, "today", lambda: datetime.date(2026, 8, 1))
     player.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
     expect(player["#calendar [aria-current]"]).to_have_attribute("data-day", "2026-08-01")
 
@@ -165,7 +165,7 @@ def test_days_won_alone_make_a_streak_that_a_replay_does_not_end(visit, monkeypa
     expect(player["#move-count"]).to_have_text("0")
     assert player.figures()["Streak"] == "5"
     for day, streak in [(26, "2 days"), (27, "0 days")]:
-        monkeypatch.setattr(_routes, "today", lambda day=day: datetime.date(2026, 7, day))
+        monkeypatch.setattr(routes, "today", lambda day=day: datetime.date(2026, 7, day))
         player.button("Daily")
         expect(player["#daily-streak"]).to_have_text(f"Your streak: {streak}. Your best: 3 days.")
         player.close_dialog()

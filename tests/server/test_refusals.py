@@ -4,11 +4,13 @@ import json
 
 import pytest
 
-from agents.server._settings import MAX_BODY_BYTES, MAX_MOVES
+from agents.api.requests import MAX_MOVES
+from agents.server._settings import MAX_BODY_BYTES
 from ft_gym import Game
 
 JSON = {"Content-Type": "application/json"}
 POSITION = Game(1).position(stock=False)
+GET_PATHS = ("winnable", "deals/1", "daily", "about")
 
 
 def detail(answer, status=422):
@@ -17,7 +19,7 @@ def detail(answer, status=422):
     return answer.json()["detail"]
 
 
-@pytest.mark.parametrize("route", ["hint", "moves", "solve", "review", "chances"])
+@pytest.mark.parametrize("route", ["hint", "moves", "solve", "review", "chances", "grade"])
 @pytest.mark.parametrize(
     ("body", "words"),
     [
@@ -25,8 +27,8 @@ def detail(answer, status=422):
         ({"deal": 1, "position": POSITION}, "exactly one of"),
         ({"deal": 0}, "whole number from 1"),
         ({"deal": True}, "whole number from 1"),
-        ({"deal": 1, "variant": "fourty-thieves"}, "did you mean 'forty-thieves'"),
-        ({"deal": 1, "capacity": "huge"}, "Unknown capacity 'huge'"),
+        ({"deal": 1, "variant": "fourty-thieves"}, "'variant' must be forty-thieves, josephine"),
+        ({"deal": 1, "capacity": "huge"}, "one of single, linear, doubling, free, not 'huge'"),
         ({"deal": 1, "mooves": []}, "no field 'mooves'"),
         ({"deal": 1, "moves": ["d", "0-1"]}, "Move 2: 0-1 is illegal"),
         ({"deal": 1, "moves": ["d", 4]}, "'moves[1]'"),
@@ -35,7 +37,7 @@ def detail(answer, status=422):
         ({"position": "deal.json"}, "'position'"),
         ({"position": {**POSITION, "columns": [[1]]}}, "'position.columns[0][0]'"),
         ({"position": {**POSITION, "columns": [[]]}}, "has 1 columns"),
-        ({"position": {**POSITION, "waste": ["ZZ"]}}, "In the waste, 'ZZ' is not a card"),
+        ({"position": {**POSITION, "waste": ["ZZ"]}}, "'position.waste[0]' must be a card"),
         ({"position": {**POSITION, "waste": ["AS"] * 3}}, "more than two copies of AS"),
         ({"position": {**POSITION, "stock": []}}, "is missing"),
     ],
@@ -47,15 +49,15 @@ def test_a_bad_game_is_named(api, route, body, words):
 @pytest.mark.parametrize(
     ("route", "body", "words"),
     [
-        ("solve", {"position": POSITION}, "order of the stock"),
-        ("review", {"position": POSITION}, "order of the stock"),
+        ("solve", {"position": POSITION}, "stock's order is unknown"),
+        ("review", {"position": POSITION}, "stock's order is unknown"),
         ("solve", {"deal": 1, "seconds": 0}, "'seconds'"),
         ("solve", {"deal": 1, "seconds": float("nan")}, "'seconds'"),
-        ("moves", {"deal": 1, "move": "sideways"}, "is not a move"),
+        ("moves", {"deal": 1, "move": "sideways"}, "must be a move"),
         ("moves", {"position": POSITION, "move": "d"}, "give the position a 'stock'"),
         ("hint", {"position": {"columns": [[]] * 10}}, "only 64 are dealt to the stock"),
         ("chances", {"position": {"columns": [[]] * 10}}, "only 64 are dealt to the stock"),
-        ("hint", {"deal": 1, "recent": ["sideways"]}, "is not a move"),
+        ("hint", {"deal": 1, "recent": ["sideways"]}, "must be a move"),
         ("hint", {"deal": 1, "variant": "\ud800"}, "variant"),
         ("hint", {"deal": 1, "\ud800": 1}, ""),
     ],
@@ -66,7 +68,9 @@ def test_what_one_route_cannot_use_is_named(api, route, body, words):
 
 @pytest.mark.parametrize("name", ["solver", "runs/mine", "agents:hint", "planner "])
 def test_a_request_names_only_fair_built_in_agents(api, name):
-    assert "Unknown agent" in detail(api.post("/v1/hint", json={"deal": 1, "agent": name}))
+    assert "'agent' must be an agent that" in detail(
+        api.post("/v1/hint", json={"deal": 1, "agent": name})
+    )
 
 
 @pytest.mark.parametrize(
@@ -75,10 +79,17 @@ def test_a_request_names_only_fair_built_in_agents(api, name):
         ("/v1/deals/one", "whole number"),
         ("/v1/deals/1?variant=ranks=99", "ranks must be"),
         ("/v1/daily?date=2026-02-30", "'date'"),
+        ("/v1/winnable?grade=impossible", "one of easy, medium, hard"),
+        ("/v1/winnable?grade=easy&grade=hard", "'grade' must be"),
+        *((f"/v1/{path}?gade=easy", "no field 'gade'") for path in GET_PATHS),
     ],
 )
 def test_a_bad_address_is_named(api, path, words):
     assert words in detail(api.get(path))
+
+
+def test_a_field_in_the_address_of_a_post_is_not_ignored(api):
+    assert "no field 'agent'" in detail(api.post("/v1/hint?agent=greedy", json={"deal": 1}))
 
 
 def test_a_body_that_is_not_json(api):

@@ -12,6 +12,7 @@ OPERATIONS = [
     ("POST", "/v1/solve"),
     ("POST", "/v1/review"),
     ("POST", "/v1/chances"),
+    ("POST", "/v1/grade"),
     ("GET", "/v1/deals/{number}"),
     ("GET", "/v1/daily"),
     ("GET", "/v1/winnable"),

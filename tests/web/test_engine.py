@@ -11,9 +11,11 @@ import pytest
 from starlette.testclient import TestClient
 
 import agents
+from agents._defaults import HINTS_AGENT
 from agents.server import Settings, create_app
 from agents.web.exporting import export_js
 from benchmarks.engine import ask_node
+from benchmarks.odd_requests import compare
 from ft_gym import Game, InputError
 from ft_gym.rules.variants import AUTO_HOMES, CAPACITIES, VARIANTS
 from tests.server.games import request_for, thrown_game, won_game
@@ -103,12 +105,30 @@ def test_the_solver_agrees_and_its_wins_replay(package, server):
     assert verdicts.count("won") > 10 and "lost" in verdicts
 
 
-def test_a_winnable_deal_is_the_next_that_the_planner_wins(package, server):
+def test_a_winnable_deal_is_the_next_that_the_hints_win(package, server):
     (ours,) = ask_node(package, [("winnable", {"after": 7})])["answers"]
     assert ours == server.get("/v1/winnable?after=7").json()
-    (row,) = agents.evaluate(["planner"], range(8, ours["deal"] + 1), fresh=True)
-    assert row["wins"] == 1 == agents.evaluate(["planner"], [ours["deal"]])[0]["wins"]
+    (row,) = agents.evaluate([HINTS_AGENT], range(8, ours["deal"] + 1), fresh=True)
+    assert row["wins"] == 1 == agents.evaluate([HINTS_AGENT], [ours["deal"]])[0]["wins"]
     assert ours["win_probability"] == agents.hint(Game(ours["deal"])).win_probability
+
+
+def test_odd_requests_get_the_same_answer_or_the_same_refusal(package, server):
+    rows = list(compare(package, server, 400))
+    assert 100 < sum("InputError" in theirs for *_, theirs in rows) < 300
+    different = [(route, ours, theirs) for route, _, ours, theirs in rows if ours != theirs]
+    # The two sum a network's floats in different orders, which may change a last digit.
+    assert len(different) <= 1, different
+    for route, ours, theirs in different:
+        assert route in ("hint", "chances", "grade") and "InputError" not in ours | theirs
+
+
+def test_a_field_that_a_call_does_not_take_is_refused(package):
+    position = Game(1).position()
+    asked = [("winnable", {"position": position}), ("deal", 1, {"moves": []}), ("about", {"a": 1})]
+    assert [answer["InputError"] for answer in ask_node(package, asked)["answers"]] == [
+        f"There is no field '{name}'." for name in ("position", "moves", "a")
+    ]
 
 
 def test_a_bad_request_throws_its_cause_and_leaves_the_engine_sound(package, server):
@@ -118,14 +138,14 @@ def test_a_bad_request_throws_its_cause_and_leaves_the_engine_sound(package, ser
         "more than two copies of 5H": {"position": position | {"waste": ["5H"] * 3}},
         "has 9 columns": {"position": position | {"columns": columns[:9]}},
         "'ZZ'": {"position": position | {"waste": ["ZZ"]}},
-        "500 cards": {"position": position | {"waste": ["5H"] * 500}},
+        "at most 104 items": {"position": position | {"waste": ["5H"] * 500}},
         "leaves 104 cards in the stock": {"position": {"columns": [[]] * 10}},
         "0-1 is illegal": {"deal": 1, "moves": ["0-1"]},
         "'0-99'": {"deal": 1, "moves": ["0-99"]},
         "cannot have led": {"deal": 1, "recent": ["0-1"]},
-        "Unknown variant 'spider'": {"deal": 1, "variant": "spider"},
-        "Unknown field 'mvoes'": {"deal": 1, "mvoes": []},
-        "moves[0] must be": {"deal": 1, "moves": [7]},
+        "not 'spider'": {"deal": 1, "variant": "spider"},
+        "no field 'mvoes'": {"deal": 1, "mvoes": []},
+        "'moves[0]' must be": {"deal": 1, "moves": [7]},
         "deal": {},
     }
     good = ("hint", {"deal": 1})
@@ -168,13 +188,19 @@ def test_a_users_own_planner_is_exported_with_its_chances(package, tmp_path):
     assert [variant["name"] for variant in about["variants"]] == ["mini"]
 
 
-def test_an_export_replaces_only_an_earlier_export(package, tmp_path):
+def test_an_export_replaces_only_an_earlier_export(package, tmp_path, monkeypatch):
     with pytest.raises(InputError, match="ppo is neither"):
         export_js(tmp_path, "ppo")
+    with pytest.raises(InputError, match="did you mean 'streets'"):
+        export_js(tmp_path, variants=["street"])
     shutil.copytree(package, folder := tmp_path / "engine")
     (folder / "notes.txt").write_text("mine")
+    shutil.copy(folder / "data" / "weights-mini.bin", copy := folder / "data" / "my-copy.bin")
+    (tmp_path / "agents.py").write_text("raise SystemExit('the wrong module')")
+    monkeypatch.chdir(tmp_path)
     export_js(folder, "lookahead")
-    assert (folder / "notes.txt").exists() and not list(folder.glob("data/weights*"))
+    assert (folder / "notes.txt").exists() and copy.exists()
+    assert not list(folder.glob("data/weights*"))
     (folder / "package.json").write_text(json.dumps({"name": "mine"}))
     with pytest.raises(InputError, match=r"package\.json is not a file as ft-gym wrote it"):
         export_js(folder)

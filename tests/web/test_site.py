@@ -1,6 +1,7 @@
 """The exported page, on a plain host under some path, and then with that host gone."""
 
 import functools
+import json
 import shutil
 import threading
 from contextlib import contextmanager
@@ -9,10 +10,15 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 import agents
+from agents._defaults import HINTS_AGENT
+from agents.api.requests import WinnableRequest
+from agents.api.routes import Api
+from agents.runs.folder import SHIPPED
 from agents.web.exporting import export_page
 from ft_gym import Game
 from tests.server.conftest import DESKTOP
 from tests.server.firefox import firefox_tab
+from tests.server.games import results, saved, settings
 from tests.server.player import Player
 from tests.server.test_page_firefox import FIREFOX
 
@@ -30,6 +36,13 @@ _SKIP_AHEAD = """async () => {
     (one) => one.textContent === "Skip ahead");
   for (skip()?.click(); skip(); ) await new Promise((next) => setTimeout(next, 20));
 }"""
+_UPDATE = """async () => {
+  const kept = await navigator.serviceWorker.getRegistration();
+  const { installing } = await kept.update();
+  while (installing.state === "installing") await new Promise((next) => setTimeout(next, 20));
+  return installing.state;
+}"""
+_STORE = "(items) => { for (const name in items) localStorage[`ft-gym.${name}`] = items[name]; }"
 _KEPT = """async () => {
   while (!navigator.serviceWorker.controller) await new Promise((next) => setTimeout(next, 20));
 }"""
@@ -90,7 +103,7 @@ class Guest(Player):
 
 @pytest.mark.parametrize("tab", ["chromium", "firefox"], indirect=True)
 def test_offline_a_game_is_won_by_hints_reloaded_half_way_and_reviewed(root, tab):
-    deal = agents.hints.Adviser().winnable(0, Game(1, auto_home="aces-twos").rules)["deal"]
+    deal = Api(HINTS_AGENT, {}).winnable(WinnableRequest(auto_home="aces-twos"))["deal"]
     with hosting(root) as url:
         player = Guest(tab).open(f"{url}?deal={deal}")
         tab.evaluate(_KEPT)
@@ -109,13 +122,23 @@ def test_offline_a_game_is_won_by_hints_reloaded_half_way_and_reviewed(root, tab
     player.until(".graph .curve")
 
 
-def test_a_new_export_is_picked_up_without_losing_the_game(root, tab, tmp_path):
-    shutil.copytree(root, newer := tmp_path / "host")
-    with hosting(newer) as url:
+def test_a_new_export_is_picked_up_whole_without_losing_the_game(root, tab, tmp_path):
+    shutil.copytree(root, host := tmp_path / "host")
+    export_page(newer := tmp_path / "newer", "planner@100", ["forty-thieves"])
+    site = host / "games" / "thieves"
+    with hosting(host) as url:
         player = Guest(tab).open(f"{url}?deal=1")
-        tab.evaluate(_KEPT)
+        player.until("#notice", "works offline")
         player.press("d", "d")
-        export_page(newer / "games" / "thieves", "planner@100")
+        shutil.copytree(newer, site, dirs_exist_ok=True)
+        for name in "engine/data/weights-forty-thieves.bin", "static/main.js":
+            whole = (site / name).read_bytes()
+            (site / name).write_bytes(whole[: len(whole) // 2])  # the upload is half done
+            assert tab.evaluate(_UPDATE) == "redundant"
+            player.open(url).press("h")
+            player.until("#advice", "%")
+            assert tab.evaluate(_UPDATE) == "redundant"
+            (site / name).write_bytes(whole)
         with tab.expect_event("load"):
             tab.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
         player.until("body[data-ready]")
@@ -123,6 +146,30 @@ def test_a_new_export_is_picked_up_without_losing_the_game(root, tab, tmp_path):
     player.press("w")
     player.until("#watch-agent", "@100")
     assert len(tab.evaluate("caches.keys()")) == 1
+
+
+def test_two_exports_on_one_host_keep_their_own_games_and_what_was_stored_before(
+    root, tab, tmp_path
+):
+    shutil.copytree(root, host := tmp_path / "host")
+    export_page(host / "games" / "small", str(SHIPPED / "planner-mini"))
+    (game := Game(2, auto_home="aces-twos")).play("d")
+    earlier = saved(game) | results({"won": True}) | settings(four_colours=True)
+    with hosting(host) as url:
+        tab.goto(f"{url}manifest.json")
+        tab.evaluate(_STORE, earlier)
+        player = Guest(tab).open(url.replace("thieves", "small"))
+        assert player.text("#variant-name") == "Mini"
+        player.press("d", "d", "h")
+        player.until("#advice", "%")
+        small = player.stored("game")
+        player.open(url).assert_shows(game)
+        assert player.stored("settings") == json.loads(earlier["settings"])
+        assert [result["won"] for result in player.stored("results")["games"]] == [True]
+        player.press("d")
+        player.open(url.replace("thieves", "small"))
+        assert player.stored("game")["line"] == small["line"]
+        assert "server" not in tab.evaluate("document.body.textContent").lower()
 
 
 def test_a_deal_that_can_be_won_is_offered_and_counted_apart(root, tab):
@@ -135,6 +182,6 @@ def test_a_deal_that_can_be_won_is_offered_and_counted_apart(root, tab):
         player.press("d", "n")
         player.button("Leave and deal")
         tab.wait_for_function("localStorage['ft-gym.results@/games/thieves/']")
-    results = agents.evaluate(["planner"], [int(record["deal"])], auto_home="aces-twos")
+    results = agents.evaluate([HINTS_AGENT], [int(record["deal"])], auto_home="aces-twos")
     assert results[0]["wins"] == 1
     assert [game.get("winnable") for game in player.stored("results")["games"]] == [True]

@@ -2,15 +2,12 @@
 // Sets up the game of a request in the kernels' memory.
 
 import { DATA } from "./data.js";
-import { choose, codeOf, complaint, dealNumber, InputError } from "./requests.js";
-import { take } from "./sheets.js";
-import { Wording } from "./wording.js";
-
-/** @typedef {import("./machine.js").Machine} Machine */
-/** @typedef {ReturnType<typeof rulesOf>} Rules */
+import { dealLabel } from "./requests.js";
+import { refusal, take } from "./sheets.js";
+import { InputError } from "./wording.js";
 
 /**
- * The rules of a request. Those beside its position replace the position's own.
+ * The rules of a request, and who plays by them. Those beside its position replace the position's own.
  *
  * @param {any} request
  * @param {string} usualVariant
@@ -18,112 +15,71 @@ import { Wording } from "./wording.js";
 export function rulesOf(request, usualVariant) {
   /** @param {string} key */
   const given = (key) => request[key] ?? request.position?.[key];
-  const [variant, { row, guided, capacities }] = choose("variant", given("variant") ?? usualVariant, DATA.variants);
-  const [capacity, { headers, players }] = choose("capacity", given("capacity") ?? row.capacity, capacities);
-  const [auto_home, header] = choose("auto_home", given("auto_home") ?? "off", headers);
-  return { names: { variant, capacity, auto_home }, header, players, guided };
+  const variant = given("variant") ?? usualVariant;
+  const row = DATA.about.variants.find((/** @type {any} */ { name }) => name === variant);
+  if (!row) throw new InputError(`This engine was exported for ${Object.keys(DATA.rules).join(", ")}, and not for ${variant}.`);
+  const names = { variant, capacity: given("capacity") ?? row.capacity, auto_home: given("auto_home") ?? "off" };
+  return { names, ...DATA.rules[variant][names.capacity] };
 }
 
-/** One request's game. It lives in memory that all requests share, so nothing may be awaited during it. */
+/** One request's game. It lives in memory that all requests share, so it must be set up again after any `await`. */
 export class Game {
   /**
-   * @param {Machine} machine
+   * @param {import("./machine.js").Machine} machine
    * @param {any} memory The tuples `game` and `desk`.
-   * @param {Rules} rules
+   * @param {any} request
+   * @param {string} usualVariant
    */
-  constructor(machine, memory, rules) {
+  constructor(machine, { game, desk }, request, usualVariant) {
+    const { deal, position, moves = [] } = request;
+    if (!deal === !position) throw refusal({ code: "one_start" });
     this.machine = machine;
-    this.memory = memory.game;
-    this.sheet = memory.desk.notes.sheet;
-    this.rules = rules;
-    this.start = this.memory.start;
-    this.state = this.memory.state;
-    this.line = this.memory.line.slice(0, 0);
-    this.stockKnown = true;
-    /** @type {bigint | null} */
-    this.deal = null;
-    machine.view(this.start).set(rules.header);
-    machine.view(this.sheet)[0] = 0;
-  }
-
-  /** What the last kernel has said. */
-  said() {
-    return take(this.machine, this.sheet, this.rules.names);
-  }
-
-  /**
-   * Call a kernel that takes the sheet, and throw what it says if it refuses.
-   *
-   * @param {string} kernel
-   * @param {any[]} values
-   */
-  insist(kernel, ...values) {
-    if (!this.machine.call(kernel, this.sheet, ...values)) throw this.complaint();
-  }
-
-  complaint() {
-    return new InputError(new Wording(DATA.templates, 0).fill(this.said()));
-  }
-
-  /** @param {bigint} number */
-  dealOut(number) {
-    this.machine.call("deal_cards", this.start, number & 0xffffffffn, number >> 32n, this.memory.words);
-    this.deal = number;
+    this.request = request;
+    this.memory = game;
+    this.sheet = desk.notes.sheet;
+    this.start = game.start;
+    this.state = game.state;
+    this.rules = rulesOf(request, usualVariant);
+    machine.view(this.start).set(this.rules.headers[this.rules.names.auto_home]);
+    if (deal) machine.call("deal_cards", this.start, deal & 0xffffffffn, deal >> 32n, game.words);
+    else this.#layOut(position);
+    this.stockKnown = Boolean(deal || position.stock || machine.call("nothing_hidden", this.start));
+    const length = machine.call("replay", this.sheet, this.start, this.#block(moves), this.stockKnown, true, this.state, game.line);
+    if (length < 0) this.take();
+    this.line = game.line.slice(0, length);
   }
 
   /** @param {any} position */
-  layOut(position) {
+  #layOut(position) {
     const { listing } = this.memory;
     const listed = Object.entries(DATA.listedPiles).map(([key, pile]) => [pile, position[key] ?? []]);
-    const piles = [...position.columns.slice(0, DATA.mostColumns).entries(), ...listed];
     const sizes = this.machine.view(listing.sizes).fill(0);
-    for (const [pile, cards] of piles) {
-      const room = this.machine.view(listing.cards.row(pile));
-      if (cards.length > room.length) throw new InputError(`A pile has ${cards.length} cards, more than the two decks hold.`);
-      room.set(cards.map((/** @type {string} */ card) => codeOf("card", card)));
+    for (const [pile, cards] of [...position.columns.entries(), ...listed]) {
+      this.machine.view(listing.cards.row(pile)).set(cards);
       sizes[pile] = cards.length;
     }
-    const complete = Boolean(position.stock);
-    this.insist("lay_out", this.start, listing, position.columns.length, complete);
-    this.stockKnown = complete || Boolean(this.machine.call("nothing_hidden", this.start));
-    this.deal = (position.deal ?? null) === null ? null : dealNumber(position.deal);
+    if (!this.machine.call("lay_out", this.sheet, this.start, listing, position.columns.length, Boolean(position.stock))) this.take();
   }
 
-  /** @param {string[]} moves No more than a request may have. */
-  coded(moves) {
+  /** @param {number[]} moves */
+  #block(moves) {
     const block = this.memory.given.slice(0, moves.length);
-    this.machine.view(block).set(moves.map((move) => codeOf("move", move)));
+    this.machine.view(block).set(moves);
     return block;
   }
 
-  /** @param {any} request Its `deal` or its `position`, and its `moves`. */
-  replay({ deal = null, position = null, moves = [] }) {
-    if ((deal === null) === (position === null)) throw complaint("game");
-    if (position) this.layOut(position);
-    else this.dealOut(dealNumber(deal));
-    const length = this.machine.call("replay", this.sheet, this.memory, this.coded(moves), this.stockKnown);
-    if (length < 0) throw this.complaint();
-    this.line = this.memory.line.slice(0, length);
-    return this;
+  /** The position to advise on, and the moves since the last progress. */
+  question() {
+    const { position, moves, recent } = this.request;
+    const isBare = position && !moves.length; // its sender has yet to make any automatic moves
+    if (isBare || recent) return [isBare ? this.start : this.state, this.#block(recent ?? [])];
+    return [this.state, this.line.slice(this.machine.call("first_recent", this.line), this.line.form.shape[0])];
   }
 
-  /**
-   * Make a move, or return the fact that it is illegal.
-   *
-   * @param {string} move
-   */
-  attempt(move) {
-    const before = this.line.form.shape[0];
-    const length = this.machine.call("try_move", this.sheet, this.memory, before, codeOf("move", move), this.stockKnown);
-    this.line = this.memory.line.slice(0, Math.max(length, before));
-    const refusal = length < 0 ? this.said() : null;
-    if (refusal && !refusal.why) throw new InputError(new Wording(DATA.templates, 0).fill(refusal));
-    return refusal;
-  }
-
-  /** @param {import("./machine.js").Block} state */
-  position(state) {
-    this.machine.call("say_piles", this.sheet, state);
-    return { ...this.rules.names, ...this.said() };
+  /** What the last kernel has said. An error is thrown. */
+  take(texts = {}) {
+    const deal = this.request.deal ?? this.request.position.deal;
+    const own = { ...this.rules.names, deal: deal && dealLabel(deal), agents: [...this.rules.agents] };
+    return take(this.machine.view(this.sheet), this.sheet.form.shape[1], this.request, { ...own, ...texts });
   }
 }

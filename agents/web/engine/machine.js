@@ -1,25 +1,11 @@
 // @ts-check
 // Runs the kernels: lays out their memory as `memory.py` describes it, and calls them as `wasm.py` does.
 
-import { DATA, FILES } from "./data.js";
+import { DATA } from "./data.js";
+import { unpack } from "./files.js";
 
-const [PAGE_BYTES, STACK_BYTES, ALIGNMENT, MOST_SLOTS] = [1 << 16, 1 << 20, 64, 2048];
-const NODE_FILES = "node:fs/promises";
+const [PAGE_BYTES, STACK_BYTES, ALIGNMENT, MOST_SLOTS, PLANES] = [1 << 16, 1 << 20, 64, 2048, 4];
 const MATHEMATICS = { exp: Math.exp, log: Math.log, log2: Math.log2, log2f: Math.log2, pow: Math.pow };
-
-/**
- * @param {string} name
- * @returns {Promise<Uint8Array<ArrayBuffer>>}
- */
-async function read(name) {
-  const url = FILES[name];
-  if (url.protocol === "file:") {
-    return new Uint8Array(await (await import(/* webpackIgnore: true */ /* @vite-ignore */ NODE_FILES)).readFile(url));
-  }
-  const response = await fetch(url);
-  if (!response.ok) throw new Error(`The engine cannot fetch ${url}: the answer was ${response.status}.`);
-  return new Uint8Array(await response.arrayBuffer());
-}
 
 /** A contiguous array in the kernels' memory. */
 export class Block {
@@ -65,22 +51,26 @@ export class Machine {
   #slots;
   /** @type {any} */
   #kernels;
-  /** @type {Map<number, Block>} */
-  #blocks = new Map();
-  /** @type {Map<string, Promise<any>>} */
-  #values = new Map();
+  #read;
+  /** @type {Map<string, Promise<any>>} The files that have been read, and the values that have been laid out. */
+  #ready = new Map();
 
-  /** @param {number} constants No fewer bytes than the module's constants take. */
-  constructor(constants) {
+  /**
+   * @param {import("./files.js").Reader} read
+   * @param {number} constants No fewer bytes than the module's constants take.
+   */
+  constructor(read, constants) {
+    this.#read = read;
     this.#stackTop = this.#free = (Math.ceil(constants / PAGE_BYTES) + 1) * PAGE_BYTES + STACK_BYTES;
     this.#memory = new WebAssembly.Memory({ initial: this.#free / PAGE_BYTES });
     this.#stack = new WebAssembly.Global({ value: "i32", mutable: true }, this.#stackTop);
     this.#slots = this.#allocate(8 * MOST_SLOTS);
   }
 
-  static async start() {
-    const wasm = await read("kernels.wasm");
-    const machine = new Machine(wasm.length);
+  /** @param {import("./files.js").Reader} read */
+  static async start(read) {
+    const wasm = await unpack(read, "kernels.bin");
+    const machine = new Machine(read, wasm.length);
     const env = { __linear_memory: machine.#memory, __stack_pointer: machine.#stack, ...MATHEMATICS };
     machine.#kernels = (await WebAssembly.instantiate(await WebAssembly.compile(wasm), { env })).exports;
     return machine;
@@ -101,55 +91,40 @@ export class Machine {
 
   /**
    * @param {any} described
-   * @param {Map<string, Uint8Array>} files
+   * @param {Uint8Array} planes The content of its file.
+   * @param {Block[]} blocks The arrays of its value that have been laid out, by their ids.
    * @returns {any}
    */
-  #layOut(described, files) {
+  #layOut(described, planes, blocks) {
     if (typeof described === "number") return described;
     if ("float" in described) return { slots: new BigInt64Array(Float64Array.of(Number(described.float)).buffer) };
     if ("fields" in described) {
-      const fields = Object.entries(described.fields).map(([name, part]) => [name, this.#layOut(part, files)]);
+      const fields = Object.entries(described.fields).map(([name, part]) => [name, this.#layOut(part, planes, blocks)]);
       const slots = BigInt64Array.from(fields.flatMap(([, part]) => Array.from(slotsOf(part))));
       return { ...Object.fromEntries(fields), slots };
     }
-    const array = DATA.arrays[described.array];
-    if (!this.#blocks.has(described.array)) {
-      const block = new Block(this.#allocate(array.bytes), array);
-      const content = files.get(array.file)?.subarray(array.offset, array.offset + array.bytes);
-      if (content) new Uint8Array(this.#memory.buffer).set(content, block.address);
-      this.#blocks.set(described.array, block);
-    }
-    return this.#blocks.get(described.array);
+    const { id, bytes, offset } = described;
+    const block = (blocks[id] ??= new Block(this.#allocate(bytes), described));
+    const [memory, plane] = [new Uint8Array(this.#memory.buffer, block.address, bytes), planes.length / PLANES];
+    if (offset === undefined) return block;
+    for (let at = offset; at < offset + bytes; at++) memory[at - offset] = planes[(at % PLANES) * plane + Math.floor(at / PLANES)];
+    return block;
   }
 
-  /**
-   * @param {any} described
-   * @returns {string[]} The files with the content of those of its arrays that are not yet laid out.
-   */
-  #filesFor(described) {
-    if (described.fields) return Object.values(described.fields).flatMap((part) => this.#filesFor(part));
-    const file = DATA.arrays[described.array]?.file;
-    return file && !this.#blocks.has(described.array) ? [file] : [];
-  }
+  /** @type {(name: string, make: () => Promise<any>) => Promise<any>} What fails is tried again at the next call. */
+  #once = (name, make) => {
+    if (!this.#ready.has(name)) this.#ready.set(name, make().catch((error) => (this.#ready.delete(name), Promise.reject(error))));
+    return /** @type {Promise<any>} */ (this.#ready.get(name));
+  };
 
   /**
    * One of the tuples that the kernels work on, laid out on first use. Its fields are its keys.
    *
    * @param {string} name
-   * @returns {Promise<any>}
    */
   value(name) {
-    const fetchAndLayOut = async () => {
-      const names = [...new Set(this.#filesFor(DATA.values[name]))];
-      const contents = await Promise.all(names.map((file) => read(`${file}.bin`)));
-      return this.#layOut(DATA.values[name], new Map(names.map((file, at) => [file, contents[at]])));
-    };
-    if (!this.#values.has(name)) {
-      const value = fetchAndLayOut();
-      this.#values.set(name, value);
-      value.catch(() => this.#values.delete(name)); // so that a later call tries again
-    }
-    return /** @type {Promise<any>} */ (this.#values.get(name));
+    const { file } = DATA.values[name];
+    return this.#once(name, async () => this.#layOut(DATA.values[name], await this.#once(file, () => unpack(this.#read, file)), []));
   }
 
   /**

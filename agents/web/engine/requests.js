@@ -1,112 +1,94 @@
 // @ts-check
-// Checks the types in a request by the API's own schemas, and turns its names into numbers.
-// What those numbers mean is for the kernels to check.
+// Checks a request by its route's schema, as `agents/api/requests.py` does, and turns its names into numbers.
 
 import { DATA } from "./data.js";
+import { refusal } from "./sheets.js";
+import { InputError } from "./wording.js";
 
-const LONGEST_QUOTE = 60;
+const [LONGEST_TEXT, IMPOSSIBLE, LARGEST_EXACT] = [60, -1, 2 ** 53];
+// eslint-disable-next-line no-control-regex -- these are spaces to Python
+const SPACES = /[\p{White_Space}\x1c-\x1f]+/gu;
+const [MOVE, DEAL] = [DATA.movePattern, DATA.dealPattern].map((pattern) => new RegExp(`^(?:${pattern})$`, "iu"));
 
-export class InputError extends Error {
-  name = "InputError";
-}
+/** @type {(value: any) => boolean} */
+const isObject = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
+/** @type {(text: string) => string[]} */
+const wordsOf = (text) => text.split(SPACES).filter(Boolean);
+/** @type {(text: string) => string} */
+const quoted = (text) => `'${[...text].slice(0, LONGEST_TEXT).join("")}${[...text].length > LONGEST_TEXT ? "..." : ""}'`;
 
-/** @param {unknown} value */
-function quote(value) {
-  const text = typeof value === "string" ? `'${value}'` : Array.isArray(value) ? "a list" : String(value);
-  return text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE - 3)}...` : text;
-}
-
-/**
- * @param {string} kind
- * @param {unknown} [value]
- */
-export const complaint = (kind, value) => new InputError(DATA.complaints[kind].replace("{}", () => quote(value)));
-
-/** @type {Record<string, (value: any) => boolean>} */
-const HAS_TYPE = {
-  null: (value) => value === null,
-  string: (value) => typeof value === "string",
-  number: Number.isFinite,
-  integer: Number.isSafeInteger,
-  array: Array.isArray,
-  object: (value) => typeof value === "object" && value !== null && !Array.isArray(value),
+/** @type {Record<string, (value: any, rule?: any) => any>} By `format`. Each converts a value, or gives `undefined`. */
+const READERS = {
+  choice: (text, rule) => rule.enum.find((/** @type {string} */ name) => name === wordsOf(text.toLowerCase().replaceAll("_", " ")).join("-")),
+  variant: (text, rule) => (text.includes("=") ? text : READERS.choice(text, { enum: rule.names })),
+  agent: (text) => (DATA.about.agents.includes(text) ? text : undefined),
+  card: (text) => DATA.cardCodes[text.replace(/[ \t]|\ufe0e|\ufe0f/g, "").toUpperCase()],
+  date: (text) => (new Date(text).toJSON()?.slice(0, 10) === text && text >= "0001" ? text : undefined),
+  move: (text) => (READERS["tried move"](text) > 0 ? READERS["tried move"](text) : undefined),
+  "tried move"(text) {
+    if (typeof DATA.moveCodes[text] === "number") return DATA.moveCodes[text];
+    const name = wordsOf(text).join("").toLowerCase();
+    if (name !== "d" && !MOVE.test(name)) return undefined;
+    return DATA.moveCodes[name.replace(/\d+/g, (digits) => String(Number(digits))).replace(/x1$/, "")] ?? IMPOSSIBLE;
+  },
+  number(value, { type, exclusiveMinimum, maximum }) {
+    const fits = (type === "integer" ? Number.isInteger : Number.isFinite)(value);
+    return fits && value > exclusiveMinimum && value <= maximum ? value : undefined;
+  },
+  after: (value) => ([0, "0"].includes(value) ? 0n : READERS.deal(value)),
+  deal(value) {
+    const text = typeof value === "string" || (Number.isInteger(value) && value <= LARGEST_EXACT) ? String(value) : "";
+    const [, microsoft, digits = 0] = DEAL.exec(wordsOf(text).join(" ")) ?? [];
+    const number = BigInt(digits);
+    return number > 0 && number <= BigInt(microsoft ? DATA.firstTwisterDeal - 1 : DATA.lastDeal) ? number : undefined;
+  },
+  "card names"(names, { propertyNames }) {
+    /** @type {(entry: [string, any]) => boolean} */
+    const fits = ([card, name]) => propertyNames.enum.includes(card) && typeof name === "string" && [...name].length <= LONGEST_TEXT;
+    return isObject(names) && Object.entries(names).every(fits) ? { ...names } : undefined;
+  },
 };
 
-/**
- * @param {any} value
- * @param {any} schema
- * @param {any} definitions
- * @param {string} where
- * @returns {void}
- */
-function check(value, schema, definitions, where) {
-  const choices = (schema.anyOf ?? [schema]).map((/** @type {any} */ one) => definitions[one.$ref?.split("/").pop()] ?? one);
-  const rule = choices.find((/** @type {any} */ { type }) => HAS_TYPE[type](value));
-  /** @param {string} need */
-  const refuse = (need) => new InputError(`${where || "The request"} must be ${need}, not ${quote(value)}.`);
-  if (!rule) throw refuse(`of the type ${choices.map((/** @type {any} */ { type }) => type).join(" or ")}`);
-  if (value < rule.minimum || value <= rule.exclusiveMinimum) throw refuse("larger");
-  if (value > rule.maximum) throw refuse(`at most ${rule.maximum}`);
-  if (value?.length > rule.maxItems) throw new InputError(`${where} has more than ${rule.maxItems} items.`);
-  if (rule.items) for (const [at, item] of value.entries()) check(item, rule.items, definitions, `${where}[${at}]`);
-  for (const key of rule.properties ? new Set([...Object.keys(value), ...(rule.required ?? [])]) : []) {
-    const field = `${where}${where && "."}${key}`;
-    if (!Object.hasOwn(rule.properties, key)) throw new InputError(`Unknown field ${quote(field)}.`);
-    const mayLack = value[key] === undefined && !rule.required?.includes(key);
-    if (!mayLack) check(value[key], rule.properties[key], definitions, field);
+/** @type {(value: any, schema: any, definitions: any, path: string) => any} */
+function read(value, schema, definitions, path) {
+  if (value === null && schema.anyOf) return null;
+  const given = schema.anyOf?.[0] ?? schema;
+  const rule = definitions?.[given.$ref?.split("/").pop()] ?? given;
+  /** @type {(code: string, at?: string) => never} */
+  const refuse = (code, at = path) => {
+    const expects = rule.expects ?? (rule.items ? "a list" : "an object");
+    const [most, text] = [rule.maxItems?.toLocaleString("en"), typeof value === "string" && quoted(value)];
+    throw refusal({ code, field: quoted(at.replace(/^\./, "")), expects, most, text });
+  };
+  const wrong = typeof value === "string" ? "wrong_text" : "wrong_value";
+  if (rule.format) {
+    const fits = rule.type !== "string" || typeof value === "string";
+    return (fits ? READERS[rule.format](value, rule) : undefined) ?? refuse(wrong);
   }
-}
-
-/**
- * A copy of a request, which its sender can no longer change.
- *
- * @param {unknown} request
- * @param {string} model The name of its schema.
- * @returns {any}
- */
-export function checked(request, model) {
-  check(request, DATA.schemas[model], DATA.schemas[model].$defs, "");
-  return JSON.parse(JSON.stringify(request));
-}
-
-/**
- * The entry of a table that a name stands for, whatever its case.
- *
- * @param {string} what
- * @param {string} name
- * @param {Record<string, any>} table
- * @returns {[string, any]}
- */
-export function choose(what, name, table) {
-  const found = Object.entries(table).find(([key]) => key.toLowerCase() === name.trim().toLowerCase());
-  if (!found) throw new InputError(`Unknown ${what} ${quote(name)}; choose from ${Object.keys(table).join(", ")}.`);
+  if (!(rule.items ? Array.isArray(value) : isObject(value))) refuse(wrong);
+  if (value.length > rule.maxItems) refuse("too_many_items");
+  if (rule.items) return Array.from(value, (item, at) => read(item, rule.items, definitions, `${path}[${at}]`));
+  /** @type {Record<string, unknown>} */
+  const found = {};
+  for (const [key, field] of Object.entries(rule.properties)) {
+    if (value[key] !== undefined) found[key] = read(value[key], field, definitions, `${path}.${key}`);
+    else if (rule.required?.includes(key)) refuse("missing_field", `${path}.${key}`);
+    else found[key] = field.default;
+  }
+  for (const key of Object.keys(value)) if (!Object.hasOwn(found, key)) refuse("no_such_field", `${path}.${key}`);
   return found;
 }
 
 /**
- * @param {"move" | "card"} kind
- * @param {string} text
- * @returns {number}
- */
-export function codeOf(kind, text) {
-  const bare = text.replace(/\s|\ufe0e|\ufe0f/g, "");
-  const [codes, name] = kind === "move" ? [DATA.moveCodes, bare.toLowerCase()] : [DATA.cardCodes, bare.toUpperCase()];
-  if (!Object.hasOwn(codes, name)) throw complaint(kind, text);
-  return codes[name];
-}
-
-/** @param {unknown} deal */
-export function dealNumber(deal) {
-  const text = typeof deal === "string" || Number.isSafeInteger(deal) ? String(deal) : "";
-  const [, microsoft, digits] = /^#?\s*(ms)?(\d{1,40})$/i.exec(text.trim()) ?? [];
-  const number = BigInt(digits ?? 0);
-  if (number < 1 || number > BigInt(microsoft ? DATA.firstTwisterDeal - 1 : DATA.lastDeal)) throw complaint("deal", deal);
-  return number;
-}
-
-/**
- * A deal number as JSON carries it.
+ * A checked copy of a request, with every field, and with moves, cards and deals as numbers.
  *
- * @param {bigint} number
+ * @param {string} route
+ * @param {unknown} request
  */
-export const dealLabel = (number) => (number > Number.MAX_SAFE_INTEGER ? String(number) : Number(number));
+export function readRequest(route, request) {
+  if (!isObject(request)) throw new InputError("A request must be an object.");
+  return read(request, DATA.schemas[route], DATA.schemas[route].$defs, "");
+}
+
+/** @type {(number: bigint) => number | string} A deal number as JSON carries it. */
+export const dealLabel = (number) => (number > LARGEST_EXACT ? String(number) : Number(number));

@@ -1,11 +1,14 @@
 // @ts-check
-// Reads what a kernel has said. `facts.py` describes the sheet, and declares its forms.
+// Reads what a kernel has said, as `take` does in `facts.py`, which declares the forms.
 
 import { DATA } from "./data.js";
-import { LIST_KINDS } from "./wording.js";
+import { InputError, LIST_KINDS, Wording } from "./wording.js";
+
+/** @typedef {import("./wording.js").Fact} Fact */
 
 const UNKNOWN = -1;
 const MOVE_NAMES = Object.fromEntries(Object.entries(DATA.moveCodes).map(([name, code]) => [code, name]));
+const IN_NOTATION = Object.fromEntries(Object.values(DATA.cardNames).map((name) => [name, name]));
 
 /** @type {Record<string, (number: number) => unknown>} */
 const READERS = {
@@ -20,16 +23,25 @@ const READERS = {
   number: (number) => (number === UNKNOWN ? null : number),
 };
 
+/** @type {(request: any) => Wording} */
+export const wordingOf = ({ card_names: names, first_column: first = 0 }) =>
+  new Wording({ __proto__: DATA.about.templates, ...names }, first);
+
+/** @type {(fact: Fact, request?: any) => InputError} The error for a fact whose code is among the errors. */
+export const refusal = (fact, request = {}) =>
+  new InputError(wordingOf({ ...request, card_names: { ...DATA.errors, ...IN_NOTATION, ...request.card_names } }).fill(fact));
+
 /**
- * Read the form on a sheet, and leave the sheet blank.
+ * Read the form on a sheet, and leave the sheet blank. If it is an error, throw it.
  *
- * @param {import("./machine.js").Machine} machine
- * @param {import("./machine.js").Block} sheet
- * @param {Record<string, string>} texts What fills the fields of that kind.
+ * @param {Int8Array | Int16Array | Int32Array} cells
+ * @param {number} width Of the sheet's rows.
+ * @param {any} request Says how facts are put into words.
+ * @param {Record<string, unknown>} texts What fills the fields of that kind.
  * @returns {any}
  */
-export function take(machine, sheet, texts) {
-  const [cells, width] = [machine.view(sheet), sheet.form.shape[1]];
+export function take(cells, width, request, texts) {
+  const wording = wordingOf(request);
   let row = 0;
 
   /** @returns {any} */
@@ -41,12 +53,20 @@ export function take(machine, sheet, texts) {
     for (const [name, kind] of fields) {
       if (kind === "part") found[name] = readForm();
       else if (kind === "text") found[name] = texts[name];
-      else if (!LIST_KINDS.includes(kind)) found[name] = (READERS[kind] ?? READERS.number)(cells[++cell]);
-      else for (found[name] = []; cells[row + width] || !(row += width); ) found[name].push(readForm());
+      else if (LIST_KINDS.includes(kind)) {
+        for (found[name] = []; cells[row + width]; ) found[name].push(readForm());
+        row += width;
+      } else if (kind.startsWith("each ") || kind.startsWith("words ")) {
+        const facts = found[kind.split(" ")[1]];
+        const each = kind.startsWith("each ") && facts.map((/** @type {Fact} */ fact) => wording.sentences([fact]));
+        found[name] = each || (facts && wording.sentences([facts].flat()));
+      } else found[name] = (READERS[kind] ?? READERS.number)(cells[++cell]);
     }
     return "" in found ? found[""] : found;
   }
 
   cells[0] = 0;
-  return readForm();
+  const answer = readForm();
+  if (answer.code in DATA.errors) throw refusal(answer, request);
+  return answer;
 }

@@ -3,7 +3,7 @@
 
 /* global EXPORT */
 
-/** @type {{version: string, files: string[]}} */
+/** @type {{version: string, files: Record<string, string>}} The hash of each file, by its path. */
 // @ts-expect-error: it is declared by the line that the export adds
 const { version, files } = EXPORT;
 /** @type {any} */
@@ -14,7 +14,8 @@ const cacheName = prefix + version;
 
 async function install() {
   const cache = await caches.open(cacheName);
-  await cache.addAll(files.map((file) => new Request(file, { cache: "no-cache" })));
+  // One wrong file, as during an upload, fails them all. The browser tries again at its next look.
+  await cache.addAll(Object.entries(files).map(([file, integrity]) => new Request(file, { cache: "no-cache", integrity })));
   // Many hosts redirect from index.html, and a browser takes no redirected answer for a page.
   const index = /** @type {Response} */ (await cache.match("index.html"));
   await cache.put("./", new Response(index.body, index));

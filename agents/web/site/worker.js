@@ -20,11 +20,7 @@ async function answer(route, body, signal) {
     throw error;
   });
   const [name, query] = route.split("?");
-  const parameters = Object.fromEntries(new URLSearchParams(query));
-  if (name !== "daily") return engine[name](body ?? parameters, { signal });
-  const date = parameters.date ?? new Date().toISOString().slice(0, 10);
-  const position = await engine.deal(date.replaceAll("-", ""));
-  return { date, deal: position.deal, position };
+  return engine[name](body ?? Object.fromEntries(new URLSearchParams(query)), { signal });
 }
 
 addEventListener("message", async ({ data: { id, route, body } }) => {

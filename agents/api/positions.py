@@ -1,0 +1,194 @@
+"""The entry kernels of `deal` and `moves`: what a front end needs, without knowing the rules."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agents.api.requests import IMPOSSIBLE
+from agents.hints.desk import Desk
+from agents.hints.hinting import PLAYING, STUCK, WON
+from agents.planner.progress import (
+    BRIEF_SEARCH_POSITIONS,
+    MAX_SEARCH_POSITIONS,
+    NO_WAY,
+    OUT_OF_ROOM,
+    way_to_progress,
+)
+from ft_gym._jit import kernel, outlined
+from ft_gym.rules.cards import COPIES, FOUNDATION_COUNT, SUIT_STEP
+from ft_gym.rules.facts import (
+    A_CARD,
+    A_MOVE,
+    A_NUMBER,
+    NOTHING,
+    Sheet,
+    clear,
+    end,
+    fact,
+    record,
+    say,
+    say_moves,
+)
+from ft_gym.rules.moves import (
+    DRAW,
+    HOME,
+    LEGAL,
+    NO_MOVE,
+    Moves,
+    apply_move,
+    automatic_move,
+    broken_rule,
+    list_moves,
+    longest_run,
+    target_of,
+)
+from ft_gym.rules.refusals import say_why_illegal
+from ft_gym.rules.replaying import UNKNOWN_STOCK
+from ft_gym.rules.state import (
+    COLUMN_SLOTS,
+    COLUMNS,
+    FOUNDATIONS,
+    HOME_COUNT,
+    RANKS,
+    STOCK_SIZE,
+    TABLEAU,
+    TALON,
+    WASTE_SIZE,
+    State,
+    copy_state,
+    empty_columns,
+    height,
+    is_won,
+)
+from ft_gym.solver.endings import BRIEF_POSITIONS, nothing_hidden, solve_ending
+
+_RULES = "{variant:text} {capacity:text} {auto_home:text}"
+_VISIBLE = _RULES + "{columns:list} {waste:list} {foundations:list}"
+_POSITION = record("position", _VISIBLE)
+_DEALT = record("dealt position", _VISIBLE + "{stock:list} {deal:text}")
+_MOVES = record(
+    "moves",
+    "{chosen:list} {line:list} {refusal:part} {refused:words refusal} {position:part} "
+    "{ranks:part} {home:part} {stock_size:part} {status:part} {legal_moves:list} "
+    "{longest_run:part} {finish:part} {deal:text} {agents:text}",
+)
+_LONGEST_RUN = record("longest run", "{onto_card} {into_empty}")
+_LIST = record("list", "{:list}")
+_ILLEGAL = fact("illegal", "{why:part}.", "{move:move}")
+_NEVER_LEGAL = fact("never_legal", "no position allows that move")
+
+
+@outlined
+def _say_cards(sheet: Sheet, cards: NDArray[np.int8]) -> None:
+    for card in cards:
+        say(sheet, A_CARD, card)
+    end(sheet)
+
+
+@outlined
+def _say_visible_piles(sheet: Sheet, state: State) -> None:
+    for column in range(state[COLUMNS]):
+        say(sheet, _LIST)
+        _say_cards(sheet, state[TABLEAU + column * COLUMN_SLOTS :][: height(state, column)])
+    end(sheet)
+    _say_cards(sheet, state[TALON:][: state[WASTE_SIZE]])
+    for pile in range(FOUNDATION_COUNT):
+        if state[FOUNDATIONS + pile]:
+            say(sheet, A_CARD, pile // COPIES * SUIT_STEP + state[FOUNDATIONS + pile])
+    end(sheet)
+
+
+@kernel
+def answer_deal(sheet: Sheet, state: State) -> None:
+    """Say a position with its stock."""
+    clear(sheet)
+    say(sheet, _DEALT)
+    _say_visible_piles(sheet, state)
+    _say_cards(sheet, state[TABLEAU - int(state[STOCK_SIZE]) : TABLEAU])
+
+
+@outlined
+def _any_way(desk: Desk, state: State, room: int) -> int:
+    nowhere = desk.options.past.hashes[:0]
+    return way_to_progress(desk.progress, state, nowhere, False, room, desk.notes.moves)
+
+
+def needs_long_search(desk: Desk, state: State) -> bool:
+    """Whether a brief search cannot tell if there is any way to progress."""
+    return _any_way(desk, state, BRIEF_SEARCH_POSITIONS) == OUT_OF_ROOM
+
+
+@kernel
+def _send_all_home(state: State, options: Moves, line: Moves) -> int:
+    """Send cards home for as long as any can go, writing the moves; return how many they are."""
+    for length in range(len(line)):
+        move = automatic_move(state)
+        for option in options[: list_moves(state, options)]:
+            if move == NO_MOVE and target_of(option) == HOME:
+                move = option
+        if move == NO_MOVE:
+            return length
+        apply_move(state, move)
+        line[length] = move
+    return len(line)
+
+
+@kernel
+def _say_standing(desk: Desk, state: State) -> None:
+    """Say the fields that depend on the position alone."""
+    sheet, options, spare = desk.notes.sheet, desk.notes.moves, desk.notes.spare
+    ranks = state[RANKS]
+    say(sheet, _POSITION)
+    _say_visible_piles(sheet, state)
+    for number in (ranks, state[HOME_COUNT], state[STOCK_SIZE]):
+        say(sheet, A_NUMBER, number)
+    # If the search runs out of positions, the game is not known to be over.
+    playing = _any_way(desk, state, MAX_SEARCH_POSITIONS) != NO_WAY
+    say(sheet, PLAYING if playing else WON if is_won(state) else STUCK)
+    say_moves(sheet, options[: list_moves(state, options)])
+    empty = empty_columns(state)
+    onto_card, into_empty = longest_run(state, empty), longest_run(state, max(empty - 1, 0))
+    say(sheet, _LONGEST_RUN, min(onto_card, ranks), min(into_empty, ranks))
+    length = 0
+    if playing and nothing_hidden(state):
+        # Sending cards straight home is the ending that players expect to watch, so it goes first.
+        copy_state(state, spare)
+        length = _send_all_home(spare, options, desk.ending.line)
+        if not is_won(spare):
+            length = solve_ending(desk.ending, state, BRIEF_POSITIONS)
+    say(sheet, _LIST if length > 0 else NOTHING)
+    if length > 0:
+        say_moves(sheet, desk.ending.line[:length])
+
+
+@kernel
+def answer_moves(desk: Desk, start: State, line: Moves, stock_known: bool, tried: int) -> None:
+    """Say how a game stands after its `line`, and after the move `tried` if that is legal."""
+    sheet, state = desk.notes.sheet, desk.notes.aim
+    copy_state(start, state)
+    clear(sheet)
+    say(sheet, _MOVES)
+    for index, move in enumerate(line):
+        if automatic_move(state) == NO_MOVE:
+            say(sheet, A_NUMBER, index)
+        apply_move(state, move)
+    legal = tried not in (NO_MOVE, IMPOSSIBLE) and broken_rule(state, tried) == LEGAL
+    if legal and tried == DRAW and not stock_known:
+        clear(sheet)
+        say(sheet, UNKNOWN_STOCK)
+        return
+    if legal:
+        say(sheet, A_NUMBER, len(line))
+    end(sheet)
+    for move in line:
+        say(sheet, A_MOVE, move)
+    while legal and tried != NO_MOVE:
+        say(sheet, A_MOVE, tried)
+        apply_move(state, tried)
+        tried = automatic_move(state)
+    end(sheet)
+    say(sheet, _ILLEGAL if tried != NO_MOVE else NOTHING, max(tried, NO_MOVE))
+    if tried == IMPOSSIBLE:
+        say(sheet, _NEVER_LEGAL)
+    elif tried != NO_MOVE:
+        say_why_illegal(sheet, state, tried)
+    _say_standing(desk, state)

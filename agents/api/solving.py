@@ -1,0 +1,63 @@
+"""The entry kernels of `solve` and `review` on the compact solver, which the engine has.
+
+Each works in steps, as `agents.hints.answering` describes, and counts its work in positions.
+"""
+
+from agents.hints.answering import BEGIN, DONE, FINISH
+from ft_gym._jit import kernel, outlined
+from ft_gym.rules.facts import Sheet
+from ft_gym.rules.moves import Moves
+from ft_gym.rules.state import State
+from ft_gym.solver import bisection as bisecting
+from ft_gym.solver.bisection import EXACT, Bisection
+from ft_gym.solver.compact import (
+    CompactSolver,
+    advance_solving,
+    begin_solving,
+    positions_made,
+    say_solution,
+)
+from ft_gym.solver.endings import PROVED_LOST
+
+
+@outlined
+def _advance(solver: CompactSolver) -> bool:
+    """Keeps the two kernels below from each holding a copy of the solver."""
+    return advance_solving(solver, solver.heuristic)
+
+
+@kernel
+def answer_solve(sheet: Sheet, solver: CompactSolver, state: State, step: int) -> int:
+    """Decide a position."""
+    if step == BEGIN:
+        begin_solving(solver, state, True)
+    before = positions_made(solver)
+    if step != FINISH and _advance(solver):
+        return positions_made(solver) - before
+    say_solution(sheet, solver)
+    return DONE
+
+
+@kernel
+def answer_review(
+    sheet: Sheet, solver: CompactSolver, known: Bisection, start: State, line: Moves, step: int
+) -> int:
+    """Find where a game was lost, by putting the questions of a bisection to the solver."""
+    made = 0
+    if step == BEGIN:
+        bisecting.begin_bisection(known, start, line)
+    elif step != FINISH:
+        before, goes_on = positions_made(solver), _advance(solver)
+        made, outcome = positions_made(solver) - before, solver.progress[0]["outcome"]
+        if goes_on and positions_made(solver) < bisecting.allowance(known):
+            return made
+        if 0 <= outcome <= len(known.line):
+            bisecting.note_win(known, solver.ending.line[:outcome])
+        else:
+            bisecting.note_no_win(known, outcome == PROVED_LOST)
+    index = EXACT if step == FINISH else bisecting.next_question(known)
+    if index != EXACT:
+        begin_solving(solver, known.states[index], bisecting.seeks_wins(known))
+        return made
+    bisecting.say_review(sheet, known, line)
+    return DONE

@@ -1,0 +1,44 @@
+"""The entry kernels of a hint and of a game's chances, for Python and JavaScript alike.
+
+An entry kernel leaves its answer, or an error, on the sheet. One that takes long works in *steps*.
+It is called with `BEGIN`, and then with `GO_ON`, and returns how much work each call did, until it
+has said its answer and returns `DONE`. `FINISH` has it say what it has found so far.
+"""
+
+from agents.hints.desk import Desk
+from agents.hints.drops import say_chances
+from agents.hints.hinting import advise, check_stock, take_question
+from agents.hints.ratings import Ratings, begin_rating, rate_next
+from agents.planner.plans import Planner
+from ft_gym._jit import kernel
+from ft_gym.rules.facts import clear
+from ft_gym.rules.moves import Moves
+from ft_gym.rules.state import State
+
+BEGIN, GO_ON, FINISH = range(3)
+DONE = -1
+
+
+@kernel
+def answer_hint(planner: Planner, desk: Desk, state: State, recent: Moves) -> bool:
+    """Sort the stock of `state`, and say a hint for it. Returns false if that is refused."""
+    clear(desk.notes.sheet)
+    if not take_question(desk.notes.sheet, desk.options.past, state, recent):
+        return False
+    advise(planner, desk.notes, desk.options, state, recent)
+    return True
+
+
+@kernel
+def answer_chances(
+    planner: Planner, desk: Desk, ratings: Ratings, start: State, line: Moves, step: int
+) -> int:
+    """Rate a game, one position in each step."""
+    clear(desk.notes.sheet)
+    if step == BEGIN:
+        begin_rating(ratings, start)
+        return 0 if check_stock(desk.notes.sheet, start) else DONE
+    if step == GO_ON and rate_next(planner, ratings, line):
+        return 1
+    say_chances(desk.notes, ratings, start, line)
+    return DONE

@@ -1,0 +1,1 @@
+"""Commands that measure the speed and the quality of the product."""
