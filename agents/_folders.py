@@ -19,19 +19,22 @@ def prepare_folder(folder: Path) -> None:
 
 
 @contextlib.contextmanager
-def exclusive(path: Path) -> Iterator[None]:
+def exclusive(
+    path: Path, lock_file: Path | None = None, doing: str = "job is writing to"
+) -> Iterator[None]:
     """Keep other jobs from writing `path`, or raise `InputError` if one is doing so.
 
-    The lock is a hidden file beside `path`, and the system releases it when its holder dies.
+    By default the lock is a hidden file beside `path`. It is released if its holder dies.
     """
     import filelock  # slow to import, and most commands take no lock
 
     real = Path(os.path.realpath(path))
-    lock = filelock.FileLock(real.with_name(f".{real.name}.lock"), timeout=0, thread_local=False)
+    lock_file = lock_file or real.with_name(f".{real.name}.lock")
+    lock = filelock.FileLock(lock_file, timeout=0, thread_local=False)
     try:
         lock.acquire()
     except filelock.Timeout:
-        raise InputError(f"Another job is writing to {path}.") from None
+        raise InputError(f"Another {doing} {path}.") from None
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
     try:

@@ -29,6 +29,7 @@ _NOT_THE_USERS = {"agents", "ft_gym", *sys.stdlib_module_names} - {"__main__"}
 _WRITING = {"write", "write_text", "write_bytes", "writer", "save", "savez", "dump", "unlink"}
 _MODES = {"w", "wb", "a", "ab"}  # and so is one that uses `open` and one of these
 _PLACE = "__name__", "__file__"  # where code lies is no part of it
+_GENERATORS = np.random.Generator | np.random.RandomState | random.Random
 _CONTAINERS = list | dict | set | collections.deque
 _working_memory: dict[int, object] = {}  # the containers that were empty when they were first met
 
@@ -85,7 +86,7 @@ def code_digest(part: Any, arguments: object = None) -> str:
     """
     walk = _Walk(str(getattr(part, "__module__", "")).partition(".")[0])
     code = walk.digest(part)
-    if not walk.written:
+    if not walk.writes:
         walk.digest(arguments)
     files = {os.path.realpath(path) for path in walk.named - walk.written if file_digest(path)}
     return digest([code, *sorted(map(str, map(file_digest, files)))])
@@ -116,6 +117,7 @@ class _Walk:
         self._done: dict[int, tuple[object, str]] = {}  # holding an object keeps its id its own
         self.named: set[str] = set()
         self.written: set[str] = set()
+        self.writes = False
 
     def _is_users(self, module: str) -> bool:
         package = module.partition(".")[0]
@@ -136,7 +138,7 @@ class _Walk:
     def _pieces(self, thing: Any) -> Iterable[Any]:
         if isinstance(thing, _CONTAINERS) and not thing:
             _working_memory[id(thing)] = thing
-        if id(thing) in _working_memory or isinstance(thing, np.random.Generator | random.Random):
+        if id(thing) in _working_memory or isinstance(thing, _GENERATORS):
             return ()
         if isinstance(thing, set | frozenset):
             return sorted(map(self.digest, thing))
@@ -184,6 +186,7 @@ class _Walk:
         paths = texts | {os.path.join(os.path.dirname(scope.get("__file__", "")), t) for t in texts}
         names = {step.argval for step in steps if step.opcode in dis.hasname}
         writes = names & _WRITING or ("open" in names and texts & _MODES)
+        self.writes |= bool(writes)
         (self.written if writes else self.named).update(paths)
         return values
 

@@ -57,6 +57,7 @@ class Work:
         self.start, self.seed, self.options = start, 1, {}
 
     def change(self, ingredient):
+        self.changed = ingredient
         if ingredient == "a setting":
             self.values["ppo.ent_coef"], self.options["auto_home"] = 0.5, "safe"
         elif ingredient == "a weight":
@@ -149,7 +150,10 @@ def resuming(work, cli):
 
 def pooling(work, cli):
     yield (first := agents.train(work.config, {"seed": 0}))
-    yield len(agents.evaluate([first, agents.train(work.config)], 1).configs) == 1
+    both = [first, agents.train(work.config)]
+    named, loose = (len(agents.evaluate(given, 1).configs) for given in ({"mine": both}, both))
+    assert named == (loose if work.changed in ("a helper's line", "a data file") else 1)
+    yield loose == 1
 
 
 def journal(work, cli):

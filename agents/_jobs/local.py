@@ -31,11 +31,13 @@ class LocalWorkers:
         self._closed = False
 
     def slots(self) -> int:
+        """How many tasks run at once."""
         return self._count
 
-    window = slots
+    window = slots  # how many to hand over at once
 
     def bind(self, function: bytes) -> Callable[[Any], Future[Any]]:
+        """Share a pickled function with the workers, and return what starts it on one task."""
         return lambda task: self._threads.submit(self._run, function, cloudpickle.dumps(task))
 
     def close(self) -> None:

@@ -6,7 +6,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from typing import Any, Literal, Protocol, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 import cloudpickle
 
@@ -22,26 +22,6 @@ _Result = TypeVar("_Result")
 # How far the workers may run ahead of a slow task, which bounds the results held in memory.
 _AHEAD_PER_WORKER = 256
 _WAKE_SECONDS = 0.2
-
-
-class Workers(Protocol):
-    """Somewhere to run tasks. A task whose worker dies is run again."""
-
-    def slots(self) -> int:
-        """How many tasks run at once."""
-        ...
-
-    def window(self) -> int:
-        """How many tasks to hand over at once, some of which may have to wait."""
-        ...
-
-    def bind(self, function: bytes) -> Callable[[Any], Future[Any]]:
-        """Share a pickled function with the workers, and return what starts it on one task."""
-        ...
-
-    def close(self) -> None:
-        """Stop at once, whatever is running."""
-        ...
 
 
 class Pool:
@@ -70,7 +50,7 @@ class Pool:
             raise InputError(
                 f"The number of workers must be 1 to {MAX_WORKERS}, not {quote(workers)}."
             )
-        self._workers: Workers
+        self._workers: Any  # `LocalWorkers`, or `RayWorkers`, which has the same methods
         if ray is None:
             self._workers = LocalWorkers(workers or cores())
         else:

@@ -40,7 +40,7 @@ SOLVER_MEGABYTES = 256
 
 def named_agents(words: list[str]) -> Any:
     """Agents from a command line, as `evaluate` takes them."""
-    from agents.evaluation.contest import each_once
+    from agents.evaluation.rows import each_once
 
     named: list[Any] = []
     for word in each_once(words):

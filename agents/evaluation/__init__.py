@@ -4,7 +4,7 @@ Users call `agents.evaluate`, which `agents.reports.compare` builds from these p
 
 | module | holds |
 |---|---|
-| `contest` | who plays which deals, under which rules |
+| `contest`, `rows` | who plays which deals, under which rules and under which name |
 | `job` | the play itself, on a pool of workers |
 | `entrants`, `solver_entrant` | the one interface through which players and the solver take part |
 | `stored` | rows from the shipped baselines and from saved reports |

@@ -1,23 +1,16 @@
 """A contest: who plays which deals, under which rules. `make_contest` checks what a user gave."""
 
-import itertools
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from agents.evaluation.deal_sets import Deals, evaluation_deals
 from agents.evaluation.entrants import Entrant
+from agents.evaluation.rows import Asked, name_rows, read_agents
 from agents.evaluation.solver_entrant import enter_solver
-from agents.evaluation.stored import (
-    SAVED,
-    StoredEntrant,
-    baseline_for,
-    checked_for,
-    names_a_report,
-    read_report,
-)
+from agents.evaluation.stored import SAVED, baseline_for, checked_for
 from agents.identity import deals_digest
 from agents.players.registry import (
     BUILT_IN,
@@ -26,7 +19,6 @@ from agents.players.registry import (
     AgentSpec,
     load_player,
     plays,
-    resolve,
     transferred,
     whoever_plays,
 )
@@ -38,16 +30,17 @@ from ft_gym.formats.starts import Source, Starts, load_starts
 from ft_gym.mdp.checks import read_count
 from ft_gym.rules.variants import Rules, Variant, make_rules
 
-MAX_ENTRANTS = 100
 MAX_SEED = 2**32 - 1
+
+Methods = Sequence[tuple[str, Sequence[str]]]  # the name of each, and those of its rows
 
 
 @dataclass(frozen=True)
 class Contest:
     """Who plays what. `deal_set` is the deals' name, as it was typed.
 
-    With `starts`, the deals are their numbers from 1. `groups` has the name and the rows of each
-    method that the user or a saved report named.
+    With `starts`, the deals are their numbers from 1. `groups` are the methods that the user or a
+    saved report named.
     """
 
     entrants: Sequence[Entrant]
@@ -56,7 +49,7 @@ class Contest:
     deal_set: str
     seed: int = 0
     starts: Starts | None = None
-    groups: Sequence[tuple[str, Sequence[str]]] = ()
+    groups: Methods = ()
 
     def share(self, entrant: Entrant) -> int:
         """How many of the deals an entrant plays."""
@@ -79,106 +72,6 @@ class Contest:
         }
 
 
-def each_once(names: Iterable[str]) -> list[str]:
-    """Agents' names from a command line, without repeats."""
-    return list(dict.fromkeys(SOLVER if name.strip().lower() == SOLVER else name for name in names))
-
-
-class _Asked(NamedTuple):
-    """An agent that the user asked for, with the name chosen for its row.
-
-    Its `group` is its method's name with the report that gave it, as two may give the same one.
-    """
-
-    spec: AgentSpec
-    name: str = ""
-    group: tuple[str, str] | None = None
-    saved: StoredEntrant | None = None
-
-
-def _seeds(method: str, agents: Iterable[Any]) -> list[_Asked]:
-    """The seeds of a method. Our agents in a report were its rivals, and stay so."""
-    seeds, rivals = [], []
-    for asked in map(_asked_for, agents):
-        rivals += [one for one in asked if one.saved and one.saved.is_ours]
-        seeds += (mine := [one for one in asked if not (one.saved and one.saved.is_ours)])
-        if len(groups := sorted({one.group for one in mine if one.group})) > 1:
-            names = " and ".join(name for name, _ in groups)
-            raise InputError(
-                f"{groups[0][1]} has the methods {names}, which cannot be one's seeds."
-            )
-    seeds = [one._replace(name=f"{method} {n}", group=(method, "")) for n, one in enumerate(seeds)]
-    return seeds + rivals
-
-
-def _asked_for(agent: Any, name: str = "") -> list[_Asked]:
-    """One agent, those of a report, a list or a dict, or under a `name` the seeds of one method."""
-    if names_a_report(agent):
-        prefix = f"{name} " * bool(name)
-        return [
-            _Asked(
-                one.spec,
-                prefix + one.name,
-                (prefix + one.group, one.source) if one.group else None,
-                one,
-            )
-            for one in read_report(agent)
-        ]
-    is_one = isinstance(agent, str) or callable(getattr(agent, "act_batch", agent))
-    if is_one or not isinstance(agent, Iterable):
-        return [_Asked(resolve(agent, allow_solver=True), name)]
-    named = agent.items() if isinstance(agent, Mapping) else (("", one) for one in agent)
-    if len(some := list(itertools.islice(named, MAX_ENTRANTS + 1))) > MAX_ENTRANTS:
-        raise InputError(f"From 1 to {MAX_ENTRANTS} agents can be compared, and no more.")
-    if name:
-        return _seeds(name, (one for _, one in some))
-    return [asked for key, one in some for asked in _asked_for(one, str(key))]
-
-
-def _resolved(agents: Any) -> list[_Asked]:
-    if not 1 <= len(asked := _asked_for(agents)) <= MAX_ENTRANTS:
-        raise InputError(f"From 1 to {MAX_ENTRANTS} agents can be compared, not {len(asked)}.")
-    return asked
-
-
-def _repeats(saved: StoredEntrant, other: Entrant, seed: int) -> bool:
-    """Whether an agent of a report has the very games of the other row of its name."""
-    same = saved.fingerprint == other.fingerprint
-    if not (
-        saved.gives_verdicts or (same if other.spec.kind == SAVED else saved.is_agent(other.spec))
-    ):
-        raise InputError(
-            f"{saved.name} in {saved.source} had other weights or code than the other of that "
-            "name; give the report a name of its own, as in before=report.json or in a dict."
-        )
-    if isinstance(other, StoredEntrant):
-        shared = saved.home.keys() & other.home.keys()
-        return same and all(saved.home[deal] == other.home[deal] for deal in shared)
-    return same and saved.row["seed"] == seed and not other.spec.has_users_code
-
-
-def _rows(entrants: Sequence[Entrant], seed: int) -> tuple[list[Entrant], list[str]]:
-    """The rows, and the name of each entrant's row. Equal names get numbers.
-
-    An agent of a report that only repeats another row shares that row.
-    """
-    rows: dict[str, Entrant] = {}
-    names = []
-    for place, one in enumerate(entrants):
-        name, number = one.name, 1
-        if isinstance(one, StoredEntrant) and one.spec.kind == SAVED:
-            live = (later for later in entrants[place:] if later.spec.kind != SAVED)
-            other = rows.get(name) or next((later for later in live if later.name == name), None)
-            if other and _repeats(one, other, seed):
-                names.append(name)
-                continue
-        while name in rows:
-            name = f"{one.name} #{(number := number + 1)}"
-        rows[name] = replace(one, spec=replace(one.spec, name=name))
-        names.append(name)
-    return list(rows.values()), names
-
-
 def _distinct(starts: Starts, note: Note | None) -> list[int]:
     """The starts' numbers, less those that repeat a position, in any order of its columns."""
     firsts: dict[bytes, int] = {}
@@ -199,9 +92,9 @@ def _seen(spec: AgentSpec, rules: Rules, deals: list[int], starts: Starts | None
     return frozenset(seen_deals(learned, deals, rules.variant))
 
 
-def _everyone(rules: Rules) -> list[_Asked]:
+def _everyone(rules: Rules) -> list[Asked]:
     names = [*(name for name in BUILT_IN if name != SOLVER), *SHIPPED_AGENTS, SOLVER]
-    return [one for one in _resolved(names) if plays(one.spec, rules)]
+    return [one for one in read_agents(names) if plays(one.spec, rules)]
 
 
 def _rules_for(
@@ -253,7 +146,7 @@ def make_contest(
     """
     seed = read_count(seed, "The seed", 0, MAX_SEED)
     forfeits = choose("on_illegal", on_illegal, ("raise", "forfeit")) == "forfeit"
-    asked = [] if agents is None else _resolved(agents)
+    asked = [] if agents is None else read_agents(agents)
     rules = _rules_for([one.spec for one in asked], variant, capacity, auto_home)
     source: object
     if found := load_starts(starts, rules):
@@ -261,7 +154,7 @@ def make_contest(
     else:
         numbers, source = evaluation_deals(deals, rules, note), deals
 
-    def enter(one: _Asked) -> Entrant:
+    def enter(one: Asked) -> Entrant:
         spec = whoever_plays(one.spec, rules)
         stands_in = one.name and spec is not one.spec
         spec = replace(
@@ -283,7 +176,7 @@ def make_contest(
         return Entrant(spec, rules, None, found, forfeits, _seen(spec, rules, numbers, found))
 
     asked = asked or _everyone(rules)
-    entrants, names = _rows(list(map(enter, asked)), seed)
+    entrants, names = name_rows(list(map(enter, asked)), seed)
     groups: dict[tuple[str, str], list[str]] = {}
     for one, name in zip(asked, names, strict=True):
         if one.group:

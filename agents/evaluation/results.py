@@ -1,7 +1,6 @@
 """What each agent did on each deal, and the figures drawn from that."""
 
 import itertools
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, Self
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents._errors import RunError
-from agents.evaluation.contest import Contest
+from agents.evaluation.contest import Contest, Methods
 from agents.evaluation.entrants import COUNTS, Entrant, PlayedGames
 from agents.evaluation.statistics import (
     holm,
@@ -64,7 +63,7 @@ class Evaluation:
     seed: int
     verdicts: dict[int, str]
     starts: str | None = None  # their digest, if the deals are the numbers of starts
-    groups: Sequence[tuple[str, Sequence[str]]] = ()
+    groups: Methods = ()
     finished: list[AgentGames] = field(default_factory=list)
 
     @classmethod

@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any, Final, Literal
 
 from agents._jobs.pool import Pool
-from agents.evaluation.contest import Contest, each_once, make_contest
+from agents.evaluation.contest import Contest, make_contest
 from agents.evaluation.deal_sets import Deals, evaluation_deals
 from agents.evaluation.games_file import games_file
 from agents.evaluation.job import check_picklable, journalled_agents, play_contest
 from agents.evaluation.results import LINES_KEPT, Evaluation
+from agents.evaluation.rows import each_once
 from agents.evaluation.solver_entrant import mapped_prefix
 from agents.players.registry import SOLVER
 from agents.players.solving import SolverPlayer

@@ -1,11 +1,13 @@
 """Trained agents grouped by method, so that luck with a seed is not taken for a better recipe."""
 
 import itertools
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
+from agents.evaluation.contest import Methods
 from agents.evaluation.entrants import Entrant
 from agents.evaluation.results import Row
 from agents.evaluation.statistics import difference_over_seeds, interval_over_seeds
@@ -84,17 +86,13 @@ class Group:
         }
 
 
-def _same_recipe(one: Member, other: Member) -> bool:
-    return bool(one.ingredients) and not differences(one.ingredients, other.ingredients)
-
-
 def _by_seed(members: Sequence[Member]) -> dict[int, Member]:
     """The same weights are one piece of evidence, and so is one recipe under one seed."""
     kept: list[Member] = []
     for one in members:
         if one.row["trained"] and not any(
             one.row["trained"] == other.row["trained"]
-            or (one.seed == other.seed and _same_recipe(one, other))
+            or (one.config and (one.seed, one.ingredients) == (other.seed, other.ingredients))
             for other in kept
         ):
             kept.append(one)
@@ -102,27 +100,42 @@ def _by_seed(members: Sequence[Member]) -> dict[int, Member]:
     return seeds if len(seeds) == len(kept) else dict(enumerate(kept))
 
 
-def _label(run: Member, first: Member) -> str:
-    """A config's name, and how this run differs from the first run of that name."""
-    keys = differences(first.ingredients, run.ingredients)
-    keys = [key for key in keys if key.partition(" of ")[2] not in keys]  # the name says enough
-    texts = {key: str(run.ingredients.get(key)) for key in keys}
-    texts |= {key: digest([text]) for key, text in texts.items() if len(text) > _LONGEST_VALUE}
-    return " ".join([str(run.config), *(f"{key}={text}" for key, text in texts.items())])
+def _split(runs: Sequence[Member], only: str = "") -> Iterator[tuple[list[str], list[Member]]]:
+    """Sets of runs that agree in the ingredients whose keys start with `only`.
 
+    Each comes with the ways in which it differs from the first of the runs with its name.
+    """
 
-def make_groups(
-    members: dict[str, Member], named: Sequence[tuple[str, Sequence[str]]]
-) -> list[Group]:
-    """The methods that were named, and then the other runs, grouped by their ingredients."""
-    methods = [(label, [members[name] for name in names]) for label, names in named]
-    taken = {name for _, names in named for name in names}
-    runs = [one for name, one in members.items() if one.config and name not in taken]
+    def apart(one: Member, other: Member) -> list[str]:
+        keys = differences(one.ingredients, other.ingredients)
+        return [key for key in keys if key.startswith(only)]
+
     for run in runs:
-        if (alike := [other for other in runs if _same_recipe(run, other)])[0] is run:
-            methods.append(
-                (_label(run, next(one for one in runs if one.config == run.config)), alike)
-            )
+        if (alike := [other for other in runs if not apart(run, other)])[0] is run:
+            keys = apart(next(one for one in runs if only or one.config == run.config), run)
+            # A part with another name has other code too, which need not be said.
+            keys = [key for key in keys if key.partition(" of ")[2] not in keys]
+            yield [f"{key}={_spelled(run.ingredients.get(key))}" for key in keys], alike
+
+
+def _spelled(value: object) -> str:
+    text = (value if isinstance(value, str) else json.dumps(value)).partition(" in Python")[0]
+    return text if len(text) <= _LONGEST_VALUE else digest([text])
+
+
+def make_groups(members: dict[str, Member], named: Methods) -> list[Group]:
+    """The methods that were named, and then the other runs, grouped by their ingredients.
+
+    Even a named method is split where its runs' code differs, which no name or config shows.
+    """
+    methods, loose = [], {name: one for name, one in members.items() if one.config}
+    for method, names in named:
+        given = [members[name] for name in names]
+        parts = _split(given, "code of") if all(one.config for one in given) else [([], given)]
+        methods += [(" ".join([method, *changes]), alike) for changes, alike in parts]
+        loose = {name: one for name, one in loose.items() if name not in names}
+    for changes, alike in _split(list(loose.values())):
+        methods.append((" ".join([str(alike[0].config), *changes]), alike))
     groups: dict[str, Group] = {}
     for label, given in methods:
         labels = itertools.chain([label], (f"{label} #{number}" for number in itertools.count(2)))

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from agents._errors import RunError
+from agents._folders import exclusive
 from agents.runs.config import MAX_CONFIG_BYTES, Config, load_config
 from agents.runs.parts import find, is_part_name, name_of, offer_modules
 from agents.runs.weights import Experience, Weights, read_bytes, unpack_weights
@@ -179,15 +180,7 @@ class Run:
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
         """Keep a second process from training in this folder. A kill releases the lock."""
-        import filelock
-
-        try:
-            held = filelock.FileLock(self.folder / LOCK).acquire(blocking=False)
-        except filelock.Timeout:
-            raise InputError(f"Another process is training in {self.folder}.") from None
-        except OSError as error:
-            raise InputError(f"Cannot write {self.folder / LOCK}: {error.strerror}.") from None
-        with held:
+        with exclusive(self.folder, self.folder / LOCK, "process is training in"):
             for draft in self.folder.glob(".*.partial"):  # left by a process that was killed
                 draft.unlink()
             yield
