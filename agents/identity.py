@@ -18,12 +18,13 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ft_gym._errors import quote
 
+_Kind = TypeVar("_Kind")
 _NOT_THE_USERS = {"agents", "ft_gym", *sys.stdlib_module_names} - {"__main__"}
 # A function that uses one of these names is taken to write the files that it mentions.
 _WRITING = {"write", "write_text", "write_bytes", "writer", "save", "savez", "dump", "unlink"}
@@ -84,12 +85,18 @@ def code_digest(part: Any, arguments: object = None) -> str:
         part: The function, class or object.
         arguments: Its settings. The files that they name count too, unless the part writes files.
     """
-    walk = _Walk(str(getattr(part, "__module__", "")).partition(".")[0])
+    walk = _Walk(part)
     code = walk.digest(part)
     if not walk.writes:
         walk.digest(arguments)
     files = {os.path.realpath(path) for path in walk.named - walk.written if file_digest(path)}
     return digest([code, *sorted(map(str, map(file_digest, files)))])
+
+
+def reached(part: Any, kind: type[_Kind]) -> list[_Kind]:
+    """The objects of some class among all that a user's part reaches, as `code_digest` finds it."""
+    (walk := _Walk(part)).digest(part)
+    return [thing for thing, _ in walk.done.values() if isinstance(thing, kind)]
 
 
 @functools.cache
@@ -110,11 +117,11 @@ def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
 
 
 class _Walk:
-    """One pass over all that a part reaches. The part's own `package` is never a library."""
+    """One pass over all that a part reaches. The part's own package is never a library."""
 
-    def __init__(self, package: str) -> None:
-        self._package = package
-        self._done: dict[int, tuple[object, str]] = {}  # holding an object keeps its id its own
+    def __init__(self, part: Any) -> None:
+        self._package = str(getattr(part, "__module__", "")).partition(".")[0]
+        self.done: dict[int, tuple[object, str]] = {}  # holding an object keeps its id its own
         self.named: set[str] = set()
         self.written: set[str] = set()
         self.writes = False
@@ -130,10 +137,10 @@ class _Walk:
             return repr(os.path.basename(thing) if os.path.isabs(thing) else str(thing))
         if isinstance(thing, numbers.Number | bytes | None):
             return digest([thing])
-        if id(thing) not in self._done:
-            self._done[id(thing)] = thing, "itself"
-            self._done[id(thing)] = thing, digest(map(self.digest, self._pieces(thing)))
-        return self._done[id(thing)][1]
+        if id(thing) not in self.done:
+            self.done[id(thing)] = thing, "itself"
+            self.done[id(thing)] = thing, digest(map(self.digest, self._pieces(thing)))
+        return self.done[id(thing)][1]
 
     def _pieces(self, thing: Any) -> Iterable[Any]:
         if isinstance(thing, _CONTAINERS) and not thing:

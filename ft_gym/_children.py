@@ -8,6 +8,7 @@ program needs.
 
 import contextlib
 import functools
+import math
 import os
 import pickle
 import queue
@@ -17,11 +18,13 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable
+from pathlib import Path
 from typing import IO, Any
 
 import cloudpickle
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+_QUOTA_FILES = ["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]  # cgroups 2 and 1
 
 # Arguments for `Popen`. A child in a group of its own gets no Ctrl-C from the terminal, so that
 # its parent alone decides how the job stops.
@@ -33,9 +36,13 @@ else:
 
 def cores() -> int:
     """How many cores this process may use, given its affinity and its container's CPU quota."""
-    import loky
-
-    return loky.cpu_count()
+    count = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    for names in _QUOTA_FILES:
+        with contextlib.suppress(OSError, ValueError):  # a quota of `max` or -1 is none
+            texts = (Path("/sys/fs/cgroup", name).read_text() for name in names)
+            quota, period = map(int, " ".join(texts).split())
+            return min(count, math.ceil(quota / period)) if quota > 0 else count
+    return count
 
 
 def kill_group(leader: int) -> None:

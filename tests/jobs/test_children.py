@@ -1,6 +1,4 @@
-import builtins
 import contextlib
-import io
 import os
 import sys
 
@@ -27,16 +25,20 @@ def test_a_program_that_fails_says_why(capfd):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="containers' quotas are Linux's")
-@pytest.mark.parametrize(("quota", "expected"), [("200000", 2), ("50000", 1), ("max", 48)])
-def test_cores_obey_a_containers_quota_and_the_affinity(monkeypatch, quota, expected):
-    cores()
-    limit, exists, real_open = "/sys/fs/cgroup/cpu.max", os.path.exists, open
-
-    def opened(path, *rest, **more):
-        return io.StringIO(f"{quota} 100000") if path == limit else real_open(path, *rest, **more)
-
-    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"cpu.max": "200000 100000"}, 2),
+        ({"cpu.max": "50000 100000"}, 1),
+        ({"cpu.max": "max 100000"}, 48),
+        ({"cpu.cfs_quota_us": "250000", "cpu.cfs_period_us": "100000"}, 3),
+        ({"cpu.cfs_quota_us": "-1", "cpu.cfs_period_us": "100000"}, 48),
+        ({}, 48),
+    ],
+)
+def test_cores_obey_a_containers_quota_and_the_affinity(monkeypatch, tmp_path, files, expected):
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(48)))
-    monkeypatch.setattr(os.path, "exists", lambda path: path == limit or exists(path))
-    monkeypatch.setattr(builtins, "open", opened)
+    monkeypatch.setattr("ft_gym._children.Path", lambda _, name: tmp_path / os.path.basename(name))
     assert cores() == expected

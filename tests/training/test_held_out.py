@@ -50,6 +50,14 @@ def test_it_travels_through_two_generations_and_a_bare_file(first, tmp_path, way
     assert "(not held out)" in str(results)
 
 
+def test_an_agent_of_ones_own_has_learned_what_the_run_inside_it_has(first):
+    class Wrapped:
+        def __init__(self):
+            self.act_batch = agents.load(first).act_batch
+
+    assert agents.evaluate(Wrapped, "50008-50020", variant="mini")[0].learned_from == 3
+
+
 def test_a_saved_report_keeps_the_mark_deal_by_deal(first, tmp_path):
     agents.evaluate(first, "50008-50020", report=tmp_path)
     for deals, count in (("50009-50020", 2), ("50011-50020", 0)):
