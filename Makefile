@@ -11,7 +11,7 @@ VARIANT_RESULTS := $(addprefix results-,josephine streets maria limited mini)
 REPORT = $(RESULTS)/$(@:results-%=%)
 EVALUATE = mkdir -p $(RESULTS) && $(BIN)/ft-gym evaluate --fresh --report $(REPORT) --journal $(REPORT).jsonl $(ARGS)
 
-.PHONY: train results reference test test-frameworks test-oldest test-newest test-install lint setup
+.PHONY: train results reference test test-bundlers test-frameworks test-oldest test-newest test-install lint setup
 .PHONY: results-test results-test-10k results-test-safe $(VARIANT_RESULTS)
 
 train: setup
@@ -41,6 +41,9 @@ reference: .venv/.dev-installed
 
 test: lint
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+test-bundlers: .venv/.dev-installed
+	$(BIN)/python -m pytest -m bundlers tests/web $(ARGS)
 
 test-frameworks: $(FRAMEWORKS)/.installed
 	$(FRAMEWORKS)/bin/python -m pytest -m frameworks --numprocesses 2 tests/examples $(ARGS)

@@ -115,7 +115,7 @@ def _read_date(text: Any) -> Any:
 
 _A_DEAL = "a whole number from 1 to 10^20 - 1, as text if it is above 2^53"
 _A_MOVE = "a move, such as d, w-f, w-3, 3-f, 3-7 or 3-7x2"
-_A_VARIANT = f"{', '.join(VARIANTS)}, or a description such as ranks=8,columns=6,depth=4,build=suit"
+_A_VARIANT = f"{', '.join(VARIANTS)}, or a description such as ranks=8,columns=6"
 _NUMBER_OR_TEXT = ["integer", "string"]
 
 Deal: Any = _plain("deal", _A_DEAL, parse_deal, type=_NUMBER_OR_TEXT)

@@ -142,7 +142,7 @@ def add_routes(app: FastAPI) -> None:
     async def malformed(_: Request, error: RequestValidationError) -> Response:
         fault = error.errors()[0]
         if not (place := fault["loc"][1:]):
-            return refusal(422, "The body must be a JSON object, with that Content-Type.")
+            return refusal(422, "The body must be a JSON object, with the Content-Type of JSON.")
         if fault["type"] == "json_invalid":
             return refusal(422, f"The body is not valid JSON at character {place[0]}.")
         return refusal(422, str(requests.refusal(fault | {"loc": place})))

@@ -1,6 +1,7 @@
 """Where the engine's files come from, and that none but the export's own is taken."""
 
 import json
+import re
 import shutil
 import subprocess
 
@@ -80,3 +81,24 @@ def test_one_variant_is_small_and_plays_no_other(package, tmp_path):
     refusal = in_node(tmp_path, "hint({}, { deal: 1, variant: 'mini' })")
     assert refusal == "This engine was exported for forty-thieves, and not for mini."
     assert in_node(tmp_path, "hint({}, { deal: 1, capacity: 'free' })")["agent"] == "lookahead"
+
+
+def test_a_host_with_its_own_auto_play_follows_the_readme_to_the_end_of_a_game(package):
+    readme = (package / "README.md").read_text("utf-8")
+    advice = re.search(r"```js\n(const \{ plan, chosen.*?)```", readme, re.DOTALL)[1]
+    play = """async (engine) => {
+      const host = { deal: 7, auto_home: "aces-twos", moves: [] };
+      let [{ position, line }, skipped] = [await engine.moves(host), 0];
+      for (;;) {
+        ADVICE
+        if (!plan.length) return [line.length, skipped];
+        skipped += plan.length - toMake.length;
+        for (const move of toMake) {
+          const answer = await engine.moves({ ...host, moves: line, move });
+          if (answer.refused) return answer.refused;
+          ({ position, line } = answer);
+        }
+      }
+    }""".replace("ADVICE", advice)
+    moves, skipped = in_node(package, f"load().then({play})")
+    assert moves > 64 and skipped > 0

@@ -129,7 +129,9 @@ def test_a_new_export_is_picked_up_whole_without_losing_the_game(root, tab, tmp_
     with hosting(host) as url:
         player = Guest(tab).open(f"{url}?deal=1")
         player.until("#notice", "works offline")
+        tab.evaluate("void (navigator.storage.persist = () => (window.askedToKeep = true))")
         player.press("d", "d")
+        assert tab.evaluate("window.askedToKeep")
         shutil.copytree(newer, site, dirs_exist_ok=True)
         for name in "engine/data/weights-forty-thieves.bin", "static/main.js":
             whole = (site / name).read_bytes()

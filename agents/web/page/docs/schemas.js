@@ -18,7 +18,7 @@ function typeOf(schema) {
   if (schema.enum || "const" in schema) {
     return either((schema.enum ?? [schema.const]).map((value) => JSON.stringify(value)));
   }
-  return schema.type === "array" ? ["[", typeOf(schema.items), "]"] : schema.type;
+  return schema.type === "array" ? ["[", typeOf(schema.items), "]"] : either([schema.type].flat());
 }
 
 /** `fields` are `{name, schema, required}`. Only what is sent shows which are required. */
