@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from agents._jobs.loopback import LoopbackCluster
     from agents.algorithms import Learner
     from agents.hints import Alternative, Hint, hint
+    from agents.planner.candidates import Candidates
     from agents.players.agent import Agent, load
     from agents.players.turns import Turn, TurnBatch
     from agents.reports.compare import evaluate
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Agent",
     "Alternative",
+    "Candidates",
     "Hint",
     "Learner",
     "LoopbackCluster",
@@ -43,6 +45,7 @@ __all__ = [
 _HOMES = {
     "Agent": "players.agent",
     "Alternative": "hints",
+    "Candidates": "planner.candidates",
     "Hint": "hints",
     "Learner": "algorithms",
     "LoopbackCluster": "_jobs.loopback",

@@ -8,6 +8,8 @@ import sqlite3
 from collections.abc import Collection, Mapping
 from typing import Any
 
+import numpy as np
+
 # Configs and sweeps of format 1 stored these settings under other names.
 _STORED_AS = {
     "ppo.games": "ppo.num_envs",
@@ -39,6 +41,9 @@ _LEFT_OUT: dict[str, dict[str, Any]] = {
 }
 _NO_LONGER_IN_A_SWEEP = ("name", "threads", "device", "checkpoint_seconds", "compare")
 _SEARCH = "search of "
+# A planner once read `features-1`. It had 12 of today's 16 fields, each of 26 levels, and lacked
+# class 9, that of the waste's deepest cards, whose family is 1.
+_OLD_ROWS, _ROWS, _DEEP_WASTE, _WASTE_FAMILY = 12 * 26, 16 * 26, 9, 1
 
 
 def upgrade_config(values: Mapping[str, Any], from_file: bool) -> tuple[Mapping[str, Any], bool]:
@@ -76,6 +81,8 @@ def upgrade_label(label: Any, skip_forced: bool = True) -> Any:
     if not isinstance(label, dict):
         return label
     player = label.get("player", "search" if label.get("algorithm") == "planner" else "network")
+    if player == "search" and label.get("observation") == "features-1":
+        label = label | {"observation": "features-2"}
     return {
         "player": player,
         "skip_forced": skip_forced,
@@ -85,13 +92,50 @@ def upgrade_label(label: Any, skip_forced: bool = True) -> Any:
     } | label
 
 
+def _with_new_rows(rows: Any) -> Any:
+    """`[classes or families, rows, width]`, with zeros for what `features-2` adds."""
+    rows = np.pad(rows, ((0, 0), (0, _ROWS - _OLD_ROWS), (0, 0)))
+    return np.insert(rows, _DEEP_WASTE, 0, axis=0) if len(rows) >= _DEEP_WASTE else rows
+
+
+def _linear_channels(width: int) -> Any:
+    return (np.arange(width) // 32 % 2).astype(np.float32)
+
+
+def upgrade_weights(arrays: dict[str, Any], label: Any) -> dict[str, Any]:
+    """The arrays of a weights file with this upgraded label. A planner keeps all its values."""
+    table = arrays.get("table", np.zeros(0))
+    is_old = (
+        "linear" not in arrays and table.ndim == 2 and table.size and not len(table) % _OLD_ROWS
+    )
+    if label.player != "search" or not is_old:
+        return arrays
+    width = table.shape[1]
+    table = _with_new_rows(table.reshape(-1, _OLD_ROWS, width)).reshape(-1, width)
+    return arrays | {"table": table, "linear": _linear_channels(width)}
+
+
+def _upgrade_value_networks(state: dict[str, Any]) -> dict[str, Any]:
+    """Each `ValueNetwork` in a checkpoint, and its optimiser's moments."""
+    old = {name for name, rows in state.items() if rows.ndim == 3 and rows.shape[1] == _OLD_ROWS}
+    state = state | {name: _with_new_rows(state[name]) for name in old}
+    for network in (name.removesuffix("trunk.own") for name in old if name.endswith("trunk.own")):
+        own, shared = state[f"{network}trunk.own"], state[f"{network}trunk.shared"]
+        own[_DEEP_WASTE] = -shared[_WASTE_FAMILY]
+        state[f"{network}linear"] = _linear_channels(own.shape[2])
+    return state
+
+
 def upgrade_checkpoint(
     state: dict[str, Any], metadata: dict[str, Any], env: Mapping[str, Any]
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """A checkpoint's arrays and metadata, given the `[env]` of its run's config."""
     if "games.masks" in state and not state["games.masks"].any():  # saved before any was dealt
         state = {name: array for name, array in state.items() if not name.startswith("games.")}
-    return state, metadata | {"label": upgrade_label(metadata.get("label"), env["skip_forced"])}
+    label = upgrade_label(metadata.get("label"), env["skip_forced"])
+    if isinstance(label, dict) and label["player"] == "search":
+        state = _upgrade_value_networks(state)
+    return state, metadata | {"label": label}
 
 
 def _upgrade_sweep(job: dict[str, Any]) -> dict[str, Any]:
@@ -115,7 +159,12 @@ def upgrade_journal(header: Any) -> Any:
             job = {key: value for key, value in header["job"].items() if key != "release"}
             return {"journal": 2, "job": job | {f"version of {name}": release for name in names}}
         case {"journal": 1, "job": {"command": "tune", "format": 1} as job}:
-            return {"journal": 2, "job": _upgrade_sweep(job)}
+            return upgrade_journal({"journal": 2, "job": _upgrade_sweep(job)})
+        case {
+            "job": {"command": "tune", "planner.waits": _, "env.observation": "features-1"} as job
+        }:
+            added = {"env.observation": "features-2", "planner.warm_up": 0, "planner.early_end": 0}
+            return header | {"job": job | added}
         case {"journal": 1}:
             return header | {"journal": 2}
     return header

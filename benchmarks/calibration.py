@@ -14,6 +14,7 @@ import numpy as np
 import typer
 from numpy.typing import NDArray
 
+from agents.planner.budgets import planner_budget
 from agents.planner.calibration import UNCALIBRATED, calibrated
 from agents.players.registry import plays, resolve
 from agents.reports.svg import render_svg
@@ -34,9 +35,10 @@ Groups = NDArray[np.float64]  # a row for each group: the chance that was stated
 
 def measure(agent: str, variant: str, deals: Sequence[int]) -> Groups:
     """Have a planner play some deals, and group the chances that it stated."""
-    weights = resolve(agent).weights_for(make_rules(variant))
+    weights = (spec := resolve(agent)).weights_for(make_rules(variant))
     assert weights is not None
-    games, calibration = play_for_calibration(weights, deals), weights.label.calibration
+    games = play_for_calibration(weights, spec.budget, deals)
+    calibration = weights.label.calibration_for(planner_budget(spec.budget).worth > 0)
     evidence, won = (np.concatenate(part) for part in zip(*games, strict=True))
     said = np.array([calibrated(np.array(calibration or UNCALIBRATED), row) for row in evidence])
     groups = np.array_split(np.argsort(said, kind="stable"), GROUPS)
@@ -62,7 +64,7 @@ def plot(found: Mapping[str, Groups]) -> str:
     return render_svg(draw, height=4.4, width=4.6)
 
 
-def main(agent: str = "planner", deals: str = "1-300", picture: Path | None = None) -> None:
+def main(agent: str = "coach", deals: str = "1-300", picture: Path | None = None) -> None:
     """Print how far off the chances are in each variant that the agent has learned."""
     if picture:
         claim(picture, PLOT)

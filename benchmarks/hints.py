@@ -292,7 +292,7 @@ def regret_beside_gap(deals: str, variant: str) -> str:
 
 
 def main(
-    agent: str = "planner",
+    agent: str = "coach",
     deals: str = "1-200",
     variant: str = "forty-thieves",
     strays: int = 0,

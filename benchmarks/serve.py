@@ -82,7 +82,7 @@ def in_words(seconds: Sequence[float]) -> str:
     return f"{len(seconds):,} hints, half within {half:.1f} ms and 95% within {most:.1f} ms"
 
 
-def main(agent: str = "planner", games: int = 10, clients: int = 32, seconds: float = 20) -> None:
+def main(agent: str = "coach", games: int = 10, clients: int = 32, seconds: float = 20) -> None:
     """One client plays some games, and then many clients repeat its requests."""
     with running_server(agent) as (port, process), ThreadPoolExecutor(clients) as threads:
         requests, alone = play_games(port, games)

@@ -19,14 +19,15 @@ from ft_gym import Game
 from ft_gym._outputs import Kind, claim, write_output
 from ft_gym.rules.deals import TRAINING_DEALS
 from ft_gym.rules.state import State
+from ft_gym.search.tables import Tables
 from ft_gym.solver.macros.beam import CHOOSING, KEEPING, MacroBeam
-from ft_gym.solver.macros.tables import Tables, deal_in
 from ft_gym.solver.macros.value import (
     DRAWING,
     GOING_ON,
     HIDDEN,
     INPUTS,
     WEIGHTS,
+    look_ahead,
     make_network,
     write_inputs,
 )
@@ -70,8 +71,8 @@ def record_choices(beam: MacroBeam) -> list[Choice]:
 
 def examples_of(beam: MacroBeam, start: State, choices: list[Choice]) -> Iterator[Example]:
     """After a win, an example for each choice that kept a table on the way to it."""
-    # A kernel cannot hand a slice of an array back to Python.
-    ways, deal = beam.memory.ways, deal_in.py_func(beam.memory.deal, start)  # type: ignore[attr-defined]
+    ways, network = beam.memory.ways, make_network(load_file(WEIGHTS))
+    look_ahead(network, start)
     way = ways.way[: np.argmax(ways.way == 0)]
     for purpose, drawn, first_entry, kept, rivals in choices:
         if purpose == DRAWING:
@@ -81,7 +82,7 @@ def examples_of(beam: MacroBeam, start: State, choices: list[Choice]) -> Iterato
         if len(winners):
             inputs = np.empty((1 + len(rivals), INPUTS), np.float32)
             for table, row in zip([winners[0], *rivals], inputs, strict=True):
-                write_inputs(deal, table, drawn, row)
+                write_inputs(network._replace(inputs=row), start, table)
             yield inputs.clip(-127, 127).astype(np.int8), purpose
 
 

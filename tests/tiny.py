@@ -4,10 +4,15 @@ from collections import Counter
 
 import numpy as np
 
+from agents.planner.plans import spell_route
+from agents.players.registry import resolve
 from agents.runs.config import load_config
 from ft_gym import Game
 from ft_gym.rules.moves import NO_MOVE
-from ft_gym.search.lines import MOVE_ROOM, spell_move
+from ft_gym.rules.notation import move_name
+from ft_gym.search.evaluator import make_evaluator
+from ft_gym.search.lines import LINE_SIZE, MOVE_ROOM, spell_move
+from ft_gym.search.tables import write_position
 
 _SETTINGS = {
     "ppo": {"num_envs": 32, "n_steps": 8, "batch_size": 128},
@@ -71,3 +76,20 @@ def spell_line(state, moves):
     for move in (NO_MOVE, *moves):
         line += room[: spell_move(state, int(move), room, 0)].tolist()
     return line
+
+
+def shipped_evaluator(rules):
+    return make_evaluator(rules.variant, resolve("planner").weights_for(rules).arrays)
+
+
+def position_of(tree, node):
+    write_position(tree.start, tree.tables[node], state := tree.start.copy())
+    return state
+
+
+def played(game, tree, route, steps):
+    """A copy of a game with the first steps of a route made in it, each checked by the rules."""
+    line, game = np.zeros(LINE_SIZE, np.int16), game.copy()
+    spell_route(tree, route, -1, steps, game.state.copy(), line)
+    game.play_line([move_name(move) for move in line[: line.argmin()].tolist()])
+    return game

@@ -19,9 +19,18 @@ if TYPE_CHECKING:
     from agents.runs.config import Config
 
 _MARGIN = 4.0  # how far below the best position, in log odds, the search still tries a move
-_ENDGAME_POSITIONS = 2000  # the search's budget once the stock is out
+_ENDGAME_POSITIONS = 1500  # the search's budget once the stock is out
+_STRETCH = 7  # how many times its budget a search may take while it keeps finding better positions
 _LEAST_VARIANCE = 0.02  # keeps games that are as good as decided from ruling the loss on gaps
 _ADAM_EPSILON = 1e-8  # torch's; the gradients of rare tokens are far below stable-baselines3's
+
+
+def _gap_loss(values: "Tensor", rivals: "Tensor", gaps: "Tensor") -> "Tensor":
+    """The summed squared error of the gaps, scaled as the cross entropy scales a small error."""
+    chosen, rejected = values.sigmoid(), rivals.sigmoid()
+    middle = (chosen + rejected).detach() / 2
+    errors = (rejected - chosen - gaps).square()
+    return (errors / (2 * (middle * (1 - middle) + _LEAST_VARIANCE))).sum()
 
 
 class Planner(RoundLearner):
@@ -54,6 +63,8 @@ class Planner(RoundLearner):
         first_consolation: Fraction = 0.6  # the most that a loss is worth, a win being 1
         last_consolation: Fraction = 0.3
         waits: bool = False  # whether its games put off the moves that can wait, as real play does
+        warm_up: Fraction = 0.0  # the share of the run that has no rivals and no early ends
+        early_end: Fraction = 0.0  # the chance, at each turn, that a decided game ends on its value
         rival_rate: Fraction = 0.0  # the chance that one branches off, in an open game with none
         rival_turns: float = Field(default=3.0, ge=1)  # on average, unless the two games meet
         rival_weight: NonNegative = 3.0  # of the gaps in the loss
@@ -102,13 +113,17 @@ class Planner(RoundLearner):
         settings = self.settings
         growth = (settings.last_positions / settings.first_positions) ** self.progress
         positions = round(settings.first_positions * growth)
+        warm = self.progress >= settings.warm_up
         now = RoundSettings(
-            SearchBudget(positions, _MARGIN, _ENDGAME_POSITIONS, waits=settings.waits),
+            SearchBudget(
+                positions, _MARGIN, _ENDGAME_POSITIONS, waits=settings.waits, stretch=_STRETCH
+            ),
             self._between(settings.first_lambda, settings.last_lambda),
             self._between(settings.first_consolation, settings.last_consolation),
-            settings.rival_rate,
+            settings.rival_rate * warm,
             settings.rival_turns,
             settings.decided_share,
+            settings.early_end * warm,
         )
         env = self.config.env
         return partial(play_games, env.rules, self.get_weights(), now, starts=env.loaded_starts())
@@ -119,22 +134,20 @@ class Planner(RoundLearner):
 
     def loss(self, batch: dict[str, "Tensor"]) -> "Tensor":
         """The value learns the TD(λ) return, and the odds that hints show learn who won."""
+        import torch
         from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-        values, odds = self.network(batch["codes"], batch["priors"])
-        loss = cross_entropy(values, batch["targets"]) + cross_entropy(odds, batch["won"])
-        if "gaps" in batch and batch["has_rival"].any():
-            loss = loss + self.settings.rival_weight * self._gap_loss(batch, values)
-        return loss
+        from agents.planner.self_play import network_inputs
 
-    def _gap_loss(self, batch: dict[str, "Tensor"], values: "Tensor") -> "Tensor":
-        """The squared error of the gaps, scaled as the cross entropy scales a small error."""
-        paired = batch["has_rival"]
-        rivals, _ = self.network(batch["rival_codes"][paired], batch["rival_priors"][paired])
-        chosen, rejected = values[paired].sigmoid(), rivals.sigmoid()
-        middle = (chosen + rejected).detach() / 2
-        errors = (rejected - chosen - batch["gaps"][paired]).square()
-        return (errors / (2 * (middle * (1 - middle) + _LEAST_VARIANCE))).sum() / len(values)
+        paired, count = batch["has_rival"], len(batch["states"])
+        states = torch.cat([batch["states"], batch["rival_states"][paired]]).cpu().numpy()
+        env = self.config.env
+        inputs = network_inputs(env.rules.variant, env.stock == "open", states)
+        values, odds = self.network(*(torch.as_tensor(each, device=self.device) for each in inputs))
+        loss = cross_entropy(values[:count], batch["targets"])
+        loss = loss + cross_entropy(odds[:count], batch["won"])
+        gaps = _gap_loss(values[:count][paired], values[count:], batch["gaps"][paired])
+        return loss + self.settings.rival_weight * gaps / count
 
     def update(self) -> float:
         loss = super().update()

@@ -23,7 +23,7 @@ from ft_gym.solver.endings import PROVED_LOST
 @outlined
 def _advance(solver: CompactSolver) -> bool:
     """Keeps the two kernels below from each holding a copy of the solver."""
-    return advance_solving(solver, solver.heuristic)
+    return advance_solving(solver)
 
 
 @kernel

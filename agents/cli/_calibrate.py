@@ -13,9 +13,10 @@ def command(
         str | None, typer.Option(metavar="SET", help="By default its first 1,000 validation deals.")
     ] = None,
     workers: WorkersOption = None,
+    coach: Annotated[bool, typer.Option("--coach", help="Fit those of RUN@coach.")] = False,
 ) -> None:
     """Fit a planner's chances to games that it plays. A run does this itself when it ends."""
     from agents.training.calibrating import calibrate
 
-    done = calibrate(run, deals, workers)
+    done = calibrate(run, deals, workers, coach)
     print(f"Calibrated {done.best_weights()} on {done.info['calibration_deals']:,} deals.")

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from agents._defaults import HINTS_AGENT
 from agents.cli._common import (
     AutoHomeOption,
     CapacityOption,
@@ -40,7 +41,9 @@ def command(
     file: Annotated[
         str, typer.Argument(help="A position, as JSON or text; - reads standard input.")
     ],
-    agent: Annotated[str, typer.Option(help="Any agent that does not see the stock.")] = "planner",
+    agent: Annotated[
+        str, typer.Option(help="Any agent that does not see the stock.")
+    ] = HINTS_AGENT,
     recent: Annotated[
         str, typer.Option(help="Your column-to-column moves since the last progress: 3-7,4-2x2.")
     ] = "",

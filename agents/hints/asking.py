@@ -14,7 +14,6 @@ from agents.hints.desk import Desk
 from agents.planner.following import moves_taken_back
 from agents.planner.plans import NO_PROGRESS, end_in_progress
 from agents.planner.progress import MAX_SEARCH_POSITIONS, NO_WAY, way_to_progress
-from agents.planner.turns import LINE_SIZE
 from agents.players.playing import MAX_TURNS, follow
 from agents.players.protocol import Player, PlayerError, Turns
 from ft_gym._errors import InputError
@@ -26,6 +25,7 @@ from ft_gym.rules.notation import move_name
 from ft_gym.rules.refusals import refusal
 from ft_gym.rules.state import STOCK_SIZE, State, is_won
 from ft_gym.rules.variants import Rules
+from ft_gym.search.lines import LINE_SIZE
 from ft_gym.search.loops import cut_loops, new_loop_cutter
 from ft_gym.solver.endings import (
     BRIEF_POSITIONS,

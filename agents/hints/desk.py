@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from agents.planner.options import Options, new_options
 from agents.planner.progress import ProgressSearch, progress_search
-from agents.planner.turns import LINE_SIZE
 from ft_gym.rules.facts import Sheet, new_sheet
 from ft_gym.rules.moves import Moves
 from ft_gym.rules.state import STATE_SIZE, State
+from ft_gym.search.lines import LINE_SIZE
 from ft_gym.solver.endings import BRIEF_POSITIONS, Ending, new_ending
 
 _SHEET_ROWS = 1 << 15  # enough for four of the longest plans, or a point for each move of a game

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from agents.planner.chances import can_all_wait, chance_of, chance_of_draw
 from agents.planner.options import copy_line
-from agents.planner.plans import Planner, chance_of, chance_of_draw, make_plan
-from agents.planner.turns import LINE_SIZE
+from agents.planner.plans import Planner, make_plan
 from ft_gym._jit import inlined, kernel
 from ft_gym.rules.facts import UNKNOWN
 from ft_gym.rules.moves import (
@@ -26,6 +26,7 @@ from ft_gym.rules.moves import (
     source_of,
 )
 from ft_gym.rules.state import STATE_SIZE, TALON_SLOTS, State, column_top, copy_state, hide_stock
+from ft_gym.search.lines import LINE_SIZE
 from ft_gym.solver.endings import nothing_hidden
 
 NO_PLAN = -1
@@ -79,11 +80,11 @@ def new_ratings(moves: int) -> Ratings:
     """The memory for a game of up to so many moves."""
     return Ratings(
         np.zeros(1, _PROGRESS),
-        np.empty(moves + 1, RATING),
-        np.empty((min(moves, _MOST_LASTING_MOVES), LINE_SIZE), np.int16),
-        np.empty(LINE_SIZE, np.int16),
-        np.empty(STATE_SIZE, np.int8),
-        np.empty(STATE_SIZE, np.int8),
+        np.zeros(moves + 1, RATING),
+        np.zeros((min(moves, _MOST_LASTING_MOVES), LINE_SIZE), np.int16),
+        np.zeros(LINE_SIZE, np.int16),
+        np.zeros(STATE_SIZE, np.int8),
+        np.zeros(STATE_SIZE, np.int8),
     )
 
 
@@ -134,8 +135,8 @@ def rate_next(planner: Planner, ratings: Ratings, line: Moves) -> bool:
         if lasting and move != NO_MOVE and plan[made] != NO_MOVE and move != plan[made]:
             copy_line(plan[made:], ratings.plans[progress["plans"]])
             rating["plan"], progress["plans"] = progress["plans"], progress["plans"] + 1
-            if rating["blind"]:
-                rating["chosen"] = min(chance, chance_of_draw(planner, visible, outcome))
+            if rating["blind"] and not can_all_wait(planner, outcome):
+                rating["chosen"] = min(chance, chance_of_draw(planner, visible))
         progress["last"] = at
     follows = made != NO_PLAN and move == plan[made] and not is_progress(move)
     progress["made"], progress["changed"] = made + 1 if follows else NO_PLAN, lasting

@@ -20,7 +20,7 @@ from agents.networks.move_kinds import KINDS, SOURCE, action_table, targets_and_
 from agents.networks.spaces import game_of
 from agents.networks.trunk import Trunk
 from ft_gym._errors import InputError
-from ft_gym.mdp.features import FIELDS, LENGTH, RANK
+from ft_gym.mdp.features import LENGTH, RANK
 from ft_gym.rules.variants import Variant
 
 _KIND_SPREAD = 0.3
@@ -62,8 +62,8 @@ class MoveNetwork(Network):
         compiled: bool = True,
     ) -> None:
         super().__init__(observation_space, action_space)
-        game, open_stock = game_of(observation_space, action_space, variant, stock)
-        self.trunk = Trunk(game, open_stock, width, compiled)
+        game, open_stock, fields = game_of(observation_space, action_space, variant, stock)
+        self.trunk = Trunk(game, open_stock, width, compiled, fields)
         self.summary = nn.Linear(self.trunk.context_size, width)
         self.heads = nn.Linear(width, 2 * width)  # half for the moves, half for the value
         self.value = nn.Linear(width, 1)
@@ -74,7 +74,7 @@ class MoveNetwork(Network):
 
         table = action_table(game)
         self.register_buffer("actions", torch.tensor(table), persistent=False)
-        self._shape = MoveShape(table, game.columns, game.depth)
+        self._shape = MoveShape(table, game.columns, game.depth * fields)
         self._packing = Packing(self)
         self._frozen: dict[str, Any] | None = None  # what has been derived from frozen weights
         self.register_load_state_dict_post_hook(_thaw)
@@ -92,8 +92,9 @@ class MoveNetwork(Network):
         Returns:
             The logits of all the actions, allowed or not, `[B, actions]`, and the values, `[B]`.
         """
-        columns, depth = self._shape.columns, self._shape.depth
-        top_runs = observations.unflatten(1, (-1, FIELDS))[:, : columns * depth : depth].long()
+        columns, fields = self._shape.columns, self.trunk.fields
+        depth = self._shape.stride // fields
+        top_runs = observations.unflatten(1, (-1, fields))[:, : columns * depth : depth].long()
         targets, kinds = targets_and_kinds(self.actions, top_runs[..., RANK], top_runs[..., LENGTH])
 
         for_moves, for_value = self.heads(self.summary(context).relu()).chunk(2, 1)

@@ -1,14 +1,15 @@
 """Works out which game a pair of spaces belongs to, for a network that is told only the spaces."""
 
+import contextlib
+import functools
 import itertools
-from collections.abc import Iterator
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 
 from ft_gym._errors import InputError, choose
 from ft_gym.mdp.actions import action_count
-from ft_gym.mdp.features import LEVELS, feature_size
+from ft_gym.mdp.features import FIELDS, FIELDS_2, LEVELS, feature_size
 from ft_gym.rules.variants import (
     MAX_COLUMNS,
     MAX_DEPTH,
@@ -21,14 +22,15 @@ from ft_gym.rules.variants import (
 _STOCKS = ("hidden", "open")
 
 
-def _every_variant() -> Iterator[Variant]:
-    for ranks, columns, depth in itertools.product(
+@functools.cache
+def _every_variant() -> list[Variant]:
+    variants = []
+    for shape in itertools.product(
         range(MAX_RANKS + 1), range(MAX_COLUMNS + 1), range(MAX_DEPTH + 1)
     ):
-        try:
-            yield Variant(ranks, columns, depth)
-        except InputError:
-            continue
+        with contextlib.suppress(InputError):
+            variants.append(Variant(*shape))
+    return variants
 
 
 def game_of(
@@ -36,8 +38,8 @@ def game_of(
     action_space: Discrete,
     variant: str | Variant | None = None,
     stock: str | None = None,
-) -> tuple[Variant, bool]:
-    """The variant whose `features` and actions have these spaces, and whether its stock is open.
+) -> tuple[Variant, bool, int]:
+    """The variant that has these spaces, whether its stock is open, and the fields of a token.
 
     Only the variant's ranks, columns and depth can be told from the spaces. A named variant is
     taken before any other that fits.
@@ -52,16 +54,14 @@ def game_of(
         InputError: The spaces are not those of `features`, or they fit several variants.
     """
     stocks = _STOCKS if stock is None else [choose("stock", stock, _STOCKS)]
-    groups = (
-        [VARIANTS.values(), _every_variant()] if variant is None else [[parse_variant(variant)]]
-    )
+    groups = [[parse_variant(variant)]] if variant else [VARIANTS.values(), _every_variant()]
     if isinstance(observation_space, Box) and np.all(observation_space.high == LEVELS - 1):
-        for group in groups:
+        for group, fields in itertools.product(groups, (FIELDS, FIELDS_2)):
             fitting = {
-                (each.ranks, each.columns, each.depth): (each, setting == "open")
+                (each.ranks, each.columns, each.depth): (each, setting == "open", fields)
                 for each, setting in itertools.product(group, stocks)
                 if action_space == Discrete(action_count(each))
-                and observation_space.shape == (feature_size(each, setting == "open"),)
+                and observation_space.shape == (feature_size(each, setting == "open", fields),)
             }
             if len(fitting) > 1:
                 raise InputError(

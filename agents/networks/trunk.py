@@ -14,13 +14,11 @@ from ft_gym._errors import InputError, quote
 from ft_gym.mdp.features import FIELDS, LEVELS, feature_size
 from ft_gym.nn.embedding import (
     CHANNEL_BLOCK,
-    CLASS_FAMILIES,
-    CLASS_ROWS,
     POOLING,
-    TOKEN_CLASSES,
-    TOKEN_COUNT,
-    class_count,
-    pile_layout,
+    class_families,
+    floors_of,
+    linear_channels,
+    token_classes,
 )
 from ft_gym.nn.simd import Floats
 from ft_gym.rules.variants import Variant
@@ -41,6 +39,7 @@ class Trunk(nn.Module):
         width: The channels of a pile's vector: a multiple of 32, up to 512.
         compiled: Whether to use the compiled kernels where they can run, which is in float32 on
             the CPU, outside `torch.export`, `torch.compile` and tracing.
+        fields: The fields of a token: 12 for `features-1`, and 16 for `features-2`.
 
     Attributes:
         pile_count: How many piles there are.
@@ -49,11 +48,16 @@ class Trunk(nn.Module):
 
     families: Tensor
     first_rows: Tensor
-    rectified: Tensor
+    linear: Tensor
     membership: Tensor
 
     def __init__(
-        self, variant: Variant, open_stock: bool, width: int, compiled: bool = True
+        self,
+        variant: Variant,
+        open_stock: bool,
+        width: int,
+        compiled: bool = True,
+        fields: int = FIELDS,
     ) -> None:
         super().__init__()
         widths = range(CHANNEL_BLOCK, MAX_WIDTH + 1, CHANNEL_BLOCK)
@@ -62,33 +66,33 @@ class Trunk(nn.Module):
                 f"The network's width must be a multiple of {CHANNEL_BLOCK}, "
                 f"up to {MAX_WIDTH}, not {quote(width)}."
             )
-        layout = pile_layout(variant, open_stock)
+        classes, piles = token_classes(variant, open_stock, fields)
         self.columns, self.width, self.compiled = variant.columns, int(width), compiled
-        self.pile_count = len(layout)
+        self.fields, self.pile_count = fields, int(piles[-1]) + 1
         self.context_size = (self.pile_count - self.columns + 1) * self.width
-        self._observation_size = feature_size(variant, open_stock)
+        self._observation_size = feature_size(variant, open_stock, fields)
 
-        families = CLASS_FAMILIES[: class_count(open_stock)]
-        self.own = nn.Parameter(torch.zeros(len(families), CLASS_ROWS, width))
-        self.shared = nn.Parameter(
-            torch.randn(1 + max(families), CLASS_ROWS, width) * _INITIAL_SPREAD
-        )
+        families, rows = class_families(open_stock, fields), fields * LEVELS
+        self.own = nn.Parameter(torch.zeros(len(families), rows, width))
+        self.shared = nn.Parameter(torch.randn(1 + max(families), rows, width) * _INITIAL_SPREAD)
 
-        # The class and the pile of each token.
-        classes = np.concatenate([row[TOKEN_CLASSES:][: row[TOKEN_COUNT]] for row in layout])
-        piles = np.repeat(np.arange(len(layout)), layout[:, TOKEN_COUNT])
-        rectified = np.arange(width) // CHANNEL_BLOCK % 2 == 0
+        linear = linear_channels(width)
         constants = {
             "families": np.array(families),
-            "first_rows": classes[:, None] * CLASS_ROWS + np.arange(FIELDS) * LEVELS,
-            "rectified": rectified,
-            "membership": np.float32(np.arange(len(layout))[:, None] == piles),
+            "first_rows": classes[:, None] * rows + np.arange(fields) * LEVELS,
+            "linear": linear,
+            "membership": np.float32(np.arange(self.pile_count)[:, None] == piles),
         }
         for name, array in constants.items():
             self.register_buffer(name, torch.tensor(array), persistent=False)
-        self._shape = trunk_shape(classes, piles, self.columns, self.width)
+        self._shape = trunk_shape(classes, piles, self.columns, floors_of(linear), fields)
         self._frozen_table: Tensor | None = None
         self.register_load_state_dict_post_hook(_thaw)
+
+    def set_linear(self, linear: Tensor) -> None:
+        """Choose, for each channel, whether tokens enter their pile's sum with no ReLU."""
+        self.linear.copy_(linear)
+        self._shape.floors[:] = floors_of(linear.cpu().numpy())
 
     def table(self) -> Tensor:
         """The embedding table, `[rows, width]`.
@@ -99,12 +103,12 @@ class Trunk(nn.Module):
 
     def embed(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         """`forward` in plain torch, on any device."""
-        codes = observations.unflatten(1, (-1, FIELDS)).long()  # [B, tokens, FIELDS]
+        codes = observations.unflatten(1, (-1, self.fields)).long()  # [B, tokens, fields]
         table, rows = self.table(), codes + self.first_rows
         tokens = nn.functional.embedding(rows[:, :, 0], table)  # [B, tokens, width]
-        for field in range(1, FIELDS):
+        for field in range(1, self.fields):
             tokens += nn.functional.embedding(rows[:, :, field], table)
-        tokens = torch.where(self.rectified, tokens.relu(), tokens)
+        tokens = torch.where(self.linear, tokens, tokens.relu())
         present = codes[:, :, :1] > 0
         piles = (self.membership @ (tokens * present)).relu()  # sums the tokens of each pile
         pooled = piles[:, : self.columns].sum(1) * POOLING

@@ -1,14 +1,21 @@
 """The planner's value network, as it is trained. `ft_gym.search.evaluator` runs it in play."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from agents.networks.trunk import Trunk
+from ft_gym.mdp.features import FIELDS_2
+from ft_gym.nn.embedding import CHANNEL_BLOCK, linear_channels
 from ft_gym.nn.simd import Floats
 from ft_gym.rules.variants import Variant
 from ft_gym.search.evaluator import FIRST_LAYER, SECOND_LAYER
+
+
+def _tell_the_trunk(network: Any, _: Any = None) -> None:
+    network.trunk.set_linear(network.linear)
 
 
 class ValueNetwork(nn.Module):
@@ -18,14 +25,19 @@ class ValueNetwork(nn.Module):
     is not a `Network`, because it scores no moves: the search does that.
 
     Args:
-        variant: The variant whose `features` it reads.
+        variant: The variant whose `features-2` it reads.
         open_stock: Whether those show the order of the stock.
         width: The channels of a pile's vector: a multiple of 32, up to 512.
     """
 
     def __init__(self, variant: Variant, open_stock: bool, width: int) -> None:
         super().__init__()
-        self.trunk = Trunk(variant, open_stock, width)
+        self.trunk = Trunk(variant, open_stock, width, fields=FIELDS_2)
+        # Even the narrowest network needs both kinds of channel. Its weights say which is which.
+        linear = linear_channels(width, min(CHANNEL_BLOCK, width // 2))
+        self.register_buffer("linear", torch.tensor(linear, dtype=torch.float32))
+        self.register_load_state_dict_post_hook(_tell_the_trunk)
+        _tell_the_trunk(self)
         self.first = nn.Linear(self.trunk.context_size, FIRST_LAYER)
         self.second = nn.Linear(FIRST_LAYER, SECOND_LAYER)
         self.out = nn.Linear(SECOND_LAYER, 1)
@@ -38,7 +50,7 @@ class ValueNetwork(nn.Module):
         """Evaluate a batch of positions.
 
         Args:
-            observations: Their `features`, `[B, size]`.
+            observations: Their `features-2`, `[B, size]`.
             priors: The hand-written evaluator's values for them, `[B]`.
 
         Returns:

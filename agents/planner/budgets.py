@@ -8,18 +8,19 @@ class SearchBudget(NamedTuple):
     """A budget in positions, so that moves repeat on any machine under any load.
 
     Attributes:
-        positions: The positions for one search of a turn, unless it is stretched.
-        margin: How far below the best position, in log odds, a move is still tried.
-        endgame: The most positions for a search once the stock is empty.
-        solver: The most positions for the solver, which takes over once nothing is hidden.
+        positions: The positions that one search of a turn rates, unless it is stretched.
+        margin: How far below the best position, in log odds, another is still rated.
+        endgame: The most positions for a search once nothing is hidden.
+        solver: The most positions for the solver, which is asked then too.
         candidates: The most positions that race to be aimed at.
-        reply: The most positions for the search after each card that could come.
-        draws: How many draws a rating looks past. Cards after the first are sampled.
+        reply: The positions for the search after each card that could come.
+        draws: How many draws the race looks past. Cards after the first are sampled.
         samples: How many times each next card is met, with other cards sampled after it.
         patience: How far behind, as a chance of winning after one card, a candidate may fall
             before it is dropped. The gap that is allowed narrows as more cards are met.
         waits: Whether to draw without the moves that can wait; see `waiting`.
         stretch: How many times `positions` a search may take while it keeps finding better ones.
+        worth: If above 0, a move waits only if that gains this much chance; see `coaching`.
     """
 
     positions: int
@@ -33,17 +34,20 @@ class SearchBudget(NamedTuple):
     patience: float = math.inf
     waits: bool = False
     stretch: int = 1
+    worth: float = 0.0
 
 
 MAX_POSITIONS = 1_000_000
 """The most that one search may ever take."""
 
-_SMALL = SearchBudget(50, 3.0, 1000, 5000, 3, 4, 1, 1, 0.04, waits=True, stretch=7)
+_SMALL = SearchBudget(50, 4.0, 2000, 5000, 4, 6, 1, 1, 0.04, waits=True, stretch=7)
 PRESETS = {
-    "fast": SearchBudget(800, 4.0, 2000, 8000, 14, 16, 1, 1, 0.06, waits=True, stretch=7),
-    "strong": SearchBudget(6000, 5.0, 10_000, 50_000, 14, 100, 5, 4, 0.1, waits=True, stretch=7),
+    "fast": SearchBudget(250, 4.0, 4000, 8000, 10, 12, 3, 1, 0.06, waits=True, stretch=7),
+    "strong": SearchBudget(3000, 4.0, 20_000, 50_000, 14, 30, 10, 3, 0.1, waits=True, stretch=7),
 }
-_LOOKAHEAD_POSITIONS = {None: 1000, "fast": 1000, "strong": 8000}
+COACH = "coach"
+_COACH_WORTH = 0.002
+_LOOKAHEAD_POSITIONS = {"fast": 1000, "strong": 8000}
 
 
 def _with_positions(positions: int) -> SearchBudget:
@@ -61,7 +65,9 @@ def _with_positions(positions: int) -> SearchBudget:
 
 
 def planner_budget(budget: str | None) -> SearchBudget:
-    """The budget of `planner@budget`."""
+    """The budget of `planner@budget`. After the word `COACH`, it is that of `coach@budget`."""
+    if budget and budget.startswith(COACH):
+        return planner_budget(budget.removeprefix(COACH))._replace(worth=_COACH_WORTH)
     return (
         _with_positions(int(budget)) if budget and budget.isdigit() else PRESETS[budget or "fast"]
     )
@@ -69,7 +75,9 @@ def planner_budget(budget: str | None) -> SearchBudget:
 
 def lookahead_budget(budget: str | None) -> SearchBudget:
     """The budget of `lookahead@budget`, which neither waits nor looks past the draw."""
-    positions = int(budget) if budget and budget.isdigit() else _LOOKAHEAD_POSITIONS[budget]
+    positions = (
+        int(budget) if budget and budget.isdigit() else _LOOKAHEAD_POSITIONS[budget or "fast"]
+    )
     # A larger budget is wasted unless the search may also stray further from its best position.
-    margin = 2.0 * max(positions / _LOOKAHEAD_POSITIONS[None], 1) ** 0.25
+    margin = 2.0 * max(positions / _LOOKAHEAD_POSITIONS["fast"], 1) ** 0.25
     return SearchBudget(positions, margin, max(positions, 2000))

@@ -11,12 +11,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.planner.turns import sigmoid
-from ft_gym._jit import kernel, outlined
+from ft_gym._jit import inlined, kernel
 from ft_gym.rules.cards import FOUNDATION_COUNT
 from ft_gym.rules.facts import CERTAIN
 from ft_gym.rules.state import COLUMNS, DEPTH, RANKS, STOCK_SIZE, State
-from ft_gym.search.evaluator import Evaluator, evaluate_position, win_odds
+from ft_gym.search.tree import sigmoid
 
 Calibration = NDArray[np.float64]
 
@@ -29,29 +28,39 @@ _PRIOR_GAMES = 0.5  # how many games' worth of evidence pulls each weight toward
 _NEWTON_STEPS, _LONGEST_STEP = 30, 0.5
 
 
-@outlined
-def write_evidence(evaluator: Evaluator, state: State, rating: float, out: Calibration) -> None:
-    """Write the evidence on a position to draw from, which `rate_position` gave this `rating`.
+@inlined
+def _log_odds(chance: float) -> float:
+    chance = min(max(chance, _LEAST_RATING), 1 - _LEAST_RATING)
+    return math.log(chance / (1 - chance))
 
-    It is a constant; the rating in log odds; what the network's second head adds to its value; the
-    share of the stock that is left, and so of the game that better play can still improve; and
-    that share times the rating.
+
+@kernel
+def write_evidence(state: State, value: float, chance: float, out: Calibration) -> None:
+    """Write the evidence on a position to draw from, given what `rate_position` says of it.
+
+    It is a constant; the value in log odds; what the network's own chance adds to that; the share
+    of the stock that is left, and so of the game that better play can still improve; and that share
+    times the value.
     """
-    rating = min(max(rating, _LEAST_RATING), 1 - _LEAST_RATING)
     dealt = FOUNDATION_COUNT * int(state[RANKS]) - int(state[COLUMNS]) * int(state[DEPTH])
-    out[0], out[1] = 1.0, math.log(rating / (1 - rating))
-    out[2] = win_odds(evaluator, state) - evaluate_position(evaluator, state)
+    out[0], out[1], out[2] = 1.0, _log_odds(value), _log_odds(chance) - _log_odds(value)
     out[3] = min(state[STOCK_SIZE] / dealt, 1.0)
     out[4] = out[3] * out[1]
 
 
+@inlined
+def in_parts(chance: float) -> int:
+    """A chance in parts of `CERTAIN`. It is never 0 or certain, which are kept for proofs."""
+    return min(max(int(CERTAIN * chance + 0.5), 1), CERTAIN - 1)
+
+
 @kernel
 def calibrated(calibration: Calibration, evidence: Calibration) -> int:
-    """A chance in parts of `CERTAIN`. It is never 0 or certain, which are kept for proofs."""
+    """The chance that some evidence gives, in parts of `CERTAIN`."""
     log_odds = 0.0
     for index in range(EVIDENCE_SIZE):
         log_odds += calibration[index] * evidence[index]
-    return min(max(int(CERTAIN * sigmoid(log_odds) + 0.5), 1), CERTAIN - 1)
+    return in_parts(sigmoid(log_odds))
 
 
 def fit_calibration(games: Sequence[tuple[Calibration, Calibration]]) -> tuple[float, ...]:

@@ -61,8 +61,8 @@ class Past(NamedTuple):
 
 def new_past() -> Past:
     """Room for `MAX_RECENT` moves."""
-    start, now = np.empty(STATE_SIZE, np.int8), np.empty(STATE_SIZE, np.int8)
-    return Past(start, np.empty(MAX_RECENT, np.uint64), now)
+    start, now = np.zeros(STATE_SIZE, np.int8), np.zeros(STATE_SIZE, np.int8)
+    return Past(start, np.zeros(MAX_RECENT, np.uint64), now)
 
 
 @kernel

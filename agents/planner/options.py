@@ -9,26 +9,30 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from agents.planner.chances import can_all_wait, chance_of, chance_of_draw
 from agents.planner.following import Past, moves_taken_back, new_past, retrace
-from agents.planner.plans import (
-    Planner,
-    best_after_drawing,
-    chance_of,
-    chance_of_draw,
-    end_in_progress,
-    is_lost,
-    make_plan,
-)
-from agents.planner.turns import LINE_SIZE
+from agents.planner.plans import Planner, end_in_progress, is_lost, make_plan
 from ft_gym._jit import inlined, kernel, outlined
 from ft_gym.rules.cards import CARD_CODES
-from ft_gym.rules.facts import UNKNOWN
 from ft_gym.rules.hashing import position_hash
-from ft_gym.rules.moves import DRAW, MAX_MOVES, NO_MOVE, Moves, apply_move, automatic_move
+from ft_gym.rules.moves import (
+    DRAW,
+    HOME,
+    MAX_MOVES,
+    NO_MOVE,
+    Moves,
+    apply_move,
+    automatic_move,
+    make_move,
+    source_of,
+    target_of,
+)
 from ft_gym.rules.state import STATE_SIZE, STOCK_SIZE, State, copy_state
-from ft_gym.search.lines import spell_move
+from ft_gym.search.lines import LINE_SIZE, spell_move
 from ft_gym.search.loops import cut_loops
-from ft_gym.search.tree import NO_NODE, NODES, Tree
+from ft_gym.search.macros import first_move
+from ft_gym.search.tables import write_position
+from ft_gym.search.tree import NOT_RATED, Tree
 from ft_gym.solver.endings import nothing_hidden
 
 MAX_ALTERNATIVES = 3
@@ -38,7 +42,7 @@ _SUMMARY = np.dtype(
     [
         ("count", np.int64),  # of the options, the plan included, even if it is empty
         ("outcome", np.int64),  # of the plan
-        ("draw", np.int64),  # the chance of drawing at once, while cards are hidden
+        ("can_draw", np.int64),  # whether all of the plan's moves could wait for a draw
     ]
 )
 
@@ -47,7 +51,7 @@ class Options(NamedTuple):
     """The options in one position, and the working memory that finds them.
 
     Attributes:
-        summary: One record of `count`, `outcome` and `draw`.
+        summary: One record of `count`, `outcome` and `can_draw`.
         plans: A plan for each option, best first.
         chances: Each one's chance, in parts of `CERTAIN`, or `UNKNOWN`.
         waits_for: The cards to come that make waiting better than the first plan's waiting moves,
@@ -79,9 +83,9 @@ def new_options() -> Options:
         np.zeros(CARD_CODES, np.int8),
         np.zeros(LINE_SIZE, np.int16),
         new_past(),
-        np.empty(MAX_MOVES, np.int16),
-        np.empty(MAX_MOVES, np.float32),
-        np.empty(STATE_SIZE, np.int8),
+        np.zeros(MAX_MOVES, np.int16),
+        np.zeros(MAX_MOVES, np.float32),
+        np.zeros(STATE_SIZE, np.int8),
     )
 
 
@@ -101,14 +105,15 @@ def rate_move(planner: Planner, options: Options, state: State, move: int) -> in
     for option in range(summary["count"]):
         if options.plans[option, 0] == move:
             return int(options.chances[option])
-    chance, length = summary["draw"], 0
-    if move != DRAW or nothing_hidden(state):
+    if move == DRAW and not nothing_hidden(state):
+        chance = options.chances[0] if summary["can_draw"] else chance_of_draw(planner, state)
+    else:
         copy_state(state, after)
-        made = move
+        made, length = move, 0
         while made != NO_MOVE:
             apply_move(after, made)
             plan[length], length, made = made, length + 1, automatic_move(after)
-        chance = chance_of(planner, make_plan(planner, after, plan[length:]))
+        chance = chance_of(planner, make_plan(planner, after, plan[length:], False))
     if move == DRAW:
         plan[0], plan[1] = DRAW, NO_MOVE
     cut_loops(planner.cutter, state, plan)
@@ -119,23 +124,23 @@ def rate_move(planner: Planner, options: Options, state: State, move: int) -> in
 def _list_openings(tree: Tree, options: Options, state: State) -> int:
     """List how the tree's lines begin, with the best value for each. Returns how many ways."""
     count = 0
-    for node in range(1, tree.counts[NODES]):
-        first, place = node, 0
-        while tree.parents[first]:
-            first = tree.parents[first]
-        while place < count and options.openings[place] != tree.moves[first]:
+    for node in range(tree.counts[0]["nodes"]):
+        first, value, place = node, tree.nodes[node]["value"], 0
+        if value == NOT_RATED or not (node or state[STOCK_SIZE]):
+            continue
+        while tree.tables[first]["origin"] > 0:
+            first = tree.tables[first]["origin"]
+        move = first_move(tree.tables[first]["macro"]) if node else DRAW
+        move = make_move(source_of(move), HOME, 1) if target_of(move) == HOME else move
+        while place < count and options.openings[place] != move:
             place += 1
-        if place == count or tree.values[node] > options.values[place]:
-            options.openings[place], options.values[place] = tree.moves[first], tree.values[node]
+        if place == count or value > options.values[place]:
+            options.openings[place], options.values[place] = move, value
         count += place == count
     for place in range(count):  # a run that must move piece by piece begins with a piece
         copy_state(state, options.after)
         spell_move(options.after, options.openings[place], options.plans[_TRIAL], 0)
         options.openings[place] = options.plans[_TRIAL, 0]
-    node = best_after_drawing(tree, state)
-    if state[STOCK_SIZE] and node != NO_NODE:
-        options.openings[count], options.values[count] = DRAW, tree.values[node]
-        count += 1
     return count
 
 
@@ -173,16 +178,19 @@ def list_options(planner: Planner, options: Options, state: State, recent: Moves
     """Find the options in a position whose stock is sorted, after `following.rewind`."""
     summary, plan = options.summary[0], options.plans[0]
     made, outcome = retrace(planner, options.past, recent, plan)
-    options.chances[0] = chance_of(planner, outcome) if made else UNKNOWN
-    copy_line(plan[made:], plan)
-    fresh = make_plan(planner, state, options.plans[_TRIAL] if made else plan)
     if not made:
-        options.chances[0], outcome = chance_of(planner, fresh), fresh
-    summary["count"], summary["outcome"], summary["draw"] = 1, outcome, UNKNOWN
-    if not nothing_hidden(state):
-        summary["draw"] = chance_of_draw(planner, state, fresh)
+        outcome = make_plan(planner, state, plan)
+    copy_line(plan[made:], plan)
+    for place in range(CARD_CODES):
+        options.waits_for[place] = planner.coach.waits_for[place]
+    summary["count"], summary["outcome"] = 1, outcome
+    summary["can_draw"] = outcome >= 0 and can_all_wait(planner, outcome)
+    options.chances[0] = chance_of(planner, outcome)
+    if made:
+        make_plan(planner, state, options.plans[_TRIAL], False)
     # Where there are moves that cost nothing, every plan starts alike.
-    if is_lost(outcome) or position_hash(planner.tree.states[0]) != position_hash(state):
+    write_position(planner.tree.start, planner.tree.tables[0], options.after)
+    if is_lost(outcome) or position_hash(options.after) != position_hash(state):
         return
     visited, count = (
         options.past.hashes[: len(recent)],

@@ -1,4 +1,4 @@
-"""One decision of the planner, from a position to a plan and its chance. Start at `make_plan`.
+"""One decision of the planner, from a position to a plan. Start at `make_plan`.
 
 A *plan* is a line that ends in progress, and then `NO_MOVE`. If that progress is a draw, the moves
 that wait for it stand between the draw and the `NO_MOVE`. Automatic moves are spelled out.
@@ -14,7 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.planner.budgets import SearchBudget
-from agents.planner.calibration import EVIDENCE_SIZE, Calibration, calibrated, write_evidence
+from agents.planner.calibration import EVIDENCE_SIZE, Calibration
+from agents.planner.coaching import Coach, hurry, new_coach
+from agents.planner.endings import WON_BY_SEARCH, decide_ending
 from agents.planner.progress import (
     MAX_SEARCH_POSITIONS,
     NO_WAY,
@@ -22,33 +24,26 @@ from agents.planner.progress import (
     progress_search,
     way_to_progress,
 )
-from agents.planner.race import Race, new_race, rate_position, run_race
-from agents.planner.turns import LINE_SIZE, search_on, search_turn
-from agents.planner.waiting import make_free_moves, moves_before_draw
+from agents.planner.race import Race, new_race, run_race
+from agents.planner.replies import Replies, new_replies
+from agents.planner.waiting import DRAWING, Route, find_route, new_route, put_off
 from ft_gym._jit import inlined, kernel, outlined
-from ft_gym.rules.facts import CERTAIN, UNKNOWN
+from ft_gym.rules.cards import NO_CARD
 from ft_gym.rules.moves import DRAW, NO_MOVE, Moves, apply_move, is_progress
-from ft_gym.rules.state import STATE_SIZE, STOCK_SIZE, WASTE_SIZE, State, copy_state, is_won
+from ft_gym.rules.state import STATE_SIZE, STOCK_SIZE, State, copy_state, is_won
 from ft_gym.search.evaluator import Evaluator, for_another_thread
-from ft_gym.search.lines import MOVE_ROOM, spell_move
+from ft_gym.search.lines import LINE_SIZE, MOVE_ROOM, spell_macro, spell_move
 from ft_gym.search.loops import LoopCutter, cut_loops, new_loop_cutter
-from ft_gym.search.tree import BEST, NO_NODE, NODES, Tree, grow, line_to, new_tree
-from ft_gym.solver.endings import (
-    PROVED_LOST,
-    UNDECIDED,
-    Ending,
-    new_ending,
-    nothing_hidden,
-    solve_ending,
-)
+from ft_gym.search.tables import set_table
+from ft_gym.search.tree import Tree, new_tree, search_turn
+from ft_gym.solver.endings import PROVED_LOST, UNDECIDED, nothing_hidden
 
 PROVED_WON, NO_PROGRESS = -3, -4
 """With `PROVED_LOST` and `UNDECIDED`, the outcomes of a search that aims at no draw."""
 LONGEST_STRETCH = 128
 """After this many moves with no progress, the planner searches again."""
 
-_REMEMBERED = 1 << 15  # values of positions, as each search repeats much of the one before it
-_GLANCE = 100  # positions that are searched in an ending before the solver is asked
+_REMEMBERED = 1 << 15  # values of positions
 
 
 class Planner(NamedTuple):
@@ -59,11 +54,12 @@ class Planner(NamedTuple):
         budget: How much it searches.
         calibration: Turns its ratings into chances.
         tree: The latest search of a turn.
-        race: For looking past the draw.
-        ending: For the solver.
+        route: The way to a node of that tree.
+        race: For the race of its best nodes.
+        replies: For looking past the draw.
+        coach: For the coach's rule.
         progress: For the search for any way forward.
         cutter: For taking the loops out of a line.
-        path: Room for the search's own moves.
         now: Room for the position that a plan has reached.
         evidence: What the latest chance was made from.
     """
@@ -72,11 +68,12 @@ class Planner(NamedTuple):
     budget: SearchBudget
     calibration: Calibration
     tree: Tree
+    route: Route
     race: Race
-    ending: Ending
+    replies: Replies
+    coach: Coach
     progress: ProgressSearch
     cutter: LoopCutter
-    path: Moves
     now: State
     evidence: NDArray[np.float64]
 
@@ -84,17 +81,18 @@ class Planner(NamedTuple):
 def new_planner(evaluator: Evaluator, budget: SearchBudget, calibration: Calibration) -> Planner:
     """A planner for the calling thread. It shares the evaluator's weights."""
     return Planner(
-        for_another_thread(evaluator, _REMEMBERED if evaluator.width else 0),
+        for_another_thread(evaluator, _REMEMBERED if evaluator.width else 1),
         budget,
         calibration,
         new_tree(max(budget.stretch * budget.positions, budget.endgame)),
-        new_race(budget),
-        new_ending(budget.solver),
+        new_route(),
+        new_race(budget.candidates),
+        new_replies(budget),
+        new_coach(),
         progress_search(),
         new_loop_cutter(LINE_SIZE),
-        np.empty(LINE_SIZE, np.int16),
-        np.empty(STATE_SIZE, np.int8),
-        np.empty(EVIDENCE_SIZE),
+        np.zeros(STATE_SIZE, np.int8),
+        np.zeros(EVIDENCE_SIZE),
     )
 
 
@@ -117,64 +115,77 @@ def end_in_progress(line: Moves) -> bool:
     return length > 0
 
 
-@kernel
-def _write_way_to(planner: Planner, node: int, line: Moves, length: int) -> None:
-    """Add the moves to a node of the tree, with the draw before those that can wait."""
-    now, path = planner.now, planner.path
-    early = count = line_to(planner.tree, node, path)
-    if planner.budget.waits and now[STOCK_SIZE]:
-        early = moves_before_draw(planner.tree, node, path, planner.race.spare)
-    for index in range(count + 1):
-        if index == early and now[STOCK_SIZE]:
+@outlined
+def spell_route(tree: Tree, route: Route, early: int, steps: int, now: State, line: Moves) -> None:
+    """Write the first `steps` of a route, and play them from the tree's start to `now`.
+
+    A draw is written after the `early` ones, unless that is negative, but it is not made.
+    """
+    table, length = route.tables[DRAWING], 0
+    copy_state(tree.start, now)
+    set_table(tree.start, table)
+    for step in range(steps + 1):
+        macro = route.macros[step - 1] if step else NO_MOVE
+        length = spell_macro(tree.start, table, macro, tree.moves, now, line, length)
+        if step == early and length >= 0:
             line[length], length = DRAW, length + 1
-        if index == count or length + MOVE_ROOM >= len(line):
-            break
-        length = spell_move(now, path[index], line, length)
-    line[length] = NO_MOVE
-
-
-@kernel
-def _let_the_solver_try(planner: Planner, line: Moves, length: int) -> int:
-    """The solver's verdict on the position that a line has reached. A win is added to the line."""
-    moves = solve_ending(planner.ending, planner.now, planner.budget.solver)
-    if moves < 0:
-        return moves
-    for move in planner.ending.line[: min(moves, len(line) - 1 - length)]:
-        line[length], length = move, length + 1
-        if move == DRAW:
-            break
-    line[length] = NO_MOVE
-    return PROVED_WON
+    line[max(length, ~length)] = NO_MOVE
 
 
 @outlined
-def make_plan(planner: Planner, state: State, line: Moves) -> int:
+def _plan_turn(planner: Planner, state: State, races: bool, line: Moves) -> int:
+    """Write the plan for a position with a card to draw, and return the node that it aims at."""
+    tree, budget, route, evaluator = planner.tree, planner.budget, planner.route, planner.evaluator
+    aim = search_turn(tree, evaluator, state, budget.positions, budget.stretch, budget.margin)
+    if races and budget.candidates > 1:
+        aim = run_race(tree, evaluator, budget, route, planner.race, planner.replies)
+    early = steps = find_route(tree, aim, route)
+    if budget.waits and (races or not budget.worth):
+        early = put_off(tree, aim, route, steps)
+    if budget.worth and 0 < early < steps:  # the rest is decided once the waste has been dug
+        early, steps = -1, early
+    elif budget.worth and early < steps:
+        early = hurry(tree, evaluator, budget, planner.replies, planner.coach, route, aim, steps)
+    spell_route(tree, route, early, steps, planner.now, line)
+    return aim
+
+
+@outlined
+def _plan_ending(planner: Planner, state: State, line: Moves) -> int:
+    """Write the plan for a position that hides nothing, and return what is known of it."""
+    tree, ending = planner.tree, planner.replies.ending
+    verdict = decide_ending(tree, ending, planner.budget, state)
+    if verdict >= 0:
+        length = min(verdict, LINE_SIZE // 2)
+        for index in range(length):
+            line[index] = ending.line[index]
+        line[length] = NO_MOVE
+    elif verdict == WON_BY_SEARCH or not state[STOCK_SIZE]:
+        steps = find_route(tree, tree.counts[0]["best"], planner.route)
+        spell_route(tree, planner.route, -1, steps, planner.now, line)
+    else:
+        _plan_turn(planner, state, False, line)
+        return verdict
+    line[plan_length(line)] = NO_MOVE
+    if verdict == WON_BY_SEARCH:
+        return PROVED_WON if is_won(planner.now) else UNDECIDED
+    return PROVED_WON if verdict >= 0 else verdict
+
+
+@outlined
+def make_plan(planner: Planner, state: State, line: Moves, careful: bool = True) -> int:
     """Write the plan for a position whose stock is sorted. It is empty if none makes progress.
+
+    A plan that is only to be rated need not be `careful`, and then does not look past the draw.
 
     Returns:
         The *outcome*: the node of the tree that the plan aims at, or what is known of its ending.
     """
-    tree, now, budget = planner.tree, planner.now, planner.budget
-    copy_state(state, now)
-    length = make_free_moves(now, line, planner.path, planner.race.spare)
-    is_ending, solved = not now[STOCK_SIZE], False
-    positions, margin = (_GLANCE, np.inf) if is_ending else (budget.positions, budget.margin)
-    outcome = aim = search_turn(tree, planner.evaluator, now, positions, margin)
-    if not is_ending:
-        outcome = aim = search_on(tree, planner.evaluator, budget)
-    if is_won(tree.states[aim]):
-        outcome = PROVED_WON
-    elif nothing_hidden(now):
-        verdict = _let_the_solver_try(planner, line, length)
-        solved = verdict == PROVED_WON
-        outcome = aim if verdict == UNDECIDED and not is_ending else verdict
-        if outcome == UNDECIDED:
-            won = grow(tree, planner.evaluator, budget.endgame, np.inf) != NO_NODE
-            outcome, aim = PROVED_WON if won else UNDECIDED, tree.counts[BEST]
-    elif budget.candidates > 1:
-        outcome = aim = run_race(tree, planner.evaluator, budget, planner.race)
-    if not solved:
-        _write_way_to(planner, aim, line, length)
+    planner.coach.waits_for[0] = NO_CARD
+    if nothing_hidden(state):
+        outcome = _plan_ending(planner, state, line)
+    else:
+        outcome = _plan_turn(planner, state, careful, line)
     cut_loops(planner.cutter, state, line)
     if not end_in_progress(line) and not is_won(state):
         nowhere, room = planner.cutter.hashes[:0], MAX_SEARCH_POSITIONS
@@ -183,50 +194,10 @@ def make_plan(planner: Planner, state: State, line: Moves) -> int:
     return outcome
 
 
-@outlined
-def _chance_of_drawing_from(planner: Planner, state: State) -> int:
-    rating = rate_position(planner.evaluator, planner.budget, planner.race, state)
-    write_evidence(planner.evaluator, state, rating, planner.evidence)
-    return calibrated(planner.calibration, planner.evidence)
-
-
-@inlined
-def chance_of(planner: Planner, outcome: int) -> int:
-    """The chance of winning by the latest plan, in parts of `CERTAIN`. Only a proof is certain."""
-    if not planner.evaluator.width or outcome == UNDECIDED:
-        return UNKNOWN
-    if outcome >= 0:
-        return _chance_of_drawing_from(planner, planner.tree.states[outcome])
-    return CERTAIN if outcome == PROVED_WON else 0
-
-
 @inlined
 def is_lost(outcome: int) -> bool:
     """Whether an outcome proves that the game is lost."""
     return outcome in (PROVED_LOST, NO_PROGRESS)
-
-
-@kernel
-def best_after_drawing(tree: Tree, state: State) -> int:
-    """The best node whose moves can all wait for a draw from `state`, or `NO_NODE`."""
-    best = NO_NODE
-    for node in range(tree.counts[NODES]):
-        as_long = tree.states[node, WASTE_SIZE] == state[WASTE_SIZE]
-        if as_long and (best == NO_NODE or tree.values[node] > tree.values[best]):
-            best = node
-    return best
-
-
-@inlined
-def chance_of_draw(planner: Planner, state: State, outcome: int) -> int:
-    """The chance of drawing at once from the position last planned for, which hides some cards."""
-    tree = planner.tree
-    if not planner.evaluator.width:
-        return UNKNOWN
-    if tree.states[outcome, WASTE_SIZE] != state[WASTE_SIZE]:
-        outcome = best_after_drawing(tree, state)
-    # There is no such node if the draw would cover a safe card, which the search sends home.
-    return _chance_of_drawing_from(planner, state if outcome == NO_NODE else tree.states[outcome])
 
 
 @outlined
@@ -251,3 +222,10 @@ def play_turn(planner: Planner, state: State, plan: Moves, line: Moves) -> int:
                 break
     line[length] = NO_MOVE
     return length
+
+
+@kernel
+def play_turns(planner: Planner, states: State, plan: Moves, lines: Moves) -> None:
+    """`play_turn` for each of some games."""
+    for game in range(len(states)):
+        play_turn(planner, states[game], plan, lines[game])

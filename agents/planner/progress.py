@@ -56,14 +56,14 @@ def progress_search() -> ProgressSearch:
     """The calling thread's working memory. It is large, but little of it is ever touched."""
     if not hasattr(_of_each_thread, "search"):
         _of_each_thread.search = ProgressSearch(
-            np.empty((MAX_SEARCH_POSITIONS, STATE_SIZE), np.int8),
-            np.empty(MAX_SEARCH_POSITIONS, np.int32),
-            np.empty(MAX_SEARCH_POSITIONS, np.int16),
-            np.empty(MAX_SEARCH_POSITIONS, np.int32),
-            np.empty(_QUEUES, np.int32),
-            np.empty(_QUEUES, np.int32),
-            np.empty(2 * (MAX_SEARCH_POSITIONS + MAX_RECENT), np.uint64),
-            np.empty(MAX_MOVES, np.int16),
+            np.zeros((MAX_SEARCH_POSITIONS, STATE_SIZE), np.int8),
+            np.zeros(MAX_SEARCH_POSITIONS, np.int32),
+            np.zeros(MAX_SEARCH_POSITIONS, np.int16),
+            np.zeros(MAX_SEARCH_POSITIONS, np.int32),
+            np.zeros(_QUEUES, np.int32),
+            np.zeros(_QUEUES, np.int32),
+            np.zeros(2 * (MAX_SEARCH_POSITIONS + MAX_RECENT), np.uint64),
+            np.zeros(MAX_MOVES, np.int16),
         )
     return _of_each_thread.search
 

@@ -1,8 +1,8 @@
-"""Rates the best positions of a turn by looking past the draw, and races them for the best one.
+"""Races the best positions of a turn against each other, by looking past the draw.
 
-A position's *rating* is its mean value over every card that could come next, after a short search
-has replied to that card. The candidates meet the cards in the same order, and one that falls well
-behind drops out. The same ratings choose the plan and give every chance that is stated.
+The candidates meet the cards that could come in the same order, and one that falls well behind
+drops out. So most of the time goes to the calls that are close. The planner searches again after
+its first progress, so the race also ends once all who are left agree on the way there.
 """
 
 import math
@@ -12,17 +12,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.planner.budgets import SearchBudget
-from agents.planner.turns import LINE_SIZE, sigmoid, stakes, value_after_card
-from agents.planner.waiting import play_until_draw
+from agents.planner.replies import Look, Replies, key_of, meet_card
+from agents.planner.waiting import DRAWING, Route, find_route, put_off
 from ft_gym._jit import inlined, kernel, outlined
+from ft_gym.rules.card_sets import ACES, count_bits
 from ft_gym.rules.cards import CARD_CODES
-from ft_gym.rules.hashing import position_hash, visible_hash
-from ft_gym.rules.moves import Moves
-from ft_gym.rules.state import HOME_COUNT, STATE_SIZE, STOCK_SIZE, UNSEEN, State, copy_state
-from ft_gym.search.evaluator import Evaluator, evaluate_position
-from ft_gym.search.tree import BEST, NO_NODE, NODES, Tree, new_tree
-
-Nodes = NDArray[np.int64]
+from ft_gym.rules.hashing import mix
+from ft_gym.rules.moves import is_progress
+from ft_gym.rules.state import STATE_SIZE, UNSEEN, State
+from ft_gym.search.evaluator import Evaluator
+from ft_gym.search.macros import LONGEST_MACRO, move_in
+from ft_gym.search.tables import table_hash, write_position
+from ft_gym.search.tree import NOT_RATED, Tree, pop, push, stakes
 
 CLOSE_CALL = 0.35
 """How far below the best position, in log odds, a candidate may be."""
@@ -30,176 +31,144 @@ CLOSE_CALL = 0.35
 _CARDS_IN_A_LAP = 4  # how many cards pass between two looks at the standings
 # Steps of this size reach every card's code once, and mix the ranks and the suits on the way.
 _CARD_STRIDE = 23
-_REMEMBERED = 256  # positions
-_NOT_MET = -1.0
+_KINDS_FOR_A_CANDIDATE = 4
+_CANDIDATE = np.dtype(
+    [
+        ("node", np.int64),
+        ("key", np.uint64),
+        ("opening", np.uint64),  # a hash of its route as far as the first progress
+        ("total", np.float64),  # its values after the cards so far, one for each copy of a card
+        ("running", np.bool_),
+    ]
+)
 
 
 class Race(NamedTuple):
-    """One thread's working memory for looking past the draw.
+    """One thread's working memory.
 
     Attributes:
-        replies: The tree of the search after each card.
-        spare: Room for the position that is being played on.
-        path: Room for the moves to a candidate.
-        hashes: Room for a hash of each candidate.
-        nodes: The candidates that are still in the race.
-        totals: Each one's values after the cards so far, a card counting once for each copy.
-        keys: The hashes of recent candidates, each of which gives way to the next in its slot.
-        values: Their values after each card that they have met. The searches of one turn have most
-            of their candidates in common.
+        candidates: A record for each, best first.
+        states: Their positions.
+        kinds: The kinds of the nodes that have been considered.
     """
 
-    replies: Tree
-    spare: State
-    path: Moves
-    hashes: NDArray[np.uint64]
-    nodes: Nodes
-    totals: NDArray[np.float64]
-    keys: NDArray[np.uint64]
-    values: NDArray[np.float64]
+    candidates: NDArray[np.void]
+    states: State
+    kinds: NDArray[np.int64]
 
 
-def new_race(budget: SearchBudget) -> Race:
-    """The working memory that a budget needs."""
+def new_race(candidates: int) -> Race:
+    """The working memory for so many candidates."""
+    states, kinds = (candidates, STATE_SIZE), _KINDS_FOR_A_CANDIDATE * candidates
     return Race(
-        new_tree(budget.reply),
-        np.empty(STATE_SIZE, np.int8),
-        np.empty(LINE_SIZE, np.int16),
-        np.empty(budget.candidates, np.uint64),
-        np.empty(budget.candidates, np.int64),
-        np.empty(budget.candidates),
-        np.zeros(_REMEMBERED, np.uint64),
-        np.empty((_REMEMBERED, budget.samples * CARD_CODES)),
+        np.zeros(candidates, _CANDIDATE), np.zeros(states, np.int8), np.zeros(kinds, np.int64)
     )
 
 
 @inlined
 def kind_of(tree: Tree, node: int) -> int:
     """A number that nodes share if they only rearrange each other's runs."""
-    return 128 * int(tree.kinds[node]) + int(tree.states[node, HOME_COUNT])
+    table = tree.tables[node]
+    return int(
+        tree.nodes[node]["kind"] ^ table["higher"] + (count_bits(table["lower"] - ACES) << 24)
+    )
 
 
 @inlined
-def _kind_is_among(tree: Tree, node: int, others: Nodes) -> bool:
-    found = False
-    for other in others:
-        found |= kind_of(tree, other) == kind_of(tree, node)
-    return found
+def _opening(tree: Tree, steps: NDArray[np.int32]) -> np.uint64:
+    key = np.uint64(0)
+    for node in steps:
+        key, macro = mix(key + np.uint64(node)), tree.tables[node]["macro"]
+        for ago in range(LONGEST_MACRO):
+            if move_in(macro, ago) and is_progress(move_in(macro, ago)):
+                return key
+    return key
+
+
+@outlined
+def pick_candidates(
+    tree: Tree, route: Route, race: Race, most: int, gap: float, waits: bool
+) -> int:
+    """Write up to `most` nodes that are within `gap` of the best, best first. Returns how many.
+
+    Only the first of a kind is taken. If the player `waits`, so is only the first of those that
+    differ in nothing but moves that wait.
+    """
+    counts, count, kinds = tree.counts[0], 0, 0
+    best, counts["queued"] = tree.nodes[counts["best"]]["value"], 0
+    for node in range(counts["nodes"]):
+        value = tree.nodes[node]["value"]
+        if value > max(best - gap, NOT_RATED):
+            push(tree, node, 1.0 if node == counts["best"] else value - best)
+    while counts["queued"] and count < most and kinds < len(race.kinds):
+        node, is_new = pop(tree)[0], True
+        race.kinds[kinds] = kind_of(tree, node)
+        for kind in race.kinds[:kinds]:
+            is_new &= kind != race.kinds[kinds]
+        kinds += is_new
+        race.candidates[count]["opening"] = node
+        if is_new and waits:
+            early = put_off(tree, node, route, find_route(tree, node, route))
+            race.candidates[count]["opening"] = _opening(tree, route.nodes[:early])
+            key = race.candidates[count]["key"] = table_hash(tree.start, route.tables[DRAWING])[1]
+            for earlier in race.candidates[:count]:
+                is_new &= earlier["key"] != key
+        if is_new:
+            write_position(tree.start, tree.tables[node], race.states[count])
+            race.candidates[count]["node"], count = node, count + 1
+    return count
 
 
 @kernel
-def pick_candidates(tree: Tree, nodes: Nodes) -> int:
-    """Fill `nodes` with the best node and those close to it, best first. Returns how many.
+def _drop_out(candidates: NDArray[np.void], behind: float) -> tuple[int, bool]:
+    """Stop the candidates that are further than this behind.
 
-    Nodes of equal value are nearly always one position with twin cards exchanged, so only the
-    first of them is taken. So is only the first of a kind.
+    Returns:
+        The leader's place, and whether any that run on open in another way.
     """
-    values = tree.values
-    nodes[0] = tree.counts[BEST]
-    floor = values[nodes[0]] - CLOSE_CALL
-    for count in range(1, len(nodes)):
-        found = NO_NODE
-        for node in range(tree.counts[NODES]):
-            if (
-                floor <= values[node] < values[nodes[count - 1]]
-                and (found == NO_NODE or values[node] > values[found])
-                and not _kind_is_among(tree, node, nodes[:count])
-            ):
-                found = node
-        if found == NO_NODE:
-            return count
-        nodes[count] = found
-    return len(nodes)
+    leader, is_open = 0, False
+    for place, one in enumerate(candidates):
+        leader = place if one["total"] > candidates[leader]["total"] else leader
+    for one in candidates:
+        one["running"] = one["running"] and one["total"] >= candidates[leader]["total"] - behind
+        is_open |= one["running"] and one["opening"] != candidates[leader]["opening"]
+    return leader, is_open
 
 
 @outlined
-def drop_repeats(tree: Tree, race: Race, count: int) -> int:
-    """Of candidates that differ only in moves that wait, keep the first. Returns how many stay."""
-    kept = 0
-    for place in range(count):
-        play_until_draw(tree, race.nodes[place], race.path, race.spare)
-        key, seen = position_hash(race.spare), False
-        for earlier in range(kept):
-            seen |= race.hashes[earlier] == key
-        if not seen:
-            race.nodes[kept], race.hashes[kept] = race.nodes[place], key
-            kept += 1
-    return kept
-
-
-@outlined
-def meet_card(
-    evaluator: Evaluator, budget: SearchBudget, race: Race, state: State, key: np.uint64, luck: int
-) -> float:
-    """`value_after_card` for a position whose `visible_hash` is `key`.
-
-    `luck` is the card's code, plus `CARD_CODES` times the number of the sample.
-    """
-    slot = np.int64(key >> np.uint64(32)) % _REMEMBERED
-    if race.keys[slot] != key:
-        race.keys[slot], race.values[slot, :] = key, _NOT_MET
-    if race.values[slot, luck] == _NOT_MET:
-        copy_state(state, race.spare)
-        race.values[slot, luck] = value_after_card(
-            race.replies, evaluator, race.spare, budget, luck % CARD_CODES, luck // CARD_CODES
-        )
-    return float(race.values[slot, luck])
-
-
-@inlined
-def rate_position(evaluator: Evaluator, budget: SearchBudget, race: Race, state: State) -> float:
-    """The rating, from 0 to 1, of drawing from a position. Before the last card it is its value."""
-    if state[STOCK_SIZE] == 1:
-        return sigmoid(evaluate_position(evaluator, state))
-    key, total = visible_hash(state), 0.0
-    for luck in range(budget.samples * CARD_CODES):
-        copies = state[UNSEEN + luck % CARD_CODES]
-        if copies:
-            total += copies * meet_card(evaluator, budget, race, state, key, luck)
-    return total / (budget.samples * int(state[STOCK_SIZE]))
-
-
-@kernel
-def _drop_out(race: Race, count: int, behind: float) -> int:
-    """Keep the candidates that are at most this far behind the leader, and return how many."""
-    leading, kept = 0.0, 0
-    for place in range(count):
-        leading = max(leading, race.totals[place])
-    for place in range(count):
-        if race.totals[place] >= leading - behind:
-            race.nodes[kept], race.totals[kept] = race.nodes[place], race.totals[place]
-            race.hashes[kept] = race.hashes[place]
-            kept += 1
-    return kept
-
-
-@outlined
-def run_race(tree: Tree, evaluator: Evaluator, budget: SearchBudget, race: Race) -> int:
-    """The node of a grown tree to aim at. At least two cards must be left to draw."""
-    best = int(tree.counts[BEST])
-    most = int(budget.candidates * stakes(evaluator, tree.states[best]))
-    count = pick_candidates(tree, race.nodes[: max(most, 1)])
-    if budget.waits and count > 1:
-        count = drop_repeats(tree, race, count)
-    for place in range(count):
-        race.totals[place], race.hashes[place] = 0.0, visible_hash(tree.states[race.nodes[place]])
-    unseen, length = tree.states[best, UNSEEN : UNSEEN + CARD_CODES], 0
+def run_race(
+    tree: Tree,
+    evaluator: Evaluator,
+    budget: SearchBudget,
+    route: Route,
+    race: Race,
+    replies: Replies,
+) -> int:
+    """The node of a searched turn to aim at. Its stock must hide something."""
+    most = max(int(budget.candidates * stakes(tree.counts[0]["odds"])), 1)
+    count = pick_candidates(tree, route, race, most, CLOSE_CALL, budget.waits)
+    candidates, look = race.candidates[:count], Look(budget.draws, budget.reply, False)
+    for place, one in enumerate(candidates):
+        one["total"], one["running"] = 0.0, True
+        one["key"] = key_of(race.states[place], look) if count > 1 else 0
+    leader, is_open = _drop_out(candidates, 0.0)
+    unseen, length = tree.start[UNSEEN : UNSEEN + CARD_CODES], 0
     for copies in unseen:
         length += budget.samples * (copies > 0)
     met = weight = 0
     for step in range(budget.samples * CARD_CODES):
         card = step * _CARD_STRIDE % CARD_CODES
-        if count > 1 and unseen[card]:
+        if is_open and unseen[card]:
             luck = step - step % CARD_CODES + card
-            for place in range(count):
-                state, key = tree.states[race.nodes[place]], race.hashes[place]
-                race.totals[place] += unseen[card] * meet_card(
-                    evaluator, budget, race, state, key, luck
-                )
+            for place, one in enumerate(candidates):
+                if one["running"]:
+                    state = race.states[place]
+                    value, _ = meet_card(evaluator, budget, replies, look, state, one["key"], luck)
+                    one["total"] += unseen[card] * value
             met, weight = met + 1, weight + int(unseen[card])
-            if met % _CARDS_IN_A_LAP == 0 and met < length:
+            if met % _CARDS_IN_A_LAP == 0 or met == length:
                 # The standard error of a mean, when a sample is drawn without replacement.
                 error = math.sqrt((1 - met / length) / met)
-                count = _drop_out(race, count, budget.patience * error * weight)
-    _drop_out(race, count, 0.0)
-    return int(race.nodes[0])
+                behind = budget.patience * error * weight if met < length else 0.0
+                leader, is_open = _drop_out(candidates, behind)
+    return int(candidates[leader]["node"])

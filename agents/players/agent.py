@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from agents.planner.candidates import MAX_CANDIDATES, Candidates, find_candidates
 from agents.planner.following import read_recent, since_progress
 from agents.players.mismatch import MismatchCheck
 from agents.players.playing import follow
@@ -20,8 +21,8 @@ from agents.players.turns import Turn, gather
 from agents.runs.weights import Weights
 from ft_gym._errors import InputError, quote
 from ft_gym.formats.records import MAX_GAME_MOVES
-from ft_gym.functional import make_observation
-from ft_gym.functional.states import arrays_of
+from ft_gym.functional import States, make_observation, mask
+from ft_gym.functional.states import arrays_of, as_states, require_known_stock, sorted_stocks
 from ft_gym.game import Game
 from ft_gym.mdp.actions import DRAW_ACTION, action_count
 from ft_gym.mdp.masks import TRAIL_SIZE
@@ -30,14 +31,10 @@ from ft_gym.rules.moves import (
     Moves,
     apply_move,
     automatic_move,
-    count_of,
-    make_move,
-    source_of,
-    target_of,
 )
 from ft_gym.rules.notation import move_name, parse_move
 from ft_gym.rules.refusals import refusal
-from ft_gym.rules.state import State, first_empty, height, hide_stock
+from ft_gym.rules.state import State, hide_stock
 from ft_gym.rules.variants import Rules, Variant, make_rules
 
 if TYPE_CHECKING:
@@ -55,7 +52,8 @@ class Agent:
     """An agent that is ready to play. `load` makes one.
 
     Every agent has `move` and `act_batch`. One with a move network, such as `ppo`, `dqn` or a run
-    of theirs, also has `act` and `network`, and a planner has `rate`. It can be passed wherever an
+    of theirs, also has `act` and `network`, one that searches has `candidates`, and a
+    planner has `rate` and `rate_batch`. It can be passed wherever an
     agent is named.
 
     Attributes:
@@ -200,19 +198,56 @@ class Agent:
         """
         if not isinstance(game, Game):
             raise InputError(f"rate takes a Game, not {quote(game)}.")
-        player = load_player(self.spec, game.rules)
+        states = game.to_states()
+        useful, recent = mask(states, "useful")[0], read_recent(since_progress(game.line))
+        rated = self._rater(game.rules).rate(sorted_stocks(arrays_of(states)[0])[0], recent, useful)
+        return {game.move_of(action): chance for action, chance in rated.items()}
+
+    def rate_batch(self, states: States) -> NDArray[np.float64]:
+        """`rate` for a batch of positions, as `[B, actions]`, with NaN for a move with no rating.
+
+        Raises:
+            InputError: The agent states no chances, or does not play these rules.
+        """
+        states = as_states(states)
+        player, masks = self._rater(states.rules), mask(states, "useful")
+        ratings = np.full(masks.shape, np.nan)
+        for row, state, useful in zip(
+            ratings, sorted_stocks(arrays_of(states)[0]), masks, strict=True
+        ):
+            rated = player.rate(state, read_recent(()), useful)
+            row[list(rated)] = np.array(list(rated.values()), float)
+        return ratings
+
+    def _rater(self, rules: Rules) -> SearchingPlayer:
+        player = load_player(self.spec, rules)
         if not (isinstance(player, SearchingPlayer) and player.states_chances):
             raise InputError(f"{self.name} states no chances of winning; the planners do.")
-        useful = list(map(game.move_of, np.flatnonzero(game.action_mask("useful")).tolist()))
-        hide_stock(state := game.state)
-        rated = player.rate(state, read_recent(since_progress(game.line)), map(parse_move, useful))
-        chances: dict[str, float | None] = {}
-        for move, chance in rated.items():
-            if target_of(move) < game.variant.columns and not height(state, target_of(move)):
-                move = make_move(source_of(move), first_empty(state), count_of(move))  # as the mask
-            if move_name(move) in useful:
-                chances.setdefault(move_name(move), chance)
-        return chances
+        return player
+
+    def candidates(self, states: States, most: int = 16) -> Candidates:
+        """The best positions that each game could draw from, for a value of your own to judge.
+
+        They come from this agent's search of the turn, with no look past the draw. Positions that
+        only rearrange each other's runs count as one. With no card left to draw, a game's one
+        candidate is a win, or the best position found. A game that is over has none.
+
+        Args:
+            states: A batch of B games. A fair agent is not shown the order of their stocks.
+            most: The most candidates for each game, up to 1,000.
+
+        Raises:
+            InputError: The agent does not search, or does not play these rules.
+        """
+        states = as_states(states)
+        if not isinstance(most, int | np.integer) or not 1 <= most <= MAX_CANDIDATES:
+            raise InputError(f"most must be 1 to {MAX_CANDIDATES:,}, not {quote(most)}.")
+        if not isinstance(player := load_player(self.spec, states.rules), SearchingPlayer):
+            raise InputError(f"{self.name} does not search; lookahead and the planners do.")
+        if self.sees_stock:
+            require_known_stock(states)
+        games = arrays_of(states)[0] if self.sees_stock else sorted_stocks(arrays_of(states)[0])
+        return find_candidates(player.planner, states.rules, games, int(most), self.sees_stock)
 
     def act_batch(self, turns: Sequence[Turn]) -> list[str | None]:
         """The `move` for each turn, so that an agent of your own can hand turns on to this one."""

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agents.identity import digest
-from agents.planner.budgets import MAX_POSITIONS, lookahead_budget, planner_budget
+from agents.planner.budgets import COACH, MAX_POSITIONS, lookahead_budget, planner_budget
 from agents.players.custom import CustomPlayer, OwnAgent
 from agents.players.protocol import Player
 from agents.players.searching import SearchingPlayer
@@ -31,7 +31,7 @@ from ft_gym.search.evaluator import make_evaluator
 
 SOLVER = "solver"
 
-_WITH_BUDGET = re.compile(r"(.+?)(?:@(fast|strong|\d{1,9}))?", re.IGNORECASE | re.DOTALL)
+_WITH_BUDGET = re.compile(r"(.+?)(?:@(fast|strong|coach|\d{1,9}))?", re.IGNORECASE | re.DOTALL)
 _IMPORTABLE = re.compile(r"[\w.]+:[\w.]+")
 
 
@@ -58,7 +58,7 @@ _STAND_IN = "lookahead"  # for the planner, under rules that it has no weights f
 # The release in which a kind of agent last changed its games, where that is not the first. A
 # journal records it, so that a resumed evaluation never mixes two versions of one agent.
 _FIRST_RELEASE = "0.1.0"
-_CHANGED_IN = dict.fromkeys((SOLVER, "lookahead", "planner", "search run"), "0.2.0")
+_CHANGED_IN = dict.fromkeys((SOLVER, "lookahead", "planner", "search run"), "0.3.0")
 _LISTED_FIRST = ("ppo", "dqn", "planner")
 
 
@@ -75,6 +75,7 @@ FAIR_AGENTS = (
     *(name for name, row in BUILT_IN.items() if not row.sees_stock),
     *SHIPPED_AGENTS,
     STRONG_PLANNER,
+    COACH,
 )
 
 
@@ -202,12 +203,15 @@ def _named(name: str, observation: Any) -> AgentSpec:
     kind, budget = base.strip().lower(), budget and budget.lower()
     if kind == STRONG_PLANNER:
         kind, budget = "planner", budget or "strong"
-    if budget and budget.isdigit() and not 1 <= int(budget) <= MAX_POSITIONS:
+    if kind == COACH:
+        kind, budget = "planner", COACH + (budget or "").removeprefix(COACH)
+    positions = (budget or "").removeprefix(COACH)
+    if positions.isdigit() and not 1 <= int(positions) <= MAX_POSITIONS:
         raise InputError(f"The budget of {name} must be 1 to {MAX_POSITIONS:,} positions.")
     if kind in SHIPPED_AGENTS:
         return _trained(name, kind, budget, SHIPPED_AGENTS[kind])
     if row := BUILT_IN.get(kind):
-        if budget and not row.takes_budget:
+        if budget and not (row.takes_budget and positions):
             raise InputError(f"{name} has a budget, but {kind} takes none after its name.")
         shown = kind if kind == SOLVER else name
         return AgentSpec(shown, kind, budget, _fingerprint(kind, budget), sees_stock=row.sees_stock)
@@ -272,7 +276,8 @@ def weights_player(weights: Weights, source: str, budget: str | None = None) -> 
         evaluator = make_evaluator(weights.label.rules.variant, weights.arrays)
         if evaluator.open_stock != (weights.label.stock == "open"):
             raise InputError(f"The weights of {source} do not match their label.")
-        return SearchingPlayer(evaluator, planner_budget(budget), weights.label.calibration)
+        allowed = planner_budget(budget)
+        return SearchingPlayer(evaluator, allowed, weights.label.calibration_for(allowed.worth > 0))
     from agents.players.network import NetworkPlayer  # only these players need torch
 
     return NetworkPlayer(weights, source)
@@ -291,7 +296,8 @@ def whoever_plays(spec: AgentSpec, rules: Rules) -> AgentSpec:
     """The agent itself, or its stand-in under these rules, which goes by its own name."""
     if spec.kind != "planner" or plays(spec, rules):
         return spec
-    stand_in = _named(f"{_STAND_IN}@{spec.budget}" if spec.budget else _STAND_IN, None)
+    budget = (spec.budget or "").removeprefix(COACH)
+    stand_in = _named(f"{_STAND_IN}@{budget}" if budget else _STAND_IN, None)
     note = f"The planner has no weights for {_in_words(rules)}, so {_STAND_IN} plays."
     return replace(stand_in, note=note, default_rules=spec.default_rules)
 

@@ -1,21 +1,23 @@
 """Players that search before each draw: `lookahead` by the heuristic, `planner` by a network."""
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agents.planner.budgets import SearchBudget
 from agents.planner.calibration import UNCALIBRATED
 from agents.planner.following import rewind
 from agents.planner.options import list_options, new_options, rate_move
-from agents.planner.plans import Planner, new_planner, play_turn
-from agents.planner.turns import LINE_SIZE
+from agents.planner.plans import Planner, new_planner, play_turns
 from agents.players.protocol import Lines, Turns
+from ft_gym.mdp.actions import action_of, move_of
 from ft_gym.rules.facts import CERTAIN, UNKNOWN, new_sheet
-from ft_gym.rules.moves import Moves
-from ft_gym.rules.state import State
+from ft_gym.rules.moves import Moves, count_of, make_move, source_of, target_of
+from ft_gym.rules.state import COLUMNS, State, first_empty, height
 from ft_gym.search.evaluator import Evaluator
+from ft_gym.search.lines import LINE_SIZE
 
 
 class SearchingPlayer:
@@ -36,7 +38,9 @@ class SearchingPlayer:
         self.sees_stock = evaluator.open_stock
         self.states_chances = evaluator.width > 0 and not self.sees_stock
         # Whoever knows the next card has nothing to wait for, and no mean to take over it.
-        self.budget = budget._replace(candidates=1, waits=False) if self.sees_stock else budget
+        self.budget = (
+            budget._replace(candidates=1, waits=False, worth=0.0) if self.sees_stock else budget
+        )
         self._evaluator, self._calibration = evaluator, np.array(calibration or UNCALIBRATED)
         self._of_each_thread = threading.local()
 
@@ -50,24 +54,28 @@ class SearchingPlayer:
 
     def choose(self, turns: Turns) -> Lines:
         """For each game, the moves up to and including its next draw."""
-        planner, plan = self.planner, np.empty(LINE_SIZE, np.int16)
         lines = np.zeros((len(turns.states), LINE_SIZE), np.int16)
-        for state, line in zip(turns.states.copy(), lines, strict=True):
-            play_turn(planner, state, plan, line)
+        play_turns(self.planner, turns.states.copy(), np.zeros(LINE_SIZE, np.int16), lines)
         return lines
 
-    def rate(self, state: State, recent: Moves, moves: Iterable[int]) -> dict[int, float | None]:
-        """The chances of its own move and of some other legal ones, best first.
+    def rate(self, state: State, recent: Moves, mask: NDArray[np.bool_]) -> dict[int, float | None]:
+        """The chance of winning by each action that a mask allows, best first.
 
         Args:
             state: A position whose stock is sorted.
             recent: The moves since the last progress, which led to it.
-            moves: The other moves.
+            mask: A mask in which any empty column goes by the leftmost's number.
         """
-        options = new_options()
+        planner, options, chances = self.planner, new_options(), {}
         rewind(new_sheet(1), options.past, state, recent)
-        list_options(self.planner, options, state, recent)
-        wanted = filter(None, (int(options.plans[0, 0]), *moves))
-        chances = {move: rate_move(self.planner, options, state, move) for move in wanted}
+        list_options(planner, options, state, recent)
+        if own := int(options.plans[0, 0]):
+            if target_of(own) < state[COLUMNS] and not height(state, target_of(own)):
+                own = make_move(source_of(own), first_empty(state), count_of(own))
+            if mask[action := action_of(state, own)]:
+                chances[action] = int(options.chances[0])
+        for action in np.flatnonzero(mask).tolist():
+            if action not in chances:
+                chances[action] = rate_move(planner, options, state, move_of(state, action))
         ranked = sorted(chances.items(), key=lambda rated: -rated[1])
-        return {move: None if chance == UNKNOWN else chance / CERTAIN for move, chance in ranked}
+        return {key: None if chance == UNKNOWN else chance / CERTAIN for key, chance in ranked}

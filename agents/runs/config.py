@@ -309,6 +309,10 @@ def _make_config(
     _nest([(keys.checked(key), value) for key, value in changes], nested, once=False)
     tables = {name: nested.pop(name) for name in list(nested) if name not in Config.model_fields}
     config = _checked(Config, nested)
+    if keys.learner and keys.learner.player == "search" and config.env.observation == "features-1":
+        # The search reads the newer features, which hold all of the older.
+        env = config.env.model_copy(update={"observation": "features-2"})
+        config = config.model_copy(update={"env": env})
     named = {name: list(table) for name, table in tables.items()}
     used = [keys.learner.section] if keys.learner else list(tables)
     config._used = {name: _algorithm_table(keys, name, tables.pop(name, {})) for name in used}

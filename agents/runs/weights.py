@@ -12,7 +12,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, PrivateAttr, model_validator
 
-from agents._upgrades import upgrade_label
+from agents._upgrades import upgrade_label, upgrade_weights
 from agents.identity import code_digest
 from agents.runs.parts import find, find_function, is_part_name, pack_parts, unpack_parts
 from ft_gym._errors import InputError, quote
@@ -62,6 +62,7 @@ class Label(BaseModel):
         network_class: The `Network`, as `module:attribute`, and `network_args` its arguments.
         teacher: The agent whose moves they were taught, if there was one.
         calibration: For `search`, the weights that make its chances true, once they are fitted.
+        coach_calibration: The same for its play as a coach, if that has been fitted too.
         learned_from: Their experience, with that of every run and teacher before them. Weights
             from before 0.3.0 have `None`.
     """
@@ -82,6 +83,7 @@ class Label(BaseModel):
     network_class: str = Field(max_length=_LONGEST_NAME)
     network_args: dict[str, Any]
     calibration: list[FiniteFloat] | None = Field(None, min_length=5, max_length=5)
+    coach_calibration: list[FiniteFloat] | None = Field(None, min_length=5, max_length=5)
     learned_from: Experience | None = None
 
     # The keyword arguments of the observation function, once the user has named that function.
@@ -116,6 +118,10 @@ class Label(BaseModel):
     def rules(self) -> Rules:
         """The rules that the weights were trained under."""
         return make_rules(self.variant, self.capacity, self.auto_home)
+
+    def calibration_for(self, coaches: bool) -> list[float] | None:
+        """The calibration of a coach or of a planner. The two play nearly alike."""
+        return (coaches and self.coach_calibration) or self.calibration
 
     def observing_with(self, name: str, args: Mapping[str, Any] | None = None) -> Self:
         """This label with an observation that the user named, which `observer` may then give."""
@@ -236,4 +242,4 @@ def unpack_weights(data: bytes, source: object) -> Weights:
         raise InputError(f"{source} does not hold weights that this release can play.") from None
     if not all(np.isfinite(array).all() for array in arrays.values()):
         raise InputError(f"{source} holds weights that are not finite numbers.")
-    return Weights(label, arrays)
+    return Weights(label, upgrade_weights(arrays, label))

@@ -11,7 +11,7 @@ from agents.api import requests
 from agents.api.routes import Api, Json, is_slow, require_stock
 from agents.server._lanes import Lane
 from agents.server._settings import MAX_BODY_BYTES, Settings
-from ft_gym import Game, InputError
+from ft_gym import InputError
 from ft_gym._children import cores
 from ft_gym.rules.variants import VARIANTS
 from ft_gym.solver.solve import warm_up
@@ -45,8 +45,8 @@ class Service:
     def warm_up(self) -> None:
         """Run every kernel that the routes need, so that no request waits for the compiler."""
         api, small = self.api, requests.SolveRequest(deal=2, variant="mini", moves=["d"] * 9)
+        warm_up()
         for variant in VARIANTS:
-            warm_up(Game(1, variant))
             with contextlib.suppress(InputError):  # which says that the agent does not play it
                 api.hint(requests.HintRequest(deal=1, variant=variant))
         for agent in api.named:

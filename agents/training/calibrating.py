@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from agents._jobs.pool import Pool, batches
+from agents.planner.budgets import COACH
 from agents.planner.calibration import EVIDENCE_SIZE, Calibration, fit_calibration
-from agents.planner.plans import Planner, chance_of, make_plan
-from agents.planner.race import meet_card, rate_position
-from agents.planner.turns import LINE_SIZE
+from agents.planner.chances import chance_of
+from agents.planner.plans import Planner, make_plan
+from agents.planner.replies import Look, key_of, meet_card, rate_position
 from agents.players.registry import weights_player
 from agents.runs.folder import Run, read_weights, writing
 from agents.runs.weights import Weights, pack_weights
@@ -20,9 +21,9 @@ from ft_gym._errors import InputError
 from ft_gym._files import write_atomically
 from ft_gym.rules.dealing import dealt
 from ft_gym.rules.deals import DEAL_SETS, parse_deals
-from ft_gym.rules.hashing import visible_hash
 from ft_gym.rules.moves import DRAW, apply_move, is_progress, settle
-from ft_gym.rules.state import STOCK_SIZE, State, empty_state, hide_stock, is_won, stock_card
+from ft_gym.rules.state import State, empty_state, hide_stock, is_won, stock_card
+from ft_gym.search.lines import LINE_SIZE
 
 _MOST_DEALS_IN_A_RUN = 1000
 _GAMES_IN_A_TASK = 25
@@ -30,10 +31,12 @@ _GAMES_IN_A_TASK = 25
 Game = tuple[Calibration, Calibration]
 
 
-def _luck(planner: Planner, aim: State, card: int) -> float:
-    """How much better than the average card this one is for a position. Its mean is exactly 0."""
-    race = planner.evaluator, planner.budget, planner.race, aim
-    return meet_card(*race, np.uint64(visible_hash(aim)), card) - rate_position(*race)
+def _luck(planner: Planner, card: int) -> float:
+    """How much better than the average card this one is for the latest aim. Its mean is 0."""
+    look = Look(1, planner.budget.reply, True)
+    asked = planner.evaluator, planner.budget, planner.replies, look, planner.now
+    key = np.uint64(key_of(planner.now, look))
+    return meet_card(*asked, key, card)[1] - rate_position(*asked)[1]
 
 
 def _play(planner: Planner, state: State) -> Game:
@@ -55,16 +58,14 @@ def _play(planner: Planner, state: State) -> Game:
         if outcome >= 0:
             chance_of(planner, outcome)
             evidence.append(planner.evidence.copy())
-            is_blind = stretch[-1] == DRAW and state[STOCK_SIZE] > 1
-            aim = planner.tree.states[outcome]
-            luck.append(_luck(planner, aim, stock_card(state, 0)) if is_blind else 0.0)
+            luck.append(_luck(planner, stock_card(state, 0)) if stretch[-1] == DRAW else 0.0)
         for move in stretch:
             apply_move(state, move)
 
 
-def play_for_calibration(weights: Weights, deals: Sequence[int]) -> list[Game]:
-    """Have a planner play some deals on its usual budget, as `fit_calibration` needs them."""
-    player: Any = weights_player(weights, "the run")
+def play_for_calibration(weights: Weights, budget: str | None, deals: Sequence[int]) -> list[Game]:
+    """Have a planner play some deals as `fit_calibration` needs them."""
+    player: Any = weights_player(weights, "the run", budget)
     rules = replace(weights.label.rules, auto_home="safe")  # it would send those cards home anyway
     return [_play(player.planner, dealt(empty_state(rules), deal)) for deal in deals]
 
@@ -81,19 +82,30 @@ def usual_deals(run: Run) -> list[int]:
 
 
 def store_calibration(
-    run: Run, deals: Sequence[int], spread: Callable[[Any, Any], Iterable[list[Game]]]
+    run: Run,
+    deals: Sequence[int],
+    spread: Callable[[Any, Any], Iterable[list[Game]]],
+    budget: str | None = None,
 ) -> None:
     """Calibrate a run's best weights. `spread(function, tasks)` has its workers play the deals."""
     weights = read_weights(path := run.best_weights())
-    parts = spread(partial(play_for_calibration, weights), list(batches(deals, _GAMES_IN_A_TASK)))
+    play = partial(play_for_calibration, weights, budget)
+    parts = spread(play, list(batches(deals, _GAMES_IN_A_TASK)))
     fitted = fit_calibration([game for part in parts for game in part])
-    label = weights.label.model_copy(update={"calibration": list(fitted)})
+    label = weights.label.model_copy(
+        update={"coach_calibration" if budget else "calibration": list(fitted)}
+    )
     with writing():
         write_atomically(path, pack_weights(Weights(label, weights.arrays)))
         run.update(calibration_deals=len(deals))
 
 
-def calibrate(folder: str | os.PathLike[str], deals: Any = None, workers: int | None = None) -> Run:
+def calibrate(
+    folder: str | os.PathLike[str],
+    deals: Any = None,
+    workers: int | None = None,
+    coach: bool = False,
+) -> Run:
     """Fit the chances of a planner's run again, on these deals or on its first validation deals."""
     run = Run.open(folder)
     if not states_chances(run):
@@ -102,5 +114,5 @@ def calibrate(folder: str | os.PathLike[str], deals: Any = None, workers: int | 
     if held_out := [deal for deal in numbers if deal in DEAL_SETS["test-10k"]]:
         raise InputError(f"Deal {held_out[0]} is a test deal; calibrate on validation deals.")
     with run.locked(), Pool(workers) as pool:
-        store_calibration(run, numbers, pool.map)
+        store_calibration(run, numbers, pool.map, COACH if coach else None)
     return run

@@ -42,10 +42,10 @@ from ft_gym.rules.variants import (
     parse_variant,
 )
 from ft_gym.rules.wording import ERRORS
-from ft_gym.solver.beam import LONGEST_WIN
 from ft_gym.solver.bisection import new_bisection
 from ft_gym.solver.compact import new_compact_solver
 from ft_gym.solver.endings import nothing_hidden
+from ft_gym.solver.macros.ways import LONGEST_WIN
 from ft_gym.solver.review import REVIEW_FORMAT
 
 _LIMITS = {"body_bytes": None, "max_seconds": 600}

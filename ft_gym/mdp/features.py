@@ -3,7 +3,8 @@
 The tokens come pile by pile, top first: `depth` for each column (one for each run), the top of the
 waste (one for each card), four suits and the table as a whole, and the next cards of an open stock.
 A token of zeros is absent, and so are those after it in its pile. Shipped weights depend on every
-code here: a change needs a new version. The code below has the exact caps and scales.
+code here: a change needs a new version. The code below has the exact caps and scales. `digging`
+has what `features-2` adds to them.
 
 The fields of a run or a card:
     0       its deepest card's rank, the top rank being 13
@@ -53,6 +54,7 @@ from ft_gym.mdp.places import (
     BEST_BASE,
     BEST_MOVER,
     DIG,
+    FIELD_COUNT,
     HOME_GAPS,
     IN_COLUMN,
     LEVEL,
@@ -90,8 +92,9 @@ from ft_gym.rules.variants import MAX_RANKS, Variant
 
 Codes = NDArray[np.uint8]
 
-FEATURES_VERSION = "features-1"
-FIELDS = 12
+FEATURES_VERSION, FEATURES_2 = "features-1", "features-2"
+FIELDS, FIELDS_2 = 12, 16
+"""The fields of a token in each version. Functions that serve both tell them apart by these."""
 LEVELS = AT_HOME + 1  # every code is below this
 WASTE_TOKENS, SUIT_TOKENS, STOCK_TOKENS = 24, SUIT_COUNT, 6
 
@@ -110,10 +113,15 @@ _LOWER, _LOWER_IN_SUIT, _CLOSE_BELOW = np.array(
 ).T.copy()
 
 
-def feature_size(variant: Variant, open_stock: bool) -> int:
-    """How many codes a position of a variant has: `FIELDS` for each token."""
-    tokens = variant.columns * variant.depth + WASTE_TOKENS + SUIT_TOKENS + 1
-    return FIELDS * (tokens + STOCK_TOKENS * open_stock)
+def waste_tokens(variant: Variant, fields: int) -> int:
+    """How many of the waste's cards have a token."""
+    return WASTE_TOKENS if fields == FIELDS else max(variant.stock, WASTE_TOKENS)
+
+
+def feature_size(variant: Variant, open_stock: bool, fields: int = FIELDS) -> int:
+    """How many codes a position of a variant has: `fields` for each token."""
+    tokens = variant.columns * variant.depth + waste_tokens(variant, fields) + SUIT_TOKENS + 1
+    return fields * (tokens + STOCK_TOKENS * open_stock)
 
 
 @inlined
@@ -169,7 +177,9 @@ def _cards_home(state: State) -> int:
 
 
 @kernel
-def _describe_columns(state: State, notes: Notes, cards: int, codes: Codes) -> tuple[int, int]:
+def _describe_columns(
+    state: State, notes: Notes, cards: int, fields: int, codes: Codes
+) -> tuple[int, int]:
     """Write the columns' tokens; return how many runs there are, and how many columns are one run.
 
     Where a run or a column ends is too random for the processor to predict. So one loop goes up
@@ -188,7 +198,7 @@ def _describe_columns(state: State, notes: Notes, cards: int, codes: Codes) -> t
         runs_beneath = (runs_beneath + 1 + same_run) & same_column
         base = small(base & same_run | top & ~same_run)
         blocks = blocks & same_run | _blocking(top, beneath, vital) & ~same_run
-        at = FIELDS * (column * depth + level)
+        at = fields * (column * depth + level)
         _describe_run(notes, base, top, missing, codes, at)
         codes[at + BLOCKS], codes[at + POSITION] = blocks, 4 * min(level, 3) + min(runs_beneath, 3)
         beneath, vital = _cover(top, home, beneath, vital)
@@ -197,27 +207,29 @@ def _describe_columns(state: State, notes: Notes, cards: int, codes: Codes) -> t
 
 
 @kernel
-def _describe_waste(state: State, notes: Notes, first: int, tokens: Codes) -> None:
+def _describe_waste(state: State, notes: Notes, first: int, fields: int, tokens: Codes) -> None:
     """Write the waste's tokens. Its top card is number `first` in the notes' `ORDER`."""
     size, home = small(state[WASTE_SIZE]), _cards_home(state)
-    shown, missing, beneath, vital = min(size, WASTE_TOKENS), MAX_RANKS - int(state[RANKS]), 0, 0
+    shown, missing = min(size, len(tokens) // fields), MAX_RANKS - int(state[RANKS])
+    beneath = vital = 0
     for level in range(shown, size):
         beneath, vital = _cover(small(notes[ORDER + small(first + level)]), home, beneath, vital)
     for index in range(shown):
         level = small(shown - 1 - index)
-        slot, at = small(notes[ORDER + small(first + level)]), FIELDS * level
+        slot, at = small(notes[ORDER + small(first + level)]), fields * level
         _describe_run(notes, slot, slot, missing, tokens, at)
-        tokens[at + BLOCKS], tokens[at + POSITION] = _blocking(slot, beneath, vital), level
+        tokens[at + BLOCKS] = _blocking(slot, beneath, vital)
+        tokens[at + POSITION] = min(level, LEVELS - 1)
         beneath, vital = _cover(slot, home, beneath, vital)
 
 
 @kernel
-def _describe_stock(state: State, notes: Notes, first: int, tokens: Codes) -> None:
+def _describe_stock(state: State, notes: Notes, first: int, fields: int, tokens: Codes) -> None:
     """Write an open stock's tokens. Its next card is number `first` in the notes' `ORDER`."""
     for draws in range(min(int(state[STOCK_SIZE]), STOCK_TOKENS)):
         slot = small(notes[ORDER + first + draws])
-        _describe_run(notes, slot, slot, MAX_RANKS - int(state[RANKS]), tokens, FIELDS * draws)
-        tokens[FIELDS * draws + POSITION] = draws
+        _describe_run(notes, slot, slot, MAX_RANKS - int(state[RANKS]), tokens, fields * draws)
+        tokens[fields * draws + POSITION] = draws
 
 
 @inlined
@@ -228,14 +240,14 @@ def _describe_needed(notes: Notes, card: int, codes: Codes, at: int) -> None:
 
 
 @kernel
-def _describe_suits(state: State, notes: Notes, tokens: Codes) -> None:
+def _describe_suits(state: State, notes: Notes, fields: int, tokens: Codes) -> None:
     tops = 0  # a byte for each suit, which counts the columns that it tops
     for column in range(state[COLUMNS]):
         top = small(column_top(state, column))
         tops += int(top != NO_CARD) << 8 * suit_of(top)
     for suit in range(SUIT_COUNT):
         high, low = small(high_home(state, suit)), small(low_home(state, suit))
-        first, at, unseen = first_slot(SUIT_STEP * suit), FIELDS * suit, 0
+        first, at, unseen = first_slot(SUIT_STEP * suit), fields * suit, 0
         for rank in range(SUIT_STEP):
             unseen += int(state[UNSEEN + SUIT_STEP * suit + rank])
         tokens[at], tokens[at + 1] = 1 + low, high
@@ -286,19 +298,28 @@ def _describe_table(state: State, runs: int, tidy: int, token: Codes) -> None:
     token[11] = 5 * min(empties, 4) + min((stock + 7) // 16, 4)
 
 
+@inlined
+def token_starts(state: State, open_stock: bool, fields: int, codes: Codes) -> tuple[int, int]:
+    """Where the waste's tokens begin among the codes, and where the suits' do."""
+    suits = len(codes) - fields * (SUIT_TOKENS + 1 + STOCK_TOKENS * open_stock)
+    return fields * int(state[DEPTH]) * int(state[COLUMNS]), suits
+
+
 @kernel
 def write_features(state: State, open_stock: bool, notes: Notes, codes: Codes) -> None:
-    """Write a position's tokens into `codes`, with `notes` from `new_notes` as working memory."""
+    """Write the first `FIELDS` of a position's tokens, and zeros in any others.
+
+    `notes` is working memory from `new_notes`, and says how many fields a token has.
+    """
     for index in range(len(codes)):
         codes[index] = 0
-    in_columns = locate(state, open_stock, notes)
-    runs, tidy = _describe_columns(state, notes, in_columns, codes)
-    start = FIELDS * int(state[DEPTH]) * int(state[COLUMNS])
-    _describe_waste(state, notes, in_columns, codes[start:])
-    start += FIELDS * WASTE_TOKENS
-    _describe_suits(state, notes, codes[start:])
-    start += FIELDS * SUIT_TOKENS
-    _describe_table(state, runs, tidy, codes[start:])
+    fields, in_columns = small(notes[FIELD_COUNT]), locate(state, open_stock, notes)
+    waste, suits = token_starts(state, open_stock, fields, codes)
+    runs, tidy = _describe_columns(state, notes, in_columns, fields, codes)
+    _describe_waste(state, notes, in_columns, fields, codes[waste:suits])
+    _describe_suits(state, notes, fields, codes[suits:])
+    table = suits + fields * SUIT_TOKENS
+    _describe_table(state, runs, tidy, codes[table:])
     if open_stock:
         in_view = in_columns + int(state[WASTE_SIZE])
-        _describe_stock(state, notes, in_view, codes[start + FIELDS :])
+        _describe_stock(state, notes, in_view, fields, codes[table + fields :])

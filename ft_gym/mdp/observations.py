@@ -6,6 +6,7 @@ on each suit's two foundations; and the copies of each card still to come, suit 
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,8 +16,17 @@ from numpy.typing import ArrayLike, NDArray
 from ft_gym._errors import InputError
 from ft_gym._jit import kernel, outlined
 from ft_gym.mdp.copying import copy_bytes
-from ft_gym.mdp.features import FEATURES_VERSION, LEVELS, feature_size, write_features
-from ft_gym.mdp.places import Notes, new_notes
+from ft_gym.mdp.digging import add_digging, buried_cards
+from ft_gym.mdp.features import (
+    FEATURES_2,
+    FEATURES_VERSION,
+    FIELDS,
+    FIELDS_2,
+    LEVELS,
+    feature_size,
+    write_features,
+)
+from ft_gym.mdp.places import FIELD_COUNT, Notes, new_notes
 from ft_gym.rules.cards import COPIES, FOUNDATION_COUNT, SUIT_COUNT, SUIT_STEP, card_name, deck
 from ft_gym.rules.positions import read_position, write_position
 from ft_gym.rules.state import (
@@ -45,8 +55,8 @@ def _state_space(variant: Variant, open_stock: bool = False) -> Box:
     return Box(0, np.array(cards + counts, np.uint8), dtype=np.uint8)
 
 
-def _features_space(variant: Variant, open_stock: bool) -> Box:
-    return Box(0, LEVELS - 1, (feature_size(variant, open_stock),), np.uint8)
+def _features_space(fields: int, variant: Variant, open_stock: bool) -> Box:
+    return Box(0, LEVELS - 1, (feature_size(variant, open_stock, fields),), np.uint8)
 
 
 @kernel
@@ -84,6 +94,8 @@ def write_observations(
             write_state(states[game], open_stock, out[game])
         else:
             write_features(states[game], open_stock, notes, out[game])
+            if notes[FIELD_COUNT] == FIELDS_2:
+                add_digging(states[game], buried_cards(states[game]), open_stock, out[game])
 
 
 class Encoding(NamedTuple):
@@ -100,7 +112,8 @@ class Encoding(NamedTuple):
 
 BUILT_IN_OBSERVATIONS = {
     "state": Encoding(_state_space, lambda: None),
-    FEATURES_VERSION: Encoding(_features_space, new_notes),
+    FEATURES_VERSION: Encoding(partial(_features_space, FIELDS), partial(new_notes, FIELDS)),
+    FEATURES_2: Encoding(partial(_features_space, FIELDS_2), partial(new_notes, FIELDS_2)),
 }
 # Each name with its version. A bare name keeps its meaning in a released environment id.
 OBSERVATIONS = {"features": FEATURES_VERSION} | {name: name for name in BUILT_IN_OBSERVATIONS}

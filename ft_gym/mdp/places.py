@@ -50,9 +50,10 @@ BEST_BASE, NEXT_BASE, BEST_MOVER, NEXT_MOVER, TWIN_PLACE, ORDER, _COPIES_END = r
 )
 # Rows with one entry for both copies. Of the cards that must go home before a card, `HOME_GAPS`
 # says how many they are, `WAIT` how far off in the stock, and `DIG` how deeply buried.
-HOME_GAPS, WAIT, DIG, _UNSEEN, _DIG_COST, _WAIT_STEP, _WAIT_FLOOR, _CARRIED, NOTES_SIZE = range(
+HOME_GAPS, WAIT, DIG, _UNSEEN, _DIG_COST, _WAIT_STEP, _WAIT_FLOOR, _CARRIED, _END = range(
     _COPIES_END, _COPIES_END + 9 * CARD_CODES, CARD_CODES
 )
+FIELD_COUNT = _END  # one last entry: how many fields a token has
 
 # Places, roughly the handiest first.
 NOWHERE = 0  # no such card exists
@@ -92,9 +93,11 @@ def _home_gap(high: int, low: int, rank: int) -> int:
 _GAPS = np.array([_home_gap(*case) for case in product(range(SUIT_STEP), repeat=3)], np.int8)
 
 
-def new_notes() -> Notes:
-    """Working memory for `locate`, and so for `write_features`."""
-    return np.empty(NOTES_SIZE, np.int8)
+def new_notes(fields: int) -> Notes:
+    """Working memory for `locate`, and so for `write_features` with tokens of so many fields."""
+    notes = np.zeros(FIELD_COUNT + 1, np.int8)
+    notes[FIELD_COUNT] = fields
+    return notes
 
 
 @inlined

@@ -1,12 +1,13 @@
-"""Best-first search between two draws, and the evaluators of positions that guide it.
+"""The search between two draws, and the evaluators of positions that guide it. Start at `tree`.
 
-The planner, `lookahead` and the solver's search for a win all use it. Start at `tree`.
+The planner, `lookahead` and self-play use all of it. The solver's beam shares the tables and moves.
 
-- `tree` is the search.
-- `evaluator` gives a position its value, from the hand-written score or a value network.
-- `heuristic` is the hand-written score.
-- `move_ordering` decides which move the search tries next.
-- `lines` turns the search's moves into moves that are legal under a game's own house rules.
+- `tables` has positions in a compact form.
+- `macros` lists their macro moves.
+- `tree` is the best-first search.
+- `evaluator` gives a position its value, from the score in `heuristic` or a value network.
+- `lines` turns macro moves into moves that are legal under a game's own house rules.
+- `loops` takes the loops out of a line.
 
 These are compiled kernels on raw states. They check nothing, and may change between releases.
 """

@@ -1,22 +1,10 @@
 """The hand-written score of a position: how much is still in the way. Lower is better."""
 
 from ft_gym._jit import inlined, kernel
-from ft_gym.rules.cards import NO_CARD
-from ft_gym.rules.moves import (
-    HOME,
-    WASTE,
-    builds_on,
-    count_of,
-    goes_home,
-    is_safe,
-    moved_card,
-    source_of,
-    target_of,
-)
+from ft_gym.rules.moves import builds_on
 from ft_gym.rules.state import (
     COLUMNS,
     RANKS,
-    TALON,
     WASTE_SIZE,
     State,
     card_at,
@@ -32,8 +20,6 @@ OUT_OF_SEQUENCE, OVER_A_LOWER_RANK = 2, 4
 
 _COUNTED_EMPTY_COLUMNS = 2
 _KING_AT_BASE, _BASE_SPREAD = 7, 4
-# What `promise` adds for uncovering a card that can go home, and takes off for a needless split.
-_FREES_A_CARD, _IDLE_SPLIT = 3, 3
 
 
 @inlined
@@ -63,25 +49,3 @@ def score(state: State) -> int:
             total += COLUMN_CARD + _placement_cost(state, column, index, lowest)
             lowest = min(lowest, rank_of(card_at(state, column, index)))
     return total - FIRST_EMPTY_COLUMNS * min(empty_columns(state), _COUNTED_EMPTY_COLUMNS)
-
-
-@kernel
-def promise(state: State, move: int) -> int:
-    """Estimate how far a legal move lowers the score, without making it. It must not be a draw."""
-    source, target = source_of(move), target_of(move)
-    if source == WASTE:
-        left = int(state[WASTE_SIZE]) - 1
-        gain, uncovered = WASTE_CARD - COLUMN_CARD, int(state[TALON + left - 1]) * (left > 0)
-    else:
-        left, lowest = height(state, source) - count_of(move), int(state[RANKS])
-        for index in range(left):
-            lowest = min(lowest, rank_of(card_at(state, source, index)))
-        gain = _placement_cost(state, source, left, lowest)
-        uncovered = card_at(state, source, left - 1) if left else NO_CARD
-    if uncovered != NO_CARD and goes_home(state, uncovered):
-        gain += _FREES_A_CARD * (1 + is_safe(state, uncovered))
-    elif gain == 0 and target != HOME:
-        gain -= _IDLE_SPLIT
-    if target == HOME:
-        return gain + COLUMN_CARD
-    return gain - (0 if height(state, target) else _base_cost(state, moved_card(state, move)))

@@ -1,7 +1,9 @@
-"""Turns the search's moves into a line that is legal under a game's own rules."""
+"""Turns a search's moves into a line that is legal under a game's own rules."""
 
 from ft_gym._jit import inlined, outlined
 from ft_gym.rules.moves import (
+    DRAW,
+    HOME,
     LEGAL,
     NO_MOVE,
     OVER_CAPACITY,
@@ -14,16 +16,9 @@ from ft_gym.rules.moves import (
     source_of,
     target_of,
 )
-from ft_gym.rules.state import (
-    ACES_TWOS,
-    AUTO_HOME,
-    COLUMNS,
-    SAFE,
-    State,
-    column_top,
-    height,
-    rank_of,
-)
+from ft_gym.rules.state import AUTO_HOME, COLUMNS, SAFE, State, empty_columns, height
+from ft_gym.search.macros import LONGEST_MACRO, move_in
+from ft_gym.search.tables import Table, draw, make, tidy
 
 MOVE_ROOM = 256
 """The most entries of a line that one move of the search can need.
@@ -31,6 +26,8 @@ MOVE_ROOM = 256
 That is a whole run moved in single cards, then every card going home, and the stack of the pieces
 that are still to move.
 """
+LINE_SIZE = 4 * MOVE_ROOM
+"""The most moves of one turn."""
 
 _WHOLE_COLUMN = 0  # as a move's count
 
@@ -54,15 +51,6 @@ def _spare_column(state: State, target: int) -> int:
         if column != target and height(state, column) == 0:
             return column
     return -1
-
-
-@inlined
-def can_be_spelled(state: State, move: int) -> bool:
-    """Whether `spell_move` can make a move that would be legal under the capacity `doubling`."""
-    # A run that is moved piece by piece could lose its 2 to the foundations on the way.
-    if state[AUTO_HOME] & ACES_TWOS and count_of(move) > 1:
-        return rank_of(column_top(state, source_of(move))) > 2 or broken_rule(state, move) == LEGAL
-    return True
 
 
 @outlined
@@ -104,4 +92,49 @@ def spell_move(state: State, move: int, line: Moves, length: int) -> int:
     state[AUTO_HOME] |= SAFE
     length = _spell_automatic(state, line, length)
     state[AUTO_HOME] = mode
+    return length
+
+
+@outlined
+def _spell_if_legal(state: State, move: int, line: Moves, length: int) -> int:
+    if length < 0:
+        return length
+    fault = broken_rule(state, move) if move else LEGAL
+    if fault == OVER_CAPACITY:
+        spare = empty_columns(state) - (height(state, target_of(move)) == 0)
+        fault = LEGAL if count_of(move) <= 1 << spare else fault
+    if fault != LEGAL or length + MOVE_ROOM >= len(line):
+        return ~length
+    return spell_move(state, move, line, length)
+
+
+@outlined
+def spell_macro(
+    start: State, table: Table, macro: int, joins: Moves, state: State, line: Moves, length: int
+) -> int:
+    """Make a macro move and tidy up, both in a table and in the game's `state`.
+
+    The macro move may be a draw, or `NO_MOVE` for the tidying alone. `joins` is working memory.
+
+    Returns:
+        The new length of `line`. It stops for good where it has no more room, or where the game has
+        parted from the table, as when a rule forces home the other copy of a 2. Its length is then
+        returned with all bits flipped, which is negative.
+    """
+    if macro == NO_MOVE:
+        length = _spell_if_legal(state, NO_MOVE, line, length)
+    for ago in range(LONGEST_MACRO - 1, -1, -1):
+        move, times = move_in(macro, ago), 1
+        if move == NO_MOVE:
+            continue
+        if move == DRAW:
+            draw(start, table)
+        else:
+            make(start, table, move)
+        if target_of(move) == HOME:
+            move, times = make_move(source_of(move), HOME, 1), count_of(move)
+        for _ in range(times):
+            length = _spell_if_legal(state, move, line, length)
+    for join in joins[: tidy(start, table, joins)]:
+        length = _spell_if_legal(state, join, line, length)
     return length

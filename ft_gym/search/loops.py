@@ -73,8 +73,8 @@ class LoopCutter(NamedTuple):
 
 def new_loop_cutter(moves: int) -> LoopCutter:
     """The working memory for lines of up to this many moves."""
-    original, now = np.empty(STATE_SIZE, np.int8), np.empty(STATE_SIZE, np.int8)
-    return LoopCutter(original, now, np.empty(moves + 1, np.uint64), np.empty(PILES, np.int64))
+    original, now = np.zeros(STATE_SIZE, np.int8), np.zeros(STATE_SIZE, np.int8)
+    return LoopCutter(original, now, np.zeros(moves + 1, np.uint64), np.zeros(PILES, np.int64))
 
 
 @kernel

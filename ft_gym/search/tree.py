@@ -1,144 +1,149 @@
-"""Best-first search of the moves between two draws, in which nothing is hidden.
+"""Best-first search of the macro moves between two draws, in which nothing is hidden.
 
-Make a tree with `new_tree`, give it a position with `add_root`, and `grow` it. `line_to` then gives
-the moves to its best node, `tree.counts[BEST]`.
+Make a tree with `new_tree`, and call `search_turn`. Each node is a tidy table. It waits in the
+queue at a priority made from its parent's and a rough score, and is rated only when it comes up.
 
-A move waits in the queue at the priority that `move_ordering` gives it. It is made and evaluated
-only when it comes up, so most moves cost almost nothing. The search sends safe cards home at once,
-and moves a run whole wherever single cards could take it; `lines.spell_move` turns such moves into
-a game's own. It drops a position whose hash it has seen, and a move when its queue is full, so it
-finds wins but never proves a loss.
+The evaluator's value alone would be a poor guide. It says what a position is worth if a card is
+drawn now, which is little halfway through digging out the waste. So the search is drawn toward a
+short waste and empty columns, and pushed away from the kinds of position that it has rated most.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ft_gym._jit import inlined, kernel, outlined
-from ft_gym.rules.hashing import mix, position_hash
-from ft_gym.rules.moves import (
-    DRAW,
-    MAX_MOVES,
-    NO_MOVE,
-    Moves,
-    count_of,
-    list_moves,
-    play,
-    settle,
-    source_of,
-    target_of,
+from ft_gym._jit import inlined, outlined
+from ft_gym.rules.card_sets import count_bits
+from ft_gym.rules.hashing import mix
+from ft_gym.rules.moves import DRAW, MAX_MOVES, Moves
+from ft_gym.rules.state import STATE_SIZE, STOCK_SIZE, TALON_SLOTS, State, copy_state
+from ft_gym.search.evaluator import Evaluator, recall
+from ft_gym.search.macros import MOST_CHILDREN, TABLES_ON_THE_WAY, expand
+from ft_gym.search.tables import (
+    Table,
+    Tables,
+    buried_count,
+    buried_of,
+    draw,
+    empty_places,
+    is_cleared,
+    new_tables,
+    set_table,
+    table_hash,
+    tidy,
+    write_position,
 )
-from ft_gym.rules.state import (
-    AUTO_HOME,
-    CAPACITY,
-    COLUMNS,
-    DOUBLING,
-    SAFE,
-    STATE_SIZE,
-    TALON_SLOTS,
-    WASTE_SIZE,
-    State,
-    copy_state,
-    first_empty,
-    height,
-    is_won,
-)
-from ft_gym.search.evaluator import Evaluator, recall_value
-from ft_gym.search.lines import can_be_spelled
-from ft_gym.search.move_ordering import appeal, buried_hash, crowding, outlook
-from ft_gym.search.prices import NO_PRICES, Prices, price_of
 
 NO_NODE = -1
-"""In place of a node: a root's parent, or the winner of a search that has found no win."""
-MAX_NODES = 1 << 24
-"""The most nodes that a tree can hold."""
-NODES, QUEUED, BEST, WINNER = range(4)
-"""The entries of `Tree.counts`: how many nodes and queued moves, the best node, and a won node."""
 
-_WASTE_SIZES = TALON_SLOTS + 1
-_MOVES_PER_NODE = 12
-_FIELD_BYTES = 22  # a node's value, parent, move, slot, outlook and kind
-_HASH_BYTES = 4 * (8 + 4)  # up to four entries of `seen`, and of `crowds`
-NODE_BYTES = STATE_SIZE + _FIELD_BYTES + _HASH_BYTES + _MOVES_PER_NODE * 8
-"""The most memory that a tree takes for each node."""
+NODE = np.dtype(
+    [
+        ("value", np.float32),  # by the evaluator, in log odds; `NOT_RATED` until the node comes up
+        ("rough", np.float32),
+        ("slot", np.int32),  # where its hash is in `seen`
+        ("kind", np.int32),  # a hash of the size of its waste and of which cards are buried
+    ]
+)
+NOT_RATED = np.float32(-1e9)
+_COUNTS = np.dtype(
+    [
+        ("nodes", np.int64),
+        ("queued", np.int64),
+        ("rated", np.int64),
+        ("best", np.int64),  # the node of the highest value, or one that has won
+        ("odds", np.float64),  # of winning from there, in log odds, if a network has rated it
+    ]
+)
 
-# A queue entry is its priority, then its node counted down (the older wins a tie), then its move.
-_MOVE_BITS, _NODE_BITS, _PRIORITY_STEPS = 12, 24, 1024
+_NODES_FOR_EACH_RATED = 6
+_NODE_BITS, _PRIORITY_STEPS = 24, 1024  # a queue entry is its priority, and its node counted down
+_LAST_NODE = (1 << _NODE_BITS) - 1
+_KINDS, _WASTE_SIZES = 1 << 12, TALON_SLOTS + 1
+_LOG2 = np.log2(1 + np.arange(1024, dtype=np.float32))
+
+# The rough score, in log odds: a card in the waste, a buried card, and an empty column, of which
+# the first few count for more.
+_WASTE_CARD, _BURIED_CARD, _EMPTY_COLUMN = -0.24, -0.16, 0.25
+_FIRST_EMPTY_COLUMN, _FIRST_EMPTY_COLUMNS = 0.45, 3
+# A rated node's *outlook* is its value with this share of its rough score. A child adds a share of
+# its rough gain to that. Both are drawn further toward a short waste.
+_ROUGH_SHARE, _GAIN_SHARE, _DIGGING = 0.4, 0.7, 0.04
+# The cost to children of each doubling of the rated nodes with one size of waste, or of one kind.
+_SAME_WASTE, _SAME_KIND = 0.07, 0.06
+# A turn's share of its budget is this many times p (1 - p), for a chance p of winning, so any
+# chance from 15% to 85% gets it all.
+_STAKES_SCALE, _LEAST_STAKES = 8, 0.1
+_PERSISTENCE = 2  # further positions, for each that it took to find the best one
+_FEWEST_POSITIONS = 2
+_LOWEST_LOG_ODDS = -50.0  # keeps the exponential finite
 
 
 class Tree(NamedTuple):
-    """The positions found so far, a node each, and the moves still to try.
+    """The tables found so far, a node each, and those still to rate.
 
     Attributes:
-        states: Each node's position.
-        values: Each node's value, by the evaluator.
-        parents: Each node's parent; `NO_NODE` for a root.
-        moves: The move that led to each node.
-        slots: Where each node's hash is in `seen`.
-        seen: A hash table of the nodes' positions.
-        queue: The moves still to try, as a binary heap with the highest priority first.
-        counts: The numbers at `NODES`, `QUEUED`, `BEST` and `WINNER`.
-        options: Working memory for listing a position's moves.
-        outlooks: Each node's `move_ordering.outlook`.
-        crowds: How many nodes have each size of waste, and then how many are of each kind. A kind
-            is a hash of the size of the waste and the buried cards.
-        kinds: Where each node's kind is in `crowds`.
-        prices: What a caller charges for where the cards are, on top of the evaluator's opinion.
-            See `prices.py`. A new tree has none.
+        start: The position that was searched. Node 0 is its table, tidied.
+        tables: Each node's table. Its `origin` is its parent, and its `macro` the way from there.
+        nodes: Each one's `NODE`.
+        counts: One record of `nodes`, `queued`, `rated`, `best` and `odds`.
+        seen: A hash table of the tables.
+        queue: The nodes still to rate, as a binary heap with the highest priority first.
+        crowds: How many rated nodes are of each kind, and then have each size of waste.
+        work: Working memory for `expand`.
+        moves: The same.
+        position: Room for the position that is being rated.
     """
 
-    states: State
-    values: NDArray[np.float32]
-    parents: NDArray[np.int32]
-    moves: Moves
-    slots: NDArray[np.int32]
+    start: State
+    tables: Tables
+    nodes: NDArray[np.void]
+    counts: NDArray[np.void]
     seen: NDArray[np.uint64]
     queue: NDArray[np.int64]
-    counts: NDArray[np.int64]
-    options: Moves
-    outlooks: NDArray[np.float32]
     crowds: NDArray[np.int32]
-    kinds: NDArray[np.int32]
-    prices: Prices
+    work: Tables
+    moves: Moves
+    position: State
 
 
-def new_tree(nodes: int) -> Tree:
-    """An empty tree with room for `nodes` positions, at most `MAX_NODES`."""
+def new_tree(positions: int) -> Tree:
+    """An empty tree with room to rate about so many positions."""
+    nodes = min(_NODES_FOR_EACH_RATED * positions + 2 * MOST_CHILDREN, _LAST_NODE)
     return Tree(
-        np.empty((nodes, STATE_SIZE), np.int8),
-        np.empty(nodes, np.float32),
-        np.empty(nodes, np.int32),
-        np.empty(nodes, np.int16),
-        np.empty(nodes, np.int32),
+        np.zeros(STATE_SIZE, np.int8),
+        new_tables(nodes),
+        np.zeros(nodes, NODE),
+        np.zeros(1, _COUNTS),
         np.zeros(2 << nodes.bit_length(), np.uint64),
-        np.empty(_MOVES_PER_NODE * nodes + MAX_MOVES, np.int64),
-        np.array([0, 0, NO_NODE, NO_NODE], np.int64),
-        np.empty(MAX_MOVES, np.int16),
-        np.empty(nodes, np.float32),
-        np.zeros(_WASTE_SIZES + (2 << nodes.bit_length()), np.int32),
-        np.empty(nodes, np.int32),
-        NO_PRICES,
+        np.zeros(nodes, np.int64),
+        np.zeros(_KINDS + _WASTE_SIZES, np.int32),
+        new_tables(TABLES_ON_THE_WAY),
+        np.zeros(MAX_MOVES, np.int16),
+        np.zeros(STATE_SIZE, np.int8),
     )
 
 
-@kernel
-def clear(tree: Tree) -> None:
-    """Empty a tree, in a time that depends on its nodes and not on its room."""
-    for node in range(tree.counts[NODES]):
-        tree.seen[tree.slots[node]] = tree.crowds[tree.kinds[node]] = 0
-    for size in range(_WASTE_SIZES):
-        tree.crowds[size] = 0
-    tree.counts[NODES] = tree.counts[QUEUED] = 0
-    tree.counts[BEST] = tree.counts[WINNER] = NO_NODE
+@inlined
+def sigmoid(log_odds: float) -> float:
+    """The probability that has these log odds."""
+    return 1.0 / (1.0 + math.exp(-max(log_odds, _LOWEST_LOG_ODDS)))
 
 
 @inlined
-def _push(tree: Tree, entry: int) -> None:
-    queue, index = tree.queue, int(tree.counts[QUEUED])
-    if index == len(queue):
-        return
-    tree.counts[QUEUED] += 1
+def stakes(odds: float) -> float:
+    """The share of a budget that a game deserves: little if it is as good as decided."""
+    chance = sigmoid(odds)
+    return min(max(_STAKES_SCALE * chance * (1 - chance), _LEAST_STAKES), 1.0)
+
+
+@inlined
+def push(tree: Tree, node: int, priority: float) -> None:
+    """Queue a node. Of equal priorities, the older node comes first."""
+    queue, index = tree.queue, tree.counts[0]["queued"]
+    entry = int(priority * _PRIORITY_STEPS) << _NODE_BITS | _LAST_NODE - node
+    tree.counts[0]["queued"] += 1
     while index and queue[(index - 1) >> 1] < entry:
         queue[index] = queue[(index - 1) >> 1]
         index = (index - 1) >> 1
@@ -146,9 +151,10 @@ def _push(tree: Tree, entry: int) -> None:
 
 
 @inlined
-def _pop(tree: Tree) -> int:
-    tree.counts[QUEUED] -= 1
-    queue, size = tree.queue, int(tree.counts[QUEUED])
+def pop(tree: Tree) -> tuple[int, float]:
+    """Take the first node out of the queue, and return it with its priority."""
+    tree.counts[0]["queued"] -= 1
+    queue, size = tree.queue, tree.counts[0]["queued"]
     top, last, index = int(queue[0]), queue[size], 0
     while 2 * index + 1 < size:
         child = 2 * index + 1
@@ -158,128 +164,141 @@ def _pop(tree: Tree) -> int:
         queue[index] = queue[child]
         index = child
     queue[index] = last
-    return top
+    return _LAST_NODE - (top & _LAST_NODE), (top >> _NODE_BITS) / _PRIORITY_STEPS
 
 
 @inlined
-def _worth_trying(state: State, move: int, leftmost: int) -> bool:
-    """Whether a legal move is worth queueing. `leftmost` is the leftmost empty column."""
-    source, target = source_of(move), target_of(move)
-    if move == DRAW:
-        return False
-    if target < state[COLUMNS] and height(state, target) == 0:
-        whole_column = source < state[COLUMNS] and count_of(move) == height(state, source)
-        if target != leftmost or whole_column:
-            return False
-    return can_be_spelled(state, move)
+def _undug(table: Table) -> int:
+    """The size of the waste, for which a draw makes no difference."""
+    return int(table["waste_size"]) - int(table["drawn"])
 
 
 @inlined
-def _join_crowd(tree: Tree, node: int) -> float:
-    """Count a node in `crowds`, and return its `crowding` penalty."""
-    state = tree.states[node]
-    size = int(state[WASTE_SIZE])
-    key = np.int64(mix(buried_hash(state) + np.uint64(size)) >> np.uint64(32))
-    kind = tree.kinds[node] = _WASTE_SIZES + (key & len(tree.seen) - 1)
-    tree.crowds[size] += 1
-    tree.crowds[kind] += 1
-    return crowding(tree.crowds[size], tree.crowds[kind])
+def _rough(table: Table) -> float:
+    empty = count_bits(empty_places(table))
+    room = _EMPTY_COLUMN * empty + _FIRST_EMPTY_COLUMN * min(empty, _FIRST_EMPTY_COLUMNS)
+    return room + _WASTE_CARD * _undug(table) + _BURIED_CARD * buried_count(table)
 
 
 @inlined
-def _queue_moves(tree: Tree, node: int) -> None:
-    state, base = tree.states[node], tree.outlooks[node] - _join_crowd(tree, node)
-    capacity = state[CAPACITY]
-    state[CAPACITY] = max(capacity, DOUBLING)
-    count = list_moves(state, tree.options)
-    state[CAPACITY] = capacity
-    leftmost = first_empty(state)
-    for index in range(count):
-        move = int(tree.options[index])
-        if _worth_trying(state, move, leftmost):
-            priority = int((base + appeal(state, move)) * _PRIORITY_STEPS)
-            _push(tree, (priority << _NODE_BITS | MAX_NODES - 1 - node) << _MOVE_BITS | move)
-
-
-@outlined
-def _admit(tree: Tree, evaluator: Evaluator, parent: int, move: int) -> int:
-    """Make a node of the state in the first free row, unless it has been seen."""
-    node = int(tree.counts[NODES])
-    state = tree.states[node]
-    key = position_hash(state) | np.uint64(1)
-    last = len(tree.seen) - 1
-    slot = np.int64(key >> np.uint64(32)) & last
+def _admit(tree: Tree, place: int, parent: int) -> int:
+    """Tidy a table beyond the nodes, and make it the next node unless it has been seen."""
+    table, node = tree.tables[place], tree.counts[0]["nodes"]
+    tidy(tree.start, table, tree.moves)
+    buried, key = table_hash(tree.start, table)
+    last = np.uint64(len(tree.seen) - 1)
+    slot, key = key >> np.uint64(32) & last, max(key, np.uint64(1))
     while tree.seen[slot]:
         if tree.seen[slot] == key:
             return NO_NODE
-        slot = (slot + 1) & last
-    tree.seen[slot], tree.slots[node] = key, slot
-    tree.parents[node], tree.moves[node] = parent, move
-    tree.values[node] = recall_value(evaluator, state)
-    tree.outlooks[node] = outlook(evaluator, state, float(tree.values[node]))
-    if len(tree.prices):
-        price = price_of(tree.prices, state)
-        tree.values[node] -= price
-        tree.outlooks[node] -= price
-    tree.counts[NODES] += 1
-    if node == 0 or tree.values[node] > tree.values[tree.counts[BEST]]:
-        tree.counts[BEST] = node
-    if is_won(state):
-        tree.counts[BEST] = tree.counts[WINNER] = node
-    _queue_moves(tree, node)
+        slot = slot + np.uint64(1) & last
+    tree.seen[slot], table["origin"], tree.counts[0]["nodes"] = key, parent, node + 1
+    if place != node:
+        tree.tables[node] = table
+    record, kind = tree.nodes[node], mix(buried + np.uint64(table["waste_size"]))
+    record["value"], record["rough"], record["slot"] = NOT_RATED, _rough(table), slot
+    record["kind"] = kind >> np.uint64(40)
     return node
 
 
 @outlined
-def add_root(tree: Tree, evaluator: Evaluator, state: State) -> int:
-    """Add a position to search from. Returns its node, or `NO_NODE` if seen or out of room."""
-    if tree.counts[NODES] == len(tree.values):
-        return NO_NODE
-    root = tree.states[tree.counts[NODES]]
-    copy_state(state, root)
-    root[AUTO_HOME] |= SAFE
-    settle(root)
-    return _admit(tree, evaluator, NO_NODE, NO_MOVE)
+def _plant(tree: Tree, state: State) -> None:
+    """Empty a tree, in a time that depends on its nodes and not on its room, and queue a root."""
+    counts = tree.counts[0]
+    for record in tree.nodes[: counts["nodes"]]:
+        tree.seen[record["slot"]] = tree.crowds[record["kind"] & _KINDS - 1] = 0
+    tree.crowds[_KINDS:] = 0
+    counts["nodes"] = counts["queued"] = counts["rated"] = counts["best"] = counts["odds"] = 0
+    copy_state(state, tree.start)
+    set_table(tree.start, tree.tables[0])
+    push(tree, _admit(tree, 0, NO_NODE), 0.0)
+
+
+@inlined
+def _crowding(tree: Tree, node: int) -> float:
+    """Count a node among those like it, and return what that costs its children."""
+    kind, size = tree.nodes[node]["kind"] & _KINDS - 1, _KINDS + tree.tables[node]["waste_size"]
+    cost = _SAME_KIND * _LOG2[min(tree.crowds[kind], len(_LOG2) - 1)]
+    cost += _SAME_WASTE * _LOG2[min(tree.crowds[size], len(_LOG2) - 1)]
+    tree.crowds[kind] += 1
+    tree.crowds[size] += 1
+    return cost
 
 
 @outlined
-def grow(tree: Tree, evaluator: Evaluator, nodes: int, margin: float) -> int:
-    """Search on until there is a win, the budget is spent, or no move is promising enough.
+def _queue_children(tree: Tree, node: int, outlook: float, may_draw: bool) -> None:
+    table, first = tree.tables[node], tree.counts[0]["nodes"]
+    last = first + expand(tree.start, table, False, tree.work, tree.moves, tree.tables[first:])
+    if may_draw and table["drawn"] < tree.start[STOCK_SIZE]:
+        tree.tables[last] = table
+        draw(tree.start, tree.tables[last])
+        tree.tables[last]["macro"], last = DRAW, last + 1
+    for place in range(first, last):
+        child = _admit(tree, place, node)
+        if child != NO_NODE:
+            gain = tree.nodes[child]["rough"] - tree.nodes[node]["rough"]
+            push(tree, child, outlook + _GAIN_SHARE * gain - _DIGGING * _undug(tree.tables[child]))
 
-    It can be called again, with a larger budget, to go on.
+
+@inlined
+def _can_go_on(tree: Tree, allowed: int) -> bool:
+    counts = tree.counts[0]
+    has_room = counts["nodes"] + MOST_CHILDREN < len(tree.tables)
+    return counts["queued"] > 0 and counts["rated"] < allowed and has_room
+
+
+@outlined
+def search_turn(
+    tree: Tree, evaluator: Evaluator, state: State, positions: int, stretch: int, margin: float
+) -> int:
+    """Search the moves before the next draw, and return the best node.
 
     Args:
-        tree: A tree with at least one root.
-        evaluator: The evaluator that its roots were added with.
-        nodes: The budget: the most nodes that the tree may have in all.
-        margin: How far below the best node's outlook, in log odds, a move may be and still be made.
+        tree: Is emptied first.
+        evaluator: Rates the positions. Only one that sees the stock reads its order.
+        state: Where to start.
+        positions: How many to rate, in a game that is open.
+        stretch: How many times as many it may rate, while it keeps finding better ones.
+        margin: How far below the best node's outlook, in log odds, a node may be and still come up.
+    """
+    _plant(tree, state)
+    counts, allowed, best, floor = tree.counts[0], 1, -np.inf, -np.inf
+    while _can_go_on(tree, allowed):
+        node, priority = pop(tree)
+        if priority < floor:
+            break
+        table, record = tree.tables[node], tree.nodes[node]
+        write_position(tree.start, table, tree.position)
+        value, odds = recall(evaluator, tree.position, buried_of(table), best)
+        outlook = value + _ROUGH_SHARE * (record["rough"] - value)
+        record["value"], counts["rated"] = value, counts["rated"] + 1
+        if value > best:
+            counts["best"], counts["odds"], best = node, odds, value
+            floor = outlook - _DIGGING * _undug(table) - margin
+            deserved = int(positions * stakes(odds)) + _PERSISTENCE * counts["rated"]
+            allowed = min(deserved + _FEWEST_POSITIONS, stretch * positions)
+        if counts["rated"] < allowed:
+            _queue_children(tree, node, outlook - _crowding(tree, node), False)
+    return int(counts["best"])
+
+
+@outlined
+def search_ending(tree: Tree, state: State, positions: int) -> int:
+    """Search for a win by the rough score alone, drawing whatever is left in its stored order.
 
     Returns:
-        The won node, or `NO_NODE`.
+        A node that has won, or else the best one with no card left to draw, if there is any.
     """
-    counts, nodes = tree.counts, min(nodes, len(tree.values))
-    while counts[QUEUED] and counts[NODES] < nodes and counts[WINNER] == NO_NODE:
-        priority = (tree.queue[0] >> (_NODE_BITS + _MOVE_BITS)) / _PRIORITY_STEPS
-        if priority < tree.outlooks[counts[BEST]] - margin:
+    _plant(tree, state)
+    counts, best = tree.counts[0], -np.inf
+    while _can_go_on(tree, positions):
+        node, _ = pop(tree)
+        table, rough = tree.tables[node], tree.nodes[node]["rough"]
+        tree.nodes[node]["value"], counts["rated"] = rough, counts["rated"] + 1
+        if is_cleared(tree.start, table):
+            counts["best"] = node
             break
-        entry = _pop(tree)
-        parent = MAX_NODES - 1 - (entry >> _MOVE_BITS & MAX_NODES - 1)
-        move = entry & (1 << _MOVE_BITS) - 1
-        state = tree.states[counts[NODES]]
-        copy_state(tree.states[parent], state)
-        play(state, move)
-        _admit(tree, evaluator, parent, move)
-    return int(counts[WINNER])
-
-
-@kernel
-def line_to(tree: Tree, node: int, line: Moves) -> int:
-    """Write the search's moves from a root to `node`, as many as fit; return how many."""
-    depth, at = 0, node
-    while tree.parents[at] != NO_NODE:
-        depth, at = depth + 1, int(tree.parents[at])
-    for index in range(depth - 1, -1, -1):
-        if index < len(line):
-            line[index] = tree.moves[node]
-        node = int(tree.parents[node])
-    return min(depth, len(line))
+        if rough > best and table["drawn"] == state[STOCK_SIZE]:
+            counts["best"], best = node, rough
+        _queue_children(tree, node, rough - 2 * _crowding(tree, node), True)
+    return int(counts["best"])

@@ -1,99 +1,87 @@
-"""Series of beams: each that fails is followed by a wider or a different one.
-
-Positions that suit them get the beams of `macros`, and all others beams of single moves.
-"""
+"""Series of beams: plain ones that widen, and ones that follow relaxed wins."""
 
 import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from pathlib import Path
 
+import numpy as np
 from safetensors.numpy import load_file
 
-from ft_gym.rules.state import STOCK_SIZE, State
-from ft_gym.rules.variants import Variant
-from ft_gym.search.evaluator import Evaluator, for_another_thread, make_evaluator
-from ft_gym.search.tree import MAX_NODES
-from ft_gym.solver.beam import Beam, BeamShape
-from ft_gym.solver.macros.beam import MacroBeam
-from ft_gym.solver.macros.series import steered_macro_beams, suits_macro_beams, widening_macro_beams
+from ft_gym._jit import kernel
+from ft_gym.nn.simd import Floats
+from ft_gym.rules.cards import CARD_CODES
+from ft_gym.rules.hashing import random_bits
+from ft_gym.rules.state import COLUMN_SLOTS, STOCK_SIZE, State
+from ft_gym.solver.macros.beam import MacroBeam, bytes_needed
+from ft_gym.solver.macros.prices import FREE_OF_CHARGE, PRICES_SHAPE, Prices
+from ft_gym.solver.macros.value import WEIGHTS, make_network
 from ft_gym.solver.relaxed.game import Integers, RelaxedGame
 from ft_gym.solver.steering import prices_along
 
-AnyBeam = Beam | MacroBeam
-
-GUIDE = Path(__file__).with_name("guide.safetensors")
-"""A value network that sees the stock, from the configs `guide` and then `guide-rivals`."""
-
-# The heuristic is four times as quick, and wins the easy deals first. Past the narrowest beams the
-# guide wins more in the same time, though not always the same deals.
-_OPENING = (BeamShape(4, 96), BeamShape(48, 384, seed=1), BeamShape(256, 1280, seed=2))
-_GUIDED_OPENING = (_OPENING[0], BeamShape(16, 128, guided=True, seed=2), _OPENING[1])
-_FIRST_GUIDED, _FIRST_UNGUIDED = 96, 768
-_GROWTH, _NODES_PER_WIDTH = 3, 6
-
-_FIRST_STEERED, _STEERED_NODES_PER_WIDTH, _STEERED_ENDGAME_PER_WIDTH = 48, 12, 200
-_STEERED_BEAMS_OF_ONE_WIDTH = 10
-_LATE_AND_EARLY_PRICES = ((1.0, 0.5), (0.3, 0.1))
+_FIRST_WIDTH, _GROWTH = 32, 4
+_WIDEST = 1 << 21  # the entries of a wider beam might not fit in 32 bits
+_MOST_RANDOM_PRICE = 1.2
+# Whether a relaxed win can be played out shows in a narrow beam that keeps strictly to it.
+_NARROW, _STRICT = 128, (3.0, 3.0)
+_LATE_AND_EARLY_PRICES = ((1.5, 1.5), (2.0, 0.5), (0.5, 0.25))
 
 
 @functools.cache
-def guide() -> Evaluator:
-    """The evaluator of `GUIDE`."""
-    return make_evaluator(Variant(), load_file(GUIDE))
+def _weights() -> dict[str, Floats]:
+    return load_file(WEIGHTS)
 
 
-def has_guide(variant: Variant) -> bool:
-    """Whether the guide has learned this variant."""
-    return replace(variant, capacity=Variant().capacity) == Variant()
+def _beam(start: State, width: int, prices: Prices) -> MacroBeam:
+    return MacroBeam(start, width, make_network(_weights()), prices)
 
 
-def _evaluator(variant: Variant, shape: BeamShape) -> Evaluator:
-    return for_another_thread(guide()) if shape.guided else make_evaluator(variant)
+def _widened(width: int, factor: int, draws: int, memory: int) -> int:
+    """`width` times `factor`, or as near to that as fits in `memory`."""
+    fixed, each = bytes_needed(0, draws), bytes_needed(1, draws) - bytes_needed(0, draws)
+    return max(min(factor * width, (memory - fixed) // each, _WIDEST), 1)
 
 
-def _fits(shape: BeamShape, draws: int, memory: int) -> bool:
-    return shape.bytes_needed(draws) <= memory and shape.most_nodes <= MAX_NODES
+@kernel
+def set_random_prices(prices: Prices, seed: int) -> None:
+    """Write a price for each card in the waste, and one for each buried card."""
+    for row in range(len(prices)):
+        total = 0.0
+        for place in range(COLUMN_SLOTS):
+            bits = random_bits(np.uint64(seed), row * COLUMN_SLOTS + place) >> np.uint64(40)
+            price = _MOST_RANDOM_PRICE * (float(bits) / 2**23 - 1)
+            total = total + price if row >= CARD_CODES else price
+            prices[row, place] = total
 
 
-def widening_shapes(guided: bool, draws: int, memory: int) -> Iterator[BeamShape]:
-    """Ever wider beams, and when no wider one fits in `memory`, the widest under other seeds."""
-    yield from _GUIDED_OPENING if guided else _OPENING
-    width = _FIRST_GUIDED if guided else _FIRST_UNGUIDED
-    for seed in itertools.count(len(_OPENING)):
-        yield (shape := BeamShape(width, _NODES_PER_WIDTH * width, guided, seed))
-        if _fits(BeamShape(_GROWTH * width, _GROWTH * shape.nodes), draws, memory):
-            width *= _GROWTH
+def widths_and_seeds(draws: int, memory: int) -> Iterator[tuple[int, int]]:
+    """Ever wider beams, and then the widest that fits, each time with a seed for random prices."""
+    width, wider = 0, _widened(_FIRST_WIDTH, 1, draws, memory)
+    for number in itertools.count():
+        yield wider, number if wider == width else 0
+        width, wider = wider, _widened(wider, _GROWTH, draws, memory)
 
 
-def widening_beams(start: State, variant: Variant, memory: int) -> Iterator[AnyBeam]:
-    """The endless series of beams that suits a position."""
-    if suits_macro_beams(start):
-        yield from widening_macro_beams(start, memory)
-    for shape in widening_shapes(has_guide(variant), int(start[STOCK_SIZE]), memory):
-        yield Beam(start, shape, _evaluator(variant, shape))
+def widening_beams(start: State, memory: int) -> Iterator[MacroBeam]:
+    """A beam for each of the `widths_and_seeds`."""
+    for width, seed in widths_and_seeds(int(start[STOCK_SIZE]), memory):
+        prices = FREE_OF_CHARGE
+        if seed:
+            set_random_prices((prices := np.zeros((1, *PRICES_SHAPE), np.float32))[0], seed)
+        yield _beam(start, width, prices)
 
 
 def steered_beams(
-    start: State, variant: Variant, memory: int, game: RelaxedGame, wins: Sequence[Integers]
-) -> Iterator[AnyBeam]:
-    """Beams that follow the latest of some relaxed `wins`, a list that may grow meanwhile."""
-    if suits_macro_beams(start):
-        yield from steered_macro_beams(start, memory, game, wins)
-
-    def shape_of(width: int, seed: int) -> BeamShape:
-        nodes, endgame = _STEERED_NODES_PER_WIDTH * width, _STEERED_ENDGAME_PER_WIDTH * width
-        return BeamShape(width, nodes, has_guide(variant), seed, endgame)
-
-    width = _FIRST_STEERED
-    for number, (late, early) in enumerate(itertools.cycle(_LATE_AND_EARLY_PRICES), 1):
-        shape, prices = shape_of(width, number), prices_along(game, wins[-1], late, early)
-        yield Beam(start, shape, _evaluator(variant, shape), prices)
-        if number % _STEERED_BEAMS_OF_ONE_WIDTH == 0 and _fits(
-            shape_of(2 * width, 0), int(start[STOCK_SIZE]), memory
-        ):
-            width *= 2
+    start: State, memory: int, game: RelaxedGame, wins: Sequence[Integers]
+) -> Iterator[MacroBeam]:
+    """A narrow beam for each relaxed win as it joins `wins`, and ever wider ones until the next."""
+    width, followed, prices = _NARROW, 0, itertools.cycle(_LATE_AND_EARLY_PRICES)
+    while True:
+        if followed < len(wins):
+            width, followed = _NARROW, len(wins)
+            yield _beam(start, _NARROW, prices_along(game, wins[-1], *_STRICT))
+        else:
+            width = _widened(width, 2, int(start[STOCK_SIZE]), memory)
+            yield _beam(start, width, prices_along(game, wins[-1], *next(prices)))
 
 
 class BeamSeries:
@@ -107,7 +95,7 @@ class BeamSeries:
         positions: How many positions the beams have made.
     """
 
-    def __init__(self, next_beam: Callable[[], AnyBeam]) -> None:
+    def __init__(self, next_beam: Callable[[], MacroBeam]) -> None:
         self.verdict, self.finished, self.positions = "unknown", False, 0
         self._line: list[int] = []
         self._slices = self._run(next_beam)
@@ -120,7 +108,7 @@ class BeamSeries:
         """After a win, its moves with the automatic ones spelled out."""
         return self._line
 
-    def _run(self, next_beam: Callable[[], AnyBeam]) -> Iterator[None]:
+    def _run(self, next_beam: Callable[[], MacroBeam]) -> Iterator[None]:
         while True:
             beam, before = next_beam(), self.positions
             for _ in beam.run():

@@ -109,14 +109,14 @@ def new_bisection(moves: int, longest_win: int) -> Bisection:
     """The memory for a game of up to so many moves."""
     return Bisection(
         np.zeros(1, _PROGRESS),
-        np.empty((moves + 1, STATE_SIZE), np.int8),
-        np.empty(moves + 1, np.int64),
+        np.zeros((moves + 1, STATE_SIZE), np.int8),
+        np.zeros(moves + 1, np.int64),
         np.zeros(moves + 1, np.bool_),
-        np.empty(longest_win, np.int16),
-        np.empty(longest_win + 1, np.uint64),
-        np.empty(longest_win, np.int16),
-        np.empty(STATE_SIZE, np.int8),
-        np.empty(PILES, np.int64),
+        np.zeros(longest_win, np.int16),
+        np.zeros(longest_win + 1, np.uint64),
+        np.zeros(longest_win, np.int16),
+        np.zeros(STATE_SIZE, np.int8),
+        np.zeros(PILES, np.int64),
     )
 
 

@@ -4,7 +4,6 @@ The beams and the exhaustive search take turns as they do in `portfolio`.
 """
 
 import itertools
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -15,38 +14,27 @@ from ft_gym._jit import inlined, kernel, outlined
 from ft_gym.rules.facts import NOTHING, Sheet, constant, record, say, say_moves
 from ft_gym.rules.moves import Moves
 from ft_gym.rules.state import STATE_SIZE, State, copy_state
-from ft_gym.rules.variants import VARIANTS, Variant
-from ft_gym.search.evaluator import Evaluator, make_evaluator
-from ft_gym.search.prices import PRICES_SHAPE, Prices
+from ft_gym.rules.variants import VARIANTS
 from ft_gym.solver import exhaustive_kernels as exhaustive
 from ft_gym.solver import methods
-from ft_gym.solver.beam import (
-    FAILED,
-    FREE_OF_CHARGE,
-    LONGEST_WIN,
-    WON,
-    BeamMemory,
-    BeamShape,
-    advance_beam,
-    begin_beam,
-    new_beam_memory,
-)
-from ft_gym.solver.beams import widening_shapes
+from ft_gym.solver.beams import set_random_prices, widths_and_seeds
 from ft_gym.solver.endings import PROVED_LOST, UNDECIDED, Ending, new_ending
 from ft_gym.solver.macros.beam import (
+    FAILED,
+    WON,
     MacroMemory,
     advance_macro_beam,
     as_positions,
     begin_macro_beam,
     new_macro_memory,
 )
-from ft_gym.solver.macros.series import macro_shapes, set_random_prices, suits_macro_beams
+from ft_gym.solver.macros.prices import FREE_OF_CHARGE, PRICES_SHAPE, Prices
 from ft_gym.solver.macros.value import WEIGHTS, Network, make_network
+from ft_gym.solver.macros.ways import LONGEST_WIN
 from ft_gym.solver.schedule import allowed, exhaustive_allowance
 from ft_gym.solver.shortening import shorten_win
 
-_MACRO, _GUIDED, _UNGUIDED = range(3)
-_SHAPES = 12  # more than it takes any series to reach its widest beam
+_BEAMS = 12  # more than it takes to reach the widest
 _BYTES_FOR_A_BEAM = 32 << 20
 _EXHAUSTIVE_POSITIONS = 1 << 20
 _SLICE = 4096
@@ -69,14 +57,12 @@ _BY_BEAM, _BY_EXHAUSTION = constant(methods.BEAM), constant(methods.EXHAUSTIVE)
 
 
 class CompactSolver(NamedTuple):
-    """One thread's memory. `series` has the fields of each `BeamShape` of the three series."""
+    """One thread's memory. `series` has the first `widths_and_seeds`."""
 
     progress: NDArray[np.void]
     start: State
     ending: Ending
-    beam: BeamMemory
-    heuristic: Evaluator
-    macro: MacroMemory
+    beam: MacroMemory
     network: Network
     no_prices: Prices
     random_prices: Prices
@@ -84,25 +70,18 @@ class CompactSolver(NamedTuple):
 
 
 def new_compact_solver() -> CompactSolver:
-    """A solver for any deal of a named variant. It takes up to about 100 MB."""
-
-    def first(shapes: Iterator[BeamShape]) -> list[BeamShape]:
-        return list(itertools.islice(shapes, _SHAPES))
-
+    """A solver for any deal of a named variant. It takes up to about 70 MB."""
     draws = max(variant.stock for variant in VARIANTS.values())
-    macro = first(macro_shapes(draws, _BYTES_FOR_A_BEAM))
-    guided, unguided = (first(widening_shapes(g, draws, _BYTES_FOR_A_BEAM)) for g in (True, False))
+    series = list(itertools.islice(widths_and_seeds(draws, _BYTES_FOR_A_BEAM), _BEAMS))
     return CompactSolver(
         np.zeros(1, _PROGRESS),
-        np.empty(STATE_SIZE, np.int8),
+        np.zeros(STATE_SIZE, np.int8),
         new_ending(_EXHAUSTIVE_POSITIONS, depth=LONGEST_WIN),
-        new_beam_memory(max(guided + unguided), draws),
-        make_evaluator(Variant()),
-        new_macro_memory(macro[-1].width, draws),
+        new_macro_memory(series[-1][0], draws),
         make_network(load_file(WEIGHTS)),
         FREE_OF_CHARGE,
-        np.empty((1, *PRICES_SHAPE), np.float32),
-        np.array([macro, guided, unguided], np.int64),
+        np.zeros((1, *PRICES_SHAPE), np.float32),
+        np.array(series, np.int64),
     )
 
 
@@ -133,40 +112,26 @@ def _take_win(solver: CompactSolver, line: Moves, by_beam: bool) -> None:
 
 
 @outlined
-def _advance_beams(solver: CompactSolver, guide: Evaluator) -> None:
-    progress, start = solver.progress[0], solver.start
-    kind = _MACRO if suits_macro_beams(start) else _GUIDED if guide.width else _UNGUIDED
-    repeats = max(progress["beams"] - (_SHAPES - 1), 0)
-    width, nodes, guided, seed, endgame = solver.series[kind, progress["beams"] - repeats]
-    shape = BeamShape(width, nodes, guided > 0, seed + repeats, endgame)
-    if kind == _MACRO:
-        if not progress["running"]:
-            begin_macro_beam(solver.macro, start, width)
-            set_random_prices(solver.random_prices[0], shape.seed)
-        prices = solver.random_prices if shape.seed else solver.no_prices
-        phase = advance_macro_beam(solver.macro, solver.network, prices, start)
-        made = as_positions(solver.macro.progress[0]["tables"])
-        line = solver.macro.ways.line[: solver.macro.progress[0]["length"]]
-    else:
-        if not progress["running"]:
-            begin_beam(solver.beam, start)
-        evaluator = guide if shape.guided else solver.heuristic
-        phase = advance_beam(solver.beam, shape, evaluator, solver.no_prices, start)
-        made = solver.beam.progress[0]["positions"]
-        line = solver.beam.line[: solver.beam.progress[0]["length"]]
+def _advance_beams(solver: CompactSolver) -> None:
+    progress, start, beam = solver.progress[0], solver.start, solver.beam
+    repeats = max(progress["beams"] - (_BEAMS - 1), 0)
+    width, seed = solver.series[progress["beams"] - repeats]
+    if not progress["running"]:
+        begin_macro_beam(beam, solver.network, start, width)
+        set_random_prices(solver.random_prices[0], seed + repeats)
+    prices = solver.random_prices if seed else solver.no_prices
+    phase = advance_macro_beam(beam, solver.network, prices, start)
+    made = as_positions(beam.progress[0]["tables"])
     progress["clock"], progress["running"] = progress["before"] + made, phase not in (WON, FAILED)
     if not progress["running"]:
         progress["beams"], progress["before"] = progress["beams"] + 1, progress["clock"]
     if phase == WON:
-        _take_win(solver, line, True)
+        _take_win(solver, beam.ways.line[: beam.progress[0]["length"]], True)
 
 
 @kernel
-def advance_solving(solver: CompactSolver, guide: Evaluator) -> bool:
-    """Do one slice of work, and say whether any is left.
-
-    `guide` is the evaluator of `beams.GUIDE` for a variant that has it, or else the heuristic.
-    """
+def advance_solving(solver: CompactSolver) -> bool:
+    """Do one slice of work, and say whether any is left."""
     progress, proof = solver.progress[0], solver.ending.proof
     made = proof.counts[exhaustive.POSITIONS]
     owed = allowed(exhaustive_allowance(solver.start), progress["clock"]) - made
@@ -180,7 +145,7 @@ def advance_solving(solver: CompactSolver, guide: Evaluator) -> bool:
             length = exhaustive.write_win(proof, solver.start, solver.ending.line)
             _take_win(solver, solver.ending.line[:length], False)
     elif progress["has_beams"]:
-        _advance_beams(solver, guide)
+        _advance_beams(solver)
     can_go_on = progress["exhausts"] or progress["has_beams"]
     return bool(progress["outcome"] == UNDECIDED and can_go_on)
 

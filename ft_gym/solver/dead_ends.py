@@ -14,6 +14,15 @@ Runs in alternating colours have so many ways to join that the test would seldom
 """
 
 from ft_gym._jit import inlined, kernel
+from ft_gym.rules.card_sets import (
+    NO_CARDS,
+    Cards,
+    could_be_home,
+    count_bits,
+    joined,
+    with_card,
+    without,
+)
 from ft_gym.rules.cards import SUIT_STEP
 from ft_gym.rules.moves import run_length
 from ft_gym.rules.state import (
@@ -29,15 +38,6 @@ from ft_gym.rules.state import (
     high_home,
     low_home,
     stock_card,
-)
-from ft_gym.solver.card_sets import (
-    NO_CARDS,
-    Cards,
-    could_be_home,
-    count_bits,
-    joined,
-    with_card,
-    without,
 )
 
 

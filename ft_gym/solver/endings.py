@@ -44,7 +44,7 @@ def new_ending(positions: int, depth: int | None = None) -> Ending:
     rows = (depth or positions) + 2 * MAX_STEPS
     proof = new_proof(rows, 2 * (positions + 2 * MAX_STEPS), ALL_PRUNING)
     moves = rows + LONGEST_BEYOND_THE_STACK
-    return Ending(proof, new_shortener(moves), np.empty(moves, np.int16))
+    return Ending(proof, new_shortener(moves), np.zeros(moves, np.int16))
 
 
 @inlined

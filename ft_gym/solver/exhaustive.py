@@ -45,7 +45,7 @@ class ExhaustiveSearch:
         self.finished = False
         self._start, self._memory = start, memory
         self._proof = new_proof(_FIRST_ROWS, _FIRST_SLOTS, pruning)
-        self._unmoved = np.empty(0, np.uint64)  # what is left of the table before this one
+        self._unmoved = np.zeros(0, np.uint64)  # what is left of the table before this one
         begin(self._proof, start)
 
     @property
@@ -72,7 +72,7 @@ class ExhaustiveSearch:
         """After a win, its moves with the automatic ones spelled out."""
         if self.verdict != "won":
             return []
-        line = np.empty(self._proof.counts[TOP] + LONGEST_BEYOND_THE_STACK, np.int16)
+        line = np.zeros(self._proof.counts[TOP] + LONGEST_BEYOND_THE_STACK, np.int16)
         return line[: write_win(self._proof, self._start, line)].tolist()
 
     def _spare_bytes(self) -> int:

@@ -118,12 +118,12 @@ class Proof(NamedTuple):
 def new_proof(rows: int, slots: int, pruning: int) -> Proof:
     """The memory of a search, with so many `rows` on its stack and `slots` in its table."""
     return Proof(
-        np.empty((rows, STATE_SIZE), np.int8),
-        np.empty((rows, LINK_SIZE), np.int32),
-        np.empty(rows, np.uint64),
-        np.empty(slots, np.uint64),
+        np.zeros((rows, STATE_SIZE), np.int8),
+        np.zeros((rows, LINK_SIZE), np.int32),
+        np.zeros(rows, np.uint64),
+        np.zeros(slots, np.uint64),
         np.zeros(3, np.int64),
-        np.empty(MAX_MOVES, np.int16),
+        np.zeros(MAX_MOVES, np.int16),
         pruning,
     )
 

@@ -8,10 +8,11 @@ import numpy as np
 
 from ft_gym.game import Game
 from ft_gym.rules.moves import Moves
-from ft_gym.solver.beams import AnyBeam, BeamSeries, widening_beams
+from ft_gym.solver.beams import BeamSeries, widening_beams
 from ft_gym.solver.budget import Budget
 from ft_gym.solver.exhaustive import ExhaustiveSearch
 from ft_gym.solver.line_check import wins
+from ft_gym.solver.macros.beam import MacroBeam
 from ft_gym.solver.methods import BEAM, EXHAUSTIVE, Method, Scheduled
 from ft_gym.solver.relaxed.prover import LEAST_MEMORY
 from ft_gym.solver.relaxed_methods import RelaxedMethods
@@ -52,12 +53,12 @@ class Portfolio:
     ) -> None:
         self.verdict = "unknown"
         self.method: str | None = None
-        self.line: Moves = np.empty(0, np.int16)
-        self._start, self._variant, self._budget = game.state, game.variant, budget
+        self.line: Moves = np.zeros(0, np.int16)
+        self._start, self._budget = game.state, budget
         self._threads, self._names, self._pruning = threads, names, pruning
         self._memory, self._schedule = share_memory(memory, LEAST_MEMORY), schedule_for(self._start)
         beam_memory = self._memory.beams // threads
-        self._beams = widening_beams(self._start, self._variant, beam_memory)
+        self._beams = widening_beams(self._start, beam_memory)
         self._relaxed: RelaxedMethods | None = None
         self._started: list[Method] = []
         self._over, self._lock = False, threading.Lock()
@@ -106,7 +107,7 @@ class Portfolio:
 
     def _relax(self) -> list[Scheduled]:
         self._relaxed = RelaxedMethods(
-            self._start, self._variant, self._schedule, self._memory, self._names, self._stopped
+            self._start, self._schedule, self._memory, self._names, self._stopped
         )
         self._started += [each.method for each in self._relaxed.scheduled]
         return self._relaxed.scheduled
@@ -117,7 +118,7 @@ class Portfolio:
         self._started.append(beams := BeamSeries(self._next_beam))
         return beams
 
-    def _next_beam(self) -> AnyBeam:
+    def _next_beam(self) -> MacroBeam:
         with self._lock:
             return next(self._beams)
 

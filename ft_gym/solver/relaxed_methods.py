@@ -3,8 +3,8 @@
 from collections.abc import Callable, Collection
 
 from ft_gym.rules.state import State
-from ft_gym.rules.variants import Variant
-from ft_gym.solver.beams import AnyBeam, BeamSeries, steered_beams
+from ft_gym.solver.beams import BeamSeries, steered_beams
+from ft_gym.solver.macros.beam import MacroBeam
 from ft_gym.solver.methods import PROVER, RELAXED_SEARCH, STEERED_BEAM, Scheduled
 from ft_gym.solver.relaxed.game import relax
 from ft_gym.solver.relaxed.prover import Prover
@@ -17,7 +17,6 @@ class RelaxedMethods:
 
     Args:
         start: The position to decide.
-        variant: Its variant.
         schedule: The allowance of each method.
         memory: The bytes for each method.
         names: The methods to use.
@@ -31,7 +30,6 @@ class RelaxedMethods:
     def __init__(
         self,
         start: State,
-        variant: Variant,
         schedule: Schedule,
         memory: MemoryShares,
         names: Collection[str],
@@ -41,7 +39,7 @@ class RelaxedMethods:
         self._search = RelaxedSearch(game, memory.relaxed_search)
         self.prover = Prover(game, memory.prover, lambda: self._search.bounds, stopped)
         self.prover.finished = PROVER not in names
-        self._beams = steered_beams(start, variant, memory.steered_beams, game, self.prover.wins)
+        self._beams = steered_beams(start, memory.steered_beams, game, self.prover.wins)
         self._steered = BeamSeries(self._follow_the_latest_win)
         self._steered.finished = STEERED_BEAM not in names
         self._wins_followed = 0
@@ -53,7 +51,7 @@ class RelaxedMethods:
         ]
         self.scheduled = [each for each in every if each.name in names]
 
-    def _follow_the_latest_win(self) -> AnyBeam:
+    def _follow_the_latest_win(self) -> MacroBeam:
         self._wins_followed = len(self.prover.wins)
         return next(self._beams)
 

@@ -12,8 +12,8 @@ from ft_gym.rules.notation import parse_move
 from ft_gym.rules.positions import Position
 from ft_gym.rules.wording import word
 from ft_gym.solver import bisection
-from ft_gym.solver.beam import LONGEST_WIN
 from ft_gym.solver.budget import DEFAULT_MEMORY, Budget, check_limits
+from ft_gym.solver.macros.ways import LONGEST_WIN
 from ft_gym.solver.methods import BEAM, PROVER, RELAXED_SEARCH
 from ft_gym.solver.solve import require_stock, solve, warm_up
 
@@ -88,7 +88,7 @@ def review(
     check_limits(seconds, positions, memory)
     require_stock(game)
     start, line = game.start.state, np.array([parse_move(move) for move in game.line], np.int16)
-    warm_up(Game.starting_at(game.start))
+    warm_up()
     known = bisection.new_bisection(len(line), LONGEST_WIN)
     bisection.begin_bisection(known, start, line)
     budget, spent = Budget(seconds, positions, stop), 0

@@ -10,13 +10,12 @@ from typing import NamedTuple
 from ft_gym._jit import inlined
 from ft_gym.rules.cards import FOUNDATION_COUNT
 from ft_gym.rules.state import HOME_COUNT, RANKS, STOCK_SIZE, State
-from ft_gym.solver.macros.series import suits_macro_beams
 
 _SMALL_GAME = 72  # cards not yet home, up to which the exhaustive search is often quick
 _OPENING, _SMALL_OPENING = 40_000, 6000  # ticks before the relaxed game may be looked at
 _LONG_STOCK = 36  # cards to draw, above which the exhaustive search seldom finishes
 # The beams get this far before the prover starts. By then they have won most of what they will.
-_CLOCK_FOR_A_DRAW_SQUARED, _WITH_MACRO_BEAMS = 56, 24
+_CLOCK_FOR_A_DRAW_SQUARED = 24
 # Most proofs come within so many ticks of its start. Later it mostly seeks relaxed wins.
 _TICKS_FOR_PROOFS = 150_000
 # Just before that, the relaxed search gets this much work in so many ticks, to find bounds.
@@ -74,8 +73,7 @@ def exhaustive_allowance(start: State) -> Allowance:
 def schedule_for(start: State) -> Schedule:
     """The schedule for a position."""
     draws, opening = int(start[STOCK_SIZE]), _SMALL_OPENING if _is_small(start) else _OPENING
-    ticks = _WITH_MACRO_BEAMS if suits_macro_beams(start) else _CLOCK_FOR_A_DRAW_SQUARED
-    proving = max(ticks * draws**2, opening + 20_000)
+    proving = max(_CLOCK_FOR_A_DRAW_SQUARED * draws**2, opening + 20_000)
     bounding = max(proving - _TICKS_FOR_BOUNDS, opening)
     return Schedule(
         exhaustive_allowance(start),

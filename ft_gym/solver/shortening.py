@@ -64,12 +64,12 @@ class Shortener(NamedTuple):
 def new_shortener(length: int) -> Shortener:
     """The memory for lines of up to `length` moves."""
     return Shortener(
-        np.empty((3, STATE_SIZE), np.int8),
-        np.empty(MAX_MOVES, np.int16),
-        np.empty(length, np.int16),
-        np.empty(length + FOUNDATION_COUNT * MAX_RANKS, np.int16),
-        np.empty(2 * length + 1, np.uint64),
-        np.empty(2 * length + 1, np.int32),
+        np.zeros((3, STATE_SIZE), np.int8),
+        np.zeros(MAX_MOVES, np.int16),
+        np.zeros(length, np.int16),
+        np.zeros(length + FOUNDATION_COUNT * MAX_RANKS, np.int16),
+        np.zeros(2 * length + 1, np.uint64),
+        np.zeros(2 * length + 1, np.int32),
     )
 
 

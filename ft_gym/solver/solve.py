@@ -11,14 +11,12 @@ from ft_gym.game import Game
 from ft_gym.rules.cards import card_name
 from ft_gym.rules.notation import move_name
 from ft_gym.rules.state import stock_cards
-from ft_gym.search.evaluator import make_evaluator
-from ft_gym.search.prices import PRICES_SHAPE
-from ft_gym.solver.beam import Beam, BeamShape
+from ft_gym.solver.beams import set_random_prices, widening_beams
 from ft_gym.solver.budget import DEFAULT_MEMORY, MIN_MEMORY, Budget, check_limits
 from ft_gym.solver.exhaustive import ExhaustiveSearch
 from ft_gym.solver.exhaustive_kernels import PRUNING, pruning_without
 from ft_gym.solver.line_check import wins
-from ft_gym.solver.macros.series import set_random_prices, suits_macro_beams, widening_macro_beams
+from ft_gym.solver.macros.prices import PRICES_SHAPE
 from ft_gym.solver.methods import METHODS
 from ft_gym.solver.portfolio import Portfolio
 from ft_gym.solver.relaxed.game import relax
@@ -56,7 +54,8 @@ class Solution:
 
 
 @functools.cache
-def _warm_up_every_search() -> None:
+def warm_up() -> None:
+    """Load or compile every kernel that solving needs, so that no budget pays for it."""
     game = Game(1, "ranks=3,columns=4,depth=2")
     search = ExhaustiveSearch(game.state, MIN_MEMORY)
     while not search.finished:
@@ -64,22 +63,10 @@ def _warm_up_every_search() -> None:
     remember_all(np.zeros(1, np.uint64), np.zeros(1, np.uint64))
     line = np.array(search.line(), np.int16)
     wins(game.state, shorten(game.state, line))
-    next(Beam(game.state, BeamShape(1, 8), make_evaluator(game.variant)).run())
+    next(next(widening_beams(game.state, MIN_MEMORY)).run())
+    set_random_prices(np.zeros(PRICES_SHAPE, np.float32), 1)
     schedule_for(game.state).exhaustive.at(0)
     RelaxedSearch(relax(game.state), MIN_MEMORY).advance(_WARMING_POSITIONS)
-
-
-@functools.cache
-def _warm_up_macro_beams() -> None:
-    next(next(widening_macro_beams(Game(1).state, MIN_MEMORY)).run())
-    set_random_prices(np.empty(PRICES_SHAPE, np.float32), 1)
-
-
-def warm_up(game: Game) -> None:
-    """Load or compile every kernel that solving `game` needs, so that no budget pays for it."""
-    _warm_up_every_search()
-    if suits_macro_beams(game.state):
-        _warm_up_macro_beams()
 
 
 def solve(
@@ -117,7 +104,7 @@ def solve(
         raise InputError(f"workers must be 1 to {MAX_THREADS}, not {quote(workers)}.")
     methods, pruning = all_but(without)
     require_stock(game)
-    warm_up(game)
+    warm_up()
     threads = min(workers, memory // MIN_MEMORY) if positions is None else 1
     budget = Budget(seconds, positions, stop)
     search = Portfolio(game, budget, int(memory), threads, methods, pruning)

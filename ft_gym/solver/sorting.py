@@ -13,7 +13,7 @@ _DIGITS = 1 << _DIGIT_BITS
 
 def sorting_room(tickets: int) -> Tickets:
     """The working memory for sorting up to this many tickets."""
-    return np.empty(_DIGITS + tickets, np.int64)
+    return np.zeros(_DIGITS + tickets, np.int64)
 
 
 @outlined

@@ -8,7 +8,7 @@ not allow. So the beam is not held to it, only charged for each card that it mov
 import numpy as np
 
 from ft_gym.rules.cards import CARD_CODES
-from ft_gym.search.prices import PRICES_SHAPE, Prices
+from ft_gym.solver.macros.prices import PRICES_SHAPE, Prices
 from ft_gym.solver.relaxed.game import Integers, RelaxedGame
 
 
@@ -25,7 +25,7 @@ def prices_along(game: RelaxedGame, order: Integers, late: float, early: float) 
         `[draws + 1, *PRICES_SHAPE]`: the prices before the first draw, and after each.
     """
     cards, talon = len(game.cards), int(game.starts[-1])
-    moves_at = np.empty(cards, np.int64)  # how far the stock is drawn when each card moves
+    moves_at = np.zeros(cards, np.int64)  # how far the stock is drawn when each card moves
     moves_at[order] = np.maximum.accumulate(np.maximum(order + 1, game.drawn))
     tables = np.zeros((cards - game.drawn + 1, *PRICES_SHAPE), np.float32)
     for drawn, table in enumerate(tables, game.drawn):

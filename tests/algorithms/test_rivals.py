@@ -6,7 +6,7 @@ import torch
 
 import agents
 from agents.planner.budgets import SearchBudget
-from agents.planner.self_play import RoundSettings, gap_returns, play_games
+from agents.planner.self_play import RoundSettings, gap_returns, network_inputs, play_games
 from agents.players.registry import resolve
 from ft_gym.rules.variants import make_rules
 from tests.tiny import tiny_config, tiny_learner
@@ -31,7 +31,7 @@ def test_a_gap_takes_in_later_gaps_only_while_the_same_rival_plays():
 
 def test_rivals_leave_the_games_themselves_alone():
     alone, paired = play(), play(rival_rate=1.0, rival_turns=3.0)
-    assert all((alone[name] == paired[name]).all() for name in alone)
+    assert all((alone[key] == paired[key]).all() for key in ("states", "targets", "won", "first"))
     assert alone["first"].sum() == len(DEALS) and len(alone["won"]) == 32 * len(DEALS)
 
 
@@ -47,7 +47,7 @@ def test_a_rival_is_another_position_and_does_worse_on_average():
     examples = play(rival_rate=1.0, rival_turns=1.0)
     paired = examples["has_rival"]
     assert 0.05 < paired.mean() < 0.9
-    assert (examples["codes"] != examples["rival_codes"])[paired].any(1).all()
+    assert (examples["states"] != examples["rival_states"])[paired].any(1).all()
     gaps = examples["gaps"][paired]
     assert gaps.mean() < -3 * gaps.std() / len(gaps) ** 0.5
 
@@ -66,6 +66,13 @@ def test_thinning_out_decided_games_keeps_each_games_first_example():
     assert (thinned["won"][thinned["first"]] == whole["won"][whole["first"]]).all()
 
 
+def test_a_decided_game_may_end_early_on_its_chance():
+    whole, cut = play(), play(early_end=1.0)
+    assert len(cut["won"]) < 0.9 * len(whole["won"])
+    results, chances = whole["won"][whole["first"]], cut["won"][cut["first"]]
+    assert np.abs(results - chances).mean() < 0.02 and not set(chances) <= {0, 1}
+
+
 def test_the_gap_loss_moves_the_difference_of_two_values_toward_the_gap():
     def learned_gap(gap):
         learner = tiny_learner("planner", "planner.rival_rate=1", "planner.rival_weight=10")
@@ -77,9 +84,9 @@ def test_the_gap_loss_moves_the_difference_of_two_values_toward_the_gap():
                 learner.update()
         chosen, rival = (
             learner.network(
-                *(torch.tensor(examples[side + key][paired]) for key in ("codes", "priors"))
+                *map(torch.tensor, network_inputs(RULES.variant, False, examples[key][paired]))
             )[0].sigmoid()
-            for side in ("", "rival_")
+            for key in ("states", "rival_states")
         )
         return (rival - chosen).mean().item()
 

@@ -1,12 +1,14 @@
-"""`features-1` never changes, because stored weights depend on every code."""
+"""The features never change, because stored weights depend on every code."""
 
 import hashlib
+from collections import Counter
 
 import numpy as np
 import pytest
 
-from ft_gym import FortyThievesVectorEnv
+from ft_gym import FortyThievesVectorEnv, functional
 from tests.tables import LARGEST, ROOMY, ROOMY_ALTERNATING, SMALLEST
+from tests.tiny import midgame
 
 GAMES, STEPS = 32, 200
 # Made by release 0.1.0, with a hidden stock and then an open one.
@@ -23,9 +25,9 @@ DIGESTS = {
 }
 
 
-def digest(variant, stock):
+def digest(variant, stock, observation="features"):
     envs = FortyThievesVectorEnv(
-        GAMES, variant, observation="features", stock=stock, mask="useful", deals="1-1000"
+        GAMES, variant, observation=observation, stock=stock, mask="useful", deals="1-1000"
     )
     found = hashlib.sha256(envs.reset(seed=0)[0].tobytes())
     # PCG64's raw stream is the same in every release of NumPy.
@@ -38,3 +40,45 @@ def digest(variant, stock):
 @pytest.mark.parametrize("variant", DIGESTS)
 def test_random_games_have_the_released_codes(variant):
     assert (digest(variant, "hidden"), digest(variant, "open")) == DIGESTS[variant]
+
+
+@pytest.mark.parametrize(
+    ("variant", "wanted"), [("forty-thieves", "09458efe88ed"), ("maria", "204028b6fc18")]
+)
+def test_random_games_have_the_pinned_codes_of_the_second_version(variant, wanted):
+    assert digest(variant, "hidden", "features-2") == wanted
+
+
+def runs_needed(cards, in_suit):
+    """Slowly: send home what can go, and count the cards that find no base among the rest."""
+    left = Counter(cards)
+    for suit in list(range(4)) * 2:
+        card = 16 * suit + 1
+        while left[card]:
+            left[card], card = left[card] - 1, card + 1
+    if in_suit:  # a card's nth copy sits on the nth copy of its base
+        out, home = Counter(cards), Counter(cards) - left
+        return sum(out[card + 1] <= nth for card in out for nth in range(home[card], out[card]))
+    kinds = Counter((card // 32, card % 16) for card in left.elements())
+    return sum(max(count - kinds[1 - red, rank + 1], 0) for (red, rank), count in kinds.items())
+
+
+@pytest.mark.parametrize("stock", ["hidden", "open"])
+@pytest.mark.parametrize("variant", ["forty-thieves", "maria", "mini"])
+def test_the_second_version_adds_the_whole_waste_and_its_digging_to_the_first(variant, stock):
+    for deal in range(1, 6):
+        game = midgame(deal, 6 * deal, variant)
+        game.play_line(["d"] * (len(game.position()["stock"]) - 1))
+        states, shape = game.to_states(), game.variant
+        first = functional.observe(states, "features-1", stock).reshape(-1, 12)
+        second = functional.observe(states, "features-2", stock).reshape(-1, 16)
+        start, size = shape.columns * shape.depth, states.waste_size[0]
+        deep = range(start + 24, start + shape.stock)
+        assert np.array_equal(np.delete(second, deep, 0)[:, :12], first)
+        tokens = second[start : start + shape.stock]
+        assert np.count_nonzero(tokens[:, 0]) == size
+        decks = [16 * suit + rank for suit in range(4) for rank in range(1, shape.ranks + 1)] * 2
+        for index in range(size):
+            out = Counter(decks) - Counter(states.waste[0, :index].tolist())
+            wanted = runs_needed(list(out.elements()), shape.build == "suit")
+            assert tokens[size - 1 - index, 12] == min(wanted, 25)

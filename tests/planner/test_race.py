@@ -6,101 +6,114 @@ import numpy as np
 import pytest
 
 from agents.planner.budgets import SearchBudget
-from agents.planner.race import (
-    CLOSE_CALL,
-    kind_of,
-    new_race,
-    pick_candidates,
-    rate_position,
-    run_race,
-)
-from agents.planner.turns import plan_turn, stakes, value_after_card
-from agents.players.registry import resolve
+from agents.planner.race import CLOSE_CALL, kind_of, new_race, pick_candidates, run_race
+from agents.planner.replies import Look, key_of, meet_card, new_replies
+from agents.planner.waiting import new_route
 from ft_gym import Game
-from ft_gym.rules.cards import CARD_CODES
+from ft_gym.rules.cards import CARD_CODES, card_name
 from ft_gym.rules.moves import DRAW, apply_move
-from ft_gym.rules.state import STOCK_SIZE, UNSEEN
+from ft_gym.rules.state import STOCK_SIZE, UNSEEN, hide_stock, stock_cards
 from ft_gym.rules.variants import make_rules
-from ft_gym.search.evaluator import make_evaluator
-from ft_gym.search.tree import NODES, new_tree
+from ft_gym.search.tree import new_tree, search_turn, sigmoid, stakes
+from tests.tiny import midgame, position_of, shipped_evaluator
 
 RULES = make_rules("forty-thieves", auto_home="safe")
 FAST = SearchBudget(200, 3.0, 2000, candidates=6, reply=8, patience=0.04)
+ROUTE = new_route()
 
 
 @pytest.fixture(scope="module")
 def evaluator():
-    return make_evaluator(RULES.variant, resolve("planner").weights_for(RULES).arrays)
+    return shipped_evaluator(RULES)
 
 
 def open_turns(evaluator, deals):
-    """The grown tree and its best node, in each turn that gets the whole budget."""
+    """The searched tree and its best node, in each turn that gets the whole budget."""
     tree = new_tree(FAST.positions)
     for deal in deals:
         state = Game(deal, auto_home="safe").state.copy()
         while state[STOCK_SIZE] > 3:
-            best = plan_turn(tree, evaluator, state, FAST)
-            state = tree.states[best].copy()
-            if stakes(evaluator, state) == 1:
+            stock = stock_cards(state).copy()
+            hide_stock(state)
+            best = search_turn(tree, evaluator, state, FAST.positions, 1, FAST.margin)
+            state = position_of(tree, best)
+            if stakes(tree.counts["odds"][0]) == 1:
                 yield tree, best
+            stock_cards(state)[:] = stock
             apply_move(state, DRAW)
 
 
 def candidates(tree, budget):
-    nodes = np.empty(budget.candidates, np.int64)
-    return nodes[: pick_candidates(tree, nodes)].tolist()
+    race = new_race(budget.candidates)
+    count = pick_candidates(tree, ROUTE, race, budget.candidates, CLOSE_CALL, False)
+    return race.candidates["node"][:count].tolist()
 
 
-def expected_chance(evaluator, state, budget):
+def raced(tree, evaluator, budget):
+    return run_race(
+        tree, evaluator, budget, ROUTE, new_race(budget.candidates), new_replies(budget)
+    )
+
+
+def expected_value(evaluator, state, budget):
     """The mean over every card and every sample, with no race."""
-    replies, unseen = new_tree(budget.reply), state[UNSEEN : UNSEEN + CARD_CODES]
-    chances = [
-        value_after_card(replies, evaluator, state.copy(), budget, card, sample)
-        for card in np.repeat(np.arange(CARD_CODES), unseen).tolist()
-        for sample in range(budget.samples)
-    ]
-    return np.mean(chances)
+    look, unseen = Look(budget.draws, budget.reply, False), state[UNSEEN : UNSEEN + CARD_CODES]
+    asked = evaluator, budget, new_replies(budget), look, state, np.uint64(key_of(state, look))
+    cards = np.repeat(np.arange(CARD_CODES), unseen).tolist()
+    samples = range(0, CARD_CODES * budget.samples, CARD_CODES)
+    return np.mean([meet_card(*asked, sample + card)[0] for card in cards for sample in samples])
+
+
+def test_a_card_is_met_by_drawing_it_and_searching(evaluator):
+    game, look, tree = midgame(20001, 30), Look(1, 20, False), new_tree(20)
+    hide_stock(visible := game.state.copy())
+    asked = evaluator, FAST, new_replies(FAST), look, visible, np.uint64(key_of(visible, look))
+    for card in sorted(set(stock_cards(visible).tolist())):
+        stock = game.position()["stock"]
+        stock.remove(card_name(card))
+        (other := Game.from_position(game.position() | {"stock": [card_name(card), *stock]})).play(
+            "d"
+        )
+        best = search_turn(tree, evaluator, other.state, 20, 1, FAST.margin)
+        wanted = sigmoid(tree.nodes["value"][best]), sigmoid(tree.counts["odds"][0])
+        assert meet_card(*asked, card) == pytest.approx(wanted, abs=1e-6)
 
 
 def test_the_candidates_are_the_best_close_node_of_each_kind(evaluator):
     passed_over = 0
-    for tree, best in open_turns(evaluator, range(20001, 20005)):
-        by_kind, values = {}, tree.values[: tree.counts[NODES]]
+    for tree, best in open_turns(evaluator, range(20001, 20009)):
+        by_kind, values = {}, tree.nodes["value"][: tree.counts["nodes"][0]]
         for node in np.argsort(-values, kind="stable").tolist():
-            if tree.values[node] >= float(tree.values[best]) - CLOSE_CALL:
-                by_kind.setdefault(kind_of(tree, node), tree.values[node])
-        wanted = list(dict.fromkeys(by_kind.values()))[: FAST.candidates]
+            if values[node] > values[best] - CLOSE_CALL:
+                by_kind.setdefault(kind_of(tree, node), values[node])
         found = candidates(tree, FAST)
-        assert len({kind_of(tree, node) for node in found}) == len(found)
-        if len(set(by_kind.values())) == len(by_kind):
-            assert tree.values[found].tolist() == wanted
-        passed_over += tree.values[found[-1]] < np.unique(values)[-len(found)]
+        assert found[0] == best and len({kind_of(tree, node) for node in found}) == len(found)
+        # The queue rounds its priorities.
+        assert values[found] == pytest.approx(list(by_kind.values())[: FAST.candidates], abs=1e-3)
+        passed_over += values[found[-1]] < np.unique(values)[-len(found)]
     assert passed_over > 5
 
 
 @pytest.mark.parametrize(("draws", "samples"), [(1, 1), (2, 2)])
 def test_with_endless_patience_the_best_mean_over_all_cards_wins(evaluator, draws, samples):
-    budget = FAST._replace(patience=math.inf, candidates=3, draws=draws, samples=samples)
-    race, overruled = new_race(budget), 0
+    budget, overruled = (
+        FAST._replace(patience=math.inf, candidates=3, draws=draws, samples=samples),
+        0,
+    )
     for tree, best in open_turns(evaluator, range(20001, 20004)):
         nodes = candidates(tree, budget)
-        means = {node: expected_chance(evaluator, tree.states[node], budget) for node in nodes}
-        chosen = run_race(tree, evaluator, budget, race)
+        means = {node: expected_value(evaluator, position_of(tree, node), budget) for node in nodes}
+        chosen = raced(tree, evaluator, budget)
         assert means[chosen] == pytest.approx(max(means.values()), abs=1e-9)
-        rating = rate_position(evaluator, budget, race, tree.states[chosen])
-        assert rating == pytest.approx(means[chosen], abs=1e-9)
         overruled += chosen != best
     assert overruled
 
 
 def test_the_race_seldom_drops_the_winner_unless_it_has_no_patience(evaluator):
-    race = new_race(FAST)
+    budgets = [FAST._replace(patience=patience) for patience in (math.inf, FAST.patience, 0.0)]
     choices = np.array(
         [
-            [
-                run_race(tree, evaluator, FAST._replace(patience=patience), race)
-                for patience in (math.inf, FAST.patience, 0.0)
-            ]
+            [raced(tree, evaluator, budget) for budget in budgets]
             for tree, _ in open_turns(evaluator, range(20001, 20021))
             if len(candidates(tree, FAST)) > 1
         ]

@@ -155,6 +155,10 @@ def test_a_run_opens_plays_serves_init_and_resumes(tmp_path, algorithm):
     started = agents.train(old.config, {"init": old, "steps": 128}, runs=tmp_path)
     resumed = agents.train(resume=old, overrides={"steps": 640})
     assert resumed.curve[0] == ROW and resumed.curve[1]["steps"] >= 640
+    if algorithm == "planner":  # it gains rows of zeros, and all its channels stay rectified
+        table = np.zeros((10, 16, 26, 32), "f4")
+        table[:9, :12] = weights["table"].reshape(9, 12, 26, 32)
+        weights |= {"table": table.reshape(-1, 32), "linear": np.zeros(32)}
     for run in (started, resumed):  # at so small a learning rate, the weights stay the old ones
         now = read_weights(run.folder / "latest.safetensors").arrays
         assert now.keys() == weights.keys()

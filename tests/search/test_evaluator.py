@@ -32,11 +32,8 @@ def test_the_compiled_network_equals_the_torch_one(variant, open_stock, width):
     corrections = []
     for deal in range(1, 21):
         state = midgame(deal, deal, variant).state
-        value, odds, prior = (
-            evaluate_position(evaluator, state),
-            win_odds(evaluator, state),
-            evaluate_position(hand, state),
-        )
+        value, prior = evaluate_position(evaluator, state), evaluate_position(hand, state)
+        odds = win_odds(evaluator, value)
         expected = network(torch.tensor(evaluator.codes)[None], torch.tensor([prior]))
         assert (value, odds) == pytest.approx([part.item() for part in expected], abs=1e-4)
         corrections.append(value - prior)
@@ -47,10 +44,11 @@ def test_the_numpy_lanes_equal_the_compiled_ones():
     program = """
 import numpy as np
 from ft_gym import Game
-from ft_gym.search.evaluator import make_evaluator, weight_shapes, win_odds
+from ft_gym.search.evaluator import evaluate_position, make_evaluator, weight_shapes, win_odds
 game, random = Game(3), np.random.default_rng(0)
 weights = {k: random.normal(0, 0.05, s).astype("f") for k, s in weight_shapes(64, False).items()}
-print(win_odds(make_evaluator(game.variant, weights), game.state))
+evaluator = make_evaluator(game.variant, weights | {"linear": np.arange(64) % 2})
+print(win_odds(evaluator, evaluate_position(evaluator, game.state)))
 """
     compiled, plain = (
         float(

@@ -1,23 +1,24 @@
 import numpy as np
 import pytest
 
+from agents.planner.waiting import find_route, new_route
 from ft_gym import Game
-from ft_gym.rules.hashing import position_hash
 from ft_gym.rules.notation import move_name, parse_move
-from ft_gym.search.evaluator import make_evaluator
-from ft_gym.search.tree import BEST, NO_NODE, NODES, add_root, clear, grow, line_to, new_tree
-from tests.tiny import layout, midgame, spell_line
+from ft_gym.rules.state import WASTE_SIZE
+from ft_gym.rules.variants import make_rules
+from ft_gym.search.evaluator import evaluate_position, for_another_thread, make_evaluator
+from ft_gym.search.tree import NOT_RATED, new_tree, search_ending, search_turn
+from tests.tiny import layout, midgame, played, position_of, shipped_evaluator, spell_line
 
 
-def searched(game, nodes):
-    tree, evaluator = new_tree(nodes), make_evaluator(game.variant)
-    add_root(tree, evaluator, game.state)
-    return tree, grow(tree, evaluator, nodes, np.inf)
+def searched(game, positions):
+    tree = new_tree(positions)
+    return tree, search_turn(tree, make_evaluator(game.variant), game.state, positions, 1, np.inf)
 
 
-def spelled(game, tree, node):
-    line = np.empty(500, np.int16)
-    return [move_name(move) for move in spell_line(game.state, line[: line_to(tree, node, line)])]
+def reached(game, tree, node):
+    route = new_route()
+    return played(game, tree, route, find_route(tree, node, route))
 
 
 @pytest.mark.parametrize("auto_home", ["off", "safe", "aces-twos"])
@@ -25,13 +26,11 @@ def spelled(game, tree, node):
 @pytest.mark.parametrize("build", ["suit", "alternating"])
 def test_every_node_is_reached_by_its_line_under_the_games_own_rules(build, capacity, auto_home):
     variant, checked = f"ranks=7,columns=8,depth=2,build={build}", 0
-    for deal in range(1, 7):
+    for deal in range(1, 13):
         game = midgame(deal, 8, variant, capacity=capacity, auto_home=auto_home)
         tree, _ = searched(game, 60)
-        for node in range(0, tree.counts[NODES], 3):
-            replay = game.copy()
-            replay.play_line(spelled(game, tree, node))
-            assert position_hash(replay.state) == position_hash(tree.states[node])
+        for node in range(0, tree.counts["nodes"][0], 3):
+            assert np.array_equal(reached(game, tree, node).state, position_of(tree, node))
             checked += 1
     assert checked > 30
 
@@ -44,24 +43,31 @@ def test_a_long_run_is_spelled_in_single_cards():
     assert len(line) == 9
 
 
-def test_growing_in_stages_equals_growing_at_once():
-    game = midgame(2, 6, "ranks=13,columns=13,depth=1")
-    whole, _ = searched(game, 150)
-    tree, evaluator = new_tree(150), make_evaluator(game.variant)
-    add_root(tree, evaluator, Game(5, game.variant).state)
-    clear(tree)
-    add_root(tree, evaluator, game.state)
-    assert add_root(tree, evaluator, game.state) == NO_NODE
-    for nodes in (10, 50, 10_000):
-        grow(tree, evaluator, nodes, np.inf)
-    assert tree.counts[NODES] == 150
-    assert np.array_equal(tree.states, whole.states)
-    assert tree.values[tree.counts[BEST]] == tree.values.max()
+def test_a_run_is_split_to_make_a_base_for_the_waste():
+    game = Game.from_position(layout(["6C 5H 4H 3H", "6S 4H", "6D 2S", "6D 2C"], waste="6S 4C"))
+    assert searched(game, 50)[0].counts["nodes"] == 1  # the 3 could move, but to no end
+    game = Game.from_position(layout(["6C 5H 4H 3H", "6S 5H", "6D 2S", "6D 2C"], waste="6S 4H"))
+    tree, best = searched(game, 50)
+    assert position_of(tree, best)[WASTE_SIZE] == 1
 
 
-def test_the_search_stops_at_a_win():
-    position = layout(["5H 6H", "5H 6H", "", ""], foundations="6C 6C 6S 6S 6D 6D 4H 4H")
-    game = Game.from_position(position)
-    tree, winner = searched(game, 100)
-    game.play_line(spelled(game, tree, winner))
-    assert game.won
+def test_the_best_node_has_the_highest_value_whatever_was_searched_before():
+    rules = make_rules()
+    evaluator, used = shipped_evaluator(rules), new_tree(700)
+    remembering = for_another_thread(evaluator, 1 << 10)
+    for game in (midgame(deal, 20) for deal in (20001, 20002, 20003, 20001)):
+        fresh = new_tree(700)
+        best = search_turn(fresh, evaluator, game.state, 100, 7, 4.0)
+        assert search_turn(used, remembering, game.state, 100, 7, 4.0) == best
+        assert used.counts == fresh.counts
+        values = fresh.nodes["value"][: fresh.counts["nodes"][0]]
+        rated = np.flatnonzero(values != NOT_RATED)
+        true = [evaluate_position(evaluator, position_of(fresh, node)) for node in rated]
+        assert values[rated] == pytest.approx(true, abs=1e-6) and best == values.argmax()
+
+
+@pytest.mark.parametrize("waste", ["", "6H"])
+def test_the_search_of_an_ending_draws_the_last_card_and_stops_at_a_win(waste):
+    position = layout(["5H 6H", "5H", "", ""], waste, foundations="6C 6C 6S 6S 6D 6D 4H 4H")
+    game, tree = Game.from_position(position).resample_stock(0), new_tree(100)
+    assert reached(game, tree, search_ending(tree, game.state, 100)).won

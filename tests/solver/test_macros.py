@@ -13,48 +13,38 @@ from ft_gym import Game
 from ft_gym.rules.deals import TRAINING_DEALS
 from ft_gym.rules.moves import MAX_MOVES
 from ft_gym.rules.notation import move_name
-from ft_gym.rules.state import column_cards
+from ft_gym.rules.state import STOCK_SIZE
 from ft_gym.rules.variants import make_rules
+from ft_gym.search.macros import MOST_CHILDREN, TABLES_ON_THE_WAY, expand
+from ft_gym.search.tables import MOVE_BITS, TABLE, draw, new_tables, set_table, tidy
+from ft_gym.solver.beams import widening_beams
 from ft_gym.solver.line_check import wins
 from ft_gym.solver.macros import value
 from ft_gym.solver.macros.beam import MacroBeam
-from ft_gym.solver.macros.moves import MOST_CHILDREN, expand
-from ft_gym.solver.macros.series import widening_macro_beams
-from ft_gym.solver.macros.tables import (
-    MOVE_BITS,
-    TABLE,
-    add_to_waste,
-    deal_in,
-    new_deal,
-    set_first_table,
-    tidy,
-)
 from ft_gym.solver.macros.ways import new_ways, spell_way
 
 WEIGHTS = load_file(value.WEIGHTS)
 MOVES = np.empty(MAX_MOVES, np.int16)
 
 
-def first_table(state):
-    # A kernel cannot hand a slice of an array back to Python.
-    deal, tables = deal_in.py_func(new_deal(), state), np.zeros(1, TABLE)
-    set_first_table(deal, state, tables[0])
-    return deal, tables
+def table_of(state):
+    set_table(state, table := new_tables(1)[0])
+    return table
 
 
 def line_of(state, macros):
     """The moves of macro moves that each come after so many draws."""
-    ways, (deal, (table,)) = new_ways(1 + len(macros)), first_table(state)
+    ways = new_ways(1 + len(macros))
     for entry, (drawn, macro) in enumerate(macros, 1):
         ways.origins[entry], ways.draws[entry], ways.macros[entry] = entry - 1, drawn, macro
-    return ways.line[: spell_way(deal, ways, len(macros), state, table)].tolist()
+    return ways.line[: spell_way(ways, len(macros), state, table_of(state))].tolist()
 
 
-def children_of(deal, table):
-    children = np.empty(MOST_CHILDREN, TABLE)
-    children = children[: expand(deal, table, False, np.empty(64, TABLE), MOVES, children)]
+def children_of(start, table):
+    children, work = new_tables(MOST_CHILDREN), new_tables(TABLES_ON_THE_WAY)
+    children = children[: expand(start, table, False, work, MOVES, children)]
     for child in children:
-        tidy(deal, child, MOVES)
+        tidy(start, child, MOVES)
     return children
 
 
@@ -66,31 +56,27 @@ def beam_wins(game, width, weights=WEIGHTS):
     return beam.line is not None
 
 
-@pytest.mark.parametrize("variant", ["limited", "ranks=9,columns=8,depth=3"])
+@pytest.mark.parametrize("variant", ["limited", "streets", "ranks=9,columns=8,depth=3"])
 @pytest.mark.parametrize(
-    ("capacity", "auto_home"), [("single", "safe"), ("doubling", "off"), ("free", "off")]
+    ("capacity", "auto_home"), [("single", "safe"), ("doubling", "aces-twos"), ("free", "off")]
 )
 def test_macro_moves_are_legal_and_lead_to_their_tables(variant, capacity, auto_home):
     generator, lengths = random.Random(0), set()
     for number in range(20001, 20021):
         game = Game(number, variant, capacity=capacity, auto_home=auto_home)
-        (deal, (table,)), macros = first_table(game.state), []
-        for drawn, card in enumerate(deal.stock.tolist()):
-            tidy(deal, table, MOVES)
-            while len(children := children_of(deal, table)) and generator.random() < 0.8:
+        start, table, macros = game.state.copy(), table_of(game.state), []
+        for drawn in range(start[STOCK_SIZE]):
+            tidy(start, table, MOVES)
+            while len(children := children_of(start, table)) and generator.random() < 0.8:
                 table = max(children, key=lambda c: generator.random() * int(c["macro"]) ** 0.1)
                 macros.append((drawn, int(table["macro"])))
                 lengths.add(-(-macros[-1][1].bit_length() // MOVE_BITS))
-            add_to_waste(deal, table, card)
-        tidy(deal, table, MOVES)
-        game.play_line(map(move_name, line_of(game.state, macros)))
+            draw(start, table)
+        tidy(start, table, MOVES)
+        game.play_line(map(move_name, line_of(start, macros)))
 
-        for column, dealt in enumerate(deal.columns):
-            tip, head, depth = (table[field][column] for field in ("tips", "heads", "depths"))
-            cards = [*dealt[:depth], *range(head, tip - 1, -1)] if tip else []
-            assert column_cards(game.state, column).tolist() == cards
-        afresh = first_table(game.state)[1][0]
-        for field in set(TABLE.names) - {"macro", "origin", "waste"}:
+        afresh = table_of(game.state)
+        for field in set(TABLE.names) - {"macro", "origin", "waste", "drawn"}:
             assert np.array_equal(table[field], afresh[field]), field
     assert lengths == {1, 2, 3}
 
@@ -102,8 +88,9 @@ def test_a_wide_beam_wins_just_the_small_deals_that_can_be_won():
 
 
 def test_the_values_are_those_of_the_network():
-    (deal, (table,)), network = first_table(Game(20001).state), value.make_network(WEIGHTS)
-    found = np.array(value.rate(deal, network, table, 0)) / value.STEPS
+    start, network = Game(20001).state, value.make_network(WEIGHTS)
+    value.look_ahead(network, start)
+    found = np.array(value.rate(network, start, table_of(start))) / value.STEPS
     hidden = np.maximum(WEIGHTS["hidden.weight"] @ network.inputs + WEIGHTS["hidden.bias"], 0)
     assert found == pytest.approx(WEIGHTS["out.weight"] @ hidden, abs=0.01)
 
@@ -113,7 +100,7 @@ def test_the_narrowest_beam_wins_a_third_of_the_deals():
 
 
 def test_beams_that_cannot_widen_differ_from_each_other():
-    beams, work = widening_macro_beams(Game(20006).state, memory=200_000), []
+    beams, work = widening_beams(Game(20006).state, memory=200_000), []
     for _ in range(4):
         beam = next(beams)
         for _ in beam.run():

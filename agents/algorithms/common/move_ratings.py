@@ -5,15 +5,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.planner.turns import search_turn, stakes
+from agents.planner.plans import Planner, spell_route
+from agents.planner.waiting import find_route
 from agents.players.searching import SearchingPlayer
-from ft_gym._jit import inlined, kernel
+from ft_gym._jit import kernel, outlined
 from ft_gym.mdp.actions import action_of
 from ft_gym.mdp.masks import Mask
-from ft_gym.rules.moves import DRAW, MAX_MOVES, Moves, list_moves, play
-from ft_gym.rules.state import State, copy_state, hide_stock
-from ft_gym.search.evaluator import Evaluator
-from ft_gym.search.tree import BEST, NO_NODE, QUEUED, Tree, add_root, clear, grow, line_to
+from ft_gym.rules.moves import DRAW, MAX_MOVES, NO_MOVE, Moves, list_moves, play
+from ft_gym.rules.state import STOCK_SIZE, State, copy_state, hide_stock, is_won
+from ft_gym.search.evaluator import Evaluator, evaluate_position, win_odds
+from ft_gym.search.lines import LINE_SIZE
+from ft_gym.search.loops import cut_loops
+from ft_gym.search.tree import search_ending, search_turn, stakes
 
 _WON = 30.0  # the rating of a win, in log odds; nothing is rated higher
 
@@ -34,83 +37,66 @@ class Effort(NamedTuple):
     move_cost: float
 
 
-class Workspace(NamedTuple):
-    """The part of a teacher's memory that rating needs."""
-
-    tree: Tree
-    evaluator: Evaluator
-    after: State
-    path: Moves
-
-
-def _workspace(teacher: SearchingPlayer) -> Workspace:
-    planner = teacher.planner
-    return Workspace(planner.tree, planner.evaluator, planner.now, planner.path)
-
-
-@inlined
-def _rating(tree: Tree, node: int, moves: int, effort: Effort) -> float:
-    return min(float(tree.values[node]), _WON) - effort.move_cost * moves
-
-
-@kernel
-def _rate_move(workspace: Workspace, effort: Effort, state: State, move: int) -> float:
-    """The rating of the best line that starts with `move`, and does not come back to `state`."""
-    tree, evaluator, after, path = workspace
-    clear(tree)
-    start = add_root(tree, evaluator, state)
-    if move == DRAW:
-        return _rating(tree, start, 0, effort)
-    tree.counts[QUEUED] = 0
-    copy_state(state, after)
-    play(after, move)
-    root = add_root(tree, evaluator, after)
-    if root == NO_NODE:  # the move only relabels columns, or sends a safe card home
-        return _rating(tree, start, 1, effort)
-    tree.counts[BEST] = root
-    grow(tree, evaluator, 1 + effort.move_positions, effort.margin)
-    best = int(tree.counts[BEST])
-    return _rating(tree, best, 1 + line_to(tree, best, path), effort)
+@outlined
+def _search(teacher: Planner, effort: Effort, state: State, positions: int, line: Moves) -> float:
+    """The rating of the best line from a position, which is written without its draw."""
+    tree, length = teacher.tree, 0
+    if state[STOCK_SIZE]:
+        best = search_turn(tree, teacher.evaluator, state, positions, 1, effort.margin)
+    else:
+        best = search_ending(tree, state, positions)
+    spell_route(tree, teacher.route, -1, find_route(tree, best, teacher.route), teacher.now, line)
+    cut_loops(teacher.cutter, state, line)
+    while line[length] != NO_MOVE:
+        length += 1
+    value = _WON if is_won(teacher.now) else evaluate_position(teacher.evaluator, teacher.now)
+    return min(value, _WON) - effort.move_cost * length
 
 
 @kernel
 def _rate_moves(
-    workspace: Workspace,
+    teacher: Planner,
     effort: Effort,
     states: State,
     masks: Mask,
-    moves: Moves,
+    room: tuple[Moves, Moves, State],
     ratings: NDArray[np.float32],
 ) -> None:
-    tree, evaluator, _, path = workspace
+    moves, line, after = room
     for game in range(len(states)):
         state = states[game]
-        if not evaluator.open_stock:
+        if not teacher.evaluator.open_stock:
             hide_stock(state)
         # A long line is found only by the search of the whole turn, which has the larger budget.
-        best = search_turn(tree, evaluator, state, effort.positions, effort.margin)
-        length = line_to(tree, best, path)
-        planned, rating = int(path[0]) if length else DRAW, _rating(tree, best, length, effort)
-        for index in range(list_moves(state, moves)):
-            move = int(moves[index])
-            action = action_of(state, move)
-            if masks[game, action]:
-                ratings[game, action] = (
-                    rating if move == planned else _rate_move(workspace, effort, state, move)
+        best = _search(teacher, effort, state, effort.positions, line)
+        planned = line[0]
+        for move in moves[: list_moves(state, moves)]:
+            action, rating = action_of(state, move), best
+            if not masks[game, action]:
+                continue
+            if move == DRAW:
+                rating = evaluate_position(teacher.evaluator, state)
+            elif move != planned:
+                copy_state(state, after)
+                play(after, move)
+                rating = (
+                    _search(teacher, effort, after, effort.move_positions, line) - effort.move_cost
                 )
-
-
-@kernel
-def _fill_stakes(workspace: Workspace, states: State, shares: NDArray[np.float64]) -> None:
-    for game in range(len(states)):
-        shares[game] = stakes(workspace.evaluator, states[game])
+            ratings[game, action] = rating
 
 
 def stakes_of(teacher: SearchingPlayer, states: State) -> NDArray[np.float64]:
     """For each position, a share up to 1 that is small if the game is as good as decided."""
-    shares = np.empty(len(states))
-    _fill_stakes(_workspace(teacher), states, shares)
+    _fill_stakes(teacher.planner.evaluator, states, shares := np.ones(len(states)))
     return shares
+
+
+@kernel
+def _fill_stakes(evaluator: Evaluator, states: State, shares: NDArray[np.float64]) -> None:
+    for game in range(len(states)):
+        state = states[game]
+        if evaluator.width and state[STOCK_SIZE]:
+            shares[game] = stakes(win_odds(evaluator, evaluate_position(evaluator, state)))
 
 
 def rate_moves(
@@ -122,6 +108,6 @@ def rate_moves(
         `[positions, actions]`, in log odds, with minus infinity where the mask allows nothing.
     """
     ratings = np.full(masks.shape, -np.inf, np.float32)
-    moves = np.empty(MAX_MOVES, np.int16)
-    _rate_moves(_workspace(teacher), effort, states.copy(), masks, moves, ratings)
+    room = np.empty(MAX_MOVES, np.int16), np.empty(LINE_SIZE, np.int16), np.empty_like(states[0])
+    _rate_moves(teacher.planner, effort, states.copy(), masks, room, ratings)
     return ratings

@@ -17,7 +17,7 @@ from agents.networks.move_kinds import (
     WASTE_TO_COLUMN,
 )
 from ft_gym._jit import inlined, kernel
-from ft_gym.mdp.features import FIELDS, LENGTH, RANK, Codes
+from ft_gym.mdp.features import LENGTH, RANK, Codes
 
 Integers = NDArray[np.int64]
 Masks = NDArray[np.bool_]
@@ -31,12 +31,12 @@ class MoveShape(NamedTuple):
     Attributes:
         actions: The result of `move_kinds.action_table`.
         columns: How many columns there are.
-        depth: How many tokens a column has.
+        stride: How many codes a column has.
     """
 
     actions: Integers
     columns: int
-    depth: int
+    stride: int
 
 
 class MoveList(NamedTuple):
@@ -60,7 +60,7 @@ class MoveList(NamedTuple):
 @inlined
 def _target_and_kind(shape: MoveShape, codes: Codes, action: int) -> tuple[int, int]:
     """`move_kinds.targets_and_kinds` for one action."""
-    row, stride = shape.actions[action], FIELDS * shape.depth
+    row, stride = shape.actions[action], shape.stride
     source, target, kind = row[SOURCE], row[TARGET], row[KIND]
     if target == LEFTMOST_EMPTY:
         target = 0

@@ -15,13 +15,14 @@ from torch import Tensor
 
 from agents.networks.compiled.threads import floats, in_threads
 from ft_gym._jit import inlined, kernel
-from ft_gym.mdp.features import FIELDS, Codes
-from ft_gym.nn.embedding import POOLING, pool_columns, rectifies_tokens, table_row, token_vector
+from ft_gym.mdp.features import LEVELS, Codes
+from ft_gym.nn.embedding import POOLING, Integers, pool_columns
 from ft_gym.nn.simd import (
     VECTOR_WIDTH,
     Floats,
     add,
     add_scaled,
+    at_least,
     gate,
     keep,
     load,
@@ -31,7 +32,6 @@ from ft_gym.nn.simd import (
     zeros,
 )
 
-Integers = NDArray[np.int64]
 # For each position, token and vector of channels: a bit for each channel that its ReLU let through.
 Gates = NDArray[np.uint32]
 
@@ -47,6 +47,9 @@ class TrunkShape(NamedTuple):
         piles: The pile of each token, by the token's number.
         columns: How many of the piles are columns.
         width: The channels of a vector.
+        floors: The result of `floors_of`.
+        fields: An entry for each field of a token. A tuple's length is known when a kernel is
+            compiled, so the loops over the fields are unrolled.
     """
 
     tokens: Integers
@@ -54,12 +57,33 @@ class TrunkShape(NamedTuple):
     piles: Integers
     columns: int
     width: int
+    floors: Floats
+    fields: tuple[int, ...]
 
 
-def trunk_shape(classes: Integers, piles: Integers, columns: int, width: int) -> TrunkShape:
+def trunk_shape(
+    classes: Integers, piles: Integers, columns: int, floors: Floats, fields: int
+) -> TrunkShape:
     """The `TrunkShape` of tokens that have these classes and belong to these piles."""
-    starts = np.cumsum([0, *np.bincount(classes)])
-    return TrunkShape(np.argsort(classes, kind="stable"), starts, piles, columns, width)
+    tokens, starts = np.argsort(classes, kind="stable"), np.cumsum([0, *np.bincount(classes)])
+    return TrunkShape(tokens, starts, piles, columns, len(floors), floors, (0,) * fields)
+
+
+@inlined
+def _row_start(shape: TrunkShape, codes: Codes, token: int, token_class: int, field: int) -> int:
+    """Where the row of the flat embedding table begins that one field of a token picks."""
+    code = np.int64(codes[np.uint64(token * len(shape.fields) + field)])
+    return int(((token_class * len(shape.fields) + field) * LEVELS + code) * shape.width)
+
+
+@inlined
+def _sum_of_rows(
+    shape: TrunkShape, codes: Codes, token: int, token_class: int, block: Floats
+) -> Floats:
+    total = load(block, _row_start(shape, codes, token, token_class, 0))
+    for field in range(1, len(shape.fields)):
+        total = add(total, load(block, _row_start(shape, codes, token, token_class, field)))
+    return total
 
 
 @kernel
@@ -76,15 +100,16 @@ def _sum_tokens(
         for sample in range(len(codes)):
             own, sums = codes[sample], piles[sample]
             for token in tokens:
-                if not own[np.uint64(token * FIELDS)]:
+                if not own[np.uint64(token * len(shape.fields))]:
                     continue
                 start, bits = shape.piles[np.uint64(token)] * width, gates[sample, np.uint64(token)]
                 for block in range(len(bits)):
                     channel = block * VECTOR_WIDTH
-                    vector = token_vector(own, token, token_class, table, width, channel)
+                    vector = _sum_of_rows(shape, own, token, token_class, table[channel:])
+                    floor = load(shape.floors, channel)
+                    vector = at_least(vector, floor)
+                    bits[block] = nonzero_bits(add_scaled(vector, floor, np.float32(-1)))
                     store(sums, start + channel, add(load(sums, start + channel), vector))
-                    if rectifies_tokens(channel):
-                        bits[block] = nonzero_bits(vector)
 
 
 @kernel
@@ -119,10 +144,10 @@ def _finish_piles_backward(
 
 @inlined
 def _add_to_rows(
-    codes: Codes, token: int, token_class: int, width: int, gradient: Floats, block: Floats
+    shape: TrunkShape, codes: Codes, token: int, token_class: int, gradient: Floats, block: Floats
 ) -> None:
-    for field in range(FIELDS):
-        at = table_row(codes, token, token_class, field) * width
+    for field in range(len(shape.fields)):
+        at = _row_start(shape, codes, token, token_class, field)
         store(block, at, add(load(block, at), gradient))
 
 
@@ -137,15 +162,13 @@ def _sum_tokens_backward(
         for sample in range(len(codes)):
             own, sums = codes[sample], of_sums[sample]
             for token in tokens:
-                if not own[np.uint64(token * FIELDS)]:
+                if not own[np.uint64(token * len(shape.fields))]:
                     continue
                 start, bits = shape.piles[np.uint64(token)] * width, gates[sample, np.uint64(token)]
                 for block in range(len(bits)):
                     channel = block * VECTOR_WIDTH
-                    gradient = load(sums, start + channel)
-                    if rectifies_tokens(channel):
-                        gradient = keep(gradient, np.int64(bits[block]))
-                    _add_to_rows(own, token, token_class, width, gradient, of_table[channel:])
+                    gradient = keep(load(sums, start + channel), np.int64(bits[block]))
+                    _add_to_rows(shape, own, token, token_class, gradient, of_table[channel:])
 
 
 class Embedding(NamedTuple):

@@ -14,35 +14,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ft_gym._jit import inlined, kernel, outlined
-from ft_gym.rules.cards import CARD_CODES
 from ft_gym.rules.moves import DRAW, MAX_MOVES, Moves
 from ft_gym.rules.state import STOCK_SIZE, State
-from ft_gym.search.prices import Prices
-from ft_gym.solver.beam import FAILED, FREE_OF_CHARGE, WON
-from ft_gym.solver.card_sets import ACES
-from ft_gym.solver.macros.crowds import Crowds, join_crowds, new_crowds
-from ft_gym.solver.macros.moves import MOST_CHILDREN, expand
-from ft_gym.solver.macros.tables import (
+from ft_gym.search.macros import MOST_CHILDREN, TABLES_ON_THE_WAY, expand
+from ft_gym.search.tables import (
     TABLE,
-    Deal,
     Table,
     Tables,
-    add_to_waste,
-    deal_in,
-    new_deal,
-    set_first_table,
+    draw,
+    going_home,
+    is_cleared,
+    new_tables,
+    set_table,
     table_hash,
     tidy,
+    waste_top,
 )
-from ft_gym.solver.macros.value import DRAWING, GOING_ON, STEPS, Network, rate
+from ft_gym.solver.macros.crowds import Crowds, join_crowds, new_crowds
+from ft_gym.solver.macros.prices import FREE_OF_CHARGE, Prices, price_of
+from ft_gym.solver.macros.value import DRAWING, GOING_ON, STEPS, Network, look_ahead, rate
 from ft_gym.solver.macros.ways import STEP_BYTES, Ways, new_ways, spell_way
 from ft_gym.solver.seen import power_above
 from ft_gym.solver.sorting import Tickets, sort_tickets, sorting_room
 
 Values = NDArray[np.int32]
 
-GROWING, KEEPING, CHOOSING, DRAWING_CARDS = range(4)
-"""The phases of a beam that has not yet `FAILED` or `WON`."""
+GROWING, KEEPING, CHOOSING, DRAWING_CARDS, FAILED, WON = range(6)
+"""The phases of a beam."""
 INDEX_BITS = 28
 """The low bits of a ticket, which say where its table is."""
 
@@ -65,7 +63,6 @@ _PROGRESS = np.dtype(
 # round before did, which is larger once the stock is empty, but never less than `_LEAST` of that.
 _SHARE, _SHARE_AT_THE_END, _LEAST = 0.75, 0.9, 0.1
 _KEPT_PER_WIDTH, _CHILDREN_PER_WIDTH, _HASHES_PER_WIDTH = 6, 4, 8
-_TABLES_ON_THE_WAY = 64
 _COUNT_AS_ONE = 4  # so many tables take about as long as a position of the other methods
 _SLICE = 2048  # tables between two looks at the clock
 
@@ -74,7 +71,6 @@ class MacroMemory(NamedTuple):
     """All that a beam knows. It serves for any beam up to the width that it was made for."""
 
     progress: NDArray[np.void]
-    deal: Deal
     kept: Tables  # the tables of all the rounds since the last draw
     kept_values: Values
     children: Tables  # the results of one round
@@ -94,7 +90,7 @@ def _steps(width: int, draws: int) -> int:
 
 def bytes_needed(width: int, draws: int) -> int:
     """An upper bound on the memory of a beam that has `draws` cards to draw."""
-    tables = (_KEPT_PER_WIDTH + _CHILDREN_PER_WIDTH) * width + MOST_CHILDREN + _TABLES_ON_THE_WAY
+    tables = (_KEPT_PER_WIDTH + _CHILDREN_PER_WIDTH) * width + MOST_CHILDREN + TABLES_ON_THE_WAY
     # Beside each table are its values, its share of the hash tables, and its tickets for sorting.
     return tables * (TABLE.itemsize + 64) + _steps(width, draws) * STEP_BYTES
 
@@ -105,17 +101,16 @@ def new_macro_memory(width: int, draws: int) -> MacroMemory:
     hashes = _HASHES_PER_WIDTH * power_above(width)
     return MacroMemory(
         np.zeros(1, _PROGRESS),
-        new_deal(),
-        np.empty(kept, TABLE),
-        np.empty(kept, np.int32),
-        np.empty(children, TABLE),
-        np.empty((children, 2), np.int32),
-        np.empty(hashes, np.uint64),
+        new_tables(kept),
+        np.zeros(kept, np.int32),
+        new_tables(children),
+        np.zeros((children, 2), np.int32),
+        np.zeros(hashes, np.uint64),
         new_crowds(hashes),
-        np.empty(max(kept, children), np.int64),
+        np.zeros(max(kept, children), np.int64),
         sorting_room(max(kept, children)),
-        np.empty(_TABLES_ON_THE_WAY, TABLE),
-        np.empty(MAX_MOVES, np.int16),
+        new_tables(TABLES_ON_THE_WAY),
+        np.zeros(MAX_MOVES, np.int16),
         new_ways(_steps(width, draws)),
     )
 
@@ -134,29 +129,17 @@ def _begin_rounds(memory: MacroMemory, tables: int) -> None:
 
 
 @outlined
-def begin_macro_beam(memory: MacroMemory, start: State, width: int) -> None:
+def begin_macro_beam(memory: MacroMemory, network: Network, start: State, width: int) -> None:
     """Make a beam ready to search from `start`."""
-    progress, deal = memory.progress[0], deal_in(memory.deal, start)
+    progress = memory.progress[0]
     progress["width"], progress["entries"] = width, 1
     progress["drawn"] = progress["tables"] = memory.kept_values[0] = 0
     memory.seen[: _hashes(memory)] = 0
     memory.crowds.counts[: _hashes(memory)] = 0
-    set_first_table(deal, start, memory.kept[0])
-    tidy(deal, memory.kept[0], memory.moves)
+    look_ahead(network, start)
+    set_table(start, memory.kept[0])
+    tidy(start, memory.kept[0], memory.moves)
     _begin_rounds(memory, 1)
-
-
-@inlined
-def _price(deal: Deal, table: Table, prices: Prices) -> int:
-    """As `prices.price_of`, for a table and in `STEPS`."""
-    total, seen = np.float32(0), 0
-    for index in range(table["waste_size"]):
-        card = table["waste"][index]
-        total += prices[card, seen >> card & 1]
-        seen |= 1 << card
-    for column in range(len(deal.columns)):
-        total += prices[CARD_CODES + column, table["depths"][column]]
-    return int(total * STEPS)
 
 
 class _Judge(NamedTuple):
@@ -165,20 +148,19 @@ class _Judge(NamedTuple):
     network: Network
     crowds: Crowds
     prices: Prices
-    drawn: int
 
 
 @inlined
-def _value(deal: Deal, judge: _Judge, table: Table, buried: np.uint64) -> tuple[int, int]:
+def _value(start: State, judge: _Judge, table: Table, buried: np.uint64) -> tuple[int, int]:
     cost = join_crowds(judge.crowds, table, buried)
     if len(judge.prices):
-        cost += _price(deal, table, judge.prices)
-    going_on, drawing = rate(deal, judge.network, table, judge.drawn)
+        cost += int(STEPS * price_of(judge.prices, start, table))
+    going_on, drawing = rate(judge.network, start, table)
     return going_on - cost, drawing - cost
 
 
 @outlined
-def _grow(deal: Deal, judge: _Judge, memory: MacroMemory) -> None:
+def _grow(start: State, judge: _Judge, memory: MacroMemory) -> None:
     """Add what is new after the macro moves of some kept tables to the round's children."""
     progress, last_slot = memory.progress[0], _hashes(memory) - 1
     children = memory.children[: _CHILDREN_PER_WIDTH * progress["width"] + MOST_CHILDREN]
@@ -188,15 +170,14 @@ def _grow(deal: Deal, judge: _Judge, memory: MacroMemory) -> None:
         if len(room) < MOST_CHILDREN:
             break
         just_drawn = parent["macro"] == DRAW
-        for each in range(expand(deal, parent, just_drawn, memory.on_the_way, memory.moves, room)):
+        for each in range(expand(start, parent, just_drawn, memory.on_the_way, memory.moves, room)):
             child = room[each]
-            tidy(deal, child, memory.moves)
-            buried, key = table_hash(deal, child)
-            key += np.uint64(judge.drawn)
+            tidy(start, child, memory.moves)
+            buried, key = table_hash(start, child)
             slot = np.int64(key >> np.uint64(32)) & last_slot
             if memory.seen[slot] != key:
                 memory.seen[slot], child["origin"] = key, parent["origin"]
-                value = _value(deal, judge, child, buried)
+                value = _value(start, judge, child, buried)
                 memory.values[made, GOING_ON], memory.values[made, DRAWING] = value
                 children[made] = child
                 made += 1
@@ -215,10 +196,10 @@ def _rank(memory: MacroMemory, values: Values, count: int) -> int:
 
 
 @outlined
-def _keep(deal: Deal, memory: MacroMemory) -> None:
+def _keep(start: State, memory: MacroMemory) -> None:
     """End a round by keeping the best of its children."""
     progress, ways = memory.progress[0], memory.ways
-    is_last, width = progress["drawn"] == len(deal.stock), progress["width"]
+    is_last, width = progress["drawn"] == start[STOCK_SIZE], progress["width"]
     first = 0 if is_last else progress["end"]  # with no card to draw, earlier rounds are of no use
     share = max((_SHARE_AT_THE_END if is_last else _SHARE) ** progress["round"], _LEAST)
     room = min(_KEPT_PER_WIDTH * width - first, len(ways.macros) - progress["entries"])
@@ -250,19 +231,21 @@ def _choose(memory: MacroMemory) -> None:
 
 
 @outlined
-def _draw(deal: Deal, judge: _Judge, memory: MacroMemory) -> None:
+def _draw(start: State, judge: _Judge, memory: MacroMemory) -> None:
     """Draw a card in some of the children, and put them in the same places of the kept tables."""
-    progress, card = memory.progress[0], int(deal.stock[judge.drawn - 1])
+    progress = memory.progress[0]
     stop = min(progress["cursor"] + _SLICE, progress["end"])
     for index in range(progress["cursor"], stop):
         memory.kept[index] = memory.children[index]
         table = memory.kept[index]
-        add_to_waste(deal, table, card)
+        draw(start, table)
         table["macro"] = DRAW
-        if table["lower"] >> card & 1:
-            tidy(deal, table, memory.moves)
+        if going_home(start, table, 1 << waste_top(table)):
+            tidy(start, table, memory.moves)
             table["macro"] = 0  # more than the waste's top card is new
-        memory.kept_values[index] = _value(deal, judge, table, table_hash(deal, table)[0])[DRAWING]
+        memory.kept_values[index] = _value(start, judge, table, table_hash(start, table)[0])[
+            DRAWING
+        ]
     progress["tables"] += stop - progress["cursor"]
     progress["cursor"] = stop
     if stop == progress["end"]:
@@ -270,12 +253,12 @@ def _draw(deal: Deal, judge: _Judge, memory: MacroMemory) -> None:
 
 
 @kernel
-def _look_for_a_win(deal: Deal, memory: MacroMemory, start: State) -> None:
+def _look_for_a_win(memory: MacroMemory, start: State) -> None:
     progress = memory.progress[0]
     for table in memory.kept[: progress["end"]]:
-        if table["lower"] == deal.seen[-1, 0] + ACES:
+        if is_cleared(start, table):
             entry = table["origin"]
-            progress["length"] = spell_way(deal, memory.ways, entry, start, memory.on_the_way[0])
+            progress["length"] = spell_way(memory.ways, entry, start, memory.on_the_way[0])
             progress["phase"] = WON if progress["length"] else FAILED
             return
 
@@ -283,31 +266,31 @@ def _look_for_a_win(deal: Deal, memory: MacroMemory, start: State) -> None:
 @outlined
 def advance_macro_beam(memory: MacroMemory, network: Network, prices: Prices, start: State) -> int:
     """Do one slice of the work of a beam that has begun and not ended, and return its phase."""
-    progress, deal = memory.progress[0], deal_in(memory.deal, start)
+    progress = memory.progress[0]
     crowds = Crowds(memory.crowds.counts[: _hashes(memory)], memory.crowds.costs)
     drawn = int(progress["drawn"])
-    judge = _Judge(network, crowds, prices[min(drawn, len(prices) - 1)], drawn)
-    if progress["phase"] == GROWING and drawn == len(deal.stock) and not progress["cursor"]:
-        _look_for_a_win(deal, memory, start)
+    judge = _Judge(network, crowds, prices[min(drawn, len(prices) - 1)])
+    if progress["phase"] == GROWING and drawn == start[STOCK_SIZE] and not progress["cursor"]:
+        _look_for_a_win(memory, start)
     if progress["phase"] == GROWING:
-        _grow(deal, judge, memory)
+        _grow(start, judge, memory)
     elif progress["phase"] == KEEPING:
-        _keep(deal, memory)
+        _keep(start, memory)
     elif progress["phase"] == CHOOSING:
         _choose(memory)
     elif progress["phase"] == DRAWING_CARDS:
-        _draw(deal, judge, memory)
+        _draw(start, judge, memory)
     return int(progress["phase"])
 
 
 @inlined
 def as_positions(tables: int) -> int:
-    """The work of making tables, in positions of the other beams, so that one budget fits all."""
+    """The work of making tables, in positions of the other methods, so that one budget fits all."""
     return -(-tables // _COUNT_AS_ONE)
 
 
 class MacroBeam:
-    """One beam search for a win, under rules that build in suit and force no 2 home.
+    """One beam search for a win.
 
     Args:
         start: The position to win.
@@ -328,7 +311,7 @@ class MacroBeam:
         self.line: list[int] | None = None
         self.memory = new_macro_memory(width, int(start[STOCK_SIZE]))
         self._arguments = network, prices, start
-        begin_macro_beam(self.memory, start, width)
+        begin_macro_beam(self.memory, network, start, width)
 
     def run(self) -> Iterator[None]:
         """Search, pausing after each small piece of work."""

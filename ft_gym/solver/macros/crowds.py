@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ft_gym._jit import inlined
-from ft_gym.solver.macros.tables import Table, waste_key
+from ft_gym.search.tables import Table, waste_key
 from ft_gym.solver.macros.value import STEPS
 
 # In log odds, the cost of each doubling of the tables with the same buried cards, of those with the

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ft_gym._jit import inlined, kernel
 from ft_gym.nn.simd import (
@@ -18,24 +19,30 @@ from ft_gym.nn.simd import (
     add,
     add_scaled,
     aligned,
-    aligned_empty,
+    aligned_zeros,
     load,
     relu,
     store,
     zeros,
 )
-from ft_gym.rules.cards import NO_CARD
-from ft_gym.solver.card_sets import (
+from ft_gym.rules.card_sets import (
     ACES,
+    EVERY_CARD,
     NO_CARDS,
     Cards,
     could_be_home,
     count_bits,
+    count_cards,
     joined,
+    matching,
+    one_deck,
+    runs_needed,
     with_card,
     without,
 )
-from ft_gym.solver.macros.tables import Deal, Table, run_length, runs_needed
+from ft_gym.rules.cards import NO_CARD
+from ft_gym.rules.state import COLUMNS, RANKS, STOCK_SIZE, TALON_SLOTS, State, card_at, stock_card
+from ft_gym.search.tables import Table, buried_of, in_suit, run_length
 
 WEIGHTS = Path(__file__).with_name("value.safetensors")
 """Fitted by `scripts/fit_macro_value.py`, to tell the tables that led to wins on training deals."""
@@ -47,15 +54,32 @@ STEPS = 1 << 12
 
 _LOW_RANKS, _HIGH_RANKS = 0b1111 * ACES, 0b1111 * ACES << 9
 
+# The inputs. First come pairs from `_suppose`, which `write_inputs` lists.
+_SUPPOSITIONS = 17
+(
+    WASTE_CARDS, LOW_IN_WASTE, HIGH_IN_WASTE, BURIED_CARDS, LOW_BURIED,
+    PAIRS_IN_WASTE, PAIRS_OUT_OF_REACH, TIGHT_DIGGING, HOPELESS_DIGGING,
+    TWO_EMPTY, EMPTY_COLUMNS, ONE_EMPTY, CLEARED_COLUMNS,
+    RUNS_ON_BURIED, LONG_RUNS_ON_BURIED, ONE_CARD_BURIED, HOME_ON_HIGHER, HOME_ON_LOWER,
+    HEADS_WITH_A_PLACE, NEXT_BURIED_WITH_A_PLACE, COLUMNS_WITH_A_BASE,
+    WASTE_TOP_HAS_A_PLACE, _WASTE_SECOND_HAS_A_PLACE, _WASTE_THIRD_HAS_A_PLACE,
+    NEXT_DRAW_HAS_A_PLACE, COMING_WITH_A_PLACE, DRAWS_LEFT, LAST_DRAWS_LEFT, STOCK_IS_EMPTY,
+    HIGH_BURIED,
+) = range(2 * _SUPPOSITIONS, INPUTS)  # fmt: skip
+
 
 class Network(NamedTuple):
-    """The weights, and working memory for one thread."""
+    """The weights, and working memory for one thread.
+
+    `seen[draws]` is the set of the cards that have left the stock by then. `look_ahead` fills it.
+    """
 
     hidden_weights: Floats
     hidden_biases: Floats
     out_weights: Floats
     inputs: Floats
     hidden: Floats
+    seen: NDArray[np.int64]
 
 
 def make_network(weights: Mapping[str, Floats]) -> Network:
@@ -64,9 +88,19 @@ def make_network(weights: Mapping[str, Floats]) -> Network:
         aligned(weights["hidden.weight"].T),
         aligned(weights["hidden.bias"]),
         aligned(STEPS * weights["out.weight"]),
-        aligned_empty(INPUTS),
-        aligned_empty(HIDDEN),
+        aligned_zeros(INPUTS),
+        aligned_zeros(HIDDEN),
+        np.zeros((TALON_SLOTS + 1, 2), np.int64),
     )
+
+
+@kernel
+def look_ahead(network: Network, start: State) -> None:
+    """Make a network ready to rate the tables of a search from `start`."""
+    seen = one_deck(start[RANKS]), one_deck(start[RANKS])
+    for drawn in range(start[STOCK_SIZE], -1, -1):
+        network.seen[drawn, 0], network.seen[drawn, 1] = seen
+        seen = without(seen, with_card(NO_CARDS, stock_card(start, drawn - 1) if drawn else 0))
 
 
 @inlined
@@ -85,76 +119,96 @@ def _dug(table: Table, waste: Cards, first: int, stop: int) -> Cards:
 
 
 @inlined
-def _suppose(deal: Deal, drawn: int, missing: Cards, inputs: Floats, at: int) -> None:
+def _suppose(network: Network, start: State, pair: int, drawn: int, missing: Cards) -> None:
     """Write two inputs for a table with all but the `missing` cards out, after `drawn` draws."""
-    seen = deal.seen[min(drawn, len(deal.stock))]
+    seen = network.seen[min(drawn, start[STOCK_SIZE])]
     out = without((seen[0], seen[1]), missing)
-    inputs[at] = _size(could_be_home(out), -1)
-    inputs[at + 1] = runs_needed(out) - len(deal.columns)
+    network.inputs[2 * pair] = count_cards(could_be_home(out))
+    network.inputs[2 * pair + 1] = runs_needed(out, in_suit(start)) - int(start[COLUMNS])
 
 
 @kernel
-def write_inputs(deal: Deal, table: Table, drawn: int, inputs: Floats) -> None:
-    """Write the network's inputs for a table after `drawn` draws."""
-    columns, size, draws = len(deal.columns), int(table["waste_size"]), len(deal.stock)
-    buried, under = (table["buried_once"], table["buried_twice"]), NO_CARDS
+def write_inputs(network: Network, start: State, table: Table) -> None:
+    """Write the network's `inputs` for a table."""
+    columns, size, inputs = int(start[COLUMNS]), int(table["waste_size"]), network.inputs
+    drawn, draws, buried, under = (
+        int(table["drawn"]),
+        int(start[STOCK_SIZE]),
+        buried_of(table),
+        NO_CARDS,
+    )
     tips = heads = loose = empty = pinned = shallow = loaded = heavy = 0
     for column in range(columns):
         depth, length = table["depths"][column], run_length(table, column)
         is_pinned = int(depth > 0)
-        under = with_card(under, deal.columns[column, depth - is_pinned] * is_pinned)
+        under = with_card(under, card_at(start, column, depth - is_pinned) * is_pinned)
         tips |= 1 << table["tips"][column]
         heads |= is_pinned << table["heads"][column]
         loose |= 1 - is_pinned << table["heads"][column]
         empty += table["tips"][column] == NO_CARD
         pinned, shallow = pinned + is_pinned, shallow + (depth == 1)
         loaded, heavy = loaded + (is_pinned & (length > 1)), heavy + (is_pinned & (length > 2))
-    places = tips >> 1 | table["higher"] | table["lower"]
+    can_build = matching(tips, in_suit(start)) >> 1
+    places = can_build | table["higher"] | table["lower"]
     waste = table["waste_once"], table["waste_twice"]
     less_2 = _dug(table, waste, 0, 2)
     less_5 = _dug(table, less_2, 2, 5)
     less_9 = _dug(table, less_5, 5, 9)
     missing, deep = joined(waste, buried), without(buried, under)
-    _suppose(deal, drawn, missing, inputs, 0)
-    _suppose(deal, drawn + 3, missing, inputs, 2)
-    _suppose(deal, drawn + 7, missing, inputs, 4)
-    _suppose(deal, drawn + 13, missing, inputs, 6)
-    _suppose(deal, drawn + 22, missing, inputs, 8)
-    _suppose(deal, draws, missing, inputs, 10)
-    _suppose(deal, drawn + 4, joined(waste, deep), inputs, 12)
-    _suppose(deal, drawn + 16, joined(waste, deep), inputs, 14)
-    _suppose(deal, drawn + 8, waste, inputs, 16)
-    _suppose(deal, drawn + 24, waste, inputs, 18)
-    _suppose(deal, draws, waste, inputs, 20)
-    _suppose(deal, drawn, joined(less_2, buried), inputs, 22)
-    _suppose(deal, drawn + 2, joined(less_5, deep), inputs, 24)
-    _suppose(deal, drawn + 12, joined(less_5, buried), inputs, 26)
-    _suppose(deal, drawn + 10, joined(less_9, deep), inputs, 28)
-    _suppose(deal, draws, less_9, inputs, 30)
-    _suppose(deal, drawn + 14, buried, inputs, 32)
-    home = table["higher"] - ACES, table["lower"] - ACES
-    inputs[34], inputs[35], inputs[36] = size, _size(waste, _LOW_RANKS), _size(waste, _HIGH_RANKS)
-    inputs[37], inputs[38] = _size(buried, -1), _size(buried, _LOW_RANKS)
-    inputs[39], inputs[40] = count_bits(waste[1]), count_bits(missing[1])
-    inputs[41], inputs[42], inputs[43] = table["tight"], table["over"], min(empty, 2)
-    inputs[44], inputs[45], inputs[46] = empty, min(empty, 1), columns - pinned
-    inputs[47], inputs[48], inputs[49] = loaded, heavy, shallow
-    inputs[50], inputs[51] = count_bits(home[0]), count_bits(home[1])
-    inputs[52], inputs[53] = count_bits(heads & places), count_bits(under[0] & places)
-    inputs[54] = count_bits(loose & tips >> 1 & ~1)
+    _suppose(network, start, 0, drawn, missing)
+    _suppose(network, start, 1, drawn + 3, missing)
+    _suppose(network, start, 2, drawn + 7, missing)
+    _suppose(network, start, 3, drawn + 13, missing)
+    _suppose(network, start, 4, drawn + 22, missing)
+    _suppose(network, start, 5, draws, missing)
+    _suppose(network, start, 6, drawn + 4, joined(waste, deep))
+    _suppose(network, start, 7, drawn + 16, joined(waste, deep))
+    _suppose(network, start, 8, drawn + 8, waste)
+    _suppose(network, start, 9, drawn + 24, waste)
+    _suppose(network, start, 10, draws, waste)
+    _suppose(network, start, 11, drawn, joined(less_2, buried))
+    _suppose(network, start, 12, drawn + 2, joined(less_5, deep))
+    _suppose(network, start, 13, drawn + 12, joined(less_5, buried))
+    _suppose(network, start, 14, drawn + 10, joined(less_9, deep))
+    _suppose(network, start, 15, draws, less_9)
+    _suppose(network, start, 16, drawn + 14, buried)
+    inputs[WASTE_CARDS], inputs[BURIED_CARDS] = size, count_cards(buried)
+    inputs[LOW_IN_WASTE], inputs[HIGH_IN_WASTE] = (
+        _size(waste, _LOW_RANKS),
+        _size(waste, _HIGH_RANKS),
+    )
+    inputs[LOW_BURIED], inputs[HIGH_BURIED] = _size(buried, _LOW_RANKS), _size(buried, _HIGH_RANKS)
+    inputs[PAIRS_IN_WASTE], inputs[PAIRS_OUT_OF_REACH] = (
+        count_bits(waste[1]),
+        count_bits(missing[1]),
+    )
+    inputs[TIGHT_DIGGING], inputs[HOPELESS_DIGGING] = table["tight"], table["over"]
+    inputs[EMPTY_COLUMNS], inputs[ONE_EMPTY], inputs[TWO_EMPTY] = (
+        empty,
+        min(empty, 1),
+        min(empty, 2),
+    )
+    inputs[CLEARED_COLUMNS], inputs[ONE_CARD_BURIED] = columns - pinned, shallow
+    inputs[RUNS_ON_BURIED], inputs[LONG_RUNS_ON_BURIED] = loaded, heavy
+    inputs[HOME_ON_HIGHER] = count_bits(table["higher"] - ACES)
+    inputs[HOME_ON_LOWER] = count_bits(table["lower"] - ACES)
+    inputs[HEADS_WITH_A_PLACE] = count_bits(heads & places)
+    inputs[NEXT_BURIED_WITH_A_PLACE] = count_bits(under[0] & places)
+    inputs[COLUMNS_WITH_A_BASE] = count_bits(loose & can_build & EVERY_CARD)
     for back in range(3):
-        inputs[55 + back] = places >> table["waste"][max(size - 1 - back, 0)] & (back < size)
-    inputs[58] = drawn < draws and places >> deal.stock[drawn] & 1
-    now, soon = deal.seen[drawn], deal.seen[min(drawn + 6, draws)]
-    inputs[59] = count_bits(places & (soon[0] ^ now[0] | soon[1] ^ now[1]))
-    inputs[60], inputs[61] = draws - drawn, min(draws - drawn, 12)
-    inputs[62], inputs[63] = drawn == draws, _size(buried, _HIGH_RANKS)
+        card = table["waste"][max(size - 1 - back, 0)]
+        inputs[WASTE_TOP_HAS_A_PLACE + back] = places >> card & (back < size)
+    inputs[NEXT_DRAW_HAS_A_PLACE] = drawn < draws and places >> stock_card(start, drawn) & 1
+    now, soon = network.seen[drawn], network.seen[min(drawn + 6, draws)]
+    inputs[COMING_WITH_A_PLACE] = count_bits(places & (soon[0] ^ now[0] | soon[1] ^ now[1]))
+    inputs[DRAWS_LEFT], inputs[LAST_DRAWS_LEFT] = draws - drawn, min(draws - drawn, 12)
+    inputs[STOCK_IS_EMPTY] = drawn == draws
 
 
 @kernel
-def rate(deal: Deal, network: Network, table: Table, drawn: int) -> tuple[int, int]:
+def rate(network: Network, start: State, table: Table) -> tuple[int, int]:
     """A table's two values, in `STEPS`. Only differences between tables have a meaning."""
-    write_inputs(deal, table, drawn, network.inputs)
+    write_inputs(network, start, table)
     inputs, weights, hidden = network.inputs, network.hidden_weights, network.hidden
     # Even and odd inputs are summed apart, so that no sum waits for the one before it.
     even, odd = load(network.hidden_biases, 0), zeros()

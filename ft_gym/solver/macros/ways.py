@@ -5,32 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ft_gym._jit import kernel, outlined
-from ft_gym.rules.moves import (
-    DRAW,
-    HOME,
-    MAX_MOVES,
-    NO_MOVE,
-    Moves,
-    count_of,
-    make_move,
-    source_of,
-    target_of,
-)
-from ft_gym.rules.state import STATE_SIZE, State, copy_state
-from ft_gym.search.lines import MOVE_ROOM, spell_move
-from ft_gym.solver.beam import LONGEST_WIN
-from ft_gym.solver.macros.moves import LONGEST_MACRO
-from ft_gym.solver.macros.tables import (
-    MOVE_BITS,
-    Deal,
-    Table,
-    add_to_waste,
-    make,
-    set_first_table,
-    tidy,
-)
+from ft_gym._jit import outlined
+from ft_gym.rules.moves import DRAW, MAX_MOVES, NO_MOVE, Moves
+from ft_gym.rules.state import STATE_SIZE, STOCK_SIZE, State, copy_state
+from ft_gym.search.lines import spell_macro
+from ft_gym.search.tables import Table, set_table
 
+LONGEST_WIN = 1 << 14
+"""The room for the line of a beam's win."""
 STEP_BYTES = 13
 """The memory of one entry."""
 
@@ -62,64 +44,36 @@ class Ways(NamedTuple):
 def new_ways(entries: int) -> Ways:
     """Room for this many entries."""
     return Ways(
-        np.empty(entries, np.int32),
-        np.empty(entries, np.int64),
-        np.empty(entries, np.int8),
-        np.empty(_LONGEST_WAY + 1, np.int32),
-        np.empty(LONGEST_WIN, np.int16),
-        np.empty(MAX_MOVES, np.int16),
-        np.empty(STATE_SIZE, np.int8),
+        np.zeros(entries, np.int32),
+        np.zeros(entries, np.int64),
+        np.zeros(entries, np.int8),
+        np.zeros(_LONGEST_WAY + 1, np.int32),
+        np.zeros(LONGEST_WIN, np.int16),
+        np.zeros(MAX_MOVES, np.int16),
+        np.zeros(STATE_SIZE, np.int8),
     )
 
 
 @outlined
-def _spell(ways: Ways, move: int, length: int) -> int:
-    """Add one of the search's moves to the line. A line that has run out of room stays so."""
-    if length + MOVE_ROOM > len(ways.line):
-        return len(ways.line)
-    return spell_move(ways.state, move, ways.line, length)
-
-
-@outlined
-def _spell_tidying(deal: Deal, ways: Ways, table: Table, length: int) -> int:
-    for move in ways.joins[: tidy(deal, table, ways.joins)]:
-        length = _spell(ways, move, length)
-    return length
-
-
-@kernel
-def _spell_macro(deal: Deal, ways: Ways, table: Table, macro: int, length: int) -> int:
-    for place in range(LONGEST_MACRO - 1, -1, -1):
-        move = macro >> MOVE_BITS * place & (1 << MOVE_BITS) - 1
-        if move:
-            make(deal, table, move)
-        if move and target_of(move) != HOME:
-            length = _spell(ways, move, length)
-        elif move:
-            for _ in range(count_of(move)):
-                length = _spell(ways, make_move(source_of(move), HOME, 1), length)
-    return _spell_tidying(deal, ways, table, length)
-
-
-@outlined
-def spell_way(deal: Deal, ways: Ways, entry: int, start: State, table: Table) -> int:
+def spell_way(ways: Ways, entry: int, start: State, table: Table) -> int:
     """Write the line to an entry and on through the stock, which leads to `table`.
 
     Returns:
-        Its length, or 0 if there is no room for it.
+        Its length, or 0 if it cannot be written.
     """
-    steps = drawn = 0
+    steps = 0
     while entry and steps < _LONGEST_WAY:
         ways.way[steps], steps, entry = entry, steps + 1, ways.origins[entry]
     ways.way[steps] = 0
     copy_state(start, ways.state)
-    set_first_table(deal, start, table)
-    length = _spell_tidying(deal, ways, table, _spell(ways, NO_MOVE, 0))
-    for step in range(steps - 1, -2, -1):
-        while drawn < (ways.draws[ways.way[step]] if step >= 0 else len(deal.stock)):
-            add_to_waste(deal, table, int(deal.stock[drawn]))
-            length = _spell_tidying(deal, ways, table, _spell(ways, DRAW, length))
-            drawn += 1
-        if step >= 0:
-            length = _spell_macro(deal, ways, table, ways.macros[ways.way[step]], length)
-    return 0 if entry or length == len(ways.line) else length
+    set_table(start, table)
+    macro = NO_MOVE
+    length = 0
+    while True:
+        length = spell_macro(start, table, macro, ways.joins, ways.state, ways.line, length)
+        if table["drawn"] < (ways.draws[ways.way[steps - 1]] if steps else start[STOCK_SIZE]):
+            macro = DRAW
+        elif steps:
+            macro, steps = ways.macros[ways.way[steps - 1]], steps - 1
+        else:
+            return 0 if entry else max(length, 0)

@@ -108,7 +108,7 @@ class SatProcess:
         reply = self._courier.submit(self._exchange, request)
         while not wait([reply], _POLL_SECONDS).done:
             if self._expired():
-                return Answer(None, np.empty(0, np.bool_))
+                return Answer(None, np.zeros(0, np.bool_))
         try:
             satisfiable, model, self.propagations = reply.result()
         except EOFError:

@@ -25,11 +25,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ft_gym._jit import inlined, kernel
+from ft_gym.rules.card_sets import ACES, Cards, could_be_home, count_bits, with_card
 from ft_gym.rules.cards import RED, SUIT_STEP
 from ft_gym.rules.hashing import random_bits
 from ft_gym.rules.state import TALON_SLOTS, rank_of
 from ft_gym.rules.variants import MAX_COLUMNS
-from ft_gym.solver.card_sets import ACES, Cards, could_be_home, count_bits, with_card
 from ft_gym.solver.relaxed.game import NO_INDEX, Integers, RelaxedGame
 from ft_gym.solver.seen import Table, remember
 

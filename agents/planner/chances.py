@@ -1,0 +1,58 @@
+"""The chance of winning by a plan, or by a draw against it, in parts of `CERTAIN`.
+
+Either is a mean over the cards that could come. So it agrees with what is said once the card is up.
+"""
+
+from agents.planner.calibration import calibrated, in_parts, write_evidence
+from agents.planner.plans import PROVED_WON, Planner
+from agents.planner.replies import Look, rate_position
+from ft_gym._jit import inlined, outlined
+from ft_gym.rules.facts import CERTAIN, UNKNOWN
+from ft_gym.rules.state import STOCK_SIZE, WASTE_SIZE, State, copy_state
+from ft_gym.search.tables import write_position
+from ft_gym.solver.endings import UNDECIDED
+
+# A draw against the plan leaves its moves to be found again, and the plan may be a long one.
+_LONGER_REPLY = 5
+
+
+@outlined
+def _chance_from(planner: Planner, positions: int) -> int:
+    """The chance of drawing from `planner.now`, with replies of so many positions."""
+    state, look = planner.now, Look(1, positions, True)
+    value, chance = rate_position(planner.evaluator, planner.budget, planner.replies, look, state)
+    write_evidence(state, value, chance, planner.evidence)
+    if state[STOCK_SIZE] <= 2:  # then every ending has been played out
+        return in_parts(chance)
+    return calibrated(planner.calibration, planner.evidence)
+
+
+@inlined
+def chance_of(planner: Planner, outcome: int) -> int:
+    """The chance of winning by the latest plan. Only a proof is certain.
+
+    It is that of the search's best node, which a race overrules only in a close call. So a move can
+    be rated with no race, and still gets the chance that is stated once it has been made.
+    """
+    if not planner.evaluator.width or outcome == UNDECIDED:
+        return UNKNOWN
+    if outcome < 0:
+        return CERTAIN if outcome == PROVED_WON else 0
+    tree = planner.tree
+    write_position(tree.start, tree.tables[tree.counts[0]["best"]], planner.now)
+    return _chance_from(planner, planner.budget.reply)
+
+
+@inlined
+def can_all_wait(planner: Planner, outcome: int) -> bool:
+    """Whether the latest plan, which aims at a node, takes no card from the waste."""
+    return bool(planner.tree.tables[outcome]["waste_size"] == planner.tree.start[WASTE_SIZE])
+
+
+@inlined
+def chance_of_draw(planner: Planner, state: State) -> int:
+    """The chance of drawing at once from a position that hides some cards."""
+    if not planner.evaluator.width:
+        return UNKNOWN
+    copy_state(state, planner.now)
+    return _chance_from(planner, _LONGER_REPLY * planner.budget.reply)
