@@ -11,6 +11,7 @@ have never moved, and nor have those of the stock. They are kept as a row of byt
 """
 
 import base64
+import functools
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -26,7 +27,7 @@ from ft_gym.formats.starts import Starts
 from ft_gym.functional import deal
 from ft_gym.functional.states import arrays_of
 from ft_gym.rules.cards import SUIT_COUNT
-from ft_gym.rules.deals import DEAL_SETS, parse_deals
+from ft_gym.rules.deals import parse_deals
 from ft_gym.rules.moves import run_length
 from ft_gym.rules.state import COLUMN_SLOTS, HEIGHTS, STOCK_SIZE, TABLEAU, TALON, State
 from ft_gym.rules.variants import MAX_COLUMNS, Variant
@@ -161,14 +162,23 @@ def seen_starts(learned: Experience, starts: Starts, variant: Variant) -> list[i
 
 def check_held_out(learned: Experience, config: Any, source: str) -> None:
     """Refuse a run that would be judged on a deal that is in `learned`, which `source` names."""
-    judged = {"validation.deals": config.validation.deals, "compare.deals": config.compare.deals}
-    for key, deals in (judged | {"test-10k": DEAL_SETS["test-10k"]}).items() if learned else ():
-        for number, start in seen_deals(
-            learned, parse_deals(deals), config.env.rules.variant
-        ).items():
-            fault = f"Deal {number} is in both {source} and {key}"
-            if start:
-                fault = f"Number {start} in {source} is from deal {number}, which is held out"
-            raise InputError(
-                f"{fault}; a run must be judged on deals that it has never learned from."
-            )
+    judged = config.validation.deals, config.compare.deals, "test-10k"
+    if learned and (
+        found := _first_seen(learned.model_dump_json(), judged, config.env.rules.variant)
+    ):
+        key, number, start = found
+        fault = f"Deal {number} is in both {source} and {key}"
+        if start:
+            fault = f"Number {start} in {source} is from deal {number}, which is held out"
+        raise InputError(f"{fault}; a run must be judged on deals that it has never learned from.")
+
+
+@functools.lru_cache(maxsize=4)  # a run's config is read many times
+def _first_seen(
+    learned: str, judged: tuple[str, ...], variant: Variant
+) -> tuple[str, int, int] | None:
+    for key, deals in zip(("validation.deals", "compare.deals", "test-10k"), judged, strict=True):
+        seen = seen_deals(Experience.model_validate_json(learned), parse_deals(deals), variant)
+        if seen:
+            return key, *next(iter(seen.items()))
+    return None

@@ -1,5 +1,6 @@
 """The tables that every config has. Each algorithm declares its own table, in its own file."""
 
+import functools
 import json
 import re
 from typing import TYPE_CHECKING, Annotated, Any, Self
@@ -93,6 +94,14 @@ def _refuse_test_deals(text: str) -> str:
     return text
 
 
+@functools.lru_cache(maxsize=2)  # each round of a run asks for them
+def _playable(texts: tuple[str, ...], rules: Rules, useful: bool) -> Any:
+    from ft_gym.formats import starts
+
+    found = starts.load_starts(list(texts), rules)
+    return found and starts.playable(found, useful)
+
+
 class Environment(Section):
     """`[env]`: the arguments of the environment that a run trains in."""
 
@@ -160,10 +169,8 @@ class Environment(Section):
 
     def playable_starts(self) -> "tuple[Starts | None, str | None]":
         """The `loaded_starts`, and a sentence on any that were left out."""
-        from ft_gym.formats.starts import load_starts, playable
-
-        starts = load_starts(self.starts, self.rules)
-        return playable(starts, self.mask != "legal") if starts else (None, None)
+        useful = self.mask != "legal"
+        return _playable(tuple(self.starts), self.rules, useful) if self.starts else (None, None)
 
     def experience(self) -> Experience:
         """The chosen deals or starts, which a run learns from."""
