@@ -1,19 +1,23 @@
 """The chance of winning over a game, and who is to blame for its drops."""
 
-import itertools
-
 import numpy as np
 import pytest
 
 import agents
 from agents.hints import Adviser, chances
-from agents.hints.drops import MAX_DROPS
+from agents.hints.desk import desk
+from agents.hints.drops import MAX_DROPS, say_chances
+from agents.hints.ratings import NO_PLAN, new_ratings
 from benchmarks.hints import follow_hints
 from ft_gym import Game
-from ft_gym.rules.facts import CERTAIN
+from ft_gym.rules.facts import take
+from ft_gym.rules.moves import DRAW
+from ft_gym.rules.notation import parse_move
 from tests.hints.claims import check_move, effects
+from tests.tiny import layout
 
 OPENING = "8-9 2-9 7-4 d d d d d w-f 2-f 2-1 8-2 8-f 0-f d d"
+TWO_MOVES = layout(["AC 5H", "6H", "AD 5S", "6S"], "4H")
 
 
 def test_a_bad_move_is_the_players_and_a_bad_card_is_luck():
@@ -29,7 +33,10 @@ def test_a_bad_move_is_the_players_and_a_bad_card_is_luck():
     assert (mistake.better_move, mistake.better_plan) == (advice.move, advice.plan)
     assert mistake.before == advice.win_probability > mistake.after + 0.2
     unlucky = [drop for drop in found.drops if drop.cause == "luck"]
-    assert (6, "9C", None) in [(drop.moves, drop.card, drop.better_move) for drop in unlucky]
+    assert unlucky
+    for drop in unlucky:
+        (drawn := Game(14)).play_line(game.line[: drop.moves + 1])
+        assert (drop.card, drop.better_move) == (drawn.position()["waste"][-1], None)
 
 
 def test_whoever_follows_the_hints_is_not_blamed_and_the_end_is_certain():
@@ -78,39 +85,36 @@ def test_a_mistake_says_what_was_wrong_and_names_one_better_move():
     assert seen >= {"mistake", "better_move"}
 
 
+def drops_of(position, ratings):
+    """The drops of a game of draws, each rated as (before, chosen, after, the plan passed over)."""
+    start, made_up = Game.from_position(position).resample_stock(0).state, new_ratings(len(ratings))
+    for at, (*percents, plan) in enumerate(ratings):
+        rating = made_up.positions[at]
+        rating["before"], rating["chosen"], rating["after"] = (100 * one for one in percents)
+        rating["blind"], rating["plan"] = True, at if plan else NO_PLAN
+        made_up.plans[at, : len(plan.split()) + 1] = *map(parse_move, plan.split()), 0
+    made_up.progress[0]["at"] = len(ratings)
+    say_chances(notes := desk().notes, made_up, start, np.full(len(ratings), DRAW, np.int16))
+    return take(notes.sheet)["drops"]
+
+
 def test_a_draw_that_buries_a_card_says_so():
-    game = Game(14)
-    game.play_line(OPENING)
-    top = game.position()["waste"][-1]
-    game.play("d")
-    assert chances(game).drops[0].facts[0].items() >= {"code": "buried", "card": top}.items()
+    (drop,) = drops_of(TWO_MOVES, [(60, 45, 45, "w-0 d")])
+    assert drop["reason"] == (
+        "Your chance fell to 45% when you drew, burying the 4 of hearts. Moving the 4 of hearts "
+        "onto the 5 to get it off the waste would have kept 60%."
+    )
 
 
 def test_a_move_that_is_missed_again_and_again_is_one_entry():
-    for game in map(greedy_game, range(1, 13)):
-        cards = []
-        for drop in sorted(chances(game).drops, key=lambda drop: drop.moves):
-            if drop.better_move:
-                (before := Game(game.deal)).play_line(game.line[: drop.moves])
-                missed = effects(before, drop.better_plan[:1])
-                cards.append(missed[0]["card"] if missed else drop.moves)
-        assert all(one != other for one, other in itertools.pairwise(cards))
+    missed = [(60, 55, 55, "0-1 d"), (55, 45, 45, "0-1 d"), (45, 41, 41, "0-1 d")]
+    drops = drops_of(TWO_MOVES, [*missed, (41, 35, 35, "2-3 d")])
+    assert [(drop["moves"], drop["better_move"]) for drop in drops] == [(1, "0-1"), (3, "2-3")]
 
 
 def test_bad_luck_never_crowds_out_a_mistake():
-    crowded = 0
-    for game in map(greedy_game, range(1, 13)):
-        drops, ratings = chances(game).drops, Adviser().ratings(game).positions
-        luck = np.where(ratings["blind"], ratings["chosen"] - ratings["after"], 0) / CERTAIN
-        for mistake in (drop for drop in drops if drop.cause == "move"):
-            larger = sum(
-                drop.before - drop.after > mistake.before - mistake.after for drop in drops
-            )
-            unlisted = (luck > mistake.before - mistake.after).sum() - sum(
-                drop.cause == "luck" for drop in drops
-            )
-            crowded += unlisted > 0 and larger + unlisted >= MAX_DROPS  # by size it had no place
-    assert crowded
+    drops = drops_of(TWO_MOVES, [(90, 90, 60, "")] * MAX_DROPS + [(60, 56, 56, "0-1 d")])
+    assert [drop["cause"] for drop in drops] == ["luck"] * (MAX_DROPS - 1) + ["move"]
 
 
 @pytest.mark.parametrize(("variant", "agent"), [("mini", "greedy"), ("ranks=7", "planner")])

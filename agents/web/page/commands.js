@@ -1,7 +1,7 @@
 // What the buttons and keys do, by the names that `data-command` gives.
 
 import { openDeals } from "./dialogs/calendar.js";
-import { dealAsking } from "./dialogs/deals.js";
+import { dealAsking, dealWinnable } from "./dialogs/deals.js";
 import { openDialog } from "./basics/dialogs.js";
 import * as game from "./game/game.js";
 import { draw } from "./table/hand.js";
@@ -43,6 +43,7 @@ export const commands = {
   restart: pausing(() => inTurn(game.restart)),
   finish: pausing(() => inTurn(finish)),
   new: pausing(() => dealAsking({}, { always: true })),
+  winnable: pausing(dealWinnable),
   hint: pausing(hint),
   verdict: pausing(verdict),
   review: pausing(review),

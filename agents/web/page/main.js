@@ -5,6 +5,7 @@ import "./table/celebration.js";
 import "./status.js";
 import "./table/pointer.js";
 import "./keys.js";
+import "./winnable.js";
 
 import { tell } from "./advice/panel.js";
 import { offer } from "./advice/parts.js";

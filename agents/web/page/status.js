@@ -18,9 +18,7 @@ function showScores() {
   const day = record.daily && dayWords(record.daily, { day: "numeric", month: "short", year: "numeric" });
   document.title = `${title} solitaire`;
   write("variant-name", title);
-  const grade = record.winnable && (record.winnable === "ungraded" ? "winnable" : `winnable, ${record.winnable}`);
-  const names = [day ? `Daily, ${day}` : `Deal ${record.deal}`, isEased(record) && "any run", grade];
-  write("deal-name", names.filter(Boolean).join(", "));
+  write("deal-title", `${day ? `Daily, ${day}` : `Deal ${record.deal}`}${isEased(record) ? ", any run" : ""}`);
   write("move-count", view.chosen.length);
   write("home-count", `${view.home}/${8 * view.ranks}`);
   const { onto_card: ontoCard, into_empty: intoEmpty } = view.longest_run;
@@ -42,6 +40,8 @@ function showEnding() {
   const won = view.status === "won";
   byId("ending").hidden = view.status === "playing";
   byId("ending").dataset.status = view.status;
+  byId("next-winnable").hidden = !record.winnable;
+  byId("next-deal").classList.toggle("primary", !record.winnable);
   byId("finish").hidden = !view.finish;
   // Only a win leaves room on the table; anything else is said beside the cards.
   (won ? byId("table") : byId("notice")).after(byId("ending"));
@@ -58,7 +58,7 @@ function showEnding() {
 
 function changeWords({ made, before, dealing }) {
   const { position, status, finish } = game.view;
-  if (dealing) return `${byId("deal-name").textContent} is on the table.`;
+  if (dealing) return `${byId("deal-title").textContent} is on the table.`;
   if (!made) return `Now at move ${game.view.chosen.length}.`;
   const drawn = made.length === 1 && made[0] === "d" && `Drew the ${cardWords(position.waste.at(-1))}`;
   return [

@@ -6,7 +6,7 @@ import { inTurn } from "../basics/turns.js";
 import { moveWords, percent } from "../basics/words.js";
 import { inWords } from "../game/facts.js";
 import * as game from "../game/game.js";
-import { consult, dismiss, lightUp, tell } from "./panel.js";
+import { consult, dismiss, lightUp, playKeepingWords, tell } from "./panel.js";
 import { aside, chance, offer } from "./parts.js";
 import { provedLost } from "./proofs.js";
 
@@ -20,6 +20,7 @@ let step = null; // what the panel shows of that plan
 
 const isLost = (choice) => choice.lost || provedLost();
 const isHopeless = (choice) => (choice.win_probability ?? 1) < NEXT_TO_NOTHING;
+const endsPlan = (choice) => choice.chosen.filter(Boolean).length === 1;
 const lineOf = (choice) => inWords(choice.step_facts.slice(0, 1));
 
 /** Light up the move of a hint or of an alternative, and say it. Hint and Watch both do so here. */
@@ -50,18 +51,19 @@ async function playPlan(first) {
   let [choice, seen, hurry, isHurried] = [first, game.view, null, false];
   const skip = () => {
     isHurried = true;
-    hurry();
+    hurry?.();
   };
   async function advance() {
-    const { made } = await game.play(choice.move, { signal });
-    if (!made || made.length >= choice.plan.length) return false;
-    tell(lineOf(choice), step); // so that the panel keeps its size until the next step is known
+    const isLast = endsPlan(choice);
+    const { made } = await (isLast ? game.play : playKeepingWords)(choice.move, { signal });
+    if (!made || isLast) return false;
     [seen, choice] = [game.view, await call("hint", game.request(), signal)];
     if (choice.move) showMove(choice, step);
     else dismiss();
     return Boolean(choice.move);
   }
   step = offer({ Stop: stopPlan, "Skip ahead": skip });
+  if (!endsPlan(choice)) showMove(choice, step);
   while (await inTurn(() => game.view === seen && advance())) {
     if (!isHurried) await new Promise((next) => setTimeout((hurry = next), TIME_TO_READ_MS));
   }

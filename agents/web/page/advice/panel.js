@@ -12,6 +12,7 @@ import { offer } from "./parts.js";
 const panel = byId("advice");
 const welcome = [...panel.children];
 let awaited = null; // {topic, controller}: the question that the server has yet to answer
+let isKept = false; // whether the change that is coming leaves the words as they are
 
 /** Show a heading and paragraphs or elements. A question still unanswered is dropped. */
 export function tell(title, ...parts) {
@@ -66,4 +67,10 @@ export async function consult(topic, work) {
 /** Show these under the heading of the question being answered. */
 export const meanwhile = (...nodes) => panel.replaceChildren(panel.firstChild, ...nodes.filter(Boolean));
 
-game.onChange(dismiss);
+/** Play a move, and keep the words about it until there are new ones, so that they do not flicker. */
+export function playKeepingWords(move, options) {
+  isKept = true;
+  return game.play(move, options).finally(() => (isKept = false));
+}
+
+game.onChange(() => (isKept ? lightUp(null) : dismiss()));

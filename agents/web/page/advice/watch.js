@@ -8,7 +8,7 @@ import { agentTitle, moveWords } from "../basics/words.js";
 import { about } from "../game/about.js";
 import * as game from "../game/game.js";
 import { showMove } from "./hints.js";
-import { dismiss, lightUp, tell } from "./panel.js";
+import { dismiss, lightUp, playKeepingWords, tell } from "./panel.js";
 import { aside } from "./parts.js";
 import { winningMoves } from "./proofs.js";
 
@@ -43,7 +43,7 @@ function order(action) {
 async function nextMove(signal) {
   if (agents.value === SOLVER) return winningMoves()?.[0];
   if (!hint) {
-    tell("Thinking…", (words = html("p")));
+    if (!words?.isConnected) tell("Thinking…", (words = html("p")));
     hint = await call("hint", { ...game.request(), agent: agents.value || null }, signal).finally(hush);
   }
   return hint.move;
@@ -52,14 +52,14 @@ async function nextMove(signal) {
 /** Light up the next move and explain it. Says whether there is one. */
 async function preview(signal) {
   const move = game.view.status === "playing" && (await nextMove(signal));
-  if (!move) return false;
-  if (agents.value === SOLVER) {
+  if (!move) dismiss();
+  else if (agents.value === SOLVER) {
     tell(moveWords(move, game.view.position), (words = aside("The solver's line, made knowing the stock.")));
     lightUp(move);
   } else {
     showMove(hint, null, (words = html("p", { class: "aside", hidden: playing }, "No agent sees the stock.")));
   }
-  return true;
+  return Boolean(move);
 }
 
 /** Make one move, and say whether another can follow. */
@@ -67,7 +67,7 @@ async function step(signal) {
   const move = await nextMove(signal);
   if (!move) return false;
   moving = true;
-  const { made } = await game.play(move, { byAgent: true, signal }).finally(() => (moving = false));
+  const { made } = await playKeepingWords(move, { byAgent: true, signal }).finally(() => (moving = false));
   return Boolean(made) && preview(signal);
 }
 

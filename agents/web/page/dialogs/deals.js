@@ -31,7 +31,7 @@ export function dealFirst() {
   });
 }
 
-/** The next deal after that of `rules` which the planner wins without peeking, with its grade. */
+/** The next deal after that of `rules` which the hints win without peeking, with its grade. */
 async function winnableFrom({ deal: after, ...rules }) {
   const named = Object.entries({ after, ...rules }).filter(([, value]) => value);
   const { deal, grade } = await call(`winnable?${new URLSearchParams(named)}`);
@@ -44,10 +44,9 @@ async function winnableFrom({ deal: after, ...rules }) {
  * the player should know of it.
  */
 function askToLeave(opening, always, news) {
-  if (!game.record || (game.view.status === "won" && !(always && game.record.winnable))) return "deal";
+  if (!game.record || game.view.status === "won") return "deal";
   const isKept = game.willBeKept(opening);
   const [winnable, more] = always ? [{ winnable: "A deal that can be won" }, `${news} ${ON_WINNABLE}`] : [{}, news];
-  if (game.view.status === "won") return ask("Deal a new game?", more, { stay: "Keep this one", deal: "Deal", ...winnable });
   if (!isKept && (game.hasHistory() || game.record.started)) {
     const answers = { stay: "Keep playing", review: "Review it first", deal: "Leave and deal", ...winnable };
     return ask("Leave this game?", `${costOfLeaving(game.record)} ${more}`, answers);
@@ -57,7 +56,7 @@ function askToLeave(opening, always, news) {
   return ask("Deal a new game?", `${cost} ${more}`, { stay: "Keep this one", deal: "Deal", ...winnable });
 }
 
-async function askAndDeal(choice, always) {
+async function askAndDeal(choice, { always = false, winnable = false }) {
   const rules = rulesFor(choice);
   const opening = await inTurn(() => game.catchUp().then(() => game.lookUp(rules)));
   if (!opening) return false;
@@ -67,10 +66,10 @@ async function askAndDeal(choice, always) {
   const answer = await askToLeave(opening, always, news);
   if (answer === "review") review();
   if (answer !== "deal" && answer !== "winnable") return true;
-  const start = async () => game.start(answer === "winnable" ? await winnableFrom(rules) : rules);
+  const start = async () => game.start(winnable || answer === "winnable" ? await winnableFrom(rules) : rules);
   const dealt = await inTurn(() => game.view === asked && start());
   // Another tab has changed the game, which the player has therefore not agreed to leave.
-  if (dealt === false) return askAndDeal(choice, always);
+  if (dealt === false) return askAndDeal(choice, { always, winnable });
   if (dealt && news && asked.status === "won") notify(news);
   return Boolean(dealt);
 }
@@ -79,9 +78,12 @@ async function askAndDeal(choice, always) {
  * Deal, if the player is willing to leave the game. Resolves to false only if the server failed.
  * A second press meanwhile deals no second game.
  */
-export function dealAsking(choice = {}, { always = false } = {}) {
-  return (dealing ??= askAndDeal(choice, always).finally(() => (dealing = null)));
+export function dealAsking(choice = {}, options = {}) {
+  return (dealing ??= askAndDeal(choice, options).finally(() => (dealing = null)));
 }
+
+/** Deal another of this variant that can be won. */
+export const dealWinnable = () => dealAsking({ variant: game.record.variant }, { winnable: true });
 
 /** Deal a day's game, or with no `day` today's by the server's clock. It has one variant for all. */
 export async function dealDaily(day) {

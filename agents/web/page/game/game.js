@@ -7,7 +7,7 @@ import { notify } from "../basics/notices.js";
 import { keyOf, onChangeElsewhere, setAside } from "../basics/storage.js";
 import { inTurn } from "../basics/turns.js";
 import { dayOf } from "./daily.js";
-import { logResult, wonBefore } from "./results.js";
+import { logResult, results, wonBefore } from "./results.js";
 import { dropDaily, isBehind, keepDaily, keptDailies, saveGame, savedGame, takeUp } from "./saving.js";
 
 const OVERTAKEN = "The game had changed in another tab, so that was not done. Here it is as it stands.";
@@ -35,6 +35,9 @@ const requestFor = ({ deal, variant, capacity, auto_home, line }) => ({
 
 /** This game, as the API takes it. */
 export const request = () => requestFor(record);
+
+/** The rules under which this deal was picked as one that can be won. */
+export const pickedRules = () => record.picked_under ?? { capacity: record.capacity, auto_home: record.auto_home };
 
 /** Whether there are moves, made or undone, that a new deal would drop. */
 export const hasHistory = () => view.chosen.length > 0 || record.undone.length > 0;
@@ -122,6 +125,13 @@ function leaveFor(opening) {
   return null;
 }
 
+/** The keys that mark a deal as picked because it can be won. It stays so however it is dealt again. */
+function asPicked({ deal, variant }, winnable) {
+  const isPicked = (other) => other?.winnable && other.deal === deal && other.variant === variant;
+  if (!winnable && isPicked(record)) return { winnable: record.winnable, picked_under: pickedRules() };
+  return (winnable || results().some(isPicked)) && { winnable: winnable || "ungraded" };
+}
+
 /**
  * Deal, or take up the game that was kept if it is that day's deal. Resolves to false, with nothing
  * changed, if another tab has changed the game.
@@ -140,7 +150,7 @@ export async function start(rules) {
   const remarks = record ? [leaveFor(opening)] : [];
   const id = crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
   const unplayed = { line: [], undone: [], seconds: 0, started: false, helped: false, won: false };
-  record = asLeft ? kept : { id, ...named, daily, ...unplayed, ...(rules.winnable && { winnable: rules.winnable }) };
+  record = asLeft ? kept : { id, ...named, daily, ...unplayed, ...asPicked(named, rules.winnable) };
   runningSince = null;
   if (kept) remarks.push(asLeft ? "This one is as you left it." : "Your game of this deal could not be read.");
   if (wonBefore(record)) remarks.push("You have won this deal before, so it does not count again.");
@@ -228,7 +238,7 @@ async function historyStandsUnder(rules) {
 export async function changeRules(rules) {
   if (hasHistory() && !(await historyStandsUnder(rules))) return false;
   const answer = await ask({ ...rules, moves: hasHistory() ? record.line : [] });
-  Object.assign(record, rules);
+  Object.assign(record, record.winnable && { picked_under: pickedRules() }, rules);
   commit(answer);
   return true;
 }

@@ -7,6 +7,7 @@ import * as game from "./game.js";
 export function shareLink() {
   const { variant, capacity, auto_home } = game.view.position;
   const query = new URLSearchParams({ deal: game.record.deal, variant, capacity, auto_home });
+  if (game.record.winnable) query.set("winnable", "1");
   return `${location.origin}${location.pathname}?${query}`;
 }
 
@@ -25,6 +26,7 @@ export function linkedDeal() {
     variant: variant || about.variants[0].name,
     capacity: capacity || null,
     ...(auto_home && { auto_home }),
+    ...(query.has("winnable") && { winnable: "ungraded" }),
   };
 }
 

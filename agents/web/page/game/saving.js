@@ -20,7 +20,8 @@ import { load, save, setAside } from "../basics/storage.js";
  * @property {boolean} started Whether the player has moved.
  * @property {boolean} helped Whether an agent has moved, or advice was followed.
  * @property {boolean} won Whether the game was ever won.
- * @property {string} [winnable] The grade of a deal that was picked because the planner wins it.
+ * @property {string} [winnable] The grade of a deal that was picked because the hints win it.
+ * @property {{capacity: string | null, auto_home: string}} [picked_under] Its rules then, if they may have changed.
  */
 
 /** @type {string | null} The `fingerprint` of the saved game, as this tab last knew it. */
