@@ -139,7 +139,8 @@ class _Walk:
             return digest([thing])
         if id(thing) not in self.done:
             self.done[id(thing)] = thing, "itself"
-            self.done[id(thing)] = thing, digest(map(self.digest, self._pieces(thing)))
+            with contextlib.suppress(RecursionError):  # a very long chain counts by its start
+                self.done[id(thing)] = thing, digest(map(self.digest, self._pieces(thing)))
         return self.done[id(thing)][1]
 
     def _pieces(self, thing: Any) -> Iterable[Any]:

@@ -219,6 +219,13 @@ def test_working_memory_and_logs_are_no_ingredients(tmp_path):
     assert code_digest(part) != before
 
 
+def test_an_agent_may_hold_a_chain_of_any_length():
+    chain = None
+    for link in range(5000):
+        chain = (link, chain)
+    assert code_digest(lambda: chain) != code_digest(lambda: chain[1])
+
+
 def test_a_part_has_one_digest_as_a_script_as_a_module_and_in_any_process(tmp_path):
     (tmp_path / "both.py").write_text(
         "from agents import Learner\n"

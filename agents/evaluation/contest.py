@@ -84,8 +84,7 @@ def _distinct(starts: Starts, note: Note | None) -> list[int]:
 
 
 def _seen(spec: AgentSpec, rules: Rules, deals: list[int], starts: Starts | None) -> frozenset[int]:
-    weights = spec.weights_for(rules)
-    if not (learned := spec.own.experience if spec.own else weights and weights.label.learned_from):
+    if not (learned := spec.experience(rules)):
         return frozenset()
     if starts:
         return frozenset(seen_starts(learned, starts, rules.variant))

@@ -13,11 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents._errors import OwnCodeError
-from agents.identity import code_digest, reached
+from agents.identity import code_digest
 from agents.players.protocol import Lines, PlayerError, Turns
 from agents.players.turns import TurnBatch
 from agents.runs.parts import find
-from agents.runs.weights import Experience
 from ft_gym._errors import InputError, quote
 from ft_gym._jit import kernel
 from ft_gym.mdp.actions import action_count, move_of
@@ -99,11 +98,6 @@ class OwnAgent:
     def digest(self) -> str:
         """The digest of all the code and data that the agent reaches."""
         return code_digest(find(self.source, "agent") if self.importable else self.source)
-
-    @property
-    def experience(self) -> Experience:
-        """All that has been learned from by any runs that the agent holds."""
-        return functools.reduce(operator.or_, reached(self.agent, Experience), Experience())
 
 
 def _name_of(agent: Any) -> str:

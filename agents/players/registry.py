@@ -9,6 +9,7 @@ weights for one more variant.
 """
 
 import functools
+import operator
 import os
 import re
 from collections.abc import Callable, Sequence
@@ -16,7 +17,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agents.identity import digest
+from agents.identity import digest, reached
 from agents.planner.budgets import COACH, MAX_POSITIONS, lookahead_budget, planner_budget
 from agents.players.custom import CustomPlayer, OwnAgent
 from agents.players.protocol import Player
@@ -24,7 +25,7 @@ from agents.players.searching import SearchingPlayer
 from agents.players.simple import GreedyPlayer, RandomPlayer
 from agents.players.solving import SolverPlayer
 from agents.runs.folder import BEST, INFO, SHIPPED, Run, read_weights
-from agents.runs.weights import Label, Weights, read_bytes
+from agents.runs.weights import Experience, Label, Weights, read_bytes
 from ft_gym._errors import InputError, quote, unknown
 from ft_gym.rules.variants import Rules
 from ft_gym.search.evaluator import make_evaluator
@@ -132,6 +133,12 @@ class AgentSpec:
         """The fingerprint of just what plays under these rules."""
         pairs = zip(self.weights, self.fingerprints, strict=True)
         return next((text for one, text in pairs if _made_for(one.label, rules)), self.fingerprint)
+
+    def experience(self, rules: Rules) -> Experience | None:
+        """What the weights that play these rules have learned from, even inside a user's agent."""
+        if self.own:
+            return functools.reduce(operator.or_, reached(self.own.agent, Experience), Experience())
+        return weights.label.learned_from if (weights := self.weights_for(rules)) else None
 
     def folder_for(self, rules: Rules) -> Path | None:
         """The run folder of `weights_for(rules)`."""

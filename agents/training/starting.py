@@ -136,10 +136,10 @@ def _check_playable(learner: Learner, label: Label) -> None:
 def _experience(learner: Learner, start: Label | None) -> Experience:
     """All that the run will have learned from. None of it may be what the run is judged on."""
     config = learner.config
-    teacher = (spec := _teacher(config)) and spec.weights_for(config.env.rules)
+    teacher = _teacher(config)
     sources = {
         f"what {config.init} learned from": start and start.learned_from,
-        f"what {learner.teacher} learned from": teacher and teacher.label.learned_from,
+        f"what {learner.teacher} learned from": teacher and teacher.experience(config.env.rules),
         str(learner.teacher): getattr(learner, "taught_from", None),
     }
     learned = config.env.experience()  # which `load_config` has checked
