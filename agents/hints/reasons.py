@@ -14,9 +14,9 @@ from ft_gym.rules.moves import (
     WASTE,
     Moves,
     apply_move,
-    builds_on,
     goes_home,
     list_moves,
+    moved_card,
     source_of,
     target_of,
 )
@@ -24,11 +24,11 @@ from ft_gym.rules.state import (
     COLUMNS,
     STOCK_SIZE,
     TABLEAU,
-    WASTE_SIZE,
     State,
     column_top,
     copy_state,
     empty_columns,
+    height,
     hide_stock,
     is_won,
 )
@@ -69,8 +69,8 @@ def _purpose(effects: Effects) -> tuple[int, int]:
         return says.TO_EMPTY, NO_CARD
     if _follower(effects):
         return says.TO_LET_FOLLOW, _follower(effects)
-    if source == WASTE and target != HOME:
-        return says.TO_LEAVE_WASTE, NO_CARD
+    if source == WASTE:  # an ambiguous move names the waste already
+        return 0 if target == HOME or effects[0]["ambiguous"] else says.TO_LEAVE_WASTE, NO_CARD
     uncovered = effects[0]["uncovered"]
     is_new = target != HOME and uncovered not in (NO_CARD, effects[0]["base"])
     return says.TO_UNCOVER if is_new else 0, uncovered
@@ -80,6 +80,8 @@ def _purpose(effects: Effects) -> tuple[int, int]:
 def say_with_purpose(sheet: Sheet, effects: Effects) -> None:
     """Say the first of some moves, with what it gains if that does not go without saying."""
     form, card = _purpose(effects)
+    if card == effects[0]["card"] and form in (says.TO_GET_AT, says.TO_UNCOVER):
+        form = says.TO_GET_AT_TWIN
     if form:
         say(sheet, form, card)
     say_move(sheet, effects[0])
@@ -101,33 +103,42 @@ def plan_reply(planner: Planner, state: State, card: int, reply: Moves) -> None:
 
 
 @inlined
+def _is_taken(notes: Notes, state: State, pile: int) -> bool:
+    """Whether a column's top card is as before the draw, and none such is left by what waits."""
+    if pile >= WASTE or height(state, pile) != height(notes.drawing, pile):
+        return False
+    top = column_top(state, pile)
+    taken = top != NO_CARD and top == column_top(notes.drawing, pile)
+    for column in range(state[COLUMNS]):
+        taken &= column_top(notes.aim, column) != top
+    return taken
+
+
+@inlined
 def _use_of_waiting(notes: Notes, card: int, reply: Moves) -> tuple[int, int]:
     """The form that says what the `reply` to a card uses and the waiting moves would have taken.
 
-    That is the place that it gives the card, or else an empty column. The second result is the
-    card's base in that place.
+    That is a foundation, a card that they would cover or send home, or else an empty column. The
+    second result is that card. If it uses none, the form only names the first card that waits.
     """
-    state, form = notes.spare, says.WAITS_FOR_CARD
-    copy_state(notes.drawing, state)
+    state, drawing, form = notes.spare, notes.drawing, says.WAITS_FOR_CARD
+    copy_state(drawing, state)
     _draw_card(state, card)
-    waste, has_place = state[WASTE_SIZE], False  # whether the waiting moves leave it one
-    for column in range(state[COLUMNS]):
-        has_place |= builds_on(state, card, column_top(notes.aim, column))
     for move in reply:
         if move == NO_MOVE:
             break
         if move == DRAW:  # the moves that wait again are part of the reply
             continue
-        if source_of(move) == WASTE and state[WASTE_SIZE] == waste:
-            if target_of(move) == HOME:
-                if goes_home(notes.drawing, card) and not goes_home(notes.aim, card):
-                    return says.WAITS_FOR_HOME, NO_CARD
-            elif not has_place:
-                base = column_top(state, target_of(move))
-                if base and base == column_top(notes.drawing, target_of(move)):
-                    return says.WAITS_FOR_PLACE, base
+        source, target, moved = source_of(move), target_of(move), moved_card(state, move)
+        if source == WASTE and target == HOME and moved == card:
+            if goes_home(drawing, card) and not goes_home(notes.aim, card):
+                return says.WAITS_FOR_HOME, NO_CARD
+        elif source == WASTE and moved == card and _is_taken(notes, state, target):
+            return says.WAITS_FOR_PLACE, column_top(state, target)
+        elif _is_taken(notes, state, source) and height(notes.aim, source) > height(state, source):
+            return says.WAITS_FOR_MOVE, column_top(state, source)
         apply_move(state, move)
-        if empty_columns(notes.drawing) - empty_columns(state) > empty_columns(notes.aim):
+        if empty_columns(drawing) - empty_columns(state) > empty_columns(notes.aim):
             form = says.WAITS_FOR_COLUMN
     return form, NO_CARD
 
@@ -153,7 +164,7 @@ def say_step(
         for effect in notes.effects[early:total]:
             twin |= effect["card"] == card
         form, base = _use_of_waiting(notes, card, reply)
-        say(sheet, form, base)
+        say(sheet, form, base or notes.effects[early]["card"])
         say(sheet, says.TWIN if twin else says.CARD, card)
     elif step == early:
         say(sheet, says.MUST_DRAW if list_moves(notes.drawing, notes.moves) == 1 else says.DRAWS)

@@ -34,6 +34,7 @@ TO_WIN = fact("to_win", "{move:part} to win the game")
 TO_FREE = fact("to_free", "{move:part} to free {card:card}")
 TO_DIG_OUT = fact("to_dig_out", "{move:part} to dig out {card:card}")
 TO_GET_AT = fact("to_get_at", "{move:part} to get at {card:card}")
+TO_GET_AT_TWIN = fact("to_get_at_twin", "{move:part} to get at its twin")
 TO_EMPTY = fact("to_empty", "{move:part} to empty its column")
 TO_START_EMPTYING = fact("to_start_emptying", "{move:part} to start emptying its column")
 TO_MAKE_ROOM = fact("to_make_room", "{move:part} to make room for {card:card}")
@@ -58,13 +59,18 @@ MUST_DRAW = fact("must_draw", "Draw a card: nothing else can move.")
 WAITS_FOR_PLACE = fact(
     "waits_for_place", "Draw first: if {card:part} comes, you will want that place on {base:rank}."
 )
+WAITS_FOR_MOVE = fact(
+    "waits_for_move", "Draw first: if {card:part} comes, you will want {base:card} free to move."
+)
 WAITS_FOR_HOME = fact(
     "waits_for_home", "Draw first: if {card:part} comes, you will want to send it home instead."
 )
 WAITS_FOR_COLUMN = fact(
     "waits_for_column", "Draw first: if {card:part} comes, you will want the empty column."
 )
-WAITS_FOR_CARD = fact("waits_for_card", "Draw first: if {card:part} comes, waiting will pay.")
+WAITS_FOR_CARD = fact(
+    "waits_for_card", "Draw first: if {card:part} comes, you will be glad you left {left:card}."
+)
 
 # The details: what a plan gains, what it puts off, and what it passes over.
 PLAN = fact("plan", "The plan {gains:and}.")

@@ -56,6 +56,8 @@ def check_move(fact, made):
     elif code in ("to_make_room", "to_let_follow"):
         place = this["source" if code == "to_make_room" else "target"]
         assert fact["card"] in [other["card"] for other in later if other["target"] == place]
+    elif code == "to_get_at_twin":
+        assert this["card"] in this["left"]
     elif code == "to_uncover":
         assert fact["card"] == this["left"][-1]
     elif code == "to_leave_waste":

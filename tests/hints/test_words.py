@@ -62,6 +62,7 @@ def test_every_sentence_of_some_games_is_true_and_every_line_short(variant):
         (["2C 5H", "6H", "6S", "6D"], "0-1 w-1", "onto the 6 to let the 4 of hearts follow"),
         (["2C 5H", "6H", "6S", "6D"], "0-1 d", "onto the 6 to uncover the 2 of clubs"),
         (["6H 5H", "6H", "6S", "6D"], "0-1 d", "onto the 6"),
+        (["5H 5H", "6H", "6S", "6D"], "0-1 d", "onto the 6 to get at its twin"),
     ],
 )
 def test_the_line_names_the_move_and_what_the_plan_gains_by_it(columns, line, words):
@@ -73,6 +74,11 @@ def test_the_line_names_piles_only_where_the_cards_fit_two_moves():
     assert bases.startswith("Move the 5 of hearts from column 0 onto the 6 in column 2 to")
     twins = worded(layout(["2C 5H", "5H", "", "6D"]), "0-2 d").reason
     assert twins.startswith("Move the 5 of hearts from column 0 into an empty column to")
+
+
+def test_the_waste_is_named_once():
+    assert worded(layout(["6H", "6S", "6S", "6D"], "5H"), "w-0").reason.count("waste") == 1
+    assert worded(layout(["6H", "6H", "6S", "6D"], "5H"), "w-0").reason.count("waste") == 1
 
 
 def test_the_details_sum_up_a_plan_of_several_moves():
@@ -129,6 +135,7 @@ def test_a_draw_with_no_card_to_wait_for_gives_no_reason_for_waiting():
         (["2C 5H", "6H", "6S", "6D"], "0-1", "5H", "w-1 d", "that place on the 6"),
         (["2C 3H", "6H", "6S", "6D"], "0-f", "2H", "w-0", "that place on the 3"),
         (["2C 3H", "6H", "6S", "6D"], "0-f", "3H", "w-f", "to send it home instead"),
+        (["2C 4H", "5H", "", "6D"], "0-1", "6H", "w-2 1-2", "the 5 of hearts free to move"),
         (["2C 5H", "", "6S", "6D"], "0-1", "4D", "w-1", "the empty column"),
         # The reply makes no use of the place, or the moves that wait leave another like it.
         (["2C 5H", "6H", "6S", "6D"], "0-1", "5H", "d", None),
@@ -140,7 +147,7 @@ def test_a_wait_says_only_what_the_reply_to_its_card_does(columns, waiting, card
     advice = worded(layout(columns, "3C", "2H"), f"d {waiting}", waits_for=card, reply=reply)
     named = word([{"code": "card", "card": card}]).replace("The", "the")
     named = f"the twin of {named}" if columns[0].endswith(card) else named
-    outcome = f"you will want {words}" if words else "waiting will pay"
+    outcome = f"you will want {words}" if words else "you will be glad you left the 5 of hearts"
     assert (advice.reason, advice.waits_for) == (
         f"Draw first: if {named} comes, {outcome}.",
         [card],
