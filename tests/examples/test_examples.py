@@ -25,6 +25,7 @@ SCRIPTS = [
     pytest.param("ppo_cleanrl", BRIEF),
     pytest.param("ppo_sb3", BRIEF),
     pytest.param("alphazero", "--steps 150000 --simulations 8"),
+    pytest.param("td_value", "--rounds 1"),
     pytest.param("ppo_tianshou", BRIEF, marks=FRAMEWORKS),
     pytest.param("ppo_torchrl", BRIEF, marks=FRAMEWORKS),
     pytest.param("ppo_rllib", BRIEF, marks=FRAMEWORKS),
