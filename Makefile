@@ -4,6 +4,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --disable-pip-version-check
+# The pinned versions have no wheels for some Pythons and systems on which the ranges do.
+PINNED_IF_POSSIBLE = $(BIN)/python $(INSTALL) --constraint constraints.txt $(1) || \
+    { echo "Trying the ranges of pyproject.toml in place of the pinned versions."; $(BIN)/python $(INSTALL) $(1); }
 FRAMEWORKS := .venv/frameworks
 SITE_PACKAGES := -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
 RESULTS ?= runs/results
@@ -11,7 +14,7 @@ VARIANT_RESULTS := $(addprefix results-,josephine streets maria limited mini)
 REPORT = $(RESULTS)/$(@:results-%=%)
 EVALUATE = mkdir -p $(RESULTS) && $(BIN)/ft-gym evaluate --fresh --report $(REPORT) --journal $(REPORT).jsonl $(ARGS)
 
-.PHONY: train results reference test test-bundlers test-frameworks test-oldest test-newest test-install lint setup
+.PHONY: train results reference test test-bounds test-bundlers test-frameworks test-oldest test-newest test-install lint setup
 .PHONY: results-test results-test-10k results-test-safe $(VARIANT_RESULTS)
 
 train: setup
@@ -24,11 +27,11 @@ results: results-test results-test-10k results-test-safe $(VARIANT_RESULTS)
 	rm $(RESULTS)/*.jsonl
 
 results-test: setup
-	$(EVALUATE) random greedy lookahead lookahead@2500 dqn taught ppo planner@50 planner \
+	$(EVALUATE) random greedy lookahead lookahead@2500 dqn taught ppo planner@50 coach planner \
 	    planner-strong solver
 
 results-test-10k: setup
-	$(EVALUATE) random greedy lookahead dqn taught ppo planner --deals test-10k
+	$(EVALUATE) random greedy lookahead dqn taught ppo coach planner --deals test-10k
 
 results-test-safe: setup
 	$(EVALUATE) random greedy lookahead --auto-home safe
@@ -44,6 +47,9 @@ test: lint
 
 test-bundlers: .venv/.dev-installed
 	$(BIN)/python -m pytest -m bundlers tests/web $(ARGS)
+
+test-bounds: .venv/.dev-installed
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest --numprocesses 2 tests/search tests/planner tests/hints tests/solver $(ARGS)
 
 test-frameworks: $(FRAMEWORKS)/.installed
 	$(FRAMEWORKS)/bin/python -m pytest -m frameworks --numprocesses 2 tests/examples $(ARGS)
@@ -72,11 +78,11 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python $(INSTALL) --constraint constraints.txt --editable .
+	$(call PINNED_IF_POSSIBLE,--editable .)
 	touch $@
 
 .venv/.dev-installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python $(INSTALL) --constraint constraints.txt --editable '.[dev]'
+	$(call PINNED_IF_POSSIBLE,--editable '.[dev]')
 	touch .venv/.installed $@
 
 # RLlib and Tianshou want older releases of two packages than .venv has. They get an environment

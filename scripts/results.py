@@ -29,6 +29,7 @@ HEADLINE_AGENTS = {
     "dqn": "a network, no search",
     "taught": "a network, no search",
     "ppo": "a network, no search",
+    "coach": "the planner as it gives hints",
     "planner": "search with a learned value",
     "planner-strong": "the same, for longer",
 }

@@ -40,10 +40,10 @@ class SearchBudget(NamedTuple):
 MAX_POSITIONS = 1_000_000
 """The most that one search may ever take."""
 
-_SMALL = SearchBudget(50, 4.0, 2000, 5000, 4, 6, 1, 1, 0.04, waits=True, stretch=7)
+_SMALL = SearchBudget(50, 4.0, 400, 1500, 2, 4, 1, 1, 0.04, waits=True, stretch=7)
 PRESETS = {
-    "fast": SearchBudget(250, 4.0, 4000, 8000, 10, 12, 3, 1, 0.06, waits=True, stretch=7),
-    "strong": SearchBudget(3000, 4.0, 20_000, 50_000, 14, 30, 10, 3, 0.1, waits=True, stretch=7),
+    "fast": SearchBudget(300, 4.0, 2500, 8000, 14, 14, 3, 1, 0.06, waits=True, stretch=7),
+    "strong": SearchBudget(1000, 4.0, 10_000, 50_000, 14, 20, 8, 2, 0.1, waits=True, stretch=7),
 }
 COACH = "coach"
 _COACH_WORTH = 0.002

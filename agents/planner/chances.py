@@ -3,6 +3,8 @@
 Either is a mean over the cards that could come. So it agrees with what is said once the card is up.
 """
 
+import numpy as np
+
 from agents.planner.calibration import calibrated, in_parts, write_evidence
 from agents.planner.plans import PROVED_WON, Planner
 from agents.planner.replies import Look, rate_position
@@ -22,6 +24,8 @@ def _chance_from(planner: Planner, positions: int) -> int:
     state, look = planner.now, Look(1, positions, True)
     value, chance = rate_position(planner.evaluator, planner.budget, planner.replies, look, state)
     write_evidence(state, value, chance, planner.evidence)
+    if np.isnan(planner.calibration[0]):
+        return UNKNOWN
     if state[STOCK_SIZE] <= 2:  # then every ending has been played out
         return in_parts(chance)
     return calibrated(planner.calibration, planner.evidence)

@@ -9,7 +9,7 @@ from ft_gym.solver.endings import PROVED_LOST, UNDECIDED, Ending, solve_ending
 
 WON_BY_SEARCH = -5
 """What `decide_ending` answers if the best node of its tree has won."""
-GLANCE = 200
+GLANCE = 120
 """The positions of a first search, which finds most wins."""
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.planner.budgets import SearchBudget
-from agents.planner.calibration import UNCALIBRATED
+from agents.planner.calibration import EVIDENCE_SIZE
 from agents.planner.following import rewind
 from agents.planner.options import list_options, new_options, rate_move
 from agents.planner.plans import Planner, new_planner, play_turns
@@ -26,7 +26,7 @@ class SearchingPlayer:
     Args:
         evaluator: Scores positions, by the heuristic alone or with a value network.
         budget: How much it searches for each turn.
-        calibration: Turns its ratings into chances.
+        calibration: Turns its ratings into chances. Without one it states none.
 
     Attributes:
         states_chances: Whether its plans come with their chances of winning.
@@ -36,12 +36,15 @@ class SearchingPlayer:
         self, evaluator: Evaluator, budget: SearchBudget, calibration: Sequence[float] | None = None
     ) -> None:
         self.sees_stock = evaluator.open_stock
-        self.states_chances = evaluator.width > 0 and not self.sees_stock
+        self.states_chances = calibration is not None and not self.sees_stock
         # Whoever knows the next card has nothing to wait for, and no mean to take over it.
         self.budget = (
             budget._replace(candidates=1, waits=False, worth=0.0) if self.sees_stock else budget
         )
-        self._evaluator, self._calibration = evaluator, np.array(calibration or UNCALIBRATED)
+        self._evaluator, self._calibration = (
+            evaluator,
+            np.full(EVIDENCE_SIZE, calibration or np.nan),
+        )
         self._of_each_thread = threading.local()
 
     @property

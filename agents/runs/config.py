@@ -342,7 +342,7 @@ def checked_key(config: Config, key: str) -> str:
 def _shipped_configs() -> dict[str, Path]:
     package = Path(__file__).parent.parent
     folder = package / "_configs" if (package / "_configs").is_dir() else package.parent / "configs"
-    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+    return {path.stem: path for path in sorted(folder.rglob("*.toml"))}
 
 
 def config_path(name: str | os.PathLike[str] | None) -> Path:
@@ -350,7 +350,7 @@ def config_path(name: str | os.PathLike[str] | None) -> Path:
     path, shipped = Path(name or DEFAULT_CONFIG), _shipped_configs()
     if name and os.path.isfile(path):
         return path
-    if str(path.parent) not in (".", "configs"):
+    if str(path.parent) not in (".", "configs", os.path.join("configs", "shipped")):
         raise InputError(f"There is no config file {path}.")
     if path.name.removesuffix(".toml") not in shipped:
         raise unknown("config", path.name.removesuffix(".toml"), shipped)

@@ -23,7 +23,15 @@ def test_a_run_ends_calibrated_and_can_be_calibrated_again(tmp_path, cli):
     first = read_weights(run.best_weights()).label.calibration
     before = agents.hint(Game(1, "mini"), run).win_probability
     assert len(first) == len(UNCALIBRATED) and tuple(first) != UNCALIBRATED
+    unfitted = agents.hint(Game(1, "mini"), run.folder / "latest.safetensors")
+    assert before and unfitted.move and unfitted.win_probability is None
     assert cli("calibrate", run.folder, "--deals", "20101-20140", "--workers", 1).code == 0
     assert agents.hint(Game(1, "mini"), run).win_probability != before
+    planners = read_weights(run.best_weights()).label.calibration
+    assert (
+        cli("calibrate", run.folder, "--deals", "20141-20160", "--workers", 1, "--coach").code == 0
+    )
+    label = read_weights(run.best_weights()).label
+    assert label.calibration_for(False) == planners != label.calibration_for(True)
     outcome = cli("calibrate", run.folder, "--deals", "1-40")
     assert outcome.code == 2 and "is a test deal" in outcome.stderr

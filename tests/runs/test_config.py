@@ -10,7 +10,7 @@ from agents.runs.folder import Run
 from agents.runs.plugins import built_in_algorithms
 from ft_gym import InputError
 
-CONFIGS = sorted((Path(__file__).parents[2] / "configs").glob("*.toml"))
+CONFIGS = sorted((Path(__file__).parents[2] / "configs").rglob("*.toml"))
 
 
 @pytest.mark.parametrize("path", CONFIGS, ids=lambda path: path.stem)
