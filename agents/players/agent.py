@@ -222,9 +222,7 @@ class Agent:
     def _rater(self, rules: Rules) -> SearchingPlayer:
         player = load_player(self.spec, rules)
         if not (isinstance(player, SearchingPlayer) and player.states_chances):
-            raise InputError(
-                f"{self.name} states no chances of winning; a calibrated planner does."
-            )
+            raise InputError(f"{self.name} states no chances; a calibrated planner does.")
         return player
 
     def candidates(self, states: States, most: int = 16) -> Candidates:

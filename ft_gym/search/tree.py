@@ -17,10 +17,21 @@ from numpy.typing import NDArray
 from ft_gym._jit import inlined, outlined
 from ft_gym.rules.card_sets import count_bits
 from ft_gym.rules.hashing import mix
-from ft_gym.rules.moves import DRAW, MAX_MOVES, Moves
+from ft_gym.rules.moves import (
+    DRAW,
+    HOME,
+    MAX_MOVES,
+    NO_MOVE,
+    WASTE,
+    Moves,
+    count_of,
+    make_move,
+    source_of,
+    target_of,
+)
 from ft_gym.rules.state import STATE_SIZE, STOCK_SIZE, TALON_SLOTS, State, copy_state
 from ft_gym.search.evaluator import Evaluator, recall
-from ft_gym.search.macros import MOST_CHILDREN, TABLES_ON_THE_WAY, expand
+from ft_gym.search.macros import MOST_CHILDREN, TABLES_ON_THE_WAY, expand, first_move
 from ft_gym.search.tables import (
     Table,
     Tables,
@@ -33,6 +44,7 @@ from ft_gym.search.tables import (
     set_table,
     table_hash,
     tidy,
+    waste_top,
     write_position,
 )
 
@@ -225,6 +237,22 @@ def _crowding(tree: Tree, node: int) -> float:
     return cost
 
 
+@inlined
+def _needless_move(tree: Tree, table: Table) -> int:
+    """The move home of a card that has just been laid on a column, if it is still on top there.
+
+    The card could have gone home directly, and a sibling of this table has done that.
+    """
+    last = table["macro"]
+    source, target = source_of(last), target_of(last)
+    if count_of(last) != 1 or target >= WASTE:
+        return NO_MOVE
+    parent = tree.tables[table["origin"]]
+    card = waste_top(parent) if source == WASTE else parent["tips"][source]
+    as_ready = parent["higher"] == table["higher"] and parent["lower"] == table["lower"]
+    return make_move(target, HOME, 0) if as_ready and table["tips"][target] == card else NO_MOVE
+
+
 @outlined
 def _queue_children(tree: Tree, node: int, outlook: float, may_draw: bool) -> None:
     table, first = tree.tables[node], tree.counts[0]["nodes"]
@@ -233,7 +261,11 @@ def _queue_children(tree: Tree, node: int, outlook: float, may_draw: bool) -> No
         tree.tables[last] = table
         draw(tree.start, tree.tables[last])
         tree.tables[last]["macro"], last = DRAW, last + 1
+    needless = _needless_move(tree, table)
     for place in range(first, last):
+        move = first_move(tree.tables[place]["macro"])
+        if needless and make_move(source_of(move), target_of(move), 0) == needless:
+            continue
         child = _admit(tree, place, node)
         if child != NO_NODE:
             gain = tree.nodes[child]["rough"] - tree.nodes[node]["rough"]
