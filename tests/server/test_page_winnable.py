@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from agents.hints import Adviser
 from benchmarks.hints import follow_hints
 from ft_gym import Game
-from tests.server.games import request_for, saved
+from tests.server.games import game_with_a_run_to_move, request_for, saved
 
 PHONE = {"width": 320, "height": 640}
 
@@ -62,6 +62,22 @@ def test_a_rule_under_which_the_hints_lose_ends_the_promise_until_it_is_changed_
     player.button("Change back")
     expect(player["#grade"]).to_have_text(f"Winnable, {grade}")
     assert player.stored("game")["capacity"] == game.capacity
+
+
+def test_moves_that_the_first_rules_forbid_mean_starting_the_deal_again(visit):
+    game, move = game_with_a_run_to_move()
+    game.play(move)
+    first_rules = {"capacity": "single", "auto_home": "off"}
+    player = visit(stored=saved(game, winnable="easy", picked_under=first_rules))
+    player.intercept(
+        "grade",
+        lambda route: route.fulfill(json={"wins": not route.request.post_data_json["moves"]}),
+    )
+    player.open("/").button("Change back")
+    player.button("Leave and deal")
+    expect(player["#grade"]).to_have_text("Winnable")
+    assert player.stored("game").items() >= {**first_rules, "line": []}.items()
+    player.forgive("422")  # for the moves under the first rules
 
 
 def test_a_link_cannot_promise_a_deal_that_the_hints_lose(visit, api):
