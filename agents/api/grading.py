@@ -2,7 +2,7 @@
 
 from agents.api.requests import GRADES
 from agents.hints.answering import answer_hint
-from agents.hints.desk import Desk
+from agents.hints.workspace import Workspace
 from agents.planner.plans import Planner, play_turn
 from ft_gym._jit import kernel
 from ft_gym.rules.facts import CERTAIN, NOTHING, UNKNOWN, clear, constant, record, say
@@ -21,18 +21,20 @@ _EASY_FROM, _MEDIUM_FROM = CERTAIN // 2, CERTAIN // 3
 
 
 @kernel
-def answer_grade(planner: Planner, desk: Desk, state: State, recent: Moves, wanted: int) -> bool:
+def answer_grade(
+    planner: Planner, workspace: Workspace, state: State, recent: Moves, wanted: int
+) -> bool:
     """Follow the hints from `state`, which is played to its end, and say how that went.
 
     Unless `wanted` is `ANY_GRADE`, a game of another of the `GRADES` is left with nothing said.
     Returns whether it is won.
     """
-    sheet, visible, plan = desk.notes.sheet, desk.visible, desk.options.plans[0]
+    sheet, visible, plan = workspace.notes.sheet, workspace.visible, workspace.options.plans[0]
     copy_state(state, visible)
-    if not answer_hint(planner, desk, visible, recent):
+    if not answer_hint(planner, workspace, visible, recent):
         return False
     clear(sheet)
-    chance = desk.options.chances[0]
+    chance = workspace.options.chances[0]
     grade = 0 if chance >= _EASY_FROM else 1 if chance >= _MEDIUM_FROM else 2
     if wanted != ANY_GRADE and (wanted != grade or chance == UNKNOWN):
         return False
@@ -41,7 +43,7 @@ def answer_grade(planner: Planner, desk: Desk, state: State, recent: Moves, want
             apply_move(state, move)
         if move == NO_MOVE or is_progress(move):
             break
-    line, length = desk.notes.moves, 1
+    line, length = workspace.notes.moves, 1
     while length:
         copy_state(state, visible)
         hide_stock(visible)

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.api.requests import IMPOSSIBLE
-from agents.hints.desk import Desk
 from agents.hints.hinting import PLAYING, STUCK, WON
+from agents.hints.workspace import Workspace
 from agents.planner.progress import (
     BRIEF_SEARCH_POSITIONS,
     MAX_SEARCH_POSITIONS,
@@ -107,14 +107,14 @@ def answer_deal(sheet: Sheet, state: State) -> None:
 
 
 @outlined
-def _any_way(desk: Desk, state: State, room: int) -> int:
-    nowhere = desk.options.past.hashes[:0]
-    return way_to_progress(desk.progress, state, nowhere, False, room, desk.notes.moves)
+def _any_way(workspace: Workspace, state: State, room: int) -> int:
+    nowhere = workspace.options.past.hashes[:0]
+    return way_to_progress(workspace.progress, state, nowhere, False, room, workspace.notes.moves)
 
 
-def needs_long_search(desk: Desk, state: State) -> bool:
+def needs_long_search(workspace: Workspace, state: State) -> bool:
     """Whether a brief search cannot tell if there is any way to progress."""
-    return _any_way(desk, state, BRIEF_SEARCH_POSITIONS) == OUT_OF_ROOM
+    return _any_way(workspace, state, BRIEF_SEARCH_POSITIONS) == OUT_OF_ROOM
 
 
 @kernel
@@ -133,16 +133,16 @@ def _send_all_home(state: State, options: Moves, line: Moves) -> int:
 
 
 @kernel
-def _say_standing(desk: Desk, state: State) -> None:
+def _say_standing(workspace: Workspace, state: State) -> None:
     """Say the fields that depend on the position alone."""
-    sheet, options, spare = desk.notes.sheet, desk.notes.moves, desk.notes.spare
+    sheet, options, spare = workspace.notes.sheet, workspace.notes.moves, workspace.notes.spare
     ranks = state[RANKS]
     say(sheet, _POSITION)
     _say_visible_piles(sheet, state)
     for number in (ranks, state[HOME_COUNT], state[STOCK_SIZE]):
         say(sheet, A_NUMBER, number)
     # If the search runs out of positions, the game is not known to be over.
-    playing = _any_way(desk, state, MAX_SEARCH_POSITIONS) != NO_WAY
+    playing = _any_way(workspace, state, MAX_SEARCH_POSITIONS) != NO_WAY
     say(sheet, PLAYING if playing else WON if is_won(state) else STUCK)
     say_moves(sheet, options[: list_moves(state, options)])
     empty = empty_columns(state)
@@ -152,18 +152,20 @@ def _say_standing(desk: Desk, state: State) -> None:
     if playing and nothing_hidden(state):
         # Sending cards straight home is the ending that players expect to watch, so it goes first.
         copy_state(state, spare)
-        length = _send_all_home(spare, options, desk.ending.line)
+        length = _send_all_home(spare, options, workspace.ending.line)
         if not is_won(spare):
-            length = solve_ending(desk.ending, state, BRIEF_POSITIONS)
+            length = solve_ending(workspace.ending, state, BRIEF_POSITIONS)
     say(sheet, _LIST if length > 0 else NOTHING)
     if length > 0:
-        say_moves(sheet, desk.ending.line[:length])
+        say_moves(sheet, workspace.ending.line[:length])
 
 
 @kernel
-def answer_moves(desk: Desk, start: State, line: Moves, stock_known: bool, tried: int) -> None:
+def answer_moves(
+    workspace: Workspace, start: State, line: Moves, stock_known: bool, tried: int
+) -> None:
     """Say how a game stands after its `line`, and after the move `tried` if that is legal."""
-    sheet, state = desk.notes.sheet, desk.notes.aim
+    sheet, state = workspace.notes.sheet, workspace.notes.aim
     copy_state(start, state)
     clear(sheet)
     say(sheet, _MOVES)
@@ -191,4 +193,4 @@ def answer_moves(desk: Desk, start: State, line: Moves, stock_known: bool, tried
         say(sheet, _NEVER_LEGAL)
     elif tried != NO_MOVE:
         say_why_illegal(sheet, state, tried)
-    _say_standing(desk, state)
+    _say_standing(workspace, state)

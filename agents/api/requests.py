@@ -7,9 +7,9 @@ plain value has a `format`, which names its reader there, and says what it `expe
 import datetime
 import functools
 from collections.abc import Callable, Collection, Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PlainValidator, WithJsonSchema
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationError, WithJsonSchema
 
 from agents.planner.progress import MAX_RECENT
 from agents.players.registry import FAIR_AGENTS
@@ -35,6 +35,7 @@ _LONGEST_TEXT = 60  # of a card's name, or of a value that a refusal shows
 _CARDS_AND_RANKS = [rank + suit for rank in RANKS for suit in ("", *SUITS)]
 
 ERRORS |= {
+    "no_object": "A request must be an object.",
     "no_such_field": "There is no field {field}.",
     "missing_field": "The field {field} is required.",
     "too_many_items": "The field {field} holds at most {most} items.",
@@ -48,7 +49,7 @@ def _quoted(text: str) -> str:
     return f"'{text[:_LONGEST_TEXT]}{'...' * (len(text) > _LONGEST_TEXT)}'"
 
 
-def refusal(fault: Mapping[str, Any]) -> InputError:
+def _refusal(fault: Mapping[str, Any]) -> InputError:
     """The error for one of pydantic's findings."""
     path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
     kind, value, context = fault["type"], fault["input"], fault.get("ctx", {})
@@ -160,6 +161,16 @@ class Request(BaseModel):
     """A request with no fields. No request may have a field that it does not declare."""
 
     model_config = ConfigDict(strict=True, extra="forbid")
+
+    @classmethod
+    def read(cls, fields: Any) -> Self:
+        """Check what a caller has sent, and raise `InputError` for the first fault in it."""
+        if not isinstance(fields, dict):
+            raise ENGLISH.error({"code": "no_object"})
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            raise _refusal(error.errors()[0]) from None
 
     @property
     def wording(self) -> Wording:

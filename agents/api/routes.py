@@ -14,7 +14,7 @@ from agents._defaults import HINTS_AGENT
 from agents.api import answers, grading, requests
 from agents.api.positions import answer_deal, answer_moves, needs_long_search
 from agents.hints import MAX_RECENT, TEMPLATES, Adviser
-from agents.hints.desk import desk
+from agents.hints.workspace import workspace
 from agents.planner.following import first_recent
 from agents.players.registry import FAIR_AGENTS
 from ft_gym import Game, solve
@@ -63,7 +63,7 @@ def today() -> datetime.date:
 def _take(request: requests.Request, start: Position, **texts: Any) -> Json:
     rules, deal = start.rules, start.deal and deal_label(start.deal)
     texts |= {"variant": rules.variant.name, "capacity": rules.capacity, "deal": deal}
-    return dict(take(desk().notes.sheet, request.wording, auto_home=rules.auto_home, **texts))
+    return dict(take(workspace().notes.sheet, request.wording, auto_home=rules.auto_home, **texts))
 
 
 def _question(request: requests.GameRequest) -> tuple[State, Moves]:
@@ -81,7 +81,7 @@ def is_slow(request: requests.GameRequest) -> bool:
     """Whether a request for `hint` or `moves` may take much longer than most."""
     state, recent = _question(request)
     long_recent = isinstance(request, requests.HintRequest) and len(recent) > _LONG_RECENT
-    return len(request.moves) > _LONG_GAME or long_recent or needs_long_search(desk(), state)
+    return len(request.moves) > _LONG_GAME or long_recent or needs_long_search(workspace(), state)
 
 
 def require_stock(request: requests.GameRequest) -> None:
@@ -145,7 +145,7 @@ class Api:
         illegal `move` is an ordinary answer, with `refused` set. One within `moves` is refused.
         """
         start, line = request.start, request.played[1]
-        answer_moves(desk(), start.state, line, start.stock_known, request.move or NO_MOVE)
+        answer_moves(workspace(), start.state, line, start.stock_known, request.move or NO_MOVE)
         answer = _take(request, start, agents=self.able_to_play(start.rules))
         answer["legal_moves"].sort()
         return answer
@@ -180,7 +180,7 @@ class Api:
         adviser = self.own if self.own.searcher(request.rules) else self.named[HINTS_AGENT]
         searcher = adviser.searcher(request.rules)
         assert searcher is not None
-        wins = grading.answer_grade(searcher.planner, desk(), *_question(request), wanted)
+        wins = grading.answer_grade(searcher.planner, workspace(), *_question(request), wanted)
         name = adviser.answering(request.rules).name
         return _take(request, request.start, agent=name) if wins or wanted < 0 else None
 
@@ -198,7 +198,7 @@ class Api:
 
         The opening position, with its stock. It equals PySolFC's game of the same number.
         """
-        answer_deal(desk().notes.sheet, (start := request.dealt(request.number)).state)
+        answer_deal(workspace().notes.sheet, (start := request.dealt(request.number)).state)
         return _take(request, start)
 
     def daily(self, request: requests.DailyRequest) -> Json:

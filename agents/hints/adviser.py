@@ -10,10 +10,10 @@ from agents._defaults import HINTS_AGENT
 from agents.hints.advice import Hint
 from agents.hints.answering import BEGIN, DONE, FINISH, GO_ON, answer_chances, answer_hint
 from agents.hints.asking import ask_for_a_plan
-from agents.hints.desk import desk
 from agents.hints.drops import Chances
 from agents.hints.hinting import say_hint, take_question
 from agents.hints.ratings import Ratings, new_ratings
+from agents.hints.workspace import workspace
 from agents.planner.following import read_recent, since_progress
 from agents.players.registry import (
     FAIR_AGENTS,
@@ -79,7 +79,7 @@ class Adviser:
         self, rules: Rules, state: State, recent: Moves, wording: Wording = ENGLISH
     ) -> dict[str, Any]:
         """A hint as JSON, for a checked position. Its stock is sorted in place."""
-        spec, mine = self.answering(rules), desk()
+        spec, mine = self.answering(rules), workspace()
         if isinstance(player := load_player(spec, rules), SearchingPlayer):
             answer_hint(player.planner, mine, state, recent)
         elif take_question(mine.notes.sheet, mine.options.past, state, recent):
@@ -115,9 +115,9 @@ class Adviser:
         if not (isinstance(player, SearchingPlayer) and player.states_chances):
             return Chances(spec.name, note=NO_CHANCES).to_json()
         step, ratings = BEGIN, ratings or new_ratings(len(line))
-        while answer_chances(player.planner, desk(), ratings, start, line, step) != DONE:
+        while answer_chances(player.planner, workspace(), ratings, start, line, step) != DONE:
             step = FINISH if stop() else GO_ON
-        answer = take(desk().notes.sheet, wording, variant=rules.variant.name)
+        answer = take(workspace().notes.sheet, wording, variant=rules.variant.name)
         return {**answer, "agent": spec.name, "note": None}
 
     def chances(self, game: Game, *, stop: Callable[[], bool] = bool) -> Chances:

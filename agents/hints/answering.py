@@ -5,10 +5,10 @@ It is called with `BEGIN`, and then with `GO_ON`, and returns how much work each
 has said its answer and returns `DONE`. `FINISH` has it say what it has found so far.
 """
 
-from agents.hints.desk import Desk
 from agents.hints.drops import say_chances
 from agents.hints.hinting import advise, check_stock, take_question
 from agents.hints.ratings import Ratings, begin_rating, rate_next
+from agents.hints.workspace import Workspace
 from agents.planner.plans import Planner
 from ft_gym._jit import kernel
 from ft_gym.rules.facts import clear
@@ -20,25 +20,25 @@ DONE = -1
 
 
 @kernel
-def answer_hint(planner: Planner, desk: Desk, state: State, recent: Moves) -> bool:
+def answer_hint(planner: Planner, workspace: Workspace, state: State, recent: Moves) -> bool:
     """Sort the stock of `state`, and say a hint for it. Returns false if that is refused."""
-    clear(desk.notes.sheet)
-    if not take_question(desk.notes.sheet, desk.options.past, state, recent):
+    clear(workspace.notes.sheet)
+    if not take_question(workspace.notes.sheet, workspace.options.past, state, recent):
         return False
-    advise(planner, desk.notes, desk.options, state, recent)
+    advise(planner, workspace.notes, workspace.options, state, recent)
     return True
 
 
 @kernel
 def answer_chances(
-    planner: Planner, desk: Desk, ratings: Ratings, start: State, line: Moves, step: int
+    planner: Planner, workspace: Workspace, ratings: Ratings, start: State, line: Moves, step: int
 ) -> int:
     """Rate a game, one position in each step."""
-    clear(desk.notes.sheet)
+    clear(workspace.notes.sheet)
     if step == BEGIN:
         begin_rating(ratings, start)
-        return 0 if check_stock(desk.notes.sheet, start) else DONE
+        return 0 if check_stock(workspace.notes.sheet, start) else DONE
     if step == GO_ON and rate_next(planner, ratings, line):
         return 1
-    say_chances(desk.notes, ratings, start, line)
+    say_chances(workspace.notes, ratings, start, line)
     return DONE

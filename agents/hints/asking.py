@@ -10,7 +10,7 @@ import itertools
 import numpy as np
 
 from agents._errors import OwnCodeError
-from agents.hints.desk import Desk
+from agents.hints.workspace import Workspace
 from agents.planner.following import moves_taken_back
 from agents.planner.plans import NO_PROGRESS, end_in_progress
 from agents.planner.progress import MAX_SEARCH_POSITIONS, NO_WAY, way_to_progress
@@ -79,13 +79,17 @@ def _leads_somewhere_new(state: State, plan: list[int], visited: Table) -> bool:
     return bool(plan)
 
 
-def _write_plan(desk: Desk, player: Player, rules: Rules, state: State, recent: Moves) -> bool:
-    """Write the first of the desk's plans, and say whether there may be any way to progress."""
-    line, past = desk.options.plans[0], desk.options.past
-    visited = past.hashes[: len(recent)].copy()  # an agent may itself ask for a hint at this desk
+def _write_plan(
+    workspace: Workspace, player: Player, rules: Rules, state: State, recent: Moves
+) -> bool:
+    """Write the workspace's first plan, and say whether there may be any way to progress."""
+    line, past = workspace.options.plans[0], workspace.options.past
+    visited = past.hashes[: len(recent)].copy()  # the agent may itself ask for a hint
 
     def any_way(avoided: Table, shortest: bool) -> int:
-        return way_to_progress(desk.progress, state, avoided, shortest, MAX_SEARCH_POSITIONS, line)
+        return way_to_progress(
+            workspace.progress, state, avoided, shortest, MAX_SEARCH_POSITIONS, line
+        )
 
     if any_way(visited[:0], False) == NO_WAY:
         return False
@@ -101,11 +105,16 @@ def _write_plan(desk: Desk, player: Player, rules: Rules, state: State, recent: 
     return True
 
 
-def ask_for_a_plan(desk: Desk, player: Player, rules: Rules, state: State, recent: Moves) -> None:
+def ask_for_a_plan(
+    workspace: Workspace, player: Player, rules: Rules, state: State, recent: Moves
+) -> None:
     """Do what `options.list_options` does for a planner. There is one option, with no chance."""
     outcome = UNDECIDED
-    if not _write_plan(desk, player, rules, state, recent) and not is_won(state):
+    if not _write_plan(workspace, player, rules, state, recent) and not is_won(state):
         outcome = NO_PROGRESS
-    elif nothing_hidden(state) and solve_ending(desk.ending, state, BRIEF_POSITIONS) == PROVED_LOST:
+    elif (
+        nothing_hidden(state)
+        and solve_ending(workspace.ending, state, BRIEF_POSITIONS) == PROVED_LOST
+    ):
         outcome = PROVED_LOST
-    desk.options.summary[0], desk.options.chances[0] = (1, outcome, UNKNOWN), UNKNOWN
+    workspace.options.summary[0], workspace.options.chances[0] = (1, outcome, UNKNOWN), UNKNOWN

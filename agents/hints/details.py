@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 import agents.hints.sentences as says
-from agents.hints.desk import Effects, Notes
 from agents.hints.effects import Effect, note_effect, say_move, trace
 from agents.hints.reasons import say_with_purpose
+from agents.hints.workspace import Effects, PlanNotes
 from ft_gym._jit import inlined, outlined
 from ft_gym.rules.cards import NO_CARD
 from ft_gym.rules.facts import Sheet, end, say
@@ -75,7 +75,7 @@ def _temptation(state: State, effect: Effect) -> int:
 
 
 @outlined
-def tempting_move(notes: Notes, state: State, plan: Moves) -> int:
+def tempting_move(notes: PlanNotes, state: State, plan: Moves) -> int:
     """The most tempting move that a plan neither makes nor puts off, or `NO_MOVE`."""
     (early, total, _), effect = trace(notes, state, plan), notes.effects[-1]
     found, most = NO_MOVE, _DULL
@@ -116,7 +116,7 @@ def _cost(state: State, effect: Effect, plan: Effects) -> tuple[int, int]:
 
 
 @outlined
-def say_with_cost(notes: Notes, state: State, total: int, move: int) -> None:
+def say_with_cost(notes: PlanNotes, state: State, total: int, move: int) -> None:
     """Say a move, with what it takes from the plan of `total` moves that was traced last."""
     effect = notes.effects[-1]
     note_effect(state, move, effect)
@@ -127,7 +127,7 @@ def say_with_cost(notes: Notes, state: State, total: int, move: int) -> None:
 
 @outlined
 def say_passed_over(
-    notes: Notes, state: State, total: int, move: int, chance: int, best: int
+    notes: PlanNotes, state: State, total: int, move: int, chance: int, best: int
 ) -> None:
     """Say how a tempting move's `chance` compares with the `best`, that of the traced plan."""
     if chance < best:

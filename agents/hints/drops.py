@@ -9,11 +9,11 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, Self
 
 import agents.hints.sentences as says
-from agents.hints.desk import Notes
 from agents.hints.details import say_with_cost
 from agents.hints.effects import trace
 from agents.hints.ratings import NO_PLAN, Ratings
 from agents.hints.reasons import say_with_purpose
+from agents.hints.workspace import PlanNotes
 from agents.planner.plans import plan_length
 from ft_gym._jit import inlined, kernel
 from ft_gym.rules.cards import NO_CARD
@@ -146,7 +146,9 @@ def _pick_drops(ratings: Ratings, moves: int, picked: Moves) -> int:
 
 
 @kernel
-def _say_mistake(notes: Notes, state: State, at: int, move: int, rating: Any, plan: Moves) -> None:
+def _say_mistake(
+    notes: PlanNotes, state: State, at: int, move: int, rating: Any, plan: Moves
+) -> None:
     """Say what was wrong with a move, and then the first move of the hint's `plan`."""
     sheet, before, after = notes.sheet, rating["before"], rating["chosen"]
     early, total, _ = trace(notes, state, plan)
@@ -167,7 +169,7 @@ def _say_mistake(notes: Notes, state: State, at: int, move: int, rating: Any, pl
 
 
 @kernel
-def say_chances(notes: Notes, ratings: Ratings, start: State, line: Moves) -> None:
+def say_chances(notes: PlanNotes, ratings: Ratings, start: State, line: Moves) -> None:
     """Say the points and the drops of as much of a game as has been rated."""
     sheet, state, rated = notes.sheet, ratings.state, ratings.progress[0]["at"]
     line, picked = line[:rated], ratings.plan

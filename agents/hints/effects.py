@@ -3,7 +3,7 @@
 from typing import Any
 
 import agents.hints.sentences as says
-from agents.hints.desk import Notes
+from agents.hints.workspace import PlanNotes
 from ft_gym._jit import inlined, outlined
 from ft_gym.rules.cards import NO_CARD
 from ft_gym.rules.facts import Sheet, say
@@ -33,7 +33,7 @@ from ft_gym.rules.state import (
     waste_top,
 )
 
-Effect = Any  # one record of `desk.EFFECT`
+Effect = Any  # one record of `workspace.EFFECT`
 
 
 @inlined
@@ -69,7 +69,7 @@ def note_effect(state: State, move: int, effect: Effect) -> None:
 
 
 @outlined
-def trace(notes: Notes, state: State, plan: Moves) -> tuple[int, int, bool]:
+def trace(notes: PlanNotes, state: State, plan: Moves) -> tuple[int, int, bool]:
     """Write the `effects` of a plan, and the positions `drawing` and `aim` that it leads to.
 
     Returns:

@@ -1,10 +1,10 @@
 """The kernels around a hint: they check a question, and say the answer. Start at `advise`."""
 
 import agents.hints.sentences as says
-from agents.hints.desk import Notes
 from agents.hints.details import say_gains, say_passed_over, say_what_waits, tempting_move
 from agents.hints.effects import trace
 from agents.hints.reasons import plan_reply, say_step
+from agents.hints.workspace import PlanNotes
 from agents.planner.following import Past, moves_taken_back, rewind
 from agents.planner.options import Options, list_options, rate_move
 from agents.planner.plans import NO_PROGRESS, Planner, is_lost, plan_length
@@ -107,7 +107,9 @@ def _say_ending(sheet: Sheet, state: State, outcome: int, chance: int) -> None:
 
 
 @outlined
-def _say_plan(notes: Notes, options: Options, option: int, state: State, moves_back: int) -> None:
+def _say_plan(
+    notes: PlanNotes, options: Options, option: int, state: State, moves_back: int
+) -> None:
     """Say an option's moves, its steps and its line, and begin its details. It is left traced."""
     sheet, plan = notes.sheet, options.plans[option]
     moves = plan[: plan_length(plan)]
@@ -150,7 +152,7 @@ def _say_hoped_cards(sheet: Sheet, state: State) -> None:
 
 @outlined
 def say_hint(
-    notes: Notes, options: Options, state: State, recent: Moves, tempting: int, its_chance: int
+    notes: PlanNotes, options: Options, state: State, recent: Moves, tempting: int, its_chance: int
 ) -> None:
     """Say the fields of a `Hint`.
 
@@ -202,7 +204,9 @@ def say_hint(
 
 
 @outlined
-def advise(planner: Planner, notes: Notes, options: Options, state: State, recent: Moves) -> None:
+def advise(
+    planner: Planner, notes: PlanNotes, options: Options, state: State, recent: Moves
+) -> None:
     """Say a planner's hint for a question that `take_question` has taken."""
     list_options(planner, options, state, recent)
     tempting = tempting_move(notes, state, options.plans[0]) if options.chances[0] > 0 else NO_MOVE

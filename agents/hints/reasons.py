@@ -1,8 +1,8 @@
 """Says each step of a plan in one line: the move, and what the plan goes on to gain by it."""
 
 import agents.hints.sentences as says
-from agents.hints.desk import Effects, Notes
 from agents.hints.effects import say_move
+from agents.hints.workspace import Effects, PlanNotes
 from agents.planner.plans import Planner, make_plan
 from ft_gym._jit import inlined, outlined
 from ft_gym.rules.cards import NO_CARD
@@ -103,7 +103,7 @@ def plan_reply(planner: Planner, state: State, card: int, reply: Moves) -> None:
 
 
 @inlined
-def _is_taken(notes: Notes, state: State, pile: int) -> bool:
+def _is_taken(notes: PlanNotes, state: State, pile: int) -> bool:
     """Whether a column's top card is as before the draw, and none such is left by what waits."""
     if pile >= WASTE or height(state, pile) != height(notes.drawing, pile):
         return False
@@ -115,7 +115,7 @@ def _is_taken(notes: Notes, state: State, pile: int) -> bool:
 
 
 @inlined
-def _use_of_waiting(notes: Notes, card: int, reply: Moves) -> tuple[int, int]:
+def _use_of_waiting(notes: PlanNotes, card: int, reply: Moves) -> tuple[int, int]:
     """The form that says what the `reply` to a card uses and the waiting moves would have taken.
 
     That is a foundation, a card that they would cover or send home, or else an empty column. The
@@ -145,7 +145,7 @@ def _use_of_waiting(notes: Notes, card: int, reply: Moves) -> tuple[int, int]:
 
 @outlined
 def say_step(
-    notes: Notes, step: int, early: int, total: int, moves_back: int, card: int, reply: Moves
+    notes: PlanNotes, step: int, early: int, total: int, moves_back: int, card: int, reply: Moves
 ) -> None:
     """Say one step of the plan that was traced last.
 

@@ -1,4 +1,4 @@
-"""Puts the API, the pages and the guards together."""
+"""Puts the routes and the pages together."""
 
 import mimetypes
 from collections.abc import AsyncIterator
@@ -9,10 +9,11 @@ from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 import ft_gym
 from agents.api.requests import MAX_MOVES
-from agents.server._guards import BodyLimit, DropAbandoned, SecurityHeaders
 from agents.server._routes import add_routes
 from agents.server._service import Service
 from agents.server._settings import MAX_BODY_BYTES, Settings
@@ -29,6 +30,24 @@ card and `3-7x2` a run of two.
 A body holds at most {MAX_BODY_BYTES // 1024} KB and {MAX_MOVES:,} moves. A refusal is
 `{{"detail": "One sentence."}}`.
 """
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'",
+    "X-Content-Type-Options": "nosniff",
+    # Browsers must ask before reusing a file, or an upgrade would mix old modules with new.
+    "Cache-Control": "no-cache",
+}
+
+
+def _with_headers(app: ASGIApp) -> ASGIApp:
+    async def adding(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        await app(scope, receive, send_with_headers)
+
+    return adding
 
 
 def _add_pages(app: FastAPI, table: bool) -> None:
@@ -69,11 +88,9 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         lifespan=lifespan,
     )
     app.state.service = service
-    add_routes(app)
+    add_routes(app, service)
     _add_pages(app, service.settings.table)
-    app.add_middleware(DropAbandoned)  # the last one added is the first to see a request
-    app.add_middleware(BodyLimit)
-    app.add_middleware(SecurityHeaders)
+    app.add_middleware(_with_headers)
     if service.settings.origins:
         app.add_middleware(
             CORSMiddleware,

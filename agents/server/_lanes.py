@@ -9,6 +9,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
+from fastapi import HTTPException
+
 _Result = TypeVar("_Result")
 
 _BACKGROUND_NICENESS = 10  # about a tenth of a core that other threads also want
@@ -19,14 +21,6 @@ def _give_way() -> None:
     if sys.platform == "linux":
         with contextlib.suppress(OSError):
             os.nice(_BACKGROUND_NICENESS)
-
-
-class BusyError(Exception):
-    """The server cannot take a request now. The client may try again in `retry_after` seconds."""
-
-    def __init__(self, cause: str, retry_after: int) -> None:
-        super().__init__(f"The server {cause}; try again in {retry_after} s.")
-        self.retry_after = retry_after
 
 
 class Lane:
@@ -54,16 +48,20 @@ class Lane:
         """Whether another task would be refused."""
         return len(self._awaited) >= self._room
 
+    def _refusal(self, cause: str) -> HTTPException:
+        detail = f"The server {cause}; try again in {self._retry_after} s."
+        return HTTPException(429, detail, {"Retry-After": str(self._retry_after)})
+
     async def run(self, task: Callable[[], _Result]) -> _Result:
-        """Run `task` on one of the threads, or raise `BusyError` at once.
+        """Run `task` on one of the threads, or refuse it at once.
 
         If the caller is cancelled, a task that has not started is dropped. One that has started
         gives up its place, so the next task waits for its thread and is not refused.
         """
         if self._closed:
-            raise BusyError("is stopping", self._retry_after)
+            raise self._refusal("is stopping")
         if self.full:
-            raise BusyError(f"has no room for more {self._work}", self._retry_after)
+            raise self._refusal(f"has no room for more {self._work}")
         answer = asyncio.wrap_future(self._pool.submit(task))
         self._awaited.add(answer)
         try:
@@ -71,7 +69,7 @@ class Lane:
         except asyncio.CancelledError:
             caller = asyncio.current_task()
             if self._closed and caller and not caller.cancelling():
-                raise BusyError("is stopping", self._retry_after) from None
+                raise self._refusal("is stopping") from None
             raise
         finally:
             self._awaited.discard(answer)

@@ -1,19 +1,19 @@
 """The routes of `agents.api` over HTTP, with their examples and refusals."""
 
+import asyncio
 import inspect
 import json
-from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import Body, FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, Field, ValidationError
-from starlette.exceptions import HTTPException
+from fastapi import FastAPI, HTTPException, Request, Response
+from pydantic import BaseModel, Field
+from starlette.requests import ClientDisconnect
 
 import ft_gym
 from agents.api import requests
 from agents.api.routes import ROUTES, Api
-from agents.server._lanes import BusyError
+from agents.server._service import Service
+from agents.server._settings import MAX_BODY_BYTES
 from ft_gym import Game, InputError
 
 
@@ -38,9 +38,11 @@ _UNREADABLE = (
     (UnicodeError, "The body is not UTF-8 text."),
     (ValueError, "The body holds a number with too many digits to be read."),
 )
+_HUNG_UP = 499  # a status that only the log shows
+_SCHEMAS = "#/components/schemas/{model}"
 
 
-def examples() -> dict[str, dict[str, Any]]:
+def _examples() -> dict[str, dict[str, Any]]:
     """The bodies that the OpenAPI document shows for each route that takes one, by their titles."""
     streets = {"deal": 2, "variant": "streets", "auto_home": "aces-twos"}
     return {
@@ -64,93 +66,97 @@ def examples() -> dict[str, dict[str, Any]]:
     }
 
 
-def _reply(status: int, body: Any, headers: Mapping[str, str] | None = None) -> Response:
-    # ASCII, because a caller's text may hold lone surrogates, which UTF-8 cannot carry.
-    return Response(json.dumps(body, separators=(",", ":")), status, headers, "application/json")
+async def _body(http: Request) -> bytes:
+    """Refuses a body as soon as it is known to be too large, whether declared or streamed."""
+    body, chunks = b"", http.stream()
+    while max(len(body), int(http.headers.get("content-length", 0))) <= MAX_BODY_BYTES:
+        if not (chunk := await anext(chunks, b"")):
+            return body
+        body += chunk
+    raise HTTPException(413, f"A request's body holds at most {MAX_BODY_BYTES // 1024} KB.")
 
 
-def refusal(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
-    """The answer that refuses a request."""
-    return _reply(status, {"detail": detail}, headers)
-
-
-def _from_address(model: type[requests.Request], http: Request) -> requests.Request:
-    fields: dict[str, Any] = {}
+async def _read(http: Request, model: type[requests.Request]) -> requests.Request:
+    body, fields = await _body(http), dict[str, Any]()
     for key, value in (*http.path_params.items(), *http.query_params.multi_items()):
         fields[key] = [fields[key], value] if key in fields else value  # a list is refused
+    if http.method == "GET":
+        return model.read(fields)
+    requests.Request.read(fields)
+    if "json" not in http.headers.get("content-type", "").partition(";")[0].lower():
+        raise InputError("Send the body with Content-Type: application/json.")
     try:
-        return model.model_validate(fields)
-    except ValidationError as error:
-        raise requests.refusal(error.errors()[0]) from None
+        fields = json.loads(body)
+    except json.JSONDecodeError as error:
+        raise InputError(f"The body is not valid JSON at character {error.pos}.") from None
+    except (RecursionError, ValueError) as error:
+        cause = next(words for kind, words in _UNREADABLE if isinstance(error, kind))
+        raise HTTPException(400, cause) from None
+    return model.read(fields)
 
 
-def _add_route(app: FastAPI, name: str, bodies: dict[str, Any]) -> None:
+async def _respond(service: Service, route: str, http: Request) -> Response:
+    """Answer a request, unless its client hangs up first, which cancels the work."""
+    try:
+        work = asyncio.create_task(service.answer(route, await _read(http, ROUTES[route].request)))
+        hang_up = asyncio.ensure_future(http.receive())
+        hang_up.add_done_callback(lambda _: work.cancel())
+        await asyncio.wait([work])
+        hang_up.cancel()
+        status, answer = (_HUNG_UP, None) if work.cancelled() else (200, work.result())
+    except ClientDisconnect:
+        status, answer = _HUNG_UP, None
+    except InputError as error:
+        status, answer = 422, {"detail": str(error)}
+    # ASCII, because a caller's text may hold lone surrogates, which UTF-8 cannot carry.
+    return Response(json.dumps(answer), status, media_type="application/json")
+
+
+def _add_route(app: FastAPI, service: Service, name: str, bodies: dict[str, Any]) -> None:
+    async def endpoint(http: Request) -> Response:
+        return await _respond(service, name, http)
+
     model, answer = ROUTES[name]
-    shown: Any = {title: {"summary": title, "value": body} for title, body in bodies.items()}
-
-    async def get(http: Request) -> Response:
-        return _reply(200, await app.state.service.answer(name, _from_address(model, http)))
-
-    async def post(
-        http: Request,
-        asked: Annotated[model, Body(openapi_examples=shown)],  # type: ignore[valid-type]
-    ) -> Response:
-        _from_address(requests.Request, http)
-        return _reply(200, await app.state.service.answer(name, asked))
-
     path = "/v1/deals/{number}" if name == "deal" else f"/v1/{name}"
+    body = {
+        "schema": {"$ref": _SCHEMAS.format(model=model.__name__)},
+        "examples": {title: {"summary": title, "value": body} for title, body in bodies.items()},
+    }
     parameters = [
         {"name": key, "in": "path" if key in path else "query", "required": key in path}
         | {"description": schema.get("description", ""), "schema": schema}
         for key, schema in model.model_json_schema()["properties"].items()
     ]
     summary, _, description = (inspect.getdoc(getattr(Api, name)) or "").partition(".\n\n")
+    posted = {"requestBody": {"required": True, "content": {"application/json": body}}}
     app.add_api_route(
         path,
-        post if bodies else get,
+        endpoint,
         methods=["POST" if bodies else "GET"],
         operation_id=name,
         summary=summary,
         description=description,
         response_model=answer,
-        responses={
-            status: {"model": Refusal, "description": why}
-            for status, why in _STATUSES.items()
-            if bodies or status >= 422
-        },
-        openapi_extra=None if bodies else {"parameters": parameters},
+        responses={code: {"model": Refusal, "description": why} for code, why in _STATUSES.items()},
+        openapi_extra=posted if bodies else {"parameters": parameters},
     )
 
 
-def add_routes(app: FastAPI) -> None:
-    """Add every route, and turn each kind of error into its refusal."""
-    bodies = examples()
+def add_routes(app: FastAPI, service: Service) -> None:
+    """Add every route, and the schemas of their bodies to the OpenAPI document."""
+    bodies, describe = _examples(), app.openapi
     for name in ROUTES:
-        _add_route(app, name, bodies.get(name, {}))
+        _add_route(app, service, name, bodies.get(name, {}))
 
     @app.get("/healthz", summary="Check health", operation_id="health")
     async def health() -> Health:
         """The server answers nothing, not even this, until its agents and its solver are warm."""
         return Health()
 
-    @app.exception_handler(400)
-    async def unreadable(_: Request, error: HTTPException) -> Response:
-        causes = (words for kind, words in _UNREADABLE if isinstance(error.__cause__, kind))
-        return refusal(400, next(causes, "The body cannot be read."))
+    def openapi() -> dict[str, Any]:
+        for model in (ROUTES[name].request for name in bodies):
+            schema = model.model_json_schema(ref_template=_SCHEMAS)
+            describe()["components"]["schemas"] |= {**schema.pop("$defs"), model.__name__: schema}
+        return describe()
 
-    @app.exception_handler(RequestValidationError)
-    async def malformed(_: Request, error: RequestValidationError) -> Response:
-        fault = error.errors()[0]
-        if not (place := fault["loc"][1:]):
-            return refusal(422, "The body must be a JSON object, with the Content-Type of JSON.")
-        if fault["type"] == "json_invalid":
-            return refusal(422, f"The body is not valid JSON at character {place[0]}.")
-        return refusal(422, str(requests.refusal(fault | {"loc": place})))
-
-    @app.exception_handler(InputError)
-    async def impossible(_: Request, error: InputError) -> Response:
-        return refusal(422, str(error))
-
-    @app.exception_handler(BusyError)
-    async def busy(_: Request, error: BusyError) -> Response:
-        return refusal(429, str(error), {"Retry-After": str(error.retry_after)})
+    app.openapi = openapi  # type: ignore[method-assign]

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
-from unittest import mock
 
 import numpy as np
 
@@ -17,30 +16,20 @@ from agents.api import grading, positions, requests, solving
 from agents.api.routes import ROUTES, Api
 from agents.hints import Adviser, answering
 from agents.hints.adviser import NO_CHANCES, STAND_IN
-from agents.hints.desk import new_desk
 from agents.hints.ratings import new_ratings
+from agents.hints.workspace import new_workspace
 from agents.planner.following import first_recent
 from agents.planner.plans import Planner
 from agents.players.registry import resolve
 from agents.web.memory import MemoryMap, packed
 from agents.web.wasm import compile_wasm
-from ft_gym.rules import dealing, deals, facts, notation, replaying
+from ft_gym.rules import dealing, deals, facts, notation, replaying, variants
 from ft_gym.rules.cards import SPELLINGS, card_name, deck
 from ft_gym.rules.laying_out import Listing, lay_out, new_listing
 from ft_gym.rules.moves import DRAW, HOME, WASTE, Moves, make_move
 from ft_gym.rules.positions import LISTED_PILES
 from ft_gym.rules.state import STATE_SIZE, TALON_SLOTS, WASTE_SIZE, State, empty_state
-from ft_gym.rules.variants import (
-    AUTO_HOMES,
-    CAPACITIES,
-    MAX_COLUMNS,
-    MAX_RANKS,
-    VARIANTS,
-    Rules,
-    Variant,
-    make_rules,
-    parse_variant,
-)
+from ft_gym.rules.variants import AUTO_HOMES, CAPACITIES, VARIANTS, Rules, Variant, make_rules
 from ft_gym.rules.wording import ERRORS
 from ft_gym.solver.bisection import new_bisection
 from ft_gym.solver.compact import new_compact_solver
@@ -72,8 +61,8 @@ def _new_game() -> _Game:
 
 def _compile(values: dict[str, Any], planner: Planner) -> bytes:
     """The kernels that the engine calls, from arguments of the right types."""
-    game, desk, solver = values["game"], values["desk"], values["solver"]
-    sheet, state, line = desk.notes.sheet, game.state, game.line
+    game, workspace, solver = values["game"], values["workspace"], values["solver"]
+    sheet, state, line = workspace.notes.sheet, game.state, game.line
     return compile_wasm(
         {
             dealing.deal_cards: (state, 0, 0, game.words),
@@ -82,10 +71,10 @@ def _compile(values: dict[str, Any], planner: Planner) -> bytes:
             replaying.replay: (sheet, state, line, True, True, state, line),
             first_recent: (line,),
             positions.answer_deal: (sheet, state),
-            positions.answer_moves: (desk, state, line, True, 0),
-            answering.answer_hint: (planner, desk, state, line),
-            answering.answer_chances: (planner, desk, values["ratings"], state, line, 0),
-            grading.answer_grade: (planner, desk, state, line, 0),
+            positions.answer_moves: (workspace, state, line, True, 0),
+            answering.answer_hint: (planner, workspace, state, line),
+            answering.answer_chances: (planner, workspace, values["ratings"], state, line, 0),
+            grading.answer_grade: (planner, workspace, state, line, 0),
             solving.answer_solve: (sheet, solver, state, 0),
             solving.answer_review: (sheet, solver, values["bisection"], state, line, 0),
         }
@@ -93,14 +82,14 @@ def _compile(values: dict[str, Any], planner: Planner) -> bytes:
 
 
 def _notation() -> dict[str, Any]:
-    columns, counts = range(MAX_COLUMNS), range(1, MAX_RANKS + 1)
+    columns, counts = range(variants.MAX_COLUMNS), range(1, variants.MAX_RANKS + 1)
     moves = [make_move(a, b, n) for a in columns for b in columns for n in counts]
     moves += [make_move(a, b, 1) for a in (*columns, WASTE) for b in (*columns, HOME)]
     return {
         "moveCodes": {notation.move_name(move): move for move in (DRAW, *moves)},
         "movePattern": notation.MOVE_PATTERN.pattern,
         "cardCodes": SPELLINGS,
-        "cardNames": {card: card_name(card) for card in deck(MAX_RANKS)},
+        "cardNames": {card: card_name(card) for card in deck(counts[-1])},
         "pileNames": facts.PILE_NAMES,
         "listedPiles": LISTED_PILES,
         "dealPattern": deals.DEAL_PATTERN.pattern,
@@ -132,24 +121,24 @@ def _offered(api: Api, variant: Variant, capacity: str, memory: MemoryMap) -> di
     }
 
 
-def build(folder: Path, agent: str, variants: Sequence[Variant]) -> None:
+def build(folder: Path, agent: str, wanted: Sequence[Variant]) -> None:
     """Write `data.js`, and beside it the files in `data/` that it names."""
     spec, memory = resolve(agent), MemoryMap()
     if not spec.default_rules:  # a shipped agent, which has weights for other variants too
-        needed = [spec.weights_for(make_rules(variant)) for variant in variants]
+        needed = [spec.weights_for(make_rules(variant)) for variant in wanted]
         spec = replace(spec, weights=tuple(filter(None, needed)))
-    api = Api(spec, _LIMITS, (spec, "lookahead"), variants)
+    api = Api(spec, _LIMITS, (spec, "lookahead"), wanted)
     values = {
         "game": _new_game(),
-        "desk": new_desk(),
+        "workspace": new_workspace(),
         "ratings": new_ratings(_LONGEST_LINE),
         "solver": new_compact_solver(),
         "bisection": new_bisection(_LONGEST_LINE, LONGEST_WIN),
     }
     for name, value in values.items():
         memory.add(name, value, "solver.bin" if name in ("solver", "bisection") else _TABLES)
-    rules = {v.name: {c: _offered(api, v, c, memory) for c in CAPACITIES} for v in variants}
-    searcher: Any = api.own.searcher(spec.default_rules or make_rules(variants[0]))
+    rules = {v.name: {c: _offered(api, v, c, memory) for c in CAPACITIES} for v in wanted}
+    searcher: Any = api.own.searcher(spec.default_rules or make_rules(wanted[0]))
     files = memory.files() | {"kernels.bin": packed(_compile(values, searcher.planner))}
     data = {
         "about": api.about(),
@@ -178,5 +167,4 @@ def build(folder: Path, agent: str, variants: Sequence[Variant]) -> None:
 
 
 if __name__ == "__main__":
-    with mock.patch("numpy.empty", np.zeros):  # for memory that is still made with `np.empty`
-        build(Path(sys.argv[1]), sys.argv[2], [parse_variant(name) for name in sys.argv[3:]])
+    build(Path(sys.argv[1]), sys.argv[2], [variants.parse_variant(name) for name in sys.argv[3:]])

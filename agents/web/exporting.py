@@ -127,23 +127,9 @@ def export_js(folder: Path, agent: str = HINTS_AGENT, variants: Sequence[str] = 
         InputError: The engine cannot play that agent or variant, or the folder is refused.
     """
     variants = _variants_for(agent, variants)
-    package = {
-        "name": "ft-gym-engine",
-        "version": ft_gym.__version__,
-        "description": "The rules, hints and a solver for Forty Thieves solitaire, in WebAssembly",
-        "type": "module",
-        "exports": {
-            ".": {"types": "./index.d.ts", "default": "./index.js"},
-            "./data/*": "./data/*",
-            "./package.json": "./package.json",
-        },
-        "types": "./index.d.ts",
-        "files": ["*.js", "index.d.ts", "data"],
-        "engines": {"node": ">=18"},
-    }
-    texts = {"index.d.ts": typings(), "package.json": json.dumps(package, indent=2) + "\n"}
-    files = _scripts() | _read(_HERE / "engine", "README.md")
-    files |= {name: text.encode() for name, text in texts.items()}
+    files = _scripts() | _read(_HERE / "engine", "README.md") | {"index.d.ts": typings().encode()}
+    package = (_HERE / "engine" / "package.json").read_bytes()
+    files["package.json"] = package.replace(b"0.0.0", ft_gym.__version__.encode())
     _claim(folder, "package", files)  # before the minutes that a first build takes
     _write(folder, "package", files | _data(agent, variants))
 

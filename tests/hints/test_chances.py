@@ -5,9 +5,9 @@ import pytest
 
 import agents
 from agents.hints import Adviser, chances
-from agents.hints.desk import desk
 from agents.hints.drops import MAX_DROPS, say_chances
 from agents.hints.ratings import NO_PLAN, new_ratings
+from agents.hints.workspace import workspace
 from benchmarks.hints import follow_hints
 from ft_gym import Game
 from ft_gym.rules.facts import take
@@ -94,7 +94,7 @@ def drops_of(position, ratings):
         rating["blind"], rating["plan"] = True, at if plan else NO_PLAN
         made_up.plans[at, : len(plan.split()) + 1] = *map(parse_move, plan.split()), 0
     made_up.progress[0]["at"] = len(ratings)
-    say_chances(notes := desk().notes, made_up, start, np.full(len(ratings), DRAW, np.int16))
+    say_chances(notes := workspace().notes, made_up, start, np.full(len(ratings), DRAW, np.int16))
     return take(notes.sheet)["drops"]
 
 

@@ -5,10 +5,10 @@ import pytest
 
 import agents
 from agents.hints import Adviser, Hint
-from agents.hints.desk import desk
 from agents.hints.details import tempting_move
 from agents.hints.hinting import say_hint
 from agents.hints.reasons import plan_reply
+from agents.hints.workspace import workspace
 from agents.planner.options import new_options
 from agents.players.registry import load_player, resolve
 from benchmarks.hints import follow_hints
@@ -25,7 +25,7 @@ OTHERS_HOME = "6C 6C 6S 6S 6D 6D"
 
 def worded(position, line, tempting_chance=0.3, waits_for="", reply=""):
     """The hint for a plan that is rated at 50%. Moves after its draw are those that wait."""
-    state, notes, options = Game.from_position(position).state, desk().notes, new_options()
+    state, notes, options = Game.from_position(position).state, workspace().notes, new_options()
     for room, text, read in [
         (options.plans[0], line, parse_move),
         (options.reply, reply, parse_move),

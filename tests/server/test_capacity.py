@@ -7,10 +7,11 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from fastapi import HTTPException
 
 from agents.api import routes
 from agents.server import _service
-from agents.server._lanes import BusyError, Lane
+from agents.server._lanes import Lane
 from ft_gym.solver.solve import Solution, solve
 from tests.slow_position import slow_position
 
@@ -115,7 +116,7 @@ def test_a_lane_drops_abandoned_work_and_refuses_what_is_left_when_it_closes():
         tasks = (gate.wait, lambda: done.append("abandoned"), lambda: done.append("wanted"))
         first, abandoned, wanted = (asyncio.create_task(lane.run(task)) for task in tasks)
         await asyncio.sleep(0)
-        with pytest.raises(BusyError, match="no room for more work"):
+        with pytest.raises(HTTPException, match="no room for more work"):
             await lane.run(gate.wait)
         abandoned.cancel()
         await asyncio.wait([abandoned])
@@ -127,7 +128,7 @@ def test_a_lane_drops_abandoned_work_and_refuses_what_is_left_when_it_closes():
         unfinished = asyncio.create_task(lane.run(gate.wait))
         await asyncio.sleep(0)
         lane.close()
-        with pytest.raises(BusyError, match="is stopping"):
+        with pytest.raises(HTTPException, match="is stopping"):
             await unfinished
         gate.set()
 

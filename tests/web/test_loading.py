@@ -72,11 +72,15 @@ def test_a_file_that_failed_is_read_again(package):
     assert "weights-mini.bin" in first and second["move"]
 
 
-def test_one_variant_is_small_and_plays_no_other(package, tmp_path):
+def test_one_variant_is_small_and_plays_no_other(package, tmp_path, monkeypatch):
+    monkeypatch.setenv("MALLOC_PERTURB_", "165")  # glibc then fills what `np.empty` returns
     export_js(tmp_path, variants=["forty-thieves"])
     assert [path.name for path in tmp_path.glob("data/weights*")] == ["weights-forty-thieves.bin"]
+    for name in ("weights-forty-thieves.bin", "solver.bin"):
+        assert (tmp_path / "data" / name).read_bytes() == (package / "data" / name).read_bytes()
+    assert (tmp_path / "data" / "tables.bin").stat().st_size < 1000
     assert sum(path.stat().st_size for path in tmp_path.glob("**/*.*")) < 2e6
-    assert download_bytes(tmp_path) < 0.71e6
+    assert download_bytes(tmp_path) < 0.7e6
     assert in_node(tmp_path, "hint()") == in_node(package, "hint()")
     refusal = in_node(tmp_path, "hint({}, { deal: 1, variant: 'mini' })")
     assert refusal == "This engine was exported for forty-thieves, and not for mini."

@@ -22,64 +22,47 @@ export function rulesOf(request, usualVariant) {
   return { names, ...DATA.rules[variant][names.capacity] };
 }
 
-/** One request's game. It lives in memory that all requests share, so it must be set up again after any `await`. */
-export class Game {
-  /**
-   * @param {import("./machine.js").Machine} machine
-   * @param {any} memory The tuples `game` and `desk`.
-   * @param {any} request
-   * @param {string} usualVariant
-   */
-  constructor(machine, { game, desk }, request, usualVariant) {
-    const { deal, position, moves = [] } = request;
-    if (!deal === !position) throw refusal({ code: "one_start" });
-    this.machine = machine;
-    this.request = request;
-    this.memory = game;
-    this.sheet = desk.notes.sheet;
-    this.start = game.start;
-    this.state = game.state;
-    this.rules = rulesOf(request, usualVariant);
-    machine.view(this.start).set(this.rules.headers[this.rules.names.auto_home]);
-    if (deal) machine.call("deal_cards", this.start, deal & 0xffffffffn, deal >> 32n, game.words);
-    else this.#layOut(position);
-    this.stockKnown = Boolean(deal || position.stock || machine.call("nothing_hidden", this.start));
-    const length = machine.call("replay", this.sheet, this.start, this.#block(moves), this.stockKnown, true, this.state, game.line);
-    if (length < 0) this.take();
-    this.line = game.line.slice(0, length);
-  }
+/**
+ * Replay a request. All requests share this memory, so a game must be set up again after any `await`.
+ *
+ * @param {import("./machine.js").Machine} machine
+ * @param {any} room Takes the game's `start`, its `state` and its `line`.
+ * @param {any} sheet
+ * @param {any} request
+ * @param {string} usualVariant
+ */
+export function setUpGame({ call, view }, room, sheet, request, usualVariant) {
+  const [{ deal, position, moves = [], recent }, { start, state, listing }] = [request, room];
+  if (!deal === !position) throw refusal({ code: "one_start" });
+  const { names, headers, agents } = rulesOf(request, usualVariant);
+  const own = { ...names, deal: (deal ?? position.deal) && dealLabel(deal ?? position.deal), agents: [...agents] };
+  /** What the last kernel has said. An error is thrown. */
+  const said = (texts = {}) => take(view(sheet), sheet.size / sheet.length, request, { ...own, ...texts });
+  /** @param {number[]} codes */
+  const given = (codes) => (view(room.given).set(codes), room.given.slice(0, codes.length));
 
-  /** @param {any} position */
-  #layOut(position) {
-    const { listing } = this.memory;
+  view(start).set(headers[names.auto_home]);
+  if (deal) call("deal_cards", start, deal & 0xffffffffn, deal >> 32n, room.words);
+  else {
     const listed = Object.entries(DATA.listedPiles).map(([key, pile]) => [pile, position[key] ?? []]);
-    const sizes = this.machine.view(listing.sizes).fill(0);
+    view(listing.sizes).fill(0);
     for (const [pile, cards] of [...position.columns.entries(), ...listed]) {
-      this.machine.view(listing.cards.row(pile)).set(cards);
-      sizes[pile] = cards.length;
+      view(listing.cards.row(pile)).set(cards);
+      view(listing.sizes)[pile] = cards.length;
     }
-    if (!this.machine.call("lay_out", this.sheet, this.start, listing, position.columns.length, Boolean(position.stock))) this.take();
+    if (!call("lay_out", sheet, start, listing, position.columns.length, Boolean(position.stock))) said();
   }
-
-  /** @param {number[]} moves */
-  #block(moves) {
-    const block = this.memory.given.slice(0, moves.length);
-    this.machine.view(block).set(moves);
-    return block;
-  }
+  const stockKnown = Boolean(deal || position.stock || call("nothing_hidden", start));
+  const length = call("replay", sheet, start, given(moves), stockKnown, true, state, room.line);
+  if (length < 0) said();
+  const line = room.line.slice(0, length);
 
   /** The position to advise on, and the moves since the last progress. */
-  question() {
-    const { position, moves, recent } = this.request;
+  function question() {
     const isBare = position && !moves.length; // its sender has yet to make any automatic moves
-    if (isBare || recent) return [isBare ? this.start : this.state, this.#block(recent ?? [])];
-    return [this.state, this.line.slice(this.machine.call("first_recent", this.line), this.line.form.shape[0])];
+    if (isBare || recent) return [isBare ? start : state, given(recent ?? [])];
+    return [state, line.slice(call("first_recent", line))];
   }
 
-  /** What the last kernel has said. An error is thrown. */
-  take(texts = {}) {
-    const deal = this.request.deal ?? this.request.position.deal;
-    const own = { ...this.rules.names, deal: deal && dealLabel(deal), agents: [...this.rules.agents] };
-    return take(this.machine.view(this.sheet), this.sheet.form.shape[1], this.request, { ...own, ...texts });
-  }
+  return { line, stockKnown, question, take: said };
 }

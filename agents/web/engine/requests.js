@@ -3,7 +3,6 @@
 
 import { DATA } from "./data.js";
 import { refusal } from "./sheets.js";
-import { InputError } from "./wording.js";
 
 const [LONGEST_TEXT, IMPOSSIBLE, LARGEST_EXACT] = [60, -1, 2 ** 53];
 // eslint-disable-next-line no-control-regex -- these are spaces to Python
@@ -86,7 +85,7 @@ function read(value, schema, definitions, path) {
  * @param {unknown} request
  */
 export function readRequest(route, request) {
-  if (!isObject(request)) throw new InputError("A request must be an object.");
+  if (!isObject(request)) throw refusal({ code: "no_object" });
   return read(request, DATA.schemas[route], DATA.schemas[route].$defs, "");
 }
 

@@ -34,7 +34,7 @@ EFFECT = np.dtype(
 Effects = NDArray[np.void]
 
 
-class Notes(NamedTuple):
+class PlanNotes(NamedTuple):
     """The memory of the kernels that find the facts about a plan.
 
     Attributes:
@@ -54,10 +54,10 @@ class Notes(NamedTuple):
     moves: Moves
 
 
-class Desk(NamedTuple):
+class Workspace(NamedTuple):
     """All the memory that advice needs besides a planner's own."""
 
-    notes: Notes
+    notes: PlanNotes
     options: Options
     progress: ProgressSearch
     ending: Ending
@@ -67,16 +67,16 @@ class Desk(NamedTuple):
 _of_each_thread = threading.local()
 
 
-def new_desk() -> Desk:
+def new_workspace() -> Workspace:
     """The memory for any request."""
     drawing, aim, spare, visible = (np.zeros(STATE_SIZE, np.int8) for _ in range(4))
     effects, moves = np.zeros(LINE_SIZE + 1, EFFECT), np.zeros(LINE_SIZE, np.int16)
-    notes = Notes(new_sheet(_SHEET_ROWS), effects, drawing, aim, spare, moves)
-    return Desk(notes, new_options(), progress_search(), new_ending(BRIEF_POSITIONS), visible)
+    notes = PlanNotes(new_sheet(_SHEET_ROWS), effects, drawing, aim, spare, moves)
+    return Workspace(notes, new_options(), progress_search(), new_ending(BRIEF_POSITIONS), visible)
 
 
-def desk() -> Desk:
+def workspace() -> Workspace:
     """The calling thread's."""
-    if not hasattr(_of_each_thread, "desk"):
-        _of_each_thread.desk = new_desk()
-    return _of_each_thread.desk
+    if not hasattr(_of_each_thread, "workspace"):
+        _of_each_thread.workspace = new_workspace()
+    return _of_each_thread.workspace
