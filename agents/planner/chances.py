@@ -15,7 +15,7 @@ from ft_gym.search.tables import write_position
 from ft_gym.solver.endings import UNDECIDED
 
 # A draw against the plan leaves its moves to be found again, and the plan may be a long one.
-_LONGER_REPLY = 5
+_LONGER_REPLY = 3
 
 
 @outlined

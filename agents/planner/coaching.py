@@ -19,10 +19,11 @@ from ft_gym.rules.cards import CARD_CODES, NO_CARD
 from ft_gym.rules.state import STATE_SIZE, STOCK_SIZE, UNSEEN, State
 from ft_gym.search.evaluator import Evaluator
 from ft_gym.search.tables import Table, write_position
-from ft_gym.search.tree import Tree, sigmoid
+from ft_gym.search.tree import Tree, sigmoid, stakes
 
 _MADE, _WAITING, _TRIAL = range(3)
 _LONGER_REPLY = 3  # after waiting, a reply must also find the moves that waited
+_DECIDED = 0.2  # stakes below which nothing is worth waiting for: a chance under 3% or over 97%
 
 
 class Coach(NamedTuple):
@@ -110,6 +111,9 @@ def hurry(
 
     Returns how many of its steps that is.
     """
+    if stakes(tree.counts[0]["odds"]) < _DECIDED:
+        leads_there(tree, aim, route, length, length)
+        return length
     value, early = sigmoid(tree.nodes[aim]["value"]), 0
     least = budget.worth * 4 * value * (1 - value)
     _look_from(tree, evaluator, budget, replies, coach, tree.tables[aim], _MADE)
