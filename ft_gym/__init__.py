@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ft_gym.mdp.observations import decode_state
     from ft_gym.solver.solve import Solution, solve
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "FortyThievesEnv",
     "FortyThievesVectorEnv",
