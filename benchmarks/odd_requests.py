@@ -3,7 +3,7 @@
 python -m benchmarks.odd_requests --count 5000
 
 They leave out only what the two are meant to differ in: the agents and the custom variants that
-the engine lacks, and how far each solver gets on a budget.
+the engine lacks, and which win each solver finds.
 """
 
 import copy
@@ -160,6 +160,11 @@ def compare(
         yield route, request, _comparable(route, ours), _comparable(route, theirs)
 
 
+def is_undecided(answer: Json) -> bool:
+    """Whether a solver ran out of time, which the engine's does sooner, having no prover."""
+    return answer.get("verdict") == "unknown" or answer.get("exact") is False
+
+
 def main(count: int = 5000) -> None:
     """Send COUNT requests to both, and show each that they answer differently."""
     with tempfile.TemporaryDirectory() as folder, TestClient(create_app()) as server:
@@ -171,7 +176,9 @@ def main(count: int = 5000) -> None:
         print(route, json.dumps(request)[:300])
         print(*(f"  {key}: {ours.get(key)!s:.200} | {theirs.get(key)!s:.200}" for key in keys))
     refused = sum("InputError" in row[3] for row in rows)
-    print(f"Of {count:,} requests, the server refused {refused:,}. {len(different)} differ.")
+    undecided = sum(is_undecided(row[2]) or is_undecided(row[3]) for row in different)
+    print(f"Of {count:,} requests, the server refused {refused:,}.")
+    print(f"{len(different)} differ, {undecided} of them where a solver ran out of time.")
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from agents._defaults import HINTS_AGENT
 from agents.api import grading, positions, requests, solving
 from agents.api.routes import ROUTES, Api
 from agents.hints import Adviser, answering
@@ -20,7 +21,7 @@ from agents.hints.ratings import new_ratings
 from agents.hints.workspace import new_workspace
 from agents.planner.following import first_recent
 from agents.planner.plans import Planner
-from agents.players.registry import resolve
+from agents.players.registry import AgentSpec, resolve
 from agents.web.memory import MemoryMap, packed
 from agents.web.wasm import compile_wasm
 from ft_gym.rules import dealing, deals, facts, notation, replaying, variants
@@ -121,13 +122,18 @@ def _offered(api: Api, variant: Variant, capacity: str, memory: MemoryMap) -> di
     }
 
 
+def _with_weights_for(agent: str, wanted: Sequence[Variant]) -> AgentSpec:
+    spec = resolve(agent)
+    needed = tuple(filter(None, (spec.weights_for(make_rules(variant)) for variant in wanted)))
+    return spec if spec.default_rules else replace(spec, weights=needed)
+
+
 def build(folder: Path, agent: str, wanted: Sequence[Variant]) -> None:
     """Write `data.js`, and beside it the files in `data/` that it names."""
-    spec, memory = resolve(agent), MemoryMap()
-    if not spec.default_rules:  # a shipped agent, which has weights for other variants too
-        needed = [spec.weights_for(make_rules(variant)) for variant in wanted]
-        spec = replace(spec, weights=tuple(filter(None, needed)))
-    api = Api(spec, _LIMITS, (spec, "lookahead"), wanted)
+    spec, memory = _with_weights_for(agent, wanted), MemoryMap()
+    # The default agent and the planner share their weights, which a file holds only once.
+    others = ("planner", "lookahead") if agent == HINTS_AGENT else ("lookahead",)
+    api = Api(spec, _LIMITS, (spec, *(_with_weights_for(one, wanted) for one in others)), wanted)
     values = {
         "game": _new_game(),
         "workspace": new_workspace(),

@@ -15,7 +15,7 @@ from agents._defaults import HINTS_AGENT
 from agents.server import Settings, create_app
 from agents.web.exporting import export_js
 from benchmarks.engine import ask_node
-from benchmarks.odd_requests import compare
+from benchmarks.odd_requests import compare, is_undecided
 from ft_gym import Game, InputError
 from ft_gym.rules.variants import AUTO_HOMES, CAPACITIES, VARIANTS
 from tests.server.games import request_for, thrown_game, won_game
@@ -116,7 +116,8 @@ def test_a_winnable_deal_is_the_next_that_the_hints_win(package, server):
 def test_odd_requests_get_the_same_answer_or_the_same_refusal(package, server):
     rows = list(compare(package, server, 400))
     assert 100 < sum("InputError" in theirs for *_, theirs in rows) < 300
-    different = [(route, ours, theirs) for route, _, ours, theirs in rows if ours != theirs]
+    decided = [row for row in rows if not (is_undecided(row[2]) or is_undecided(row[3]))]
+    different = [(route, ours, theirs) for route, _, ours, theirs in decided if ours != theirs]
     # The two sum a network's floats in different orders, which may change a last digit.
     assert len(different) <= 1, different
     for route, ours, theirs in different:

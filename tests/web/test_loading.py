@@ -7,8 +7,10 @@ import subprocess
 
 import pytest
 
+import agents
 from agents.web.exporting import export_js
 from benchmarks.engine import download_bytes
+from ft_gym import Game
 from tests.web.test_site import hosting
 
 _READER = """
@@ -82,6 +84,8 @@ def test_one_variant_is_small_and_plays_no_other(package, tmp_path, monkeypatch)
     assert sum(path.stat().st_size for path in tmp_path.glob("**/*.*")) < 2e6
     assert download_bytes(tmp_path) < 0.7e6
     assert in_node(tmp_path, "hint()") == in_node(package, "hint()")
+    planned = in_node(tmp_path, "hint({}, { deal: 1, agent: 'planner' })")
+    assert (planned["agent"], planned["plan"]) == ("planner", agents.hint(Game(1), "planner").plan)
     refusal = in_node(tmp_path, "hint({}, { deal: 1, variant: 'mini' })")
     assert refusal == "This engine was exported for forty-thieves, and not for mini."
     assert in_node(tmp_path, "hint({}, { deal: 1, capacity: 'free' })")["agent"] == "lookahead"
