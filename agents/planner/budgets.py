@@ -43,7 +43,7 @@ MAX_POSITIONS = 1_000_000
 _SMALL = SearchBudget(50, 4.0, 400, 1500, 2, 4, 1, 1, 0.04, waits=True, stretch=7)
 PRESETS = {
     "fast": SearchBudget(300, 4.0, 2500, 8000, 14, 14, 3, 1, 0.06, waits=True, stretch=7),
-    "strong": SearchBudget(1000, 4.0, 10_000, 50_000, 14, 20, 8, 2, 0.1, waits=True, stretch=7),
+    "strong": SearchBudget(2000, 4.0, 10_000, 50_000, 14, 24, 14, 3, 0.1, waits=True, stretch=7),
 }
 COACH = "coach"
 _COACH_WORTH = 0.002
