@@ -46,13 +46,13 @@ PINS = {
     "random": (0, "56e69183861d6bdc"),
     "greedy": (2, "0c31a5d124c2a85a"),
     "greedy --variant streets --auto-home aces-twos": (0, "e0a1f1969209bb87"),
-    "lookahead": (12, "9c97f8b35bdc7911"),
-    "lookahead --variant josephine": (20, "6fecf996a46832af"),
-    "lookahead@200 --variant maria --capacity single": (11, "b4ac1dd0a82c681e"),
+    "lookahead": (12, "478c499d181fd785"),
+    "lookahead --variant josephine": (18, "10e9d8378413748c"),
+    "lookahead@200 --variant maria --capacity single": (14, "c81770430648d0f9"),
     "ppo.safetensors": (0, "e86d07ecff075e2b"),
     "dqn.safetensors --capacity single": (0, "0a7da050bbfadb4c"),
-    "planner.safetensors": (10, "ee3580568f1bbbf7"),
-    "planner.safetensors@100 --auto-home safe": (10, "b2e551d0b8f33c93"),
+    "planner.safetensors": (10, "b1a6ef915ac4d2a7"),
+    "planner.safetensors@100 --auto-home safe": (11, "faa4d130ecf8054d"),
 }
 
 

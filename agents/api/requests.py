@@ -23,7 +23,15 @@ from ft_gym.rules.positions import POSITION_FORMAT, read_position
 from ft_gym.rules.positions import Position as Start
 from ft_gym.rules.replaying import replayed
 from ft_gym.rules.state import TALON_SLOTS, State, empty_state
-from ft_gym.rules.variants import AUTO_HOMES, CAPACITIES, MAX_COLUMNS, VARIANTS, Rules, make_rules
+from ft_gym.rules.variants import (
+    AUTO_HOMES,
+    CAPACITIES,
+    DEFAULT_VARIANT,
+    MAX_COLUMNS,
+    VARIANTS,
+    Rules,
+    make_rules,
+)
 from ft_gym.rules.wording import ENGLISH, ERRORS, Wording
 
 MAX_MOVES = 4000
@@ -181,7 +189,9 @@ class Request(BaseModel):
 class RulesRequest(Request):
     """The rules of a game."""
 
-    variant: VariantName | None = Field(default=None, description=f"{_A_VARIANT}.")
+    variant: VariantName | None = Field(
+        default=None, description=f"{_A_VARIANT}.", examples=[DEFAULT_VARIANT]
+    )
     capacity: Capacity | None = Field(
         default=None, description="How long a run may move at once; the variant's own by default."
     )

@@ -469,7 +469,7 @@ def test_the_rules_open_and_keys_rest_while_they_do(visit):
 
 def test_the_api_docs_need_no_other_site_and_their_examples_run(visit):
     reader = visit("/docs")
-    expect(reader[".route"]).to_have_count(10)
+    expect(reader[".route"]).to_have_count(11)
     reader["#solve select"].select_option(index=1)
     for route in reader[".route"].all():
         route.get_by_role("button", name="Send").click()

@@ -183,9 +183,8 @@ def test_a_users_own_planner_is_exported_with_its_chances(package, tmp_path):
     export_js(tmp_path, str(ROOT / "agents" / "_shipped" / "planner-mini"))
     request = request_for(won_game()) | {"moves": []}
     ours, about = ask_node(tmp_path, [("hint", request), ("about",)])["answers"]
-    assert (
-        ours["win_probability"] == agents.hint(Game(int(request["deal"]), "mini")).win_probability
-    )
+    theirs = agents.hint(Game(int(request["deal"]), "mini"), "planner")
+    assert ours["win_probability"] == theirs.win_probability
     assert [variant["name"] for variant in about["variants"]] == ["mini"]
 
 
