@@ -24,7 +24,7 @@ def test_the_move_the_hint_and_the_ratings_agree(name):
 
 
 def test_a_move_is_rated_as_the_position_after_it_is():
-    planner, game, lower = agents.load("planner"), Game(8), 0
+    planner, game, lower = agents.load("coach"), Game(8), 0
     for advice, *_ in follow_hints(Adviser(), game, by_move=True):
         if 30 <= len(game.line) < 90:
             for move, chance in planner.rate(game).items():
