@@ -6,16 +6,22 @@ Either is a mean over the cards that could come. So it agrees with what is said 
 import numpy as np
 
 from agents.planner.calibration import calibrated, in_parts, write_evidence
+from agents.planner.endings import decide_ending, is_a_win
 from agents.planner.plans import PROVED_WON, Planner
-from agents.planner.replies import Look, rate_position
+from agents.planner.replies import Look, draw_card, rate_position
 from ft_gym._jit import inlined, outlined
+from ft_gym.rules.cards import CARD_CODES
 from ft_gym.rules.facts import CERTAIN, UNKNOWN
-from ft_gym.rules.state import STOCK_SIZE, WASTE_SIZE, State, copy_state
+from ft_gym.rules.state import STOCK_SIZE, UNSEEN, WASTE_SIZE, State, copy_state
 from ft_gym.search.tables import write_position
-from ft_gym.solver.endings import UNDECIDED
+from ft_gym.search.tree import search_turn
+from ft_gym.solver.endings import UNDECIDED, nothing_hidden
 
 # A draw against the plan leaves its moves to be found again, and the plan may be a long one.
 _LONGER_REPLY = 3
+# Near the end one card can decide the game, and the network often errs. With so few cards left,
+# there is time to work out the hint after each.
+_FEW_CARDS = 14
 
 
 @outlined
@@ -53,10 +59,32 @@ def can_all_wait(planner: Planner, outcome: int) -> bool:
     return bool(planner.tree.tables[outcome]["waste_size"] == planner.tree.start[WASTE_SIZE])
 
 
-@inlined
+@outlined
+def _chance_after(planner: Planner, state: State, card: int) -> int:
+    """The chance that a hint states once this card has been drawn."""
+    after, budget = planner.now, planner.budget
+    copy_state(state, after)
+    draw_card(after, card)
+    if nothing_hidden(after):
+        return CERTAIN * is_a_win(
+            decide_ending(planner.tree, planner.replies.ending, budget, after)
+        )
+    best = search_turn(
+        planner.tree, planner.evaluator, after, budget.positions, budget.stretch, budget.margin
+    )
+    return chance_of(planner, best)
+
+
+@outlined
 def chance_of_draw(planner: Planner, state: State) -> int:
-    """The chance of drawing at once from a position that hides some cards."""
-    if not planner.evaluator.width:
+    """The chance of drawing at once from a position that hides some cards. It may use the tree."""
+    if not planner.evaluator.width or np.isnan(planner.calibration[0]):
         return UNKNOWN
-    copy_state(state, planner.now)
-    return _chance_from(planner, _LONGER_REPLY * planner.budget.reply)
+    if state[STOCK_SIZE] > _FEW_CARDS:
+        copy_state(state, planner.now)
+        return _chance_from(planner, _LONGER_REPLY * planner.budget.reply)
+    total = 0
+    for card in range(CARD_CODES):
+        if state[UNSEEN + card]:
+            total += state[UNSEEN + card] * _chance_after(planner, state, card)
+    return in_parts(total / (CERTAIN * state[STOCK_SIZE]))

@@ -77,7 +77,7 @@ def new_replies(budget: SearchBudget) -> Replies:
 
 
 @inlined
-def _draw(state: State, card: int) -> None:
+def draw_card(state: State, card: int) -> None:
     """Draw an unseen card of our choosing from a sorted stock, which stays sorted."""
     first = TABLEAU - int(state[STOCK_SIZE])
     for slot in range(TABLEAU - 1, first, -1):
@@ -98,7 +98,7 @@ def _play_on(
             write_position(tree.start, tree.tables[best], state)
             pick = np.int64(random_bits(stream, draw) % np.uint64(state[STOCK_SIZE]))
             card = stock_card(state, int(pick))
-        _draw(state, card)
+        draw_card(state, card)
         if nothing_hidden(state):
             if look.thorough:
                 won = is_a_win(decide_ending(tree, replies.ending, budget, state))
