@@ -9,12 +9,13 @@ PINNED_IF_POSSIBLE = $(BIN)/python $(INSTALL) --constraint constraints.txt $(1) 
     { echo "Trying the ranges of pyproject.toml in place of the pinned versions."; $(BIN)/python $(INSTALL) $(1); }
 FRAMEWORKS := .venv/frameworks
 SITE_PACKAGES := -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
+QUICK := $(addprefix tests/,rules mdp functional formats envs search planner runs evaluation test_game.py)
 RESULTS ?= runs/results
 VARIANT_RESULTS := $(addprefix results-,josephine streets maria limited mini)
 REPORT = $(RESULTS)/$(@:results-%=%)
 EVALUATE = mkdir -p $(RESULTS) && $(BIN)/ft-gym evaluate --fresh --report $(REPORT) --journal $(REPORT).jsonl $(ARGS)
 
-.PHONY: train results reference test test-bounds test-bundlers test-frameworks test-oldest test-newest test-install lint setup
+.PHONY: train results reference test test-quick test-bounds test-bundlers test-frameworks test-oldest test-newest test-install lint setup
 .PHONY: results-test results-test-10k results-test-safe $(VARIANT_RESULTS)
 
 train: setup
@@ -47,6 +48,9 @@ test: lint
 
 test-bundlers: .venv/.dev-installed
 	$(BIN)/python -m pytest -m bundlers tests/web $(ARGS)
+
+test-quick: .venv/.dev-installed
+	$(BIN)/python -m pytest --numprocesses 2 $(QUICK) $(ARGS)
 
 test-bounds: .venv/.dev-installed
 	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest --numprocesses 2 tests/search tests/planner tests/hints tests/solver $(ARGS)

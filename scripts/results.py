@@ -33,8 +33,8 @@ HEADLINE_AGENTS = {
     "planner": "search with a learned value",
     "planner-strong": "the same, for longer",
 }
-# A pair whose times are alike, to show what learning adds to search.
-EQUAL_TIME = "planner", "lookahead@2500"
+# A pair that shows what learning and looking past the draw add to search.
+LEARNED_AND_NOT = "planner", "lookahead@2500"
 DEAL_SETS = "test", "test-10k"
 # The last has the rules of the default run, which then need not play its rivals.
 BASELINES = *DEAL_SETS, "test-safe"
@@ -140,7 +140,7 @@ def agents(reports: Reports) -> list[str]:
         ]
         for row in fair
     ]
-    pairs = [("solver", fair[-1]["agent"]), EQUAL_TIME]
+    pairs = [("solver", fair[-1]["agent"]), LEARNED_AND_NOT]
     return [
         _table(header, rows, 1),
         _solver_sentence(report) + _undecided_sentence(fair[-1]),
