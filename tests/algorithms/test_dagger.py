@@ -2,13 +2,18 @@ import numpy as np
 import pytest
 
 from agents.algorithms.common.move_ratings import Effort, rate_moves
+from agents.planner.plans import spell_route
+from agents.planner.waiting import find_route
 from agents.players.registry import load_player, resolve
 from ft_gym import InputError
 from ft_gym.envs.batch import Batch
 from ft_gym.mdp.actions import action_of
 from ft_gym.rules.moves import DRAW
-from ft_gym.rules.state import STOCK_SIZE, TABLEAU
+from ft_gym.rules.state import STOCK_SIZE, TABLEAU, hide_stock
 from ft_gym.search.evaluator import evaluate_position
+from ft_gym.search.lines import LINE_SIZE
+from ft_gym.search.loops import cut_loops
+from ft_gym.search.tree import search_turn
 from tests.tiny import tiny_learner
 
 EFFORT = Effort(positions=200, move_positions=12, margin=3.0, move_cost=0.02)
@@ -16,10 +21,10 @@ EFFORT = Effort(positions=200, move_positions=12, margin=3.0, move_cost=0.02)
 
 @pytest.fixture(scope="module")
 def games():
-    """Forty games, twelve random moves in."""
+    """Forty games, three random moves in, while most still have lines to find."""
     batch, rng = Batch(40, auto_home="safe", mask="useful"), np.random.default_rng(0)
     batch.deal(batch.everyone, range(20001, 20041))
-    for _ in range(12):
+    for _ in range(3):
         batch.step((rng.random(batch.masks.shape) * batch.masks).argmax(1))
     return batch
 
@@ -43,6 +48,19 @@ def test_a_move_is_rated_by_the_line_that_it_starts(games, planner):
     short, long = (rate_moves(planner, one, games.states, games.masks) for one in (alone, EFFORT))
     gains = long[games.masks != 0] - short[games.masks != 0]
     assert gains.min() > -0.1 and (gains > 0.3).sum() >= 5
+    # Whatever the weights, the first move of the best line has that line's value, less its cost.
+    player, checked = planner.planner, 0
+    for state, ratings in zip(games.states, long, strict=True):
+        hide_stock(state := state.copy())
+        best = search_turn(player.tree, player.evaluator, state, EFFORT.positions, 1, EFFORT.margin)
+        steps, line = find_route(player.tree, best, player.route), np.zeros(LINE_SIZE, np.int16)
+        spell_route(player.tree, player.route, -1, steps, player.now, line)
+        cut_loops(player.cutter, state, line)
+        if (length := line.argmin()) > 1 and np.isfinite(ratings[action_of(state, line[0])]):
+            wanted = player.tree.nodes["value"][best] - EFFORT.move_cost * length
+            assert ratings[action_of(state, line[0])] == pytest.approx(wanted, abs=1e-4)
+            checked += 1
+    assert checked > 10
 
 
 def test_a_move_is_worth_the_position_after_it_less_its_cost_or_what_a_search_adds(games, planner):
