@@ -1,4 +1,4 @@
-"""The files that releases really wrote, if `../shared/released` has a folder for each release."""
+"""The files that releases really wrote, where a folder for each release is at hand."""
 
 import json
 import os
