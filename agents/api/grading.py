@@ -3,9 +3,9 @@
 from agents.api.requests import GRADES
 from agents.hints.answering import answer_hint
 from agents.hints.workspace import Workspace
-from agents.planner.plans import Planner, play_turn
+from agents.planner.plans import PlanSearch, play_turn
 from ft_gym._jit import kernel
-from ft_gym.rules.facts import CERTAIN, NOTHING, UNKNOWN, clear, constant, record, say
+from ft_gym.rules.facts import CERTAIN, NOTHING, UNKNOWN, clear, constant, emit, record
 from ft_gym.rules.moves import NO_MOVE, Moves, apply_move, is_progress
 from ft_gym.rules.state import State, copy_state, hide_stock, is_won
 from ft_gym.rules.wording import ERRORS
@@ -22,18 +22,18 @@ _EASY_FROM, _MEDIUM_FROM = CERTAIN // 2, CERTAIN // 3
 
 @kernel
 def answer_grade(
-    planner: Planner, workspace: Workspace, state: State, recent: Moves, wanted: int
+    planner: PlanSearch, workspace: Workspace, state: State, recent: Moves, wanted: int
 ) -> bool:
-    """Follow the hints from `state`, which is played to its end, and say how that went.
+    """Follow the hints from `state`, which is played to its end, and emit how that went.
 
     Unless `wanted` is `ANY_GRADE`, a game of another of the `GRADES` is left with nothing said.
     Returns whether it is won.
     """
-    sheet, visible, plan = workspace.notes.sheet, workspace.visible, workspace.options.plans[0]
+    output, visible, plan = workspace.notes.output, workspace.visible, workspace.options.plans[0]
     copy_state(state, visible)
     if not answer_hint(planner, workspace, visible, recent):
         return False
-    clear(sheet)
+    clear(output)
     chance = workspace.options.chances[0]
     grade = 0 if chance >= _EASY_FROM else 1 if chance >= _MEDIUM_FROM else 2
     if wanted != ANY_GRADE and (wanted != grade or chance == UNKNOWN):
@@ -50,6 +50,6 @@ def answer_grade(
         length = play_turn(planner, visible, plan, line)
         for move in line[:length]:
             apply_move(state, move)
-    say(sheet, _GRADE, is_won(state), chance)
-    say(sheet, NOTHING if chance == UNKNOWN else _GRADES[grade])
+    emit(output, _GRADE, is_won(state), chance)
+    emit(output, NOTHING if chance == UNKNOWN else _GRADES[grade])
     return is_won(state)

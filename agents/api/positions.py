@@ -20,13 +20,13 @@ from ft_gym.rules.facts import (
     A_MOVE,
     A_NUMBER,
     NOTHING,
-    Sheet,
+    Output,
     clear,
+    emit,
+    emit_moves,
     end,
     fact,
     record,
-    say,
-    say_moves,
 )
 from ft_gym.rules.moves import (
     DRAW,
@@ -41,7 +41,7 @@ from ft_gym.rules.moves import (
     longest_run,
     target_of,
 )
-from ft_gym.rules.refusals import say_why_illegal
+from ft_gym.rules.refusals import emit_why_illegal
 from ft_gym.rules.replaying import UNKNOWN_STOCK
 from ft_gym.rules.state import (
     COLUMN_SLOTS,
@@ -78,32 +78,32 @@ _NEVER_LEGAL = fact("never_legal", "no position allows that move")
 
 
 @outlined
-def _say_cards(sheet: Sheet, cards: NDArray[np.int8]) -> None:
+def _emit_cards(output: Output, cards: NDArray[np.int8]) -> None:
     for card in cards:
-        say(sheet, A_CARD, card)
-    end(sheet)
+        emit(output, A_CARD, card)
+    end(output)
 
 
 @outlined
-def _say_visible_piles(sheet: Sheet, state: State) -> None:
+def _emit_visible_piles(output: Output, state: State) -> None:
     for column in range(state[COLUMNS]):
-        say(sheet, _LIST)
-        _say_cards(sheet, state[TABLEAU + column * COLUMN_SLOTS :][: height(state, column)])
-    end(sheet)
-    _say_cards(sheet, state[TALON:][: state[WASTE_SIZE]])
+        emit(output, _LIST)
+        _emit_cards(output, state[TABLEAU + column * COLUMN_SLOTS :][: height(state, column)])
+    end(output)
+    _emit_cards(output, state[TALON:][: state[WASTE_SIZE]])
     for pile in range(FOUNDATION_COUNT):
         if state[FOUNDATIONS + pile]:
-            say(sheet, A_CARD, pile // COPIES * SUIT_STEP + state[FOUNDATIONS + pile])
-    end(sheet)
+            emit(output, A_CARD, pile // COPIES * SUIT_STEP + state[FOUNDATIONS + pile])
+    end(output)
 
 
 @kernel
-def answer_deal(sheet: Sheet, state: State) -> None:
-    """Say a position with its stock."""
-    clear(sheet)
-    say(sheet, _DEALT)
-    _say_visible_piles(sheet, state)
-    _say_cards(sheet, state[TABLEAU - int(state[STOCK_SIZE]) : TABLEAU])
+def answer_deal(output: Output, state: State) -> None:
+    """Emit a position with its stock."""
+    clear(output)
+    emit(output, _DEALT)
+    _emit_visible_piles(output, state)
+    _emit_cards(output, state[TABLEAU - int(state[STOCK_SIZE]) : TABLEAU])
 
 
 @outlined
@@ -133,21 +133,21 @@ def _send_all_home(state: State, options: Moves, line: Moves) -> int:
 
 
 @kernel
-def _say_standing(workspace: Workspace, state: State) -> None:
-    """Say the fields that depend on the position alone."""
-    sheet, options, spare = workspace.notes.sheet, workspace.notes.moves, workspace.notes.spare
+def _emit_standing(workspace: Workspace, state: State) -> None:
+    """Emit the fields that depend on the position alone."""
+    output, options, spare = workspace.notes.output, workspace.notes.moves, workspace.notes.spare
     ranks = state[RANKS]
-    say(sheet, _POSITION)
-    _say_visible_piles(sheet, state)
+    emit(output, _POSITION)
+    _emit_visible_piles(output, state)
     for number in (ranks, state[HOME_COUNT], state[STOCK_SIZE]):
-        say(sheet, A_NUMBER, number)
+        emit(output, A_NUMBER, number)
     # If the search runs out of positions, the game is not known to be over.
     playing = _any_way(workspace, state, MAX_SEARCH_POSITIONS) != NO_WAY
-    say(sheet, PLAYING if playing else WON if is_won(state) else STUCK)
-    say_moves(sheet, options[: list_moves(state, options)])
+    emit(output, PLAYING if playing else WON if is_won(state) else STUCK)
+    emit_moves(output, options[: list_moves(state, options)])
     empty = empty_columns(state)
     onto_card, into_empty = longest_run(state, empty), longest_run(state, max(empty - 1, 0))
-    say(sheet, _LONGEST_RUN, min(onto_card, ranks), min(into_empty, ranks))
+    emit(output, _LONGEST_RUN, min(onto_card, ranks), min(into_empty, ranks))
     length = 0
     if playing and nothing_hidden(state):
         # Sending cards straight home is the ending that players expect to watch, so it goes first.
@@ -155,42 +155,42 @@ def _say_standing(workspace: Workspace, state: State) -> None:
         length = _send_all_home(spare, options, workspace.ending.line)
         if not is_won(spare):
             length = solve_ending(workspace.ending, state, BRIEF_POSITIONS)
-    say(sheet, _LIST if length > 0 else NOTHING)
+    emit(output, _LIST if length > 0 else NOTHING)
     if length > 0:
-        say_moves(sheet, workspace.ending.line[:length])
+        emit_moves(output, workspace.ending.line[:length])
 
 
 @kernel
 def answer_moves(
     workspace: Workspace, start: State, line: Moves, stock_known: bool, tried: int
 ) -> None:
-    """Say how a game stands after its `line`, and after the move `tried` if that is legal."""
-    sheet, state = workspace.notes.sheet, workspace.notes.aim
+    """Emit how a game stands after its `line`, and after the move `tried` if that is legal."""
+    output, state = workspace.notes.output, workspace.notes.aim
     copy_state(start, state)
-    clear(sheet)
-    say(sheet, _MOVES)
+    clear(output)
+    emit(output, _MOVES)
     for index, move in enumerate(line):
         if automatic_move(state) == NO_MOVE:
-            say(sheet, A_NUMBER, index)
+            emit(output, A_NUMBER, index)
         apply_move(state, move)
     legal = tried not in (NO_MOVE, IMPOSSIBLE) and broken_rule(state, tried) == LEGAL
     if legal and tried == DRAW and not stock_known:
-        clear(sheet)
-        say(sheet, UNKNOWN_STOCK)
+        clear(output)
+        emit(output, UNKNOWN_STOCK)
         return
     if legal:
-        say(sheet, A_NUMBER, len(line))
-    end(sheet)
+        emit(output, A_NUMBER, len(line))
+    end(output)
     for move in line:
-        say(sheet, A_MOVE, move)
+        emit(output, A_MOVE, move)
     while legal and tried != NO_MOVE:
-        say(sheet, A_MOVE, tried)
+        emit(output, A_MOVE, tried)
         apply_move(state, tried)
         tried = automatic_move(state)
-    end(sheet)
-    say(sheet, _ILLEGAL if tried != NO_MOVE else NOTHING, max(tried, NO_MOVE))
+    end(output)
+    emit(output, _ILLEGAL if tried != NO_MOVE else NOTHING, max(tried, NO_MOVE))
     if tried == IMPOSSIBLE:
-        say(sheet, _NEVER_LEGAL)
+        emit(output, _NEVER_LEGAL)
     elif tried != NO_MOVE:
-        say_why_illegal(sheet, state, tried)
-    _say_standing(workspace, state)
+        emit_why_illegal(output, state, tried)
+    _emit_standing(workspace, state)

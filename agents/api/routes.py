@@ -63,7 +63,7 @@ def today() -> datetime.date:
 def _take(request: requests.Request, start: Position, **texts: Any) -> Json:
     rules, deal = start.rules, start.deal and deal_label(start.deal)
     texts |= {"variant": rules.variant.name, "capacity": rules.capacity, "deal": deal}
-    return dict(take(workspace().notes.sheet, request.wording, auto_home=rules.auto_home, **texts))
+    return dict(take(workspace().notes.output, request.wording, auto_home=rules.auto_home, **texts))
 
 
 def _question(request: requests.GameRequest) -> tuple[State, Moves]:
@@ -198,7 +198,7 @@ class Api:
 
         The opening position, with its stock. It equals PySolFC's game of the same number.
         """
-        answer_deal(workspace().notes.sheet, (start := request.dealt(request.number)).state)
+        answer_deal(workspace().notes.output, (start := request.dealt(request.number)).state)
         return _take(request, start)
 
     def daily(self, request: requests.DailyRequest) -> Json:

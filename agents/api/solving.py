@@ -5,7 +5,7 @@ Each works in steps, as `agents.hints.answering` describes, and counts its work 
 
 from agents.hints.answering import BEGIN, DONE, FINISH
 from ft_gym._jit import kernel, outlined
-from ft_gym.rules.facts import Sheet
+from ft_gym.rules.facts import Output
 from ft_gym.rules.moves import Moves
 from ft_gym.rules.state import State
 from ft_gym.solver import bisection as bisecting
@@ -14,8 +14,8 @@ from ft_gym.solver.compact import (
     CompactSolver,
     advance_solving,
     begin_solving,
+    emit_solution,
     positions_made,
-    say_solution,
 )
 from ft_gym.solver.endings import PROVED_LOST
 
@@ -27,20 +27,20 @@ def _advance(solver: CompactSolver) -> bool:
 
 
 @kernel
-def answer_solve(sheet: Sheet, solver: CompactSolver, state: State, step: int) -> int:
+def answer_solve(output: Output, solver: CompactSolver, state: State, step: int) -> int:
     """Decide a position."""
     if step == BEGIN:
         begin_solving(solver, state, True)
     before = positions_made(solver)
     if step != FINISH and _advance(solver):
         return positions_made(solver) - before
-    say_solution(sheet, solver)
+    emit_solution(output, solver)
     return DONE
 
 
 @kernel
 def answer_review(
-    sheet: Sheet, solver: CompactSolver, known: Bisection, start: State, line: Moves, step: int
+    output: Output, solver: CompactSolver, known: Bisection, start: State, line: Moves, step: int
 ) -> int:
     """Find where a game was lost, by putting the questions of a bisection to the solver."""
     made = 0
@@ -59,5 +59,5 @@ def answer_review(
     if index != EXACT:
         begin_solving(solver, known.states[index], bisecting.seeks_wins(known))
         return made
-    bisecting.say_review(sheet, known, line)
+    bisecting.emit_review(output, known, line)
     return DONE

@@ -11,7 +11,7 @@ from agents.hints.advice import Hint
 from agents.hints.answering import BEGIN, DONE, FINISH, GO_ON, answer_chances, answer_hint
 from agents.hints.asking import ask_for_a_plan
 from agents.hints.drops import Chances
-from agents.hints.hinting import say_hint, take_question
+from agents.hints.hinting import emit_hint, take_question
 from agents.hints.ratings import Ratings, new_ratings
 from agents.hints.workspace import workspace
 from agents.planner.following import read_recent, since_progress
@@ -82,10 +82,10 @@ class Adviser:
         spec, mine = self.answering(rules), workspace()
         if isinstance(player := load_player(spec, rules), SearchingPlayer):
             answer_hint(player.planner, mine, state, recent)
-        elif take_question(mine.notes.sheet, mine.options.past, state, recent):
+        elif take_question(mine.notes.output, mine.options.past, state, recent):
             ask_for_a_plan(mine, player, rules, state, recent)
-            say_hint(mine.notes, mine.options, state, recent, NO_MOVE, UNKNOWN)
-        answer = take(mine.notes.sheet, wording, variant=rules.variant.name)
+            emit_hint(mine.notes, mine.options, state, recent, NO_MOVE, UNKNOWN)
+        answer = take(mine.notes.output, wording, variant=rules.variant.name)
         return {**answer, "agent": spec.name, "note": spec.note and STAND_IN}
 
     def hint(
@@ -117,7 +117,7 @@ class Adviser:
         step, ratings = BEGIN, ratings or new_ratings(len(line))
         while answer_chances(player.planner, workspace(), ratings, start, line, step) != DONE:
             step = FINISH if stop() else GO_ON
-        answer = take(workspace().notes.sheet, wording, variant=rules.variant.name)
+        answer = take(workspace().notes.output, wording, variant=rules.variant.name)
         return {**answer, "agent": spec.name, "note": None}
 
     def chances(self, game: Game, *, stop: Callable[[], bool] = bool) -> Chances:

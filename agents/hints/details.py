@@ -4,12 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 import agents.hints.sentences as says
-from agents.hints.effects import Effect, note_effect, say_move, trace
-from agents.hints.reasons import say_with_purpose
+from agents.hints.effects import Effect, emit_move, note_effect, trace
+from agents.hints.reasons import emit_with_purpose
 from agents.hints.workspace import Effects, PlanNotes
 from ft_gym._jit import inlined, outlined
 from ft_gym.rules.cards import NO_CARD
-from ft_gym.rules.facts import Sheet, end, say
+from ft_gym.rules.facts import Output, emit, end
 from ft_gym.rules.moves import DRAW, HOME, NO_MOVE, WASTE, Moves, goes_home, list_moves
 from ft_gym.rules.state import (
     HOME_COUNT,
@@ -28,39 +28,41 @@ _MOST_CARDS_NAMED = 4
 
 
 @outlined
-def say_gains(sheet: Sheet, start: State, finish: State, effects: Effects) -> None:
-    """Say what some moves achieve together, the most valuable first, if anything can be counted."""
+def emit_gains(output: Output, start: State, finish: State, effects: Effects) -> None:
+    """Emit what some moves achieve together, the most valuable first, if that can be counted."""
     columns, sent = empty_columns(finish) - empty_columns(start), NO_CARD
     home, taken = finish[HOME_COUNT] - start[HOME_COUNT], start[WASTE_SIZE] - finish[WASTE_SIZE]
     if is_won(finish):
-        say(sheet, says.PLAN_WINS)
+        emit(output, says.PLAN_WINS)
     elif columns > 0 or home or taken:
-        say(sheet, says.PLAN)
+        emit(output, says.PLAN)
         for effect in effects:
             sent = effect["card"] if effect["target"] == HOME else sent
         if columns > 0:
-            say(sheet, says.GAINS_COLUMNS if columns > 1 else says.GAINS_COLUMN, columns)
+            emit(output, says.GAINS_COLUMNS if columns > 1 else says.GAINS_COLUMN, columns)
         if home:
-            say(
-                sheet, says.SENDS_CARDS if home > 1 else says.SENDS_CARD, home if home > 1 else sent
+            emit(
+                output,
+                says.SENDS_CARDS if home > 1 else says.SENDS_CARD,
+                home if home > 1 else sent,
             )
         if taken > 1:
-            say(sheet, says.TAKES_CARDS, taken)
+            emit(output, says.TAKES_CARDS, taken)
         elif taken and sent != waste_top(start):
-            say(sheet, says.TAKES_CARD, waste_top(start))
-        end(sheet)
+            emit(output, says.TAKES_CARD, waste_top(start))
+        end(output)
 
 
 @outlined
-def say_what_waits(sheet: Sheet, waiting: Effects, cards: NDArray[np.int8]) -> None:
-    """Say the first move that waits for a draw, and the cards awaited that the line leaves out."""
-    say(sheet, says.CAN_WAIT)
-    say_with_purpose(sheet, waiting)
+def emit_what_waits(output: Output, waiting: Effects, cards: NDArray[np.int8]) -> None:
+    """Emit the first move that waits for a draw, and the cards awaited that the line leaves out."""
+    emit(output, says.CAN_WAIT)
+    emit_with_purpose(output, waiting)
     if len(cards) > 1:
-        say(sheet, says.ALSO_WAITS_FOR)
+        emit(output, says.ALSO_WAITS_FOR)
         for card in cards[1:_MOST_CARDS_NAMED]:
-            say(sheet, says.CARD, card)
-        end(sheet)
+            emit(output, says.CARD, card)
+        end(output)
 
 
 @inlined
@@ -116,24 +118,24 @@ def _cost(state: State, effect: Effect, plan: Effects) -> tuple[int, int]:
 
 
 @outlined
-def say_with_cost(notes: PlanNotes, state: State, total: int, move: int) -> None:
-    """Say a move, with what it takes from the plan of `total` moves that was traced last."""
+def emit_with_cost(notes: PlanNotes, state: State, total: int, move: int) -> None:
+    """Emit a move, with what it takes from the plan of `total` moves that was traced last."""
     effect = notes.effects[-1]
     note_effect(state, move, effect)
     form, card = _cost(state, effect, notes.effects[:total])
-    say(notes.sheet, form, card)
-    say_move(notes.sheet, effect)
+    emit(notes.output, form, card)
+    emit_move(notes.output, effect)
 
 
 @outlined
-def say_passed_over(
+def emit_passed_over(
     notes: PlanNotes, state: State, total: int, move: int, chance: int, best: int
 ) -> None:
-    """Say how a tempting move's `chance` compares with the `best`, that of the traced plan."""
+    """Emit how a tempting move's `chance` compares with the `best`, that of the traced plan."""
     if chance < best:
-        say(notes.sheet, says.RATED_LOWER, best, chance)
-        say_with_cost(notes, state, total, move)
+        emit(notes.output, says.RATED_LOWER, best, chance)
+        emit_with_cost(notes, state, total, move)
     else:
-        say(notes.sheet, says.AS_GOOD)
+        emit(notes.output, says.AS_GOOD)
         note_effect(state, move, notes.effects[-1])
-        say_move(notes.sheet, notes.effects[-1])
+        emit_move(notes.output, notes.effects[-1])

@@ -9,15 +9,15 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, Self
 
 import agents.hints.sentences as says
-from agents.hints.details import say_with_cost
+from agents.hints.details import emit_with_cost
 from agents.hints.effects import trace
 from agents.hints.ratings import NO_PLAN, Ratings
-from agents.hints.reasons import say_with_purpose
+from agents.hints.reasons import emit_with_purpose
 from agents.hints.workspace import PlanNotes
 from agents.planner.plans import plan_length
 from ft_gym._jit import inlined, kernel
 from ft_gym.rules.cards import NO_CARD
-from ft_gym.rules.facts import CERTAIN, UNKNOWN, Fact, constant, end, record, say, say_moves
+from ft_gym.rules.facts import CERTAIN, UNKNOWN, Fact, constant, emit, emit_moves, end, record
 from ft_gym.rules.moves import DRAW, NO_MOVE, Moves, apply_move, moved_card
 from ft_gym.rules.state import WASTE_SIZE, State, copy_state, stock_card, waste_top
 
@@ -146,38 +146,38 @@ def _pick_drops(ratings: Ratings, moves: int, picked: Moves) -> int:
 
 
 @kernel
-def _say_mistake(
+def _emit_mistake(
     notes: PlanNotes, state: State, at: int, move: int, rating: Any, plan: Moves
 ) -> None:
-    """Say what was wrong with a move, and then the first move of the hint's `plan`."""
-    sheet, before, after = notes.sheet, rating["before"], rating["chosen"]
+    """Emit what was wrong with a move, and then the first move of the hint's `plan`."""
+    output, before, after = notes.output, rating["before"], rating["chosen"]
     early, total, _ = trace(notes, state, plan)
-    say(sheet, _DROP, at, move, before, after, NO_CARD, plan[0])
-    say(sheet, _BY_A_MOVE)
-    say_moves(sheet, plan[: plan_length(plan)])
+    emit(output, _DROP, at, move, before, after, NO_CARD, plan[0])
+    emit(output, _BY_A_MOVE)
+    emit_moves(output, plan[: plan_length(plan)])
     if move != DRAW:
-        say(sheet, says.MISTAKE, after)
-        say_with_cost(notes, state, total, move)
+        emit(output, says.MISTAKE, after)
+        emit_with_cost(notes, state, total, move)
     elif notes.drawing[WASTE_SIZE] < state[WASTE_SIZE]:
-        say(sheet, says.BURIED, after, waste_top(state))
+        emit(output, says.BURIED, after, waste_top(state))
     else:
-        say(sheet, says.DREW_TOO_SOON, after)
-    say(sheet, says.BETTER_MOVE if early else says.BETTER_DRAW, before)
+        emit(output, says.DREW_TOO_SOON, after)
+    emit(output, says.BETTER_MOVE if early else says.BETTER_DRAW, before)
     if early:
-        say_with_purpose(sheet, notes.effects[:early])
-    end(sheet)
+        emit_with_purpose(output, notes.effects[:early])
+    end(output)
 
 
 @kernel
-def say_chances(notes: PlanNotes, ratings: Ratings, start: State, line: Moves) -> None:
-    """Say the points and the drops of as much of a game as has been rated."""
-    sheet, state, rated = notes.sheet, ratings.state, ratings.progress[0]["at"]
+def emit_chances(notes: PlanNotes, ratings: Ratings, start: State, line: Moves) -> None:
+    """Emit the points and the drops of as much of a game as has been rated."""
+    output, state, rated = notes.output, ratings.state, ratings.progress[0]["at"]
     line, picked = line[:rated], ratings.plan
-    say(sheet, _CHANCES)
+    emit(output, _CHANCES)
     for at in range(rated):
         if ratings.positions[at]["before"] != UNKNOWN:
-            say(sheet, _POINT, at, ratings.positions[at]["before"])
-    end(sheet)
+            emit(output, _POINT, at, ratings.positions[at]["before"])
+    end(output)
     copy_state(start, state)
     _drop_repeats(ratings, state, line)
     for drop in picked[: _pick_drops(ratings, len(line), picked)]:
@@ -187,11 +187,11 @@ def say_chances(notes: PlanNotes, ratings: Ratings, start: State, line: Moves) -
             apply_move(state, move)
         if drop % 2:
             before, card, after = rating["chosen"], stock_card(state, 0), rating["after"]
-            say(sheet, _DROP, at, DRAW, before, after, card, NO_MOVE)
-            say(sheet, _BY_LUCK)
-            end(sheet)
-            say(sheet, says.BAD_LUCK, card, after, before)
-            end(sheet)
+            emit(output, _DROP, at, DRAW, before, after, card, NO_MOVE)
+            emit(output, _BY_LUCK)
+            end(output)
+            emit(output, says.BAD_LUCK, card, after, before)
+            end(output)
         else:
-            _say_mistake(notes, state, at, line[at], rating, ratings.plans[rating["plan"]])
-    end(sheet)
+            _emit_mistake(notes, state, at, line[at], rating, ratings.plans[rating["plan"]])
+    end(output)

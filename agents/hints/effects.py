@@ -6,7 +6,7 @@ import agents.hints.sentences as says
 from agents.hints.workspace import PlanNotes
 from ft_gym._jit import inlined, outlined
 from ft_gym.rules.cards import NO_CARD
-from ft_gym.rules.facts import Sheet, say
+from ft_gym.rules.facts import Output, emit
 from ft_gym.rules.moves import (
     DRAW,
     HOME,
@@ -91,9 +91,9 @@ def trace(notes: PlanNotes, state: State, plan: Moves) -> tuple[int, int, bool]:
 
 
 @outlined
-def say_move(sheet: Sheet, effect: Effect) -> None:
-    """Say which cards a move takes, and where they go."""
+def emit_move(output: Output, effect: Effect) -> None:
+    """Emit which cards a move takes, and where they go."""
     card, count, base, target = effect["card"], effect["count"], effect["base"], effect["target"]
     kind = 0 if target == HOME else (1 if base else 2) + (2 if count > 1 else 0)
     form = says.MOVES_WITH_PILES[kind] if effect["ambiguous"] else says.MOVES[kind]
-    say(sheet, form, card, count, effect["source"], base, target)
+    emit(output, form, card, count, effect["source"], base, target)

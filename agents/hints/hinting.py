@@ -1,13 +1,13 @@
 """The kernels around a hint: they check a question, and say the answer. Start at `advise`."""
 
 import agents.hints.sentences as says
-from agents.hints.details import say_gains, say_passed_over, say_what_waits, tempting_move
+from agents.hints.details import emit_gains, emit_passed_over, emit_what_waits, tempting_move
 from agents.hints.effects import trace
-from agents.hints.reasons import plan_reply, say_step
+from agents.hints.reasons import emit_step, plan_reply
 from agents.hints.workspace import PlanNotes
 from agents.planner.following import Past, moves_taken_back, rewind
 from agents.planner.options import Options, list_options, rate_move
-from agents.planner.plans import NO_PROGRESS, Planner, is_lost, plan_length
+from agents.planner.plans import NO_PROGRESS, PlanSearch, is_lost, plan_length
 from agents.planner.progress import MAX_SEARCH_POSITIONS
 from ft_gym._jit import kernel, outlined
 from ft_gym.rules.cards import COPIES, FOUNDATION_COUNT, SUIT_COUNT, SUIT_STEP
@@ -16,12 +16,12 @@ from ft_gym.rules.facts import (
     A_MOVE,
     CERTAIN,
     UNKNOWN,
-    Sheet,
+    Output,
     constant,
+    emit,
+    emit_moves,
     end,
     record,
-    say,
-    say_moves,
 )
 from ft_gym.rules.moves import (
     DRAW,
@@ -68,7 +68,7 @@ _HOPED_CARD = record("hoped card", "{card:name} {probability:percent}")
 
 
 @kernel
-def check_stock(sheet: Sheet, state: State) -> bool:
+def check_stock(output: Output, state: State) -> bool:
     """Whether the stock is no larger than a deal can have left it. If it is, say so.
 
     Every card that a position does not list is taken to be in the stock, so this is how forgotten
@@ -79,62 +79,62 @@ def check_stock(sheet: Sheet, state: State) -> bool:
     dealt = FOUNDATION_COUNT * int(state[RANKS]) - int(state[COLUMNS]) * int(state[DEPTH])
     if not stock or stock + waste <= dealt:
         return True
-    say(sheet, says.STOCK_TOO_LARGE, stock, waste, dealt)
-    say(sheet, says.CHECK_LISTS if state[HOME_COUNT] else says.LIST_HOME)
+    emit(output, says.STOCK_TOO_LARGE, stock, waste, dealt)
+    emit(output, says.CHECK_LISTS if state[HOME_COUNT] else says.LIST_HOME)
     return False
 
 
 @kernel
-def take_question(sheet: Sheet, past: Past, state: State, recent: Moves) -> bool:
+def take_question(output: Output, past: Past, state: State, recent: Moves) -> bool:
     """Sort the stock of `state` and fill in the caller's `past`, or say why there is no hint."""
     hide_stock(state)
-    return check_stock(sheet, state) and rewind(sheet, past, state, recent)
+    return check_stock(output, state) and rewind(output, past, state, recent)
 
 
 @kernel
-def _say_ending(sheet: Sheet, state: State, outcome: int, chance: int) -> None:
+def _emit_ending(output: Output, state: State, outcome: int, chance: int) -> None:
     won = is_won(state)
-    say(sheet, _HINT, NO_MOVE, chance, False, is_lost(outcome), NO_MOVE)
+    emit(output, _HINT, NO_MOVE, chance, False, is_lost(outcome), NO_MOVE)
     for _ in range(3):  # there is no move, none is chosen, and there is no step
-        end(sheet)
+        end(output)
     why = says.WON if won else says.STUCK if outcome == NO_PROGRESS else says.NO_WAY_FOUND
-    say(sheet, why, MAX_SEARCH_POSITIONS // 1000)
-    end(sheet)
-    end(sheet)  # of the details
-    say(sheet, WON if won else STUCK)
+    emit(output, why, MAX_SEARCH_POSITIONS // 1000)
+    end(output)
+    end(output)  # of the details
+    emit(output, WON if won else STUCK)
     for _ in range(4):  # nothing waits, no card is awaited or hoped for, there is no alternative
-        end(sheet)
+        end(output)
 
 
 @outlined
-def _say_plan(
+def _emit_plan(
     notes: PlanNotes, options: Options, option: int, state: State, moves_back: int
 ) -> None:
-    """Say an option's moves, its steps and its line, and begin its details. It is left traced."""
-    sheet, plan = notes.sheet, options.plans[option]
+    """Emit an option's moves, its steps and its line, and begin its details. It is left traced."""
+    output, plan = notes.output, options.plans[option]
     moves = plan[: plan_length(plan)]
-    say_moves(sheet, moves)
+    emit_moves(output, moves)
     copy_state(state, notes.spare)
     for move in moves:
-        say(sheet, _A_FLAG, automatic_move(notes.spare) == NO_MOVE)
+        emit(output, _A_FLAG, automatic_move(notes.spare) == NO_MOVE)
         apply_move(notes.spare, move)
-    end(sheet)
+    end(output)
     early, total, _ = trace(notes, state, plan)
     card = options.waits_for[0] if option == 0 and total > early else 0
     for step in range(len(moves)):
-        say_step(notes, step, early, total, moves_back, card, options.reply)
-    end(sheet)
+        emit_step(notes, step, early, total, moves_back, card, options.reply)
+    end(output)
     if is_lost(options.summary[0]["outcome"]):
-        say(sheet, says.LOST)
-    say_step(notes, 0, early, total, moves_back, card, options.reply)
-    end(sheet)
+        emit(output, says.LOST)
+    emit_step(notes, 0, early, total, moves_back, card, options.reply)
+    end(output)
     if early > 1:
-        say_gains(sheet, state, notes.drawing, notes.effects[:early])
+        emit_gains(output, state, notes.drawing, notes.effects[:early])
 
 
 @outlined
-def _say_hoped_cards(sheet: Sheet, state: State) -> None:
-    """Say each unseen card that could go home or onto a card at once, with its chance to be next.
+def _emit_hoped_cards(output: Output, state: State) -> None:
+    """Emit each unseen card that could go home or onto a card at once, with its chance to be next.
 
     Those that go home come first, and then the likelier and the higher ones.
     """
@@ -147,71 +147,71 @@ def _say_hoped_cards(sheet: Sheet, state: State) -> None:
                 for column in range(state[COLUMNS]):
                     fits |= builds_on(state, card, column_top(state, column))
                 if fits and state[UNSEEN + card] == copies and goes_home(state, card) == home:
-                    say(sheet, _HOPED_CARD, card, (2 * CERTAIN * copies + stock) // (2 * stock))
+                    emit(output, _HOPED_CARD, card, (2 * CERTAIN * copies + stock) // (2 * stock))
 
 
 @outlined
-def say_hint(
+def emit_hint(
     notes: PlanNotes, options: Options, state: State, recent: Moves, tempting: int, its_chance: int
 ) -> None:
-    """Say the fields of a `Hint`.
+    """Emit the fields of a `Hint`.
 
     Args:
-        notes: Has the sheet.
+        notes: Has the output.
         options: The options that have been listed, with the reply to the first card awaited.
         state: The position.
         recent: The caller's moves since the last progress.
         tempting: The plan's `details.tempting_move`, or `NO_MOVE`.
         its_chance: That move's chance, or `UNKNOWN`.
     """
-    sheet, summary = notes.sheet, options.summary[0]
+    output, summary = notes.output, options.summary[0]
     plan, best = options.plans[0], options.chances[0]
     if plan[0] == NO_MOVE:
-        _say_ending(sheet, state, summary["outcome"], best)
+        _emit_ending(output, state, summary["outcome"], best)
         return
     visited, lost = options.past.hashes[: len(recent)], is_lost(summary["outcome"])
     back = moves_taken_back(visited, state, plan[0])
     rated = not lost and tempting != NO_MOVE and its_chance != UNKNOWN
     warns = rated and its_chance <= best - LEAST_GAP
-    say(sheet, _HINT, plan[0], best, back > 0, lost, tempting if warns else NO_MOVE)
-    _say_plan(notes, options, 0, state, back)
+    emit(output, _HINT, plan[0], best, back > 0, lost, tempting if warns else NO_MOVE)
+    _emit_plan(notes, options, 0, state, back)
     early, total, draws = trace(notes, state, plan)
     awaited = 0
     while total > early and options.waits_for[awaited]:
         awaited += 1
     if total and not early:
-        say_what_waits(sheet, notes.effects[:total], options.waits_for[:awaited])
+        emit_what_waits(output, notes.effects[:total], options.waits_for[:awaited])
     if warns or (rated and plan[0] == DRAW):
-        say_passed_over(notes, state, total, tempting, its_chance if warns else best, best)
-    end(sheet)
-    say(sheet, PLAYING)
+        emit_passed_over(notes, state, total, tempting, its_chance if warns else best, best)
+    end(output)
+    emit(output, PLAYING)
     for effect in notes.effects[early:total]:
-        say(sheet, A_MOVE, effect["move"])
-    end(sheet)
+        emit(output, A_MOVE, effect["move"])
+    end(output)
     for card in options.waits_for[:awaited]:
-        say(sheet, A_CARD, card)
-    end(sheet)
+        emit(output, A_CARD, card)
+    end(output)
     if draws and not lost:
-        _say_hoped_cards(sheet, notes.drawing)
-    end(sheet)
+        _emit_hoped_cards(output, notes.drawing)
+    end(output)
     for option in range(1, summary["count"]):
         move = options.plans[option, 0]
         back = moves_taken_back(visited, state, move)
-        say(sheet, _ALTERNATIVE, move, options.chances[option], back > 0)
-        _say_plan(notes, options, option, state, back)
-        end(sheet)
-    end(sheet)
+        emit(output, _ALTERNATIVE, move, options.chances[option], back > 0)
+        _emit_plan(notes, options, option, state, back)
+        end(output)
+    end(output)
 
 
 @outlined
 def advise(
-    planner: Planner, notes: PlanNotes, options: Options, state: State, recent: Moves
+    planner: PlanSearch, notes: PlanNotes, options: Options, state: State, recent: Moves
 ) -> None:
-    """Say a planner's hint for a question that `take_question` has taken."""
+    """Emit a planner's hint for a question that `take_question` has taken."""
     list_options(planner, options, state, recent)
     tempting = tempting_move(notes, state, options.plans[0]) if options.chances[0] > 0 else NO_MOVE
     its_chance = rate_move(planner, options, state, tempting) if tempting else UNKNOWN
     if options.waits_for[0]:
         trace(notes, state, options.plans[0])
         plan_reply(planner, notes.drawing, options.waits_for[0], options.reply)
-    say_hint(notes, options, state, recent, tempting, its_chance)
+    emit_hint(notes, options, state, recent, tempting, its_chance)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from agents.planner.chances import can_all_wait, chance_of, chance_of_draw
 from agents.planner.options import copy_line
-from agents.planner.plans import Planner, make_plan
+from agents.planner.plans import PlanSearch, make_plan
 from ft_gym._jit import inlined, kernel
 from ft_gym.rules.facts import UNKNOWN
 from ft_gym.rules.moves import (
@@ -109,7 +109,7 @@ def _make(state: State, move: int) -> bool:
 
 
 @kernel
-def rate_next(planner: Planner, ratings: Ratings, line: Moves) -> bool:
+def rate_next(planner: PlanSearch, ratings: Ratings, line: Moves) -> bool:
     """Rate one more position of a game whose moves are `line`, and say whether any is left."""
     progress, visible, plan = ratings.progress[0], ratings.visible, ratings.plan
     at, rating = progress["at"], ratings.positions[progress["at"]]

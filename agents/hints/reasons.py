@@ -1,12 +1,12 @@
 """Says each step of a plan in one line: the move, and what the plan goes on to gain by it."""
 
 import agents.hints.sentences as says
-from agents.hints.effects import say_move
+from agents.hints.effects import emit_move
 from agents.hints.workspace import Effects, PlanNotes
-from agents.planner.plans import Planner, make_plan
+from agents.planner.plans import PlanSearch, make_plan
 from ft_gym._jit import inlined, outlined
 from ft_gym.rules.cards import NO_CARD
-from ft_gym.rules.facts import Sheet, say
+from ft_gym.rules.facts import Output, emit
 from ft_gym.rules.moves import (
     DRAW,
     HOME,
@@ -77,14 +77,14 @@ def _purpose(effects: Effects) -> tuple[int, int]:
 
 
 @outlined
-def say_with_purpose(sheet: Sheet, effects: Effects) -> None:
-    """Say the first of some moves, with what it gains if that does not go without saying."""
+def emit_with_purpose(output: Output, effects: Effects) -> None:
+    """Emit the first of some moves, with what it gains if that does not go without saying."""
     form, card = _purpose(effects)
     if card == effects[0]["card"] and form in (says.TO_GET_AT, says.TO_UNCOVER):
         form = says.TO_GET_AT_TWIN
     if form:
-        say(sheet, form, card)
-    say_move(sheet, effects[0])
+        emit(output, form, card)
+    emit_move(output, effects[0])
 
 
 @inlined
@@ -96,7 +96,7 @@ def _draw_card(state: State, card: int) -> None:
 
 
 @outlined
-def plan_reply(planner: Planner, state: State, card: int, reply: Moves) -> None:
+def plan_reply(planner: PlanSearch, state: State, card: int, reply: Moves) -> None:
     """Draw `card` in `state`, and write the plan that the next hint would then give."""
     _draw_card(state, card)
     make_plan(planner, state, reply)
@@ -144,13 +144,13 @@ def _use_of_waiting(notes: PlanNotes, card: int, reply: Moves) -> tuple[int, int
 
 
 @outlined
-def say_step(
+def emit_step(
     notes: PlanNotes, step: int, early: int, total: int, moves_back: int, card: int, reply: Moves
 ) -> None:
-    """Say one step of the plan that was traced last.
+    """Emit one step of the plan that was traced last.
 
     Args:
-        notes: Has the sheet and the plan's effects.
+        notes: Has the output and the plan's effects.
         step: Which step. The one after the `early` moves is the draw.
         early: How many moves come before the draw.
         total: How many there are with those that wait.
@@ -158,23 +158,23 @@ def say_step(
         card: The card that the draw waits for, or `NO_CARD`.
         reply: The plan after that card.
     """
-    sheet, effects = notes.sheet, notes.effects[step:early]
+    output, effects = notes.output, notes.effects[step:early]
     if step == early and card:
         twin = False
         for effect in notes.effects[early:total]:
             twin |= effect["card"] == card
         form, base = _use_of_waiting(notes, card, reply)
-        say(sheet, form, base or notes.effects[early]["card"])
-        say(sheet, says.TWIN if twin else says.CARD, card)
+        emit(output, form, base or notes.effects[early]["card"])
+        emit(output, says.TWIN if twin else says.CARD, card)
     elif step == early:
-        say(sheet, says.MUST_DRAW if list_moves(notes.drawing, notes.moves) == 1 else says.DRAWS)
+        emit(output, says.MUST_DRAW if list_moves(notes.drawing, notes.moves) == 1 else says.DRAWS)
     elif moves_back and not step:
-        say(sheet, says.TAKES_MORE_BACK if moves_back > 1 else says.TAKES_BACK, moves_back)
-        say_move(sheet, effects[0])
+        emit(output, says.TAKES_MORE_BACK if moves_back > 1 else says.TAKES_BACK, moves_back)
+        emit_move(output, effects[0])
     elif len(effects) == 1 and is_won(notes.drawing):
-        say(sheet, says.STEP)
-        say(sheet, says.TO_WIN)
-        say_move(sheet, effects[0])
+        emit(output, says.STEP)
+        emit(output, says.TO_WIN)
+        emit_move(output, effects[0])
     else:
-        say(sheet, says.STEP)
-        say_with_purpose(sheet, effects)
+        emit(output, says.STEP)
+        emit_with_purpose(output, effects)

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from agents.planner.options import Options, new_options
 from agents.planner.progress import ProgressSearch, progress_search
-from ft_gym.rules.facts import Sheet, new_sheet
+from ft_gym.rules.facts import Output, new_output
 from ft_gym.rules.moves import Moves
 from ft_gym.rules.state import STATE_SIZE, State
 from ft_gym.search.lines import LINE_SIZE
 from ft_gym.solver.endings import BRIEF_POSITIONS, Ending, new_ending
 
-_SHEET_ROWS = 1 << 15  # enough for four of the longest plans, or a point for each move of a game
+_OUTPUT_ROWS = 1 << 15  # enough for four of the longest plans, or a point for each move of a game
 
 EFFECT = np.dtype(
     [
@@ -38,7 +38,7 @@ class PlanNotes(NamedTuple):
     """The memory of the kernels that find the facts about a plan.
 
     Attributes:
-        sheet: Takes what they say.
+        output: Takes what they say.
         effects: Those of the plan's moves, and then of the moves that wait. The last is spare.
         drawing: The position after the plan, but before its draw.
         aim: The position after the moves that wait too.
@@ -46,7 +46,7 @@ class PlanNotes(NamedTuple):
         moves: Room to list a position's moves.
     """
 
-    sheet: Sheet
+    output: Output
     effects: Effects
     drawing: State
     aim: State
@@ -71,7 +71,7 @@ def new_workspace() -> Workspace:
     """The memory for any request."""
     drawing, aim, spare, visible = (np.zeros(STATE_SIZE, np.int8) for _ in range(4))
     effects, moves = np.zeros(LINE_SIZE + 1, EFFECT), np.zeros(LINE_SIZE, np.int16)
-    notes = PlanNotes(new_sheet(_SHEET_ROWS), effects, drawing, aim, spare, moves)
+    notes = PlanNotes(new_output(_OUTPUT_ROWS), effects, drawing, aim, spare, moves)
     return Workspace(notes, new_options(), progress_search(), new_ending(BRIEF_POSITIONS), visible)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.planner.plans import Planner, spell_route
+from agents.planner.plans import PlanSearch, spell_route
 from agents.planner.race import Race, new_race, pick_candidates
 from agents.planner.waiting import find_route
 from ft_gym._jit import kernel
@@ -60,7 +60,7 @@ class Candidates:
 
 @kernel
 def _find(
-    planner: Planner,
+    planner: PlanSearch,
     race: Race,
     games: State,
     counts: NDArray[np.int64],
@@ -95,7 +95,7 @@ def _find(
 
 
 def find_candidates(
-    planner: Planner, rules: Rules, games: State, most: int, stock_known: bool
+    planner: PlanSearch, rules: Rules, games: State, most: int, stock_known: bool
 ) -> Candidates:
     """Up to `most` candidates for each of some positions, which the planner may see."""
     race, step = new_race(most), max(_ROWS_AT_ONCE // most, 1)

@@ -7,7 +7,7 @@ import numpy as np
 
 from agents.planner.calibration import calibrated, in_parts, write_evidence
 from agents.planner.endings import decide_ending, is_a_win
-from agents.planner.plans import PROVED_WON, Planner
+from agents.planner.plans import PROVED_WON, PlanSearch
 from agents.planner.replies import Look, draw_card, rate_position
 from ft_gym._jit import inlined, outlined
 from ft_gym.rules.cards import CARD_CODES
@@ -25,7 +25,7 @@ _FEW_CARDS = 14
 
 
 @outlined
-def _chance_from(planner: Planner, positions: int) -> int:
+def _chance_from(planner: PlanSearch, positions: int) -> int:
     """The chance of drawing from `planner.now`, with replies of so many positions."""
     state, look = planner.now, Look(1, positions, True)
     value, chance = rate_position(planner.evaluator, planner.budget, planner.replies, look, state)
@@ -38,7 +38,7 @@ def _chance_from(planner: Planner, positions: int) -> int:
 
 
 @inlined
-def chance_of(planner: Planner, outcome: int) -> int:
+def chance_of(planner: PlanSearch, outcome: int) -> int:
     """The chance of winning by the latest plan. Only a proof is certain.
 
     It is that of the search's best node, which a race overrules only in a close call. So a move can
@@ -54,13 +54,13 @@ def chance_of(planner: Planner, outcome: int) -> int:
 
 
 @inlined
-def can_all_wait(planner: Planner, outcome: int) -> bool:
+def can_all_wait(planner: PlanSearch, outcome: int) -> bool:
     """Whether the latest plan, which aims at a node, takes no card from the waste."""
     return bool(planner.tree.tables[outcome]["waste_size"] == planner.tree.start[WASTE_SIZE])
 
 
 @outlined
-def _chance_after(planner: Planner, state: State, card: int) -> int:
+def _chance_after(planner: PlanSearch, state: State, card: int) -> int:
     """The chance that a hint states once this card has been drawn."""
     after, budget = planner.now, planner.budget
     copy_state(state, after)
@@ -76,7 +76,7 @@ def _chance_after(planner: Planner, state: State, card: int) -> int:
 
 
 @outlined
-def chance_of_draw(planner: Planner, state: State) -> int:
+def chance_of_draw(planner: PlanSearch, state: State) -> int:
     """The chance of drawing at once from a position that hides some cards. It may use the tree."""
     if not planner.evaluator.width or np.isnan(planner.calibration[0]):
         return UNKNOWN

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.planner.plans import LONGEST_STRETCH, Planner, make_plan
+from agents.planner.plans import LONGEST_STRETCH, PlanSearch, make_plan
 from agents.planner.progress import MAX_RECENT
 from ft_gym._errors import InputError, quote
 from ft_gym._jit import inlined, kernel
-from ft_gym.rules.facts import Sheet, error, say
+from ft_gym.rules.facts import Output, emit, error
 from ft_gym.rules.hashing import hash_after, position_hash
 from ft_gym.rules.moves import (
     LEGAL,
@@ -105,13 +105,13 @@ def _take_back(state: State, move: int) -> bool:
 
 
 @kernel
-def rewind(sheet: Sheet, past: Past, state: State, recent: Moves) -> bool:
+def rewind(output: Output, past: Past, state: State, recent: Moves) -> bool:
     """Fill in `past`, or say why the `recent` moves cannot have led to `state`."""
     copy_state(state, past.start)
     for index in range(len(recent) - 1, -1, -1):
         move = recent[index]
         if is_progress(move) or not _take_back(past.start, move):
-            say(sheet, _IS_PROGRESS if is_progress(move) else _IMPOSSIBLE, move)
+            emit(output, _IS_PROGRESS if is_progress(move) else _IMPOSSIBLE, move)
             return False
         past.hashes[index] = position_hash(past.start)
     return True
@@ -129,7 +129,7 @@ def moves_taken_back(visited: Table, state: State, move: int) -> int:
 
 
 @inlined
-def retrace(planner: Planner, past: Past, recent: Moves, plan: Moves) -> tuple[int, int]:
+def retrace(planner: PlanSearch, past: Past, recent: Moves, plan: Moves) -> tuple[int, int]:
     """Write the plan that the caller is following.
 
     Returns:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from agents.planner.chances import can_all_wait, chance_of, chance_of_draw
 from agents.planner.following import Past, moves_taken_back, new_past, retrace
-from agents.planner.plans import Planner, end_in_progress, is_lost, make_plan
+from agents.planner.plans import PlanSearch, end_in_progress, is_lost, make_plan
 from ft_gym._jit import inlined, kernel, outlined
 from ft_gym.rules.cards import CARD_CODES
 from ft_gym.rules.hashing import position_hash
@@ -99,7 +99,7 @@ def copy_line(source: Moves, target: Moves) -> None:
 
 
 @outlined
-def rate_move(planner: Planner, options: Options, state: State, move: int) -> int:
+def rate_move(planner: PlanSearch, options: Options, state: State, move: int) -> int:
     """The chance of winning by a legal move and the best play after it, once options are listed."""
     summary, plan, after = options.summary[0], options.plans[_TRIAL], options.after
     for option in range(summary["count"]):
@@ -174,7 +174,7 @@ def _add_option(options: Options, chance: int) -> None:
 
 
 @kernel
-def list_options(planner: Planner, options: Options, state: State, recent: Moves) -> None:
+def list_options(planner: PlanSearch, options: Options, state: State, recent: Moves) -> None:
     """Find the options in a position whose stock is sorted, after `following.rewind`."""
     summary, plan = options.summary[0], options.plans[0]
     made, outcome = retrace(planner, options.past, recent, plan)

@@ -46,7 +46,7 @@ LONGEST_STRETCH = 128
 _REMEMBERED = 1 << 15  # values of positions
 
 
-class Planner(NamedTuple):
+class PlanSearch(NamedTuple):
     """What a planner knows, and one thread's working memory.
 
     Attributes:
@@ -78,9 +78,9 @@ class Planner(NamedTuple):
     evidence: NDArray[np.float64]
 
 
-def new_planner(evaluator: Evaluator, budget: SearchBudget, calibration: Calibration) -> Planner:
+def new_planner(evaluator: Evaluator, budget: SearchBudget, calibration: Calibration) -> PlanSearch:
     """A planner for the calling thread. It shares the evaluator's weights."""
-    return Planner(
+    return PlanSearch(
         for_another_thread(evaluator, _REMEMBERED if evaluator.width else 1),
         budget,
         calibration,
@@ -133,7 +133,7 @@ def spell_route(tree: Tree, route: Route, early: int, steps: int, now: State, li
 
 
 @outlined
-def _plan_turn(planner: Planner, state: State, races: bool, line: Moves) -> int:
+def _plan_turn(planner: PlanSearch, state: State, races: bool, line: Moves) -> int:
     """Write the plan for a position with a card to draw, and return the node that it aims at."""
     tree, budget, route, evaluator = planner.tree, planner.budget, planner.route, planner.evaluator
     aim = search_turn(tree, evaluator, state, budget.positions, budget.stretch, budget.margin)
@@ -151,7 +151,7 @@ def _plan_turn(planner: Planner, state: State, races: bool, line: Moves) -> int:
 
 
 @outlined
-def _plan_ending(planner: Planner, state: State, line: Moves) -> int:
+def _plan_ending(planner: PlanSearch, state: State, line: Moves) -> int:
     """Write the plan for a position that hides nothing, and return what is known of it."""
     tree, ending = planner.tree, planner.replies.ending
     verdict = decide_ending(tree, ending, planner.budget, state)
@@ -173,7 +173,7 @@ def _plan_ending(planner: Planner, state: State, line: Moves) -> int:
 
 
 @outlined
-def make_plan(planner: Planner, state: State, line: Moves, careful: bool = True) -> int:
+def make_plan(planner: PlanSearch, state: State, line: Moves, careful: bool = True) -> int:
     """Write the plan for a position whose stock is sorted. It is empty if none makes progress.
 
     A plan that is only to be rated need not be `careful`, and then does not look past the draw.
@@ -201,7 +201,7 @@ def is_lost(outcome: int) -> bool:
 
 
 @outlined
-def play_turn(planner: Planner, state: State, plan: Moves, line: Moves) -> int:
+def play_turn(planner: PlanSearch, state: State, plan: Moves, line: Moves) -> int:
     """Play `state` up to its next draw, which is written to `line` with the rest but not made.
 
     It stops sooner if `line` is nearly full. `plan` is working memory. Returns how many moves it
@@ -225,7 +225,7 @@ def play_turn(planner: Planner, state: State, plan: Moves, line: Moves) -> int:
 
 
 @kernel
-def play_turns(planner: Planner, states: State, plan: Moves, lines: Moves) -> None:
+def play_turns(planner: PlanSearch, states: State, plan: Moves, lines: Moves) -> None:
     """`play_turn` for each of some games."""
     for game in range(len(states)):
         play_turn(planner, states[game], plan, lines[game])

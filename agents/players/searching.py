@@ -10,10 +10,10 @@ from agents.planner.budgets import SearchBudget
 from agents.planner.calibration import EVIDENCE_SIZE
 from agents.planner.following import rewind
 from agents.planner.options import list_options, new_options, rate_move
-from agents.planner.plans import Planner, new_planner, play_turns
+from agents.planner.plans import PlanSearch, new_planner, play_turns
 from agents.players.protocol import Lines, Turns
 from ft_gym.mdp.actions import action_of, move_of
-from ft_gym.rules.facts import CERTAIN, UNKNOWN, new_sheet
+from ft_gym.rules.facts import CERTAIN, UNKNOWN, new_output
 from ft_gym.rules.moves import Moves, count_of, make_move, source_of, target_of
 from ft_gym.rules.state import COLUMNS, State, first_empty, height
 from ft_gym.search.evaluator import Evaluator
@@ -48,7 +48,7 @@ class SearchingPlayer:
         self._of_each_thread = threading.local()
 
     @property
-    def planner(self) -> Planner:
+    def planner(self) -> PlanSearch:
         """The calling thread's planner."""
         if not hasattr(self._of_each_thread, "planner"):
             planner = new_planner(self._evaluator, self.budget, self._calibration)
@@ -70,7 +70,7 @@ class SearchingPlayer:
             mask: A mask in which any empty column goes by the leftmost's number.
         """
         planner, options, chances = self.planner, new_options(), {}
-        rewind(new_sheet(1), options.past, state, recent)
+        rewind(new_output(1), options.past, state, recent)
         list_options(planner, options, state, recent)
         if own := int(options.plans[0, 0]):
             if target_of(own) < state[COLUMNS] and not height(state, target_of(own)):

@@ -157,7 +157,7 @@ def _escaped(text: str) -> str:
     return _MARKDOWN_SIGNS.sub(r"\\\g<0>", text)
 
 
-def _markdown(table: tables.Table) -> str:
+def _markdown(table: tables.Listing) -> str:
     figures = len(table.headers) - table.name_columns
     lines = [table.headers, ["---"] * table.name_columns + ["---:"] * figures]
     for heading, rows in table.sections.items():
@@ -167,7 +167,7 @@ def _markdown(table: tables.Table) -> str:
     return "\n".join([body, *map(_escaped, table.notes)]) + "\n"
 
 
-def _latex(table: tables.Table) -> str:
+def _latex(table: tables.Listing) -> str:
     def line(cells: list[str]) -> str:
         return " & ".join(cell.translate(_LATEX_SIGNS) for cell in cells) + r" \\"
 

@@ -21,7 +21,7 @@ _REMARKS = {
 }
 
 
-class Table(NamedTuple):
+class Listing(NamedTuple):
     """`sections` maps a heading, empty for the first, to its rows. Names fill the first columns."""
 
     headers: list[str]
@@ -72,7 +72,7 @@ def _by_sight(peeks: Sequence[bool], cells: Sequence[list[str]]) -> dict[str, li
     return {heading: lines for heading, lines in sections.items() if lines}
 
 
-def win_rates(report: Report) -> Table:
+def win_rates(report: Report) -> Listing:
     """A row for each agent, those that see the stock apart."""
     rows = report.summaries
     winnable = any(row["winnable"] for row in rows)
@@ -92,7 +92,7 @@ def win_rates(report: Report) -> Table:
     ]
     headers = ["agent", "wins", "win rate", "95% interval"]
     headers += ["of winnable"] * winnable + ["bounds"] * bounds + ["home", "seconds"]
-    return Table(headers, _by_sight([row["sees_stock"] for row in rows], cells), _notes(report))
+    return Listing(headers, _by_sight([row["sees_stock"] for row in rows], cells), _notes(report))
 
 
 def _winnable_note(row: Row) -> str:
@@ -141,7 +141,7 @@ def headline(report: Report, names: Sequence[str]) -> str:
     return sentence + "."
 
 
-def outline(report: Report) -> Table:
+def outline(report: Report) -> Listing:
     """The win rates alone, with no notes but who stood in."""
     full = win_rates(report)
     kept = full.headers.index("95% interval") + 1
@@ -151,7 +151,7 @@ def outline(report: Report) -> Table:
     for row, line in zip(report.summaries, itertools.chain(*sections.values()), strict=True):
         line[0] += " (stored)" * row["stored"]
     notes = [row["note"] for row in report.summaries if row["note"]]
-    return Table(full.headers[:kept], sections, notes)
+    return Listing(full.headers[:kept], sections, notes)
 
 
 def _notes(report: Report) -> list[str]:
@@ -180,7 +180,7 @@ def _notes(report: Report) -> list[str]:
     return notes
 
 
-def differences(report: Report, pairs: Sequence[Row], *, holm: bool = False) -> Table:
+def differences(report: Report, pairs: Sequence[Row], *, holm: bool = False) -> Listing:
     """Paired differences, apart where one side sees the stock."""
     peeking = {row["agent"] for row in report.summaries if row["sees_stock"]}
     names = {row["agent"]: label(row | {"teacher": None}) for row in report.summaries}
@@ -199,7 +199,7 @@ def differences(report: Report, pairs: Sequence[Row], *, holm: bool = False) -> 
         "Points: its win rate less its rival's, in percentage points, on the deals that both "
         "played. p is from McNemar's exact test."
     )
-    return Table(
+    return Listing(
         ["agent", "against", "won alone", "points", "95% interval", "p", *["p, Holm"] * holm],
         _by_sight([row["first"] in peeking for row in pairs], cells),
         [note + " Holm's p allows for every test in this table." * holm],
@@ -207,7 +207,7 @@ def differences(report: Report, pairs: Sequence[Row], *, holm: bool = False) -> 
     )
 
 
-def brief(report: Report, *, with_differences: bool = True) -> list[Table]:
+def brief(report: Report, *, with_differences: bool = True) -> list[Listing]:
     """The tables for a terminal: win rates, and then configs or neighbours in the ranking."""
     shown = [win_rates(report)]
     if report.has_seeds:
@@ -217,7 +217,7 @@ def brief(report: Report, *, with_differences: bool = True) -> list[Table]:
     return [table for table in (*shown, regrets(report)) if table.sections]
 
 
-def regrets(report: Report) -> Table:
+def regrets(report: Report) -> Listing:
     """Each agent's regret, with no rows unless games were rated."""
     keys = ("total", *STAGES, *KINDS)
     cells = [
@@ -230,10 +230,10 @@ def regrets(report: Report) -> Table:
         "the move played: a draw, a move home, or one to a column from the waste or from a column. "
         "A game that is given up or forfeited is charged under quit with the chance that was left."
     )
-    return Table(["agent", "games", "regret", *keys[1:]], {"": cells} if cells else {}, [note])
+    return Listing(["agent", "games", "regret", *keys[1:]], {"": cells} if cells else {}, [note])
 
 
-def configs(report: Report) -> Table:
+def configs(report: Report) -> Listing:
     """A row for each config, over its seeds."""
     rows = [group.summary() for group in report.groups]
     cells = [
@@ -247,21 +247,21 @@ def configs(report: Report) -> Table:
         ]
         for row in rows
     ]
-    return Table(
+    return Listing(
         ["config", "seeds", f"wins of {rows[0]['deals']:,}", "mean", "95% interval", "home"],
         _by_sight([row["sees_stock"] for row in rows], cells),
         ["Student's interval over seeds: it shows the luck of training, on these deals."],
     )
 
 
-def config_differences(report: Report) -> Table:
+def config_differences(report: Report) -> Listing:
     """Differences between configs, with no rows unless two have several seeds."""
     names = {group.label: label(group.summary() | {"teacher": None}) for group in report.groups}
     cells = [
         [names[row["first"]], names[row["second"]], *_difference(row)]
         for row in group_pairs(report.groups)
     ]
-    return Table(
+    return Listing(
         ["config", "against", "points", "95% interval", "p"],
         {"": cells} if cells else {},
         ["Welch's test over seeds."],

@@ -51,7 +51,7 @@ def _console(file: IO[str] | None, width: int | None = None) -> Console:
     )
 
 
-def _print_table(console: Console, table: tables.Table) -> None:
+def _print_table(console: Console, table: tables.Listing) -> None:
     drawn = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
     for index, header in enumerate(table.headers):
         drawn.add_column(header, justify="left" if index < table.name_columns else "right")

@@ -12,7 +12,7 @@ from agents._jobs.pool import Pool, batches
 from agents.planner.budgets import COACH
 from agents.planner.calibration import EVIDENCE_SIZE, Calibration, fit_calibration
 from agents.planner.chances import chance_of
-from agents.planner.plans import Planner, make_plan
+from agents.planner.plans import PlanSearch, make_plan
 from agents.planner.replies import Look, key_of, meet_card, rate_position
 from agents.players.registry import weights_player
 from agents.runs.folder import Run, read_weights, writing
@@ -31,7 +31,7 @@ _GAMES_IN_A_TASK = 25
 Game = tuple[Calibration, Calibration]
 
 
-def _luck(planner: Planner, card: int) -> float:
+def _luck(planner: PlanSearch, card: int) -> float:
     """How much better than the average card this one is for the latest aim. Its mean is 0."""
     look = Look(1, planner.budget.reply, True)
     asked = planner.evaluator, planner.budget, planner.replies, look, planner.now
@@ -39,7 +39,7 @@ def _luck(planner: Planner, card: int) -> float:
     return meet_card(*asked, key, card)[1] - rate_position(*asked)[1]
 
 
-def _play(planner: Planner, state: State) -> Game:
+def _play(planner: PlanSearch, state: State) -> Game:
     """The evidence at each plan of a game, and its result less the luck that came after that plan.
 
     Taking the luck away leaves the mean as it is, and makes one game worth several.

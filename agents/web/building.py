@@ -20,7 +20,7 @@ from agents.hints.adviser import NO_CHANCES, STAND_IN
 from agents.hints.ratings import new_ratings
 from agents.hints.workspace import new_workspace
 from agents.planner.following import first_recent
-from agents.planner.plans import Planner
+from agents.planner.plans import PlanSearch
 from agents.players.registry import AgentSpec, resolve
 from agents.web.memory import MemoryMap, packed
 from agents.web.wasm import compile_wasm
@@ -60,24 +60,24 @@ def _new_game() -> _Game:
     return _Game._make((*states, *lines, new_listing(), np.zeros(dealing.TWISTER_WORDS, np.int64)))
 
 
-def _compile(values: dict[str, Any], planner: Planner) -> bytes:
+def _compile(values: dict[str, Any], planner: PlanSearch) -> bytes:
     """The kernels that the engine calls, from arguments of the right types."""
     game, workspace, solver = values["game"], values["workspace"], values["solver"]
-    sheet, state, line = workspace.notes.sheet, game.state, game.line
+    output, state, line = workspace.notes.output, game.state, game.line
     return compile_wasm(
         {
             dealing.deal_cards: (state, 0, 0, game.words),
-            lay_out: (sheet, state, game.listing, 0, True),
+            lay_out: (output, state, game.listing, 0, True),
             nothing_hidden: (state,),
-            replaying.replay: (sheet, state, line, True, True, state, line),
+            replaying.replay: (output, state, line, True, True, state, line),
             first_recent: (line,),
-            positions.answer_deal: (sheet, state),
+            positions.answer_deal: (output, state),
             positions.answer_moves: (workspace, state, line, True, 0),
             answering.answer_hint: (planner, workspace, state, line),
             answering.answer_chances: (planner, workspace, values["ratings"], state, line, 0),
             grading.answer_grade: (planner, workspace, state, line, 0),
-            solving.answer_solve: (sheet, solver, state, 0),
-            solving.answer_review: (sheet, solver, values["bisection"], state, line, 0),
+            solving.answer_solve: (output, solver, state, 0),
+            solving.answer_review: (output, solver, values["bisection"], state, line, 0),
         }
     )
 

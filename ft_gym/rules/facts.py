@@ -1,6 +1,6 @@
-"""How a kernel says something: as numbers on a *sheet*, which Python and JavaScript read alike.
+"""How a kernel answers: as numbers in an *output* buffer, which Python and JavaScript read alike.
 
-A *form* is declared once, beside the kernel that uses it. A kernel writes one with `say`, giving
+A *form* is declared once, beside the kernel that uses it. A kernel writes one with `emit`, giving
 its plain fields in the order in which the form names them. Its nested fields come next, in order:
 one form for a `part`, and any number of them and then `end` for a list.
 
@@ -14,7 +14,7 @@ A field is written `{name:kind}`. `wording` shows how each kind is put into word
 | `percent` | a chance from 0 to 1, which a kernel counts in parts of `CERTAIN` |
 | `flag` | true or false |
 | none, `column`, or `noun/nouns` | a whole number |
-| `text` | what the reader of the sheet supplies, such as the variant's name |
+| `text` | what the reader of the output supplies, such as the variant's name |
 | `part` | one nested form |
 | `list`, `and`, `or`, `comma` | a list of them |
 | `words NAME`, `each NAME` | the facts of an earlier field as one text, or as a text for each |
@@ -37,7 +37,7 @@ from ft_gym.rules.notation import move_name
 from ft_gym.rules.wording import ENGLISH, ERRORS, FIELD, LIST_KINDS, TEMPLATES, Wording
 from ft_gym.rules.wording import Fact as Fact
 
-Sheet = NDArray[np.int32]
+Output = NDArray[np.int32]
 
 CERTAIN, UNKNOWN = 10_000, -1
 PILE_NAMES = {WASTE: "waste", STOCK: "stock", HOME: "home"}
@@ -74,7 +74,7 @@ def fact(code: str, template: str, more: str = "") -> int:
 
 
 def error(code: str, template: str) -> int:
-    """Declare a fact that is meant for developers. If it is all that was said, `take` raises it."""
+    """Declare a fact for developers. If it is all that was emitted, `take` raises it."""
     ERRORS[code] = template
     return _declare(code, template, {"code": code})
 
@@ -93,40 +93,47 @@ A_CARD, A_MOVE = record("card", "{:name}"), record("move", "{:move}")
 A_NUMBER, NOTHING = record("number", "{}"), constant(None)
 
 
-def new_sheet(rows: int) -> Sheet:
-    """A blank sheet with room for this many forms and ends. Its first row counts the others."""
+def new_output(rows: int) -> Output:
+    """A blank output with room for this many forms and ends. Its first row counts the others."""
     return np.zeros((1 + rows, 1 + _MOST_PLAIN_FIELDS), np.int32)
 
 
 @inlined
-def clear(sheet: Sheet) -> None:
-    """Make a sheet blank again."""
-    sheet[0, 0] = 0
+def clear(output: Output) -> None:
+    """Make an output blank again."""
+    output[0, 0] = 0
 
 
 @outlined
-def say(
-    sheet: Sheet, form: int, a: int = 0, b: int = 0, c: int = 0, d: int = 0, e: int = 0, f: int = 0
+def emit(
+    output: Output,
+    form: int,
+    a: int = 0,
+    b: int = 0,
+    c: int = 0,
+    d: int = 0,
+    e: int = 0,
+    f: int = 0,
 ) -> None:
-    """Add a form and its plain fields to a sheet, room allowing."""
-    if sheet[0, 0] + 1 < len(sheet):
-        sheet[0, 0] += 1
-        row = sheet[sheet[0, 0]]
+    """Add a form and its plain fields to an output, room allowing."""
+    if output[0, 0] + 1 < len(output):
+        output[0, 0] += 1
+        row = output[output[0, 0]]
         row[0], row[1], row[2], row[3], row[4], row[5], row[6] = form, a, b, c, d, e, f
 
 
 @kernel
-def end(sheet: Sheet) -> None:
+def end(output: Output) -> None:
     """Close a list."""
-    say(sheet, _END)
+    emit(output, _END)
 
 
 @outlined
-def say_moves(sheet: Sheet, moves: NDArray[np.int16]) -> None:
+def emit_moves(output: Output, moves: NDArray[np.int16]) -> None:
     """Add a whole list of moves."""
     for move in moves:
-        say(sheet, A_MOVE, move)
-    end(sheet)
+        emit(output, A_MOVE, move)
+    end(output)
 
 
 _READERS: dict[str, Callable[[int], Any]] = {
@@ -139,14 +146,14 @@ _READERS: dict[str, Callable[[int], Any]] = {
 _READERS |= {"name": _READERS["card"], "rank": _READERS["card"], "in": _READERS["pile"]}
 
 
-def take(sheet: Sheet, wording: Wording = ENGLISH, **texts: Any) -> Any:
-    """Read the form on a sheet, and leave the sheet blank. `texts` fill the fields of that kind.
+def take(output: Output, wording: Wording = ENGLISH, **texts: Any) -> Any:
+    """Read the form in an output, and leave the output blank. `texts` fill the fields of that kind.
 
     Raises:
         InputError: If the form is an `error`.
     """
-    rows = iter(sheet[1 : 1 + sheet[0, 0]].tolist())
-    sheet[0, 0] = 0
+    rows = iter(output[1 : 1 + output[0, 0]].tolist())
+    output[0, 0] = 0
 
     def read(row: list[int]) -> Any:
         (fields, fixed), numbers = FORMS[row[0]], iter(row[1:])

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ft_gym._jit import inlined, kernel
 from ft_gym.rules.cards import CARD_CODES, COPIES, SUIT_COUNT, SUIT_STEP
-from ft_gym.rules.facts import Sheet, end, error, say
+from ft_gym.rules.facts import Output, emit, end, error
 from ft_gym.rules.moves import HOME, STOCK, WASTE, builds_on
 from ft_gym.rules.state import (
     COLUMN_SLOTS,
@@ -31,7 +31,7 @@ from ft_gym.rules.state import (
 )
 
 COMPLAINT_ROWS = 40
-"""The room on a sheet that any complaint needs."""
+"""The room on an output that any complaint needs."""
 
 _MOST_CARDS_NAMED = 12
 _NAMED, _MORE = error("named_card", "{card:card}"), error("more_cards", "and {count} more")
@@ -82,17 +82,17 @@ def new_listing() -> Listing:
 
 
 @kernel
-def _say_cards(sheet: Sheet, form: int, named: NDArray[np.int32]) -> None:
-    say(sheet, form)
+def _emit_cards(output: Output, form: int, named: NDArray[np.int32]) -> None:
+    emit(output, form)
     count = 0
     for card in range(CARD_CODES):
         for _ in range(named[card]):
             count += 1
             if count <= _MOST_CARDS_NAMED:
-                say(sheet, _NAMED, card)
+                emit(output, _NAMED, card)
     if count > _MOST_CARDS_NAMED:
-        say(sheet, _MORE, count - _MOST_CARDS_NAMED)
-    end(sheet)
+        emit(output, _MORE, count - _MOST_CARDS_NAMED)
+    end(output)
 
 
 @inlined
@@ -101,20 +101,20 @@ def _copies_in_play(state: State, card: int) -> int:
 
 
 @kernel
-def _columns_fit(sheet: Sheet, state: State, listing: Listing, columns: int) -> bool:
+def _columns_fit(output: Output, state: State, listing: Listing, columns: int) -> bool:
     if columns != state[COLUMNS]:
-        say(sheet, _WRONG_COLUMNS, columns, state[COLUMNS])
+        emit(output, _WRONG_COLUMNS, columns, state[COLUMNS])
         return False
     tallest = int(state[DEPTH]) - 1 + int(state[RANKS])
     for column in range(columns):
         if listing.sizes[column] > tallest:
-            say(sheet, _TOO_TALL, column, listing.sizes[column], tallest)
+            emit(output, _TOO_TALL, column, listing.sizes[column], tallest)
             return False
     return True
 
 
 @kernel
-def _start_foundations(sheet: Sheet, state: State, listing: Listing) -> bool:
+def _start_foundations(output: Output, state: State, listing: Listing) -> bool:
     """Lay the foundations, and count every card on them among the `copies`."""
     for suit in range(SUIT_COUNT):
         high = low = piles = 0
@@ -125,7 +125,7 @@ def _start_foundations(sheet: Sheet, state: State, listing: Listing) -> bool:
                 high, low = max(high, rank_of(top)), max(low, min(high, rank_of(top)))
                 piles += 1
         if piles > COPIES:
-            _say_cards(sheet, _THIRD_FOUNDATION, listing.named)
+            _emit_cards(output, _THIRD_FOUNDATION, listing.named)
             return False
         state[FOUNDATIONS + COPIES * suit], state[FOUNDATIONS + COPIES * suit + 1] = high, low
         state[HOME_COUNT] += high + low
@@ -135,7 +135,7 @@ def _start_foundations(sheet: Sheet, state: State, listing: Listing) -> bool:
 
 
 @kernel
-def _cards_fit(sheet: Sheet, state: State, listing: Listing, complete: bool) -> bool:
+def _cards_fit(output: Output, state: State, listing: Listing, complete: bool) -> bool:
     copies, named, foreign, extra, missing = listing.copies, listing.named, False, False, False
     for card in range(CARD_CODES):
         wanted = _copies_in_play(state, card)
@@ -144,29 +144,29 @@ def _cards_fit(sheet: Sheet, state: State, listing: Listing, complete: bool) -> 
         extra |= copies[card] > wanted
         missing |= complete and copies[card] < wanted
     if foreign:
-        _say_cards(sheet, _FOREIGN, named)
+        _emit_cards(output, _FOREIGN, named)
     elif extra or missing:
-        say(sheet, _WRONG_CARDS)
+        emit(output, _WRONG_CARDS)
         if extra:
             for card in range(CARD_CODES):
                 named[card] = copies[card] > COPIES
-            _say_cards(sheet, _EXTRA, named)
+            _emit_cards(output, _EXTRA, named)
         if missing:
             for card in range(CARD_CODES):
                 named[card] = max(_copies_in_play(state, card) - copies[card], 0)
-            _say_cards(sheet, _MISSING, named)
-        end(sheet)
+            _emit_cards(output, _MISSING, named)
+        end(output)
     return not (extra or missing)
 
 
 @kernel
-def _columns_built(sheet: Sheet, state: State, listing: Listing) -> bool:
+def _columns_built(output: Output, state: State, listing: Listing) -> bool:
     """Cards above those dealt got there by building, which also bounds a column's growth."""
     for column in range(state[COLUMNS]):
         cards = listing.cards[column]
         for index in range(state[DEPTH], listing.sizes[column]):
             if not builds_on(state, int(cards[index]), int(cards[index - 1])):
-                say(sheet, _NOT_BUILT, column, state[DEPTH], cards[index], cards[index - 1])
+                emit(output, _NOT_BUILT, column, state[DEPTH], cards[index], cards[index - 1])
                 return False
     return True
 
@@ -178,11 +178,11 @@ def _place(state: State, listing: Listing, pile: int, slot: int) -> None:
 
 
 @kernel
-def lay_out(sheet: Sheet, state: State, listing: Listing, columns: int, complete: bool) -> bool:
+def lay_out(output: Output, state: State, listing: Listing, columns: int, complete: bool) -> bool:
     """Lay a listing out under the rules already in `state`, or say why that cannot be done.
 
     Args:
-        sheet: Takes the complaint.
+        output: Takes the complaint.
         state: Is of use afterwards only if the answer is true.
         listing: The cards.
         columns: How many columns were listed.
@@ -194,10 +194,10 @@ def lay_out(sheet: Sheet, state: State, listing: Listing, columns: int, complete
         for card in listing.cards[pile, : listing.sizes[pile]]:
             listing.copies[card] += 1
     if not (
-        _columns_fit(sheet, state, listing, columns)
-        and _start_foundations(sheet, state, listing)
-        and _cards_fit(sheet, state, listing, complete)
-        and _columns_built(sheet, state, listing)
+        _columns_fit(output, state, listing, columns)
+        and _start_foundations(output, state, listing)
+        and _cards_fit(output, state, listing, complete)
+        and _columns_built(output, state, listing)
     ):
         return False
     for column in range(columns):

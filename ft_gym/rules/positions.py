@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from ft_gym._errors import InputError, quote, unknown
 from ft_gym.rules.cards import COPIES, SUIT_STEP, card_name, parse_card
 from ft_gym.rules.deals import parse_deal
-from ft_gym.rules.facts import new_sheet, take
+from ft_gym.rules.facts import new_output, take
 from ft_gym.rules.laying_out import COMPLAINT_ROWS, lay_out, new_listing
 from ft_gym.rules.moves import HOME, STOCK, WASTE
 from ft_gym.rules.state import (
@@ -60,11 +60,11 @@ def _lay_out(position: Mapping[str, Any], rules: Rules) -> State:
     piles = {n: _pile(cards, f"column {n}") for n, cards in enumerate(columns[:MAX_COLUMNS])}
     for key, pile in LISTED_PILES.items():
         piles[pile] = [] if position.get(key) is None else _pile(position[key], f"the {key}")
-    listing, state, sheet = new_listing(), empty_state(rules), new_sheet(COMPLAINT_ROWS)
+    listing, state, output = new_listing(), empty_state(rules), new_output(COMPLAINT_ROWS)
     for pile, cards in piles.items():
         listing.cards[pile, : len(cards)], listing.sizes[pile] = cards, len(cards)
-    if not lay_out(sheet, state, listing, len(columns), position.get("stock") is not None):
-        take(sheet, variant=rules.variant.name)  # which raises the complaint
+    if not lay_out(output, state, listing, len(columns), position.get("stock") is not None):
+        take(output, variant=rules.variant.name)  # which raises the complaint
     return state
 
 

@@ -1,7 +1,7 @@
 """The reasons that moves are refused."""
 
 from ft_gym._jit import outlined
-from ft_gym.rules.facts import Fact, Sheet, error, fact, new_sheet, say, take
+from ft_gym.rules.facts import Fact, Output, emit, error, fact, new_output, take
 from ft_gym.rules.moves import (
     LEGAL,
     NO_FIT,
@@ -45,30 +45,30 @@ _TOO_LONG = fact(
 
 
 @outlined
-def say_why_illegal(sheet: Sheet, state: State, move: int) -> None:
-    """Say which rule an illegal move breaks."""
+def emit_why_illegal(output: Output, state: State, move: int) -> None:
+    """Emit which rule an illegal move breaks."""
     broken, source, count = broken_rule(state, move), source_of(move), count_of(move)
     if broken == NO_SUCH_COLUMN:
-        say(sheet, _NO_COLUMN, 0, state[COLUMNS] - 1)
+        emit(output, _NO_COLUMN, 0, state[COLUMNS] - 1)
     elif broken == NOTHING_THERE:
-        say(sheet, _EMPTY if count == 1 else _TOO_FEW, source, count)
+        emit(output, _EMPTY if count == 1 else _TOO_FEW, source, count)
     elif broken == NOT_A_RUN:
-        say(sheet, _NO_RUN, count, source)
+        emit(output, _NO_RUN, count, source)
     elif broken == NOT_NEXT_HOME:
-        say(sheet, _NOT_READY, moved_card(state, move))
+        emit(output, _NOT_READY, moved_card(state, move))
     elif broken == NO_FIT:
         form = _WRONG_SUIT if state[BUILD] == IN_SUIT else _WRONG_COLOUR
-        say(sheet, form, moved_card(state, move), column_top(state, target_of(move)))
+        emit(output, form, moved_card(state, move), column_top(state, target_of(move)))
     else:
         spare = empty_columns(state) - (column_top(state, target_of(move)) == 0)
-        say(sheet, _TOO_LONG, count, longest_run(state, spare), spare)
+        emit(output, _TOO_LONG, count, longest_run(state, spare), spare)
 
 
 def _broken_rule(state: State, move: int) -> Fact | None:
     if broken_rule(state, move) == LEGAL:
         return None
-    say_why_illegal(sheet := new_sheet(1), state, move)
-    return take(sheet, capacity=CAPACITIES[state[CAPACITY]])
+    emit_why_illegal(output := new_output(1), state, move)
+    return take(output, capacity=CAPACITIES[state[CAPACITY]])
 
 
 def refusal(state: State, move: int) -> str | None:

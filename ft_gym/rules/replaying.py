@@ -3,9 +3,9 @@
 import numpy as np
 
 from ft_gym._jit import kernel, outlined
-from ft_gym.rules.facts import Sheet, clear, error, new_sheet, say, take
+from ft_gym.rules.facts import Output, clear, emit, error, new_output, take
 from ft_gym.rules.moves import DRAW, LEGAL, NO_MOVE, Moves, apply_move, automatic_move, broken_rule
-from ft_gym.rules.refusals import ILLEGAL_MOVE, say_why_illegal
+from ft_gym.rules.refusals import ILLEGAL_MOVE, emit_why_illegal
 from ft_gym.rules.state import CAPACITY, TALON_SLOTS, State, copy_state
 from ft_gym.rules.variants import CAPACITIES
 
@@ -29,22 +29,22 @@ def _play(state: State, move: int, line: Moves, length: int) -> int:
 
 @outlined
 def _follow(
-    sheet: Sheet, state: State, line: Moves, moves: Moves, stock_known: bool, opening: bool
+    output: Output, state: State, line: Moves, moves: Moves, stock_known: bool, opening: bool
 ) -> int:
     length = _play(state, NO_MOVE, line, 0)
     passed = 0 if opening else length  # the rest of the line may yet be spelled out
-    clear(sheet)
+    clear(output)
     for number, move in enumerate(moves, 1):
         if passed < length and line[passed] == move:
             passed += 1
         elif broken_rule(state, move) != LEGAL:
-            say(sheet, _AT_MOVE, number)
-            say(sheet, ILLEGAL_MOVE, move)
-            say_why_illegal(sheet, state, move)
+            emit(output, _AT_MOVE, number)
+            emit(output, ILLEGAL_MOVE, move)
+            emit_why_illegal(output, state, move)
             return REFUSED
         elif move == DRAW and not stock_known:
-            say(sheet, _AT_MOVE, number)
-            say(sheet, UNKNOWN_STOCK)
+            emit(output, _AT_MOVE, number)
+            emit(output, UNKNOWN_STOCK)
             return REFUSED
         else:
             passed, length = length + 1, _play(state, move, line, length)
@@ -53,7 +53,7 @@ def _follow(
 
 @kernel
 def replay(
-    sheet: Sheet,
+    output: Output,
     start: State,
     moves: Moves,
     stock_known: bool,
@@ -68,7 +68,7 @@ def replay(
 
     Returns:
         The length of `line`, which has every move and leads to `state`; or `REFUSED`, with the
-        reason on the sheet.
+        reason on the output.
     """
     copy_state(start, state)
     automatic = _play(state, NO_MOVE, line, 0)
@@ -77,7 +77,7 @@ def replay(
         opening &= line[index] == moves[index]
     for spelled_out in (opening and whole, False, opening):  # the last leaves its own reason
         copy_state(start, state)
-        length = _follow(sheet, state, line, moves, stock_known, spelled_out)
+        length = _follow(output, state, line, moves, stock_known, spelled_out)
         if length != REFUSED:
             break
     return length
@@ -89,9 +89,9 @@ def replayed(start: State, moves: list[int], stock_known: bool, whole: bool) -> 
     Raises:
         InputError: If a move cannot be made; an `IllegalMoveError` if the rules forbid it.
     """
-    sheet, state = new_sheet(_REFUSAL_ROWS), start.copy()
+    output, state = new_output(_REFUSAL_ROWS), start.copy()
     line = np.zeros(len(moves) + TALON_SLOTS, np.int16)  # any card may go home by itself
-    length = replay(sheet, start, np.array(moves, np.int16), stock_known, whole, state, line)
+    length = replay(output, start, np.array(moves, np.int16), stock_known, whole, state, line)
     if length == REFUSED:
-        take(sheet, capacity=CAPACITIES[start[CAPACITY]])
+        take(output, capacity=CAPACITIES[start[CAPACITY]])
     return state, line[:length]

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ft_gym._jit import inlined, kernel
-from ft_gym.rules.facts import UNKNOWN, Sheet, end, fact, record, say, say_moves
+from ft_gym.rules.facts import UNKNOWN, Output, emit, emit_moves, end, fact, record
 from ft_gym.rules.hashing import position_hash
 from ft_gym.rules.moves import (
     DRAW,
@@ -230,31 +230,31 @@ def note_no_win(bisection: Bisection, proved_lost: bool) -> None:
 
 
 @kernel
-def _say_move(sheet: Sheet, state: State, move: int) -> None:
+def _emit_move(output: Output, state: State, move: int) -> None:
     if move == DRAW:
-        say(sheet, _DRAWING)
+        emit(output, _DRAWING)
     else:
         form = _MOVING_HOME if target_of(move) == HOME else _MOVING
-        say(sheet, form, moved_card(state, move), source_of(move), target_of(move))
+        emit(output, form, moved_card(state, move), source_of(move), target_of(move))
 
 
 @kernel
-def _say_doubts(sheet: Sheet, state: State, last_win: int, first_loss: int, better: int) -> None:
+def _emit_doubts(output: Output, state: State, last_win: int, first_loss: int, better: int) -> None:
     if last_win == UNKNOWN:
-        say(sheet, _NO_WIN)
+        emit(output, _NO_WIN)
     elif last_win:
-        say(sheet, _WIN_LATER, last_win, better)
+        emit(output, _WIN_LATER, last_win, better)
     else:
-        say(sheet, _WIN_AT_START, better)
+        emit(output, _WIN_AT_START, better)
     if last_win != UNKNOWN:
-        _say_move(sheet, state, better)
-    say(sheet, _NO_LOSS if first_loss == UNKNOWN else _LOSS, first_loss)
-    say(sheet, _INEXACT if last_win == UNKNOWN else _WHETHER if first_loss == UNKNOWN else _WHICH)
+        _emit_move(output, state, better)
+    emit(output, _NO_LOSS if first_loss == UNKNOWN else _LOSS, first_loss)
+    emit(output, _INEXACT if last_win == UNKNOWN else _WHETHER if first_loss == UNKNOWN else _WHICH)
 
 
 @kernel
-def say_review(sheet: Sheet, bisection: Bisection, line: Moves) -> None:
-    """Say what is known of the game whose `line` this is, as the fields of a `Review`."""
+def emit_review(output: Output, bisection: Bisection, line: Moves) -> None:
+    """Emit what is known of the game whose `line` this is, as the fields of a `Review`."""
     progress = bisection.progress[0]
     win, loss, count = progress["win"], progress["loss"], progress["positions"]
     won, exact = is_won(bisection.states[count - 1]), loss == win + 1
@@ -263,18 +263,18 @@ def say_review(sheet: Sheet, bisection: Bisection, line: Moves) -> None:
     first_loss = UNKNOWN if loss == count else bisection.moves[loss] if loss else 0
     played = line[last_win] if 0 <= last_win < len(line) else NO_MOVE
     better = bisection.line[0] if progress["length"] else NO_MOVE
-    say(sheet, _REVIEW, won, len(line), last_win, first_loss, played, better)
-    say_moves(sheet, bisection.line[: progress["length"]])
-    say(sheet, _EXACT, exact)
+    emit(output, _REVIEW, won, len(line), last_win, first_loss, played, better)
+    emit_moves(output, bisection.line[: progress["length"]])
+    emit(output, _EXACT, exact)
     if won or not loss:
-        say(sheet, _WON if won else _NEVER)
+        emit(output, _WON if won else _NEVER)
     elif last_win == len(line):
-        say(sheet, _STILL, better)
-        _say_move(sheet, state, better)
+        emit(output, _STILL, better)
+        _emit_move(output, state, better)
     elif exact:
-        say(sheet, _SLIP, last_win + 1, played, better)
-        _say_move(sheet, state, played)
-        _say_move(sheet, state, better)
+        emit(output, _SLIP, last_win + 1, played, better)
+        _emit_move(output, state, played)
+        _emit_move(output, state, better)
     else:
-        _say_doubts(sheet, state, last_win, first_loss, better)
-    end(sheet)
+        _emit_doubts(output, state, last_win, first_loss, better)
+    end(output)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
 from ft_gym._jit import inlined, kernel, outlined
-from ft_gym.rules.facts import NOTHING, Sheet, constant, record, say, say_moves
+from ft_gym.rules.facts import NOTHING, Output, constant, emit, emit_moves, record
 from ft_gym.rules.moves import Moves
 from ft_gym.rules.state import STATE_SIZE, State, copy_state
 from ft_gym.rules.variants import VARIANTS
@@ -29,7 +29,7 @@ from ft_gym.solver.macros.beam import (
     new_macro_memory,
 )
 from ft_gym.solver.macros.prices import FREE_OF_CHARGE, PRICES_SHAPE, Prices
-from ft_gym.solver.macros.value import WEIGHTS, Network, make_network
+from ft_gym.solver.macros.value import WEIGHTS, MacroNetwork, make_network
 from ft_gym.solver.macros.ways import LONGEST_WIN
 from ft_gym.solver.schedule import allowed, exhaustive_allowance
 from ft_gym.solver.shortening import shorten_win
@@ -63,7 +63,7 @@ class CompactSolver(NamedTuple):
     start: State
     ending: Ending
     beam: MacroMemory
-    network: Network
+    network: MacroNetwork
     no_prices: Prices
     random_prices: Prices
     series: NDArray[np.int64]
@@ -151,14 +151,14 @@ def advance_solving(solver: CompactSolver) -> bool:
 
 
 @kernel
-def say_solution(sheet: Sheet, solver: CompactSolver) -> None:
-    """Say what has been found, as the fields of a `Solution`."""
+def emit_solution(output: Output, solver: CompactSolver) -> None:
+    """Emit what has been found, as the fields of a `Solution`."""
     outcome = solver.progress[0]["outcome"]
-    say(sheet, _SOLUTION, positions_made(solver))
+    emit(output, _SOLUTION, positions_made(solver))
     if outcome == UNDECIDED:
-        say(sheet, _VERDICT_UNKNOWN)
-        say(sheet, NOTHING)
+        emit(output, _VERDICT_UNKNOWN)
+        emit(output, NOTHING)
     else:
-        say(sheet, _VERDICT_LOST if outcome == PROVED_LOST else _VERDICT_WON)
-        say(sheet, _BY_BEAM if solver.progress[0]["by_beam"] else _BY_EXHAUSTION)
-    say_moves(sheet, solver.ending.line[: max(outcome, 0)])
+        emit(output, _VERDICT_LOST if outcome == PROVED_LOST else _VERDICT_WON)
+        emit(output, _BY_BEAM if solver.progress[0]["by_beam"] else _BY_EXHAUSTION)
+    emit_moves(output, solver.ending.line[: max(outcome, 0)])

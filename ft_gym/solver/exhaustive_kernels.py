@@ -74,7 +74,7 @@ from ft_gym.rules.state import (
 )
 from ft_gym.rules.variants import MAX_COLUMNS
 from ft_gym.solver.dead_ends import is_dead_end
-from ft_gym.solver.seen import Table, has_seen, remember
+from ft_gym.solver.seen import HashSet, has_seen, remember
 
 PRUNING = ("symmetry", "single-cards", "safe-home", "dead-ends", "late-draws", "commuting")
 SYMMETRY, SINGLE_CARDS, SAFE_HOME, DEAD_ENDS, LATE_DRAWS, COMMUTING = (
@@ -108,8 +108,8 @@ class Proof(NamedTuple):
 
     states: NDArray[np.int8]
     links: NDArray[np.int32]
-    keys: Table  # each row's hash
-    table: Table
+    keys: HashSet  # each row's hash
+    table: HashSet
     counts: NDArray[np.int64]
     moves: Moves
     pruning: int

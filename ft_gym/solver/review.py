@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ft_gym.game import Game
-from ft_gym.rules.facts import Fact, new_sheet, take
+from ft_gym.rules.facts import Fact, new_output, take
 from ft_gym.rules.notation import parse_move
 from ft_gym.rules.positions import Position
 from ft_gym.rules.wording import word
@@ -109,5 +109,5 @@ def review(
             bisection.note_win(known, np.array(list(map(parse_move, solution.moves)), np.int16))
         else:
             bisection.note_no_win(known, solution.verdict == "lost")
-    bisection.say_review(sheet := new_sheet(LONGEST_WIN + _ROWS_BESIDE_THE_LINE), known, line)
-    return Review(**take(sheet), seconds=budget.elapsed, positions=spent)
+    bisection.emit_review(output := new_output(LONGEST_WIN + _ROWS_BESIDE_THE_LINE), known, line)
+    return Review(**take(output), seconds=budget.elapsed, positions=spent)

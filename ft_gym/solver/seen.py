@@ -5,19 +5,19 @@ from numpy.typing import NDArray
 
 from ft_gym._jit import inlined, kernel
 
-Table = NDArray[np.uint64]
+HashSet = NDArray[np.uint64]
 
 MAX_SLOTS = 1 << 31
 
 
 @inlined
-def slot_of(table: Table, key: np.uint64) -> int:
+def slot_of(table: HashSet, key: np.uint64) -> int:
     """Slots rise with the key, so moving to a larger table runs through both in order."""
     return int(np.int64(key >> np.uint64(32))) * len(table) >> 32
 
 
 @inlined
-def remember(table: Table, key: np.uint64) -> bool:
+def remember(table: HashSet, key: np.uint64) -> bool:
     """Add a hash, and say whether it is new. The table must have a free slot."""
     key = max(key, np.uint64(1))
     slot = slot_of(table, key)
@@ -30,7 +30,7 @@ def remember(table: Table, key: np.uint64) -> bool:
 
 
 @inlined
-def has_seen(table: Table, key: np.uint64) -> bool:
+def has_seen(table: HashSet, key: np.uint64) -> bool:
     """Whether a hash is in the table, which must have a free slot."""
     slot = slot_of(table, key)
     while table[slot] != 0:
@@ -41,7 +41,7 @@ def has_seen(table: Table, key: np.uint64) -> bool:
 
 
 @kernel
-def remember_all(table: Table, keys: Table) -> None:
+def remember_all(table: HashSet, keys: HashSet) -> None:
     """Add the hashes in a stretch of another table."""
     for key in keys:
         if key != 0:

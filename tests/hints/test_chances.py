@@ -5,7 +5,7 @@ import pytest
 
 import agents
 from agents.hints import Adviser, chances
-from agents.hints.drops import MAX_DROPS, say_chances
+from agents.hints.drops import MAX_DROPS, emit_chances
 from agents.hints.ratings import NO_PLAN, new_ratings
 from agents.hints.workspace import workspace
 from benchmarks.hints import follow_hints
@@ -94,8 +94,8 @@ def drops_of(position, ratings):
         rating["blind"], rating["plan"] = True, at if plan else NO_PLAN
         made_up.plans[at, : len(plan.split()) + 1] = *map(parse_move, plan.split()), 0
     made_up.progress[0]["at"] = len(ratings)
-    say_chances(notes := workspace().notes, made_up, start, np.full(len(ratings), DRAW, np.int16))
-    return take(notes.sheet)["drops"]
+    emit_chances(notes := workspace().notes, made_up, start, np.full(len(ratings), DRAW, np.int16))
+    return take(notes.output)["drops"]
 
 
 def test_a_draw_that_buries_a_card_says_so():

@@ -6,7 +6,7 @@ import pytest
 import agents
 from agents.hints import Adviser, Hint
 from agents.hints.details import tempting_move
-from agents.hints.hinting import say_hint
+from agents.hints.hinting import emit_hint
 from agents.hints.reasons import plan_reply
 from agents.hints.workspace import workspace
 from agents.planner.options import new_options
@@ -34,8 +34,8 @@ def worded(position, line, tempting_chance=0.3, waits_for="", reply=""):
         room[: len(text.split())] = list(map(read, text.split()))
     options.chances[0], options.summary[0]["count"] = CERTAIN // 2, 1
     tempting, chance = tempting_move(notes, state, options.plans[0]), tempting_chance * CERTAIN
-    say_hint(notes, options, state, np.zeros(0, np.int16), tempting, round(chance))
-    return Hint.from_json(take(notes.sheet) | {"agent": "planner"})
+    emit_hint(notes, options, state, np.zeros(0, np.int16), tempting, round(chance))
+    return Hint.from_json(take(notes.output) | {"agent": "planner"})
 
 
 @pytest.mark.parametrize("variant", ["mini", "streets"])

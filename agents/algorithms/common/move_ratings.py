@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.planner.plans import Planner, spell_route
+from agents.planner.plans import PlanSearch, spell_route
 from agents.planner.waiting import find_route
 from agents.players.searching import SearchingPlayer
 from ft_gym._jit import kernel, outlined
@@ -38,7 +38,9 @@ class Effort(NamedTuple):
 
 
 @outlined
-def _search(teacher: Planner, effort: Effort, state: State, positions: int, line: Moves) -> float:
+def _search(
+    teacher: PlanSearch, effort: Effort, state: State, positions: int, line: Moves
+) -> float:
     """The rating of the best line from a position, which is written without its draw."""
     tree, length = teacher.tree, 0
     if state[STOCK_SIZE]:
@@ -55,7 +57,7 @@ def _search(teacher: Planner, effort: Effort, state: State, positions: int, line
 
 @kernel
 def _rate_moves(
-    teacher: Planner,
+    teacher: PlanSearch,
     effort: Effort,
     states: State,
     masks: Mask,

@@ -3,7 +3,7 @@
 
 import { DATA } from "./data.js";
 import { dealLabel } from "./requests.js";
-import { refusal, take } from "./sheets.js";
+import { refusal, take } from "./output.js";
 import { InputError } from "./wording.js";
 
 /**
@@ -27,17 +27,17 @@ export function rulesOf(request, usualVariant) {
  *
  * @param {import("./machine.js").Machine} machine
  * @param {any} room Takes the game's `start`, its `state` and its `line`.
- * @param {any} sheet
+ * @param {any} output
  * @param {any} request
  * @param {string} usualVariant
  */
-export function setUpGame({ call, view }, room, sheet, request, usualVariant) {
+export function setUpGame({ call, view }, room, output, request, usualVariant) {
   const [{ deal, position, moves = [], recent }, { start, state, listing }] = [request, room];
   if (!deal === !position) throw refusal({ code: "one_start" });
   const { names, headers, agents } = rulesOf(request, usualVariant);
   const own = { ...names, deal: (deal ?? position.deal) && dealLabel(deal ?? position.deal), agents: [...agents] };
   /** What the last kernel has said. An error is thrown. */
-  const said = (texts = {}) => take(view(sheet), sheet.size / sheet.length, request, { ...own, ...texts });
+  const said = (texts = {}) => take(view(output), output.size / output.length, request, { ...own, ...texts });
   /** @param {number[]} codes */
   const given = (codes) => (view(room.given).set(codes), room.given.slice(0, codes.length));
 
@@ -50,10 +50,10 @@ export function setUpGame({ call, view }, room, sheet, request, usualVariant) {
       view(listing.cards.row(pile)).set(cards);
       view(listing.sizes)[pile] = cards.length;
     }
-    if (!call("lay_out", sheet, start, listing, position.columns.length, Boolean(position.stock))) said();
+    if (!call("lay_out", output, start, listing, position.columns.length, Boolean(position.stock))) said();
   }
   const stockKnown = Boolean(deal || position.stock || call("nothing_hidden", start));
-  const length = call("replay", sheet, start, given(moves), stockKnown, true, state, room.line);
+  const length = call("replay", output, start, given(moves), stockKnown, true, state, room.line);
   if (length < 0) said();
   const line = room.line.slice(0, length);
 

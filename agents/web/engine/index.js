@@ -6,7 +6,7 @@ import { readerAt } from "./files.js";
 import { rulesOf, setUpGame } from "./games.js";
 import { startMachine } from "./machine.js";
 import { dealLabel, readRequest } from "./requests.js";
-import { refusal, wordingOf } from "./sheets.js";
+import { refusal, wordingOf } from "./output.js";
 import { InputError, Wording } from "./wording.js";
 
 export { InputError };
@@ -31,7 +31,7 @@ export async function load({ baseUrl, read, variant, ...unknown } = {}) {
   let solving = Promise.resolve();
 
   /** @param {any} request */
-  const gameOf = (request) => setUpGame(machine, room, workspace.notes.sheet, request, usual.names.variant);
+  const gameOf = (request) => setUpGame(machine, room, workspace.notes.output, request, usual.names.variant);
 
   /** @param {any} request */
   function withStock(request) {
@@ -63,7 +63,7 @@ export async function load({ baseUrl, read, variant, ...unknown } = {}) {
         const [game, pause] = [gameOf(request), performance.now() + BETWEEN_PAUSES_MS];
         const given = route === "solve" ? [room.state] : [bisection, room.start, game.line];
         while (performance.now() < pause) {
-          const made = machine.call(`answer_${route}`, workspace.notes.sheet, solver, ...given, step);
+          const made = machine.call(`answer_${route}`, workspace.notes.output, solver, ...given, step);
           if (made === DONE) return { positions, ...game.take(), seconds: (performance.now() - started) / 1000, note: null };
           positions += made;
           step = signal?.aborted || performance.now() > deadline || positions >= (request.positions ?? Infinity) ? FINISH : GO_ON;
@@ -108,7 +108,7 @@ export async function load({ baseUrl, read, variant, ...unknown } = {}) {
     async deal(number, rules) {
       const request = readRequest("deal", { number, ...rules });
       const game = gameOf({ ...request, deal: request.number });
-      machine.call("answer_deal", workspace.notes.sheet, room.start);
+      machine.call("answer_deal", workspace.notes.output, room.start);
       return game.take();
     },
     async daily(asked = {}) {

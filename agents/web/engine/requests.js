@@ -2,7 +2,7 @@
 // Checks a request by its route's schema, as `agents/api/requests.py` does, and turns its names into numbers.
 
 import { DATA } from "./data.js";
-import { refusal } from "./sheets.js";
+import { refusal } from "./output.js";
 
 const [LONGEST_TEXT, IMPOSSIBLE, LARGEST_EXACT] = [60, -1, 2 ** 53];
 // eslint-disable-next-line no-control-regex -- these are spaces to Python

@@ -32,17 +32,17 @@ from ft_gym.search.tables import (
 )
 from ft_gym.solver.macros.crowds import Crowds, join_crowds, new_crowds
 from ft_gym.solver.macros.prices import FREE_OF_CHARGE, Prices, price_of
-from ft_gym.solver.macros.value import DRAWING, GOING_ON, STEPS, Network, look_ahead, rate
+from ft_gym.solver.macros.value import DRAWING, GOING_ON, STEPS, MacroNetwork, look_ahead, rate
 from ft_gym.solver.macros.ways import STEP_BYTES, Ways, new_ways, spell_way
 from ft_gym.solver.seen import power_above
-from ft_gym.solver.sorting import Tickets, sort_tickets, sorting_room
+from ft_gym.solver.sorting import SortKeys, sort_keys, sorting_room
 
 Values = NDArray[np.int32]
 
 GROWING, KEEPING, CHOOSING, DRAWING_CARDS, FAILED, WON = range(6)
 """The phases of a beam."""
 INDEX_BITS = 28
-"""The low bits of a ticket, which say where its table is."""
+"""The low bits of a sort key, which say where its table is."""
 
 _PROGRESS = np.dtype(
     [
@@ -77,8 +77,8 @@ class MacroMemory(NamedTuple):
     values: Values
     seen: NDArray[np.uint64]  # hashes, each of which gives way to the next that lands on it
     crowds: Crowds
-    tickets: Tickets
-    room: Tickets
+    order: SortKeys
+    room: SortKeys
     on_the_way: Tables
     moves: Moves
     ways: Ways
@@ -91,7 +91,7 @@ def _steps(width: int, draws: int) -> int:
 def bytes_needed(width: int, draws: int) -> int:
     """An upper bound on the memory of a beam that has `draws` cards to draw."""
     tables = (_KEPT_PER_WIDTH + _CHILDREN_PER_WIDTH) * width + MOST_CHILDREN + TABLES_ON_THE_WAY
-    # Beside each table are its values, its share of the hash tables, and its tickets for sorting.
+    # Beside each table are its values, its share of the hash tables, and its sort keys for sorting.
     return tables * (TABLE.itemsize + 64) + _steps(width, draws) * STEP_BYTES
 
 
@@ -129,7 +129,7 @@ def _begin_rounds(memory: MacroMemory, tables: int) -> None:
 
 
 @outlined
-def begin_macro_beam(memory: MacroMemory, network: Network, start: State, width: int) -> None:
+def begin_macro_beam(memory: MacroMemory, network: MacroNetwork, start: State, width: int) -> None:
     """Make a beam ready to search from `start`."""
     progress = memory.progress[0]
     progress["width"], progress["entries"] = width, 1
@@ -145,7 +145,7 @@ def begin_macro_beam(memory: MacroMemory, network: Network, start: State, width:
 class _Judge(NamedTuple):
     """What the value of a table depends on, besides itself."""
 
-    network: Network
+    network: MacroNetwork
     crowds: Crowds
     prices: Prices
 
@@ -188,10 +188,10 @@ def _grow(start: State, judge: _Judge, memory: MacroMemory) -> None:
 
 @inlined
 def _rank(memory: MacroMemory, values: Values, count: int) -> int:
-    """Sort the tickets of some tables, best first, and return how many up to `count` there are."""
+    """Sort some tables into `order`, best first, and return how many up to `count` there are."""
     for index in range(len(values)):
-        memory.tickets[index] = -np.int64(values[index]) << INDEX_BITS | index
-    sort_tickets(memory.tickets[: len(values)], INDEX_BITS, memory.room)
+        memory.order[index] = -np.int64(values[index]) << INDEX_BITS | index
+    sort_keys(memory.order[: len(values)], INDEX_BITS, memory.room)
     return min(count, len(values))
 
 
@@ -206,7 +206,7 @@ def _keep(start: State, memory: MacroMemory) -> None:
     values = memory.values[: progress["made"], GOING_ON]
     end = first + _rank(memory, values, min(int(width * share) + 1, room))
     for index in range(first, end):
-        child, entry = memory.tickets[index - first] & (1 << INDEX_BITS) - 1, progress["entries"]
+        child, entry = memory.order[index - first] & (1 << INDEX_BITS) - 1, progress["entries"]
         memory.kept[index] = memory.children[child]
         table, memory.kept_values[index] = memory.kept[index], memory.values[child, DRAWING]
         ways.origins[entry], ways.macros[entry] = table["origin"], table["macro"]
@@ -224,7 +224,7 @@ def _choose(memory: MacroMemory) -> None:
     progress = memory.progress[0]
     count = _rank(memory, memory.kept_values[: progress["end"]], progress["width"])
     for index in range(count):
-        memory.children[index] = memory.kept[memory.tickets[index] & (1 << INDEX_BITS) - 1]
+        memory.children[index] = memory.kept[memory.order[index] & (1 << INDEX_BITS) - 1]
     memory.crowds.counts[: _hashes(memory)] = 0
     progress["phase"], progress["cursor"], progress["end"] = DRAWING_CARDS, 0, count
     progress["drawn"] += 1
@@ -264,7 +264,9 @@ def _look_for_a_win(memory: MacroMemory, start: State) -> None:
 
 
 @outlined
-def advance_macro_beam(memory: MacroMemory, network: Network, prices: Prices, start: State) -> int:
+def advance_macro_beam(
+    memory: MacroMemory, network: MacroNetwork, prices: Prices, start: State
+) -> int:
     """Do one slice of the work of a beam that has begun and not ended, and return its phase."""
     progress = memory.progress[0]
     crowds = Crowds(memory.crowds.counts[: _hashes(memory)], memory.crowds.costs)
@@ -305,7 +307,7 @@ class MacroBeam:
     """
 
     def __init__(
-        self, start: State, width: int, network: Network, prices: Prices = FREE_OF_CHARGE
+        self, start: State, width: int, network: MacroNetwork, prices: Prices = FREE_OF_CHARGE
     ) -> None:
         self.positions = 0
         self.line: list[int] | None = None

@@ -68,7 +68,7 @@ _SUPPOSITIONS = 17
 ) = range(2 * _SUPPOSITIONS, INPUTS)  # fmt: skip
 
 
-class Network(NamedTuple):
+class MacroNetwork(NamedTuple):
     """The weights, and working memory for one thread.
 
     `seen[draws]` is the set of the cards that have left the stock by then. `look_ahead` fills it.
@@ -82,9 +82,9 @@ class Network(NamedTuple):
     seen: NDArray[np.int64]
 
 
-def make_network(weights: Mapping[str, Floats]) -> Network:
+def make_network(weights: Mapping[str, Floats]) -> MacroNetwork:
     """A network for one thread, from weights that are named and shaped as torch has them."""
-    return Network(
+    return MacroNetwork(
         aligned(weights["hidden.weight"].T),
         aligned(weights["hidden.bias"]),
         aligned(STEPS * weights["out.weight"]),
@@ -95,7 +95,7 @@ def make_network(weights: Mapping[str, Floats]) -> Network:
 
 
 @kernel
-def look_ahead(network: Network, start: State) -> None:
+def look_ahead(network: MacroNetwork, start: State) -> None:
     """Make a network ready to rate the tables of a search from `start`."""
     seen = one_deck(start[RANKS]), one_deck(start[RANKS])
     for drawn in range(start[STOCK_SIZE], -1, -1):
@@ -119,7 +119,7 @@ def _dug(table: Table, waste: Cards, first: int, stop: int) -> Cards:
 
 
 @inlined
-def _suppose(network: Network, start: State, pair: int, drawn: int, missing: Cards) -> None:
+def _suppose(network: MacroNetwork, start: State, pair: int, drawn: int, missing: Cards) -> None:
     """Write two inputs for a table with all but the `missing` cards out, after `drawn` draws."""
     seen = network.seen[min(drawn, start[STOCK_SIZE])]
     out = without((seen[0], seen[1]), missing)
@@ -128,7 +128,7 @@ def _suppose(network: Network, start: State, pair: int, drawn: int, missing: Car
 
 
 @kernel
-def write_inputs(network: Network, start: State, table: Table) -> None:
+def write_inputs(network: MacroNetwork, start: State, table: Table) -> None:
     """Write the network's `inputs` for a table."""
     columns, size, inputs = int(start[COLUMNS]), int(table["waste_size"]), network.inputs
     drawn, draws, buried, under = (
@@ -206,7 +206,7 @@ def write_inputs(network: Network, start: State, table: Table) -> None:
 
 
 @kernel
-def rate(network: Network, start: State, table: Table) -> tuple[int, int]:
+def rate(network: MacroNetwork, start: State, table: Table) -> tuple[int, int]:
     """A table's two values, in `STEPS`. Only differences between tables have a meaning."""
     write_inputs(network, start, table)
     inputs, weights, hidden = network.inputs, network.hidden_weights, network.hidden

@@ -31,7 +31,7 @@ from ft_gym.rules.hashing import random_bits
 from ft_gym.rules.state import TALON_SLOTS, rank_of
 from ft_gym.rules.variants import MAX_COLUMNS
 from ft_gym.solver.relaxed.game import NO_INDEX, Integers, RelaxedGame
-from ft_gym.solver.seen import Table, remember
+from ft_gym.solver.seen import HashSet, remember
 
 # A row of `frames` is one position. It holds the cards out and the bases as sets, the free columns,
 # the index of the next card to draw and of the waste's top, the hash, how many cards have moved,
@@ -67,7 +67,7 @@ class _Memory(NamedTuple):
     order: Integers  # the cards that have moved on the way to the present position
     beneath: Integers  # for a card in the waste, the index of the card under it
     soonest: NDArray[np.int8]  # as in `Bounds`, but only over the positions seen so far
-    table: Table
+    table: HashSet
     counts: NDArray[np.int64]
     may_stop: int  # the cards at which a higher foundation may stand: none below where it is now
 

@@ -1,5 +1,5 @@
 // @ts-check
-// Reads what a kernel has said, as `take` does in `facts.py`, which declares the forms.
+// Reads what a kernel has emitted, as `take` does in `facts.py`, which declares the forms.
 
 import { DATA } from "./data.js";
 import { InputError, LIST_KINDS, Wording } from "./wording.js";
@@ -32,10 +32,10 @@ export const refusal = (fact, request = {}) =>
   new InputError(wordingOf({ ...request, card_names: { ...DATA.errors, ...IN_NOTATION, ...request.card_names } }).fill(fact));
 
 /**
- * Read the form on a sheet, and leave the sheet blank. If it is an error, throw it.
+ * Read the form in an output, and leave the output blank. If it is an error, throw it.
  *
  * @param {Int8Array | Int16Array | Int32Array} cells
- * @param {number} width Of the sheet's rows.
+ * @param {number} width Of the output's rows.
  * @param {any} request Says how facts are put into words.
  * @param {Record<string, unknown>} texts What fills the fields of that kind.
  * @returns {any}
