@@ -34,10 +34,10 @@ from ft_gym.solver.endings import (
     nothing_hidden,
     solve_ending,
 )
-from ft_gym.solver.seen import Table
+from ft_gym.solver.seen import HashSet
 
 
-def _play_a_turn(player: Player, rules: Rules, start: State, visited: Table) -> list[int]:
+def _play_a_turn(player: Player, rules: Rules, start: State, visited: HashSet) -> list[int]:
     """The moves that a player makes, one choice after another, until it draws or gives up."""
     state, log = start.copy(), np.zeros(1 + MAX_GAME_MOVES, np.int16)
     trail, latest = np.zeros(TRAIL_SIZE, np.uint64), visited[-LONGEST_DETOUR:]
@@ -60,7 +60,7 @@ def _play_a_turn(player: Player, rules: Rules, start: State, visited: Table) -> 
     return log[1 : 1 + log[0]].tolist()
 
 
-def _plan_of(player: Player, rules: Rules, state: State, visited: Table) -> list[int]:
+def _plan_of(player: Player, rules: Rules, state: State, visited: HashSet) -> list[int]:
     moves = _play_a_turn(player, rules, state, visited)
     line = np.zeros(len(moves) + LINE_SIZE, np.int16)
     line[: len(moves)] = moves
@@ -70,7 +70,7 @@ def _plan_of(player: Player, rules: Rules, state: State, visited: Table) -> list
     return line[: line.argmin()].tolist()
 
 
-def _leads_somewhere_new(state: State, plan: list[int], visited: Table) -> bool:
+def _leads_somewhere_new(state: State, plan: list[int], visited: HashSet) -> bool:
     state = state.copy()
     for move in itertools.takewhile(lambda move: not is_progress(move), plan):
         if moves_taken_back(visited, state, move):
@@ -86,7 +86,7 @@ def _write_plan(
     line, past = workspace.options.plans[0], workspace.options.past
     visited = past.hashes[: len(recent)].copy()  # the agent may itself ask for a hint
 
-    def any_way(avoided: Table, shortest: bool) -> int:
+    def any_way(avoided: HashSet, shortest: bool) -> int:
         return way_to_progress(
             workspace.progress, state, avoided, shortest, MAX_SEARCH_POSITIONS, line
         )

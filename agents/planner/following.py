@@ -33,7 +33,7 @@ from ft_gym.rules.moves import (
 )
 from ft_gym.rules.notation import parse_move
 from ft_gym.rules.state import COLUMNS, DEPTH, STATE_SIZE, State, column_top, copy_state, height
-from ft_gym.solver.seen import Table
+from ft_gym.solver.seen import HashSet
 
 _IS_PROGRESS = error(
     "recent_is_progress",
@@ -55,7 +55,7 @@ class Past(NamedTuple):
     """
 
     start: State
-    hashes: Table
+    hashes: HashSet
     now: State
 
 
@@ -118,7 +118,7 @@ def rewind(output: Output, past: Past, state: State, recent: Moves) -> bool:
 
 
 @kernel
-def moves_taken_back(visited: Table, state: State, move: int) -> int:
+def moves_taken_back(visited: HashSet, state: State, move: int) -> int:
     """How many moves ago the caller was in the position that a legal move leads to, or 0."""
     if not is_progress(move):
         key = hash_after(state, position_hash(state), move)

@@ -23,7 +23,7 @@ from ft_gym.rules.moves import (
 )
 from ft_gym.rules.state import STATE_SIZE, STOCK_SIZE, TALON_SLOTS, State, copy_state
 from ft_gym.search.heuristic import score
-from ft_gym.solver.seen import Table, remember
+from ft_gym.solver.seen import HashSet, remember
 
 MAX_SEARCH_POSITIONS = 50_000
 BRIEF_SEARCH_POSITIONS = 200  # settles nearly every position of real games
@@ -45,7 +45,7 @@ class ProgressSearch(NamedTuple):
     behind: NDArray[np.int32]  # the next node in the same queue
     heads: NDArray[np.int32]
     tails: NDArray[np.int32]
-    seen: Table
+    seen: HashSet
     options: Moves
 
 
@@ -78,7 +78,7 @@ def _enqueue(search: ProgressSearch, node: int, queue: int) -> None:
 
 
 @outlined
-def _find_progress(search: ProgressSearch, room: int, visited: Table, breadth_first: bool) -> int:
+def _find_progress(search: ProgressSearch, room: int, visited: HashSet, breadth_first: bool) -> int:
     """Search from node 0. Returns the node that progress leads to, or why there is none."""
     seen = search.seen[: 2 * (room + len(visited))]
     seen[:], search.heads[:] = 0, _NO_NODE
@@ -114,7 +114,7 @@ def _find_progress(search: ProgressSearch, room: int, visited: Table, breadth_fi
 
 @outlined
 def way_to_progress(
-    search: ProgressSearch, state: State, visited: Table, shortest: bool, room: int, line: Moves
+    search: ProgressSearch, state: State, visited: HashSet, shortest: bool, room: int, line: Moves
 ) -> int:
     """Write moves that end in progress, automatic ones included, and then `NO_MOVE`.
 
