@@ -1,7 +1,7 @@
 """The `ft-gym` command. Only `main` is public.
 
-Each subcommand is the function `command` of one module here. Those modules import the kernels and
-torch inside their functions, so that `--help` is quick.
+Each subcommand is the function of that name in one of the modules here. They import the kernels and
+torch only when they run, so that `--help` is quick.
 """
 
 import functools
@@ -9,39 +9,27 @@ import io
 import os
 import sys
 from collections.abc import Callable, Sequence
-from importlib import import_module
 from inspect import Parameter, Signature, signature
 from typing import Annotated, Any
 
 import typer
 
 from agents._errors import OwnCodeError, RunError
+from agents.cli._bench import bench
+from agents.cli._evaluating import evaluate, report
+from agents.cli._exporting import export, export_js, export_onnx, export_page
+from agents.cli._games import deal, replay, watch
+from agents.cli._hints import hint, serve
+from agents.cli._solving import maps, review, solve
+from agents.cli._training import ablate, calibrate, train, tune
 from ft_gym import InputError
 
 __all__ = ["main"]
 
-_COMMANDS = (
-    "deal",
-    "train",
-    "evaluate",
-    "watch",
-    "solve",
-    "hint",
-    "serve",
-    "review",
-    "replay",
-    "map",
-    "report",
-    "tune",
-    "ablate",
-    "export",
-    "export-onnx",
-    "export-js",
-    "export-page",
-    "calibrate",
-    "bench",
-)
-_TAKING_NO_RUN = ("deal", "solve", "replay")
+_COMMANDS: list[Callable[..., None]] = [  # in the order of `--help`
+    *(deal, train, evaluate, watch, solve, hint, serve, review, replay),
+    *(report, tune, ablate, export, export_onnx, export_js, export_page, calibrate),
+]
 _FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
 _TrustOption = Annotated[
     bool, typer.Option("--trust", help="Let a run use the modules in its folder or beside it.")
@@ -71,14 +59,16 @@ def _application() -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for name in _COMMANDS:
-        module = import_module(f"agents.cli._{name.replace('-', '_')}")
-        if isinstance(module.command, typer.Typer):
-            application.add_typer(module.command, name=name)
-        else:
-            context = getattr(module, "CONTEXT", None)
-            command = module.command if name in _TAKING_NO_RUN else _with_trust(module.command)
-            application.command(name, context_settings=context)(command)
+    # `deal` refuses a negative number as a deal, and `train` takes any config key as an option.
+    takes_any_option = {"ignore_unknown_options": True}
+    for command in _COMMANDS:
+        context = takes_any_option if command in (deal, train) else None
+        opens_runs = command not in (deal, solve, replay)
+        application.command(context_settings=context)(
+            _with_trust(command) if opens_runs else command
+        )
+    application.add_typer(maps, name="map")
+    application.add_typer(bench, name="bench")
     return application
 
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich import box
 from rich.table import Table
+from typer import Argument, Option
 
-from agents._jobs.options import JournalOption
-from agents.cli._common import CapacityOption, JsonOption, VariantOption, console, print_json
-from agents.cli._limits import DEALS_HELP
+from agents.cli import _options as option
+from agents.cli._output import console, print_json, print_result
 from ft_gym._errors import InputError
 from ft_gym._outputs import claim, write_output
 from ft_gym.rules.variants import make_rules
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _START_UPS = (("--help",), ("deal", "1"))
 
-command = typer.Typer(invoke_without_command=True)
+bench = typer.Typer(invoke_without_command=True)
 
 
 def _print_speeds(speeds: list["Speed"]) -> None:
@@ -37,15 +37,15 @@ def _print_speeds(speeds: list["Speed"]) -> None:
     console().print(table)
 
 
-@command.callback()
+@bench.callback()
 def environments(
     context: typer.Context,
-    variant: VariantOption = None,
-    capacity: CapacityOption = None,
-    games: Annotated[int, typer.Option(min=1, max=16384, help="Games in a vector.")] = 1024,
-    rounds: Annotated[int, typer.Option(min=1, max=1000, help="Times to repeat each.")] = 5,
-    start_up: Annotated[bool, typer.Option(help="Also time the command's start.")] = True,
-    as_json: JsonOption = False,
+    variant: option.Variant = None,
+    capacity: option.Capacity = None,
+    games: Annotated[int, Option(min=1, max=16384, help="Games in a vector.")] = 1024,
+    rounds: Annotated[int, Option(min=1, max=1000, help="Times to repeat each.")] = 5,
+    start_up: Annotated[bool, Option(help="Also time the command's start.")] = True,
+    as_json: option.Json = False,
 ) -> None:
     """Measure the environments' speed beside their peers, or another part's with a subcommand."""
     if context.invoked_subcommand is not None:
@@ -66,24 +66,22 @@ def environments(
         _print_speeds(speeds)
     for arguments in _START_UPS if start_up else ():
         name, seconds = " ".join(["ft-gym", *arguments]), measure_start_up(*arguments, runs=rounds)
-        if as_json:
-            print_json({"kind": "start-up", "name": name, "seconds": seconds})
-        else:
-            print(f"{name} takes {seconds:.2f} s with a warm cache.")
+        row = {"kind": "start-up", "name": name, "seconds": seconds}
+        print_result(as_json, row, f"{name} takes {seconds:.2f} s with a warm cache.")
 
 
-@command.command()
+@bench.command()
 def training(
-    config: Annotated[str, typer.Argument(help="A config file or name.")] = "ppo",
+    config: Annotated[str, Argument(help="A config file or name.")] = "ppo",
     settings: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Replace a value.")
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Replace a value.")
     ] = None,
     seconds: Annotated[
         float | None,
-        typer.Option(min=0, max=3600, help="Time only the start of a run, for this long."),
+        Option(min=0, max=3600, help="Time only the start of a run, for this long."),
     ] = None,
-    steps: Annotated[int, typer.Option(min=1, help="The length of each whole run.")] = 1_250_000,
-    as_json: JsonOption = False,
+    steps: Annotated[int, Option(min=1, help="The length of each whole run.")] = 1_250_000,
+    as_json: option.Json = False,
 ) -> None:
     """Measure training steps a second over a whole short run, on one core and on `threads`.
 
@@ -107,17 +105,17 @@ def training(
         print(f"That is {row['speedup']:.2f} times the {alone:,.0f} of one core.")
 
 
-@command.command()
+@bench.command()
 def solver(
-    deals: Annotated[str, typer.Option(metavar="SET", help=DEALS_HELP)] = "1-200",
-    seconds: Annotated[float, typer.Option(help="The most time for each deal.")] = 0.5,
+    deals: Annotated[str, Option(metavar="SET", help=option.DEALS_HELP)] = "1-200",
+    seconds: Annotated[float, Option(help="The most time for each deal.")] = 0.5,
     picture: Annotated[
-        Path | None, typer.Option("--plot", metavar="FILE", help="Draw the curve as SVG.")
+        Path | None, Option("--plot", metavar="FILE", help="Draw the curve as SVG.")
     ] = None,
-    variant: VariantOption = None,
-    capacity: CapacityOption = None,
-    journal: JournalOption = None,
-    as_json: JsonOption = False,
+    variant: option.Variant = None,
+    capacity: option.Capacity = None,
+    journal: option.Journal = None,
+    as_json: option.Json = False,
 ) -> None:
     """Measure how many deals the solver decides against time, on one core."""
     from agents._bench.solver import PLOT, measure, plot

@@ -1,0 +1,21 @@
+"""What the subcommands print with."""
+
+import json
+from typing import Any
+
+from rich.console import Console
+
+
+def console(*, stderr: bool = False) -> Console:
+    """A console that shows text as it is: users' names are never read as markup."""
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+def print_json(row: Any) -> None:
+    """Write one JSON line to standard output."""
+    print(json.dumps(row), flush=True)
+
+
+def print_result(as_json: bool, row: Any, text: str) -> None:
+    """Write a result as `row` under `--json`, and otherwise as `text`."""
+    print(json.dumps(row) if as_json else text, flush=True)
