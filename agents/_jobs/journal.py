@@ -10,7 +10,7 @@ import os
 import shutil
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from agents._folders import exclusive
 from agents._upgrades import upgrade_journal
@@ -27,7 +27,7 @@ _LARGEST_NUMBER = 10**30
 ResultCheck = Callable[[int, Any], bool]
 
 
-class Journal:
+class Journal(contextlib.AbstractContextManager["Journal"]):
     """The results of one `Pool.map`. Only one job at a time may have a journal open.
 
     Args:
@@ -57,9 +57,6 @@ class Journal:
                 raise InputError(f"Cannot write {path}: {error.strerror}.") from None
             self._resume(dict(job), fits)
             self._resources = stack.pop_all()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         with naming(self.path):

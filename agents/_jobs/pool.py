@@ -3,16 +3,18 @@
 import contextlib
 import itertools
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from typing import Any, Literal, Self, TypeVar
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from typing import Any, Literal, TypeVar
 
 import cloudpickle
 
+from agents._errors import RunError
 from agents._jobs.journal import Journal
-from agents._jobs.local import LocalWorkers
-from ft_gym._children import cores
+from agents._jobs.replies import ATTEMPTS, call, unpack
+from ft_gym._children import Child, Link, cores
 from ft_gym._errors import InputError, quote
 
 MAX_WORKERS = 1024
@@ -24,7 +26,7 @@ _AHEAD_PER_WORKER = 256
 _WAKE_SECONDS = 0.2
 
 
-class Pool:
+class Pool(contextlib.AbstractContextManager["Pool"]):
     """Local processes or a Ray cluster to run tasks on.
 
     Use it in a `with` block: leaving that, as on Ctrl-C, stops every worker at once.
@@ -59,9 +61,6 @@ class Pool:
             self._workers = RayWorkers(ray, workers, cpus, gpus)
         self.local = ray is None
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *_: object) -> None:
         self.close()
 
@@ -90,16 +89,8 @@ class Pool:
         Task n + `ahead` is not taken from `tasks` until result n has been yielded.
         """
         if self.local and (self.size == 1 or (isinstance(tasks, Sized) and len(tasks) == 1)):
-            return _map_here(function, tasks, journal)
-        return self._map_on_workers(function, tasks, journal, ahead)
-
-    def _map_on_workers(
-        self,
-        function: Callable[[Any], Any],
-        tasks: Iterable[Any],
-        journal: Journal | None,
-        ahead: int | None,
-    ) -> Iterator[Any]:
+            yield from _map_here(function, tasks, journal)
+            return
         start = self._workers.bind(cloudpickle.dumps(function))
         waiting = enumerate(tasks)
         order: deque[int] = deque()
@@ -145,3 +136,62 @@ def batches(items: Iterable[_Task], size: int) -> Iterator[list[_Task]]:
     remaining = iter(items)
     while batch := list(itertools.islice(remaining, size)):
         yield batch
+
+
+def worker(parent: Link) -> None:
+    """A worker's program. Each task comes with its function, or with `None` for the last one's."""
+    function = b""
+    while True:
+        sent, task = parent.receive()
+        parent.send(call(function := sent or function, task))
+
+
+class LocalWorkers:
+    """Up to `count` processes, each started and fed by a thread of this one.
+
+    A task may start processes of its own, which end with their worker.
+    """
+
+    def __init__(self, count: int) -> None:
+        self._count, self._threads = count, ThreadPoolExecutor(count)
+        self._children: dict[int, Child] = {}  # by thread
+        self._functions: dict[Child, bytes] = {}  # the last that each was sent
+        self._lock = threading.Lock()
+        self._closed = False
+
+    def slots(self) -> int:
+        """How many tasks run at once."""
+        return self._count
+
+    window = slots  # how many to hand over at once
+
+    def bind(self, function: bytes) -> Callable[[Any], Future[Any]]:
+        """Share a pickled function with the workers, and return what starts it on one task."""
+        return lambda task: self._threads.submit(self._run, function, cloudpickle.dumps(task))
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for child in self._children.values():
+                child.close()
+        self._threads.shutdown(cancel_futures=True)
+
+    def _run(self, function: bytes, task: bytes) -> Any:
+        thread = threading.get_ident()
+        for _ in range(ATTEMPTS):
+            with self._lock:
+                if self._closed:
+                    break
+                child = self._children[thread] = self._children.get(thread) or Child(worker)
+            child.send((None if function is self._functions.get(child) else function, task))
+            self._functions[child] = function
+            try:
+                packed = child.receive()
+            except EOFError:
+                with self._lock:
+                    self._children.pop(thread).close()
+            else:
+                return unpack(packed)
+        raise RunError(
+            f"A worker died {ATTEMPTS} times on one task; if memory ran out, use fewer --workers."
+        )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich import box
-from rich.table import Table
+from rich.table import Column, Table
 from typer import Argument, Option
 
 from agents.cli import _options as option
@@ -23,11 +23,9 @@ bench = typer.Typer(invoke_without_command=True)
 
 
 def _print_speeds(speeds: list["Speed"]) -> None:
-    table = Table(title="Steps a second", box=box.SIMPLE_HEAD)
-    table.add_column("what is timed")
-    for heading in ("games", "steps a second"):
-        table.add_column(heading, justify="right")
-    table.add_column("against its peers")
+    figures = (Column(heading, justify="right") for heading in ("games", "steps a second"))
+    columns = Column("what is timed"), *figures, Column("against its peers")
+    table = Table(*columns, title="Steps a second", box=box.SIMPLE_HEAD)
     for speed in speeds:
         ratios = (
             f"{ratio:,.{3 if ratio < 1 else 1}f} x {peer}" for peer, ratio in speed.peers.items()

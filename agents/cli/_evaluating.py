@@ -23,7 +23,7 @@ _ONLY_HERE = ("agents", "runs", "out", "trust")  # other parameters go to `evalu
 
 def _compare(words: list[str], context: typer.Context, **more: Any) -> None:
     """Call `agents.evaluate` on the agents that were typed, with the command's options."""
-    from agents.evaluation.rows import each_once
+    from agents.evaluation.contest import each_once
     from agents.reports import compare
 
     named: list[Any] = []

@@ -125,6 +125,9 @@ def _check_showing(gif: Path | None, delay: float) -> None:
 
 def _show_game(game: "ft_gym.Game", gif: Path | None, delay: float, as_json: bool) -> None:
     """Show each position of a game, in the way that the options ask for."""
+    from ft_gym.rules.notation import move_name
+    from ft_gym.rules.positions import write_position
+
     if gif is not None:
         from ft_gym.drawing.animation import ANIMATION, draw_gif
 
@@ -134,7 +137,10 @@ def _show_game(game: "ft_gym.Game", gif: Path | None, delay: float, as_json: boo
             as_json, {"gif": str(gif), "frames": moves + 1}, f"Wrote {gif}: {moves} moves."
         )
     elif as_json:
-        _list(game)
+        for number, (move, state) in enumerate(game.history()):
+            position = write_position(game.rules, state, game.stock_known)
+            name = move_name(move) if move else None
+            print_json({"number": number, "move": name, "position": position})
     else:
         _animate(game, delay)
 
@@ -156,14 +162,3 @@ def _animate(game: "ft_gym.Game", delay: float) -> None:
             text.highlight_regex(_RED_CARD, "red")
             live.update(text, refresh=True)
             time.sleep(delay)
-
-
-def _list(game: "ft_gym.Game") -> None:
-    from ft_gym.rules.notation import move_name
-    from ft_gym.rules.positions import write_position
-
-    for number, (move, state) in enumerate(game.history()):
-        position = write_position(game.rules, state, game.stock_known)
-        print_json(
-            {"number": number, "move": move_name(move) if move else None, "position": position}
-        )

@@ -168,8 +168,7 @@ def tune(
     """Search a config's values on the validation deals. Run again to resume, or to add trials."""
     require_extra("tune", "ft-gym tune")
     from agents.experiments.seeds import training_pool
-    from agents.experiments.space import parse_space
-    from agents.experiments.sweep import BEST_CONFIG, Sweep, run_sweep
+    from agents.experiments.sweep import BEST_CONFIG, Sweep, parse_space, run_sweep
     from agents.runs.config import load_config
 
     base = load_config(config, _settings(settings, variant, capacity, steps=steps))
@@ -217,7 +216,7 @@ def ablate(
     from agents.evaluation.contest import make_contest
     from agents.experiments.ablation import ablation_configs, train_ablation
     from agents.experiments.seeds import parse_seeds, training_pool
-    from agents.reports.compare import REPORT_FOLDER, YARDSTICK, Outputs, compare
+    from agents.reports.compare import REPORT_FOLDER, YARDSTICK, compare
     from agents.reports.files import claim_report
     from agents.runs.config import load_config
 
@@ -229,7 +228,7 @@ def ablate(
         folders = train_ablation(configs, out, pool)
         rivals, rules = [*map(str, folders), YARDSTICK], base.env.rules
         contest = make_contest(rivals, base.validation.deals, rules.variant.name, rules.capacity)
-        compare(contest, pool, Outputs(as_json, [out / REPORT_FOLDER]))
+        compare(contest, pool, [out / REPORT_FOLDER], verbose=True, as_json=as_json)
 
 
 def calibrate(

@@ -1,16 +1,22 @@
 """A contest: who plays which deals, under which rules. `make_contest` checks what a user gave."""
 
+import itertools
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from agents.evaluation.deal_sets import Deals, evaluation_deals
-from agents.evaluation.entrants import Entrant
-from agents.evaluation.rows import Asked, name_rows, read_agents
-from agents.evaluation.solver_entrant import enter_solver
-from agents.evaluation.stored import SAVED, baseline_for, checked_for
+from agents.evaluation.entrants import Entrant, SolverEntrant
+from agents.evaluation.stored import (
+    SAVED,
+    StoredEntrant,
+    baseline_for,
+    checked_for,
+    names_a_report,
+    read_report,
+)
 from agents.identity import deals_digest
 from agents.players.registry import (
     BUILT_IN,
@@ -19,6 +25,7 @@ from agents.players.registry import (
     AgentSpec,
     load_player,
     plays,
+    resolve,
     transferred,
     whoever_plays,
 )
@@ -30,7 +37,9 @@ from ft_gym.formats.starts import Source, Starts, load_starts
 from ft_gym.mdp.checks import read_count
 from ft_gym.rules.variants import Rules, Variant, make_rules
 
+MAX_ENTRANTS = 100
 MAX_SEED = 2**32 - 1
+_EVERYONE = (*(name for name in BUILT_IN if name != SOLVER), *SHIPPED_AGENTS, SOLVER)
 
 Methods = Sequence[tuple[str, Sequence[str]]]  # the name of each, and those of its rows
 
@@ -72,6 +81,101 @@ class Contest:
         }
 
 
+def each_once(names: Iterable[str]) -> list[str]:
+    """Agents' names from a command line, without repeats."""
+    return list(dict.fromkeys(SOLVER if name.strip().lower() == SOLVER else name for name in names))
+
+
+class _Asked(NamedTuple):
+    """An agent that the user asked for, with the name chosen for its row.
+
+    Its `group` is its method's name with the report that gave it, as two may give the same one.
+    """
+
+    spec: AgentSpec
+    name: str = ""
+    group: tuple[str, str] | None = None
+    saved: StoredEntrant | None = None
+
+
+def _seeds(method: str, agents: Iterable[Any]) -> list[_Asked]:
+    """The seeds of a method. Our agents in a report were its rivals, and stay so."""
+    seeds, rivals = [], []
+    for asked in map(_asked_for, agents):
+        rivals += [one for one in asked if one.saved and one.saved.is_ours]
+        seeds += (mine := [one for one in asked if not (one.saved and one.saved.is_ours)])
+        if len(groups := sorted({one.group for one in mine if one.group})) > 1:
+            names = " and ".join(name for name, _ in groups)
+            raise InputError(f"{groups[0][1]} mixes {names}, so it cannot be seeds of {method}.")
+    seeds = [one._replace(name=f"{method} {n}", group=(method, "")) for n, one in enumerate(seeds)]
+    return seeds + rivals
+
+
+def _asked_for(agent: Any, name: str = "") -> list[_Asked]:
+    """One agent, those of a report, a list or a dict, or under a `name` the seeds of one method."""
+    if names_a_report(agent):
+        prefix = f"{name} " * bool(name)
+        return [
+            _Asked(one.spec, prefix + one.name, (prefix + one.group, one.source), one)
+            if one.group
+            else _Asked(one.spec, prefix + one.name, saved=one)
+            for one in read_report(agent)
+        ]
+    is_one = isinstance(agent, str) or callable(getattr(agent, "act_batch", agent))
+    if is_one or not isinstance(agent, Iterable):
+        return [_Asked(resolve(agent, allow_solver=True), name)]
+    named = agent.items() if isinstance(agent, Mapping) else (("", one) for one in agent)
+    if len(some := list(itertools.islice(named, MAX_ENTRANTS + 1))) > MAX_ENTRANTS:
+        raise InputError(f"From 1 to {MAX_ENTRANTS} agents can be compared, and no more.")
+    if name:
+        return _seeds(name, (one for _, one in some))
+    return [asked for key, one in some for asked in _asked_for(one, str(key))]
+
+
+def _read_agents(agents: Any) -> list[_Asked]:
+    """Each agent in the argument `agents` of `evaluate`."""
+    if not 1 <= len(asked := _asked_for(agents)) <= MAX_ENTRANTS:
+        raise InputError(f"From 1 to {MAX_ENTRANTS} agents can be compared, not {len(asked)}.")
+    return asked
+
+
+def _repeats(saved: StoredEntrant, other: Entrant, seed: int) -> bool:
+    """Whether an agent of a report has the very games of the other row of its name."""
+    same = saved.fingerprint == other.fingerprint
+    same_agent = same if other.spec.kind == SAVED else saved.is_agent(other.spec)
+    if not (same_agent or saved.gives_verdicts):  # a solver with another budget gets its own row
+        raise InputError(
+            f"{saved.name} in {saved.source} had other weights or code than the other of that "
+            "name; give the report a name of its own, as in before=report.json or in a dict."
+        )
+    if isinstance(other, StoredEntrant):
+        shared = saved.home.keys() & other.home.keys()
+        return same and all(saved.home[deal] == other.home[deal] for deal in shared)
+    return same and saved.row["seed"] == seed and not other.spec.has_users_code
+
+
+def _name_rows(entrants: Sequence[Entrant], seed: int) -> tuple[list[Entrant], list[str]]:
+    """The rows, and the name of each entrant's row. Equal names get numbers.
+
+    An agent of a report that only repeats another row shares that row.
+    """
+    rows: dict[str, Entrant] = {}
+    names = []
+    for place, one in enumerate(entrants):
+        name, number = one.name, 1
+        if isinstance(one, StoredEntrant) and one.spec.kind == SAVED:
+            live = (later for later in entrants[place:] if later.spec.kind != SAVED)
+            other = rows.get(name) or next((later for later in live if later.name == name), None)
+            if other and _repeats(one, other, seed):
+                names.append(name)
+                continue
+        while name in rows:
+            name = f"{one.name} #{(number := number + 1)}"
+        rows[name] = replace(one, spec=replace(one.spec, name=name))
+        names.append(name)
+    return list(rows.values()), names
+
+
 def _distinct(starts: Starts, note: Note | None) -> list[int]:
     """The starts' numbers, less those that repeat a position, in any order of its columns."""
     firsts: dict[bytes, int] = {}
@@ -89,11 +193,6 @@ def _seen(spec: AgentSpec, rules: Rules, deals: list[int], starts: Starts | None
     if starts:
         return frozenset(seen_starts(learned, starts, rules.variant))
     return frozenset(seen_deals(learned, deals, rules.variant))
-
-
-def _everyone(rules: Rules) -> list[Asked]:
-    names = [*(name for name in BUILT_IN if name != SOLVER), *SHIPPED_AGENTS, SOLVER]
-    return [one for one in read_agents(names) if plays(one.spec, rules)]
 
 
 def _rules_for(
@@ -123,7 +222,7 @@ def make_contest(
     capacity: str | None = None,
     auto_home: str | None = None,
     seed: int = 0,
-    solver: SolverPlayer | None = None,
+    solver: SolverPlayer = SolverPlayer(),  # noqa: B008 (it is frozen)
     solver_deals: int | None = None,
     note: Note | None = None,
     use_map: bool = False,
@@ -145,41 +244,35 @@ def make_contest(
     """
     seed = read_count(seed, "The seed", 0, MAX_SEED)
     forfeits = choose("on_illegal", on_illegal, ("raise", "forfeit")) == "forfeit"
-    asked = [] if agents is None else read_agents(agents)
+    asked = [] if agents is None else _read_agents(agents)
     rules = _rules_for([one.spec for one in asked], variant, capacity, auto_home)
-    source: object
-    if found := load_starts(starts, rules):
-        numbers, source = _distinct(found, note), starts
-    else:
-        numbers, source = evaluation_deals(deals, rules, note), deals
+    found = load_starts(starts, rules)
+    numbers = _distinct(found, note) if found else evaluation_deals(deals, rules, note)
 
-    def enter(one: Asked) -> Entrant:
+    def enter(one: _Asked) -> Entrant:
         spec = whoever_plays(one.spec, rules)
         stands_in = one.name and spec is not one.spec
-        spec = replace(
-            spec, name=f"{one.name} ({spec.name})" if stands_in else one.name or spec.name
-        )
+        name = f"{one.name} ({spec.name})" if stands_in else one.name or spec.name
+        spec = replace(spec, name=name)
         if one.saved:
             return replace(checked_for(one.saved, rules, numbers, found, seed), spec=spec)
         if spec.kind == SOLVER:
-            limits = solver or SolverPlayer()
-            return enter_solver(spec, rules, limits, numbers, solver_deals, use_map, found)
-        if (
-            not found
-            and may_be_stored(spec.name)
-            and (stored := baseline_for(spec, rules, numbers, seed))
-        ):
+            entrant = SolverEntrant(spec, rules, solver_deals, found, solver=solver)
+            return entrant.using_map(numbers) if use_map and not found else entrant
+        reuses = not found and may_be_stored(spec.name)
+        if reuses and (stored := baseline_for(spec, rules, numbers, seed)):
             return stored
         spec = transferred(spec, rules)
         load_player(spec, rules)  # if it cannot play, that is better known now than in an hour
         return Entrant(spec, rules, None, found, forfeits, _seen(spec, rules, numbers, found))
 
-    asked = asked or _everyone(rules)
-    entrants, names = name_rows(list(map(enter, asked)), seed)
+    asked = asked or [one for one in _read_agents(_EVERYONE) if plays(one.spec, rules)]
+    entrants, names = _name_rows(list(map(enter, asked)), seed)
     groups: dict[tuple[str, str], list[str]] = {}
     for one, name in zip(asked, names, strict=True):
         if one.group:
             groups.setdefault(one.group, []).append(name)
+    source = starts if found else deals
     deal_set = os.fspath(source) if isinstance(source, str | os.PathLike) else "a list"
     methods = [(method, rows) for (method, _), rows in groups.items()]
     return Contest(entrants, rules, numbers, deal_set, seed, found, methods)

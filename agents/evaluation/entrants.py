@@ -1,15 +1,21 @@
 """Whoever takes a row in an evaluation. Players and the solver share one interface, `Entrant`."""
 
 import functools
+import itertools
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any, NotRequired, TypedDict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NotRequired, Self, TypedDict
 
+from agents.identity import digest
 from agents.players.playing import play_deals
 from agents.players.protocol import Player
 from agents.players.registry import AgentSpec, load_player
+from agents.players.solving import SolverPlayer
 from agents.runs.weights import checksum
+from agents.solving.map_checking import line_wins
+from agents.solving.maps import Entry, stored_map
+from ft_gym._errors import InputError
 from ft_gym.formats.starts import Starts, opening
 from ft_gym.game import Game
 from ft_gym.rules.deals import TRAINING_DEALS, deal_label
@@ -49,6 +55,7 @@ class Entrant:
         starts: The positions that the deals are the numbers of, if they are not dealt.
         forfeits: Whether an illegal move only loses its game.
         seen: Those of the deals that it has learned from.
+        gives_verdicts: Whether it is a solver, whose wins and proofs say which deals can be won.
     """
 
     spec: AgentSpec
@@ -57,13 +64,9 @@ class Entrant:
     starts: Starts | None = field(default=None, repr=False, compare=False)
     forfeits: bool = False
     seen: frozenset[int] = field(default=frozenset(), repr=False)
+    gives_verdicts: bool = False
 
     is_stored = False  # whether all its results are at hand, with no need to play
-
-    @property
-    def gives_verdicts(self) -> bool:
-        """Whether it is a solver, whose wins and proofs say which deals can be won."""
-        return False
 
     @property
     def name(self) -> str:
@@ -99,10 +102,6 @@ class Entrant:
         state = opening(self.rules, deal, self.starts, seed)
         return Game.starting_at(Position(self.rules, state, True, None if self.starts else deal))
 
-    def lines_of(self, deals: Sequence[int], seed: int) -> list[str]:
-        """Its moves on some deals, if they can be had."""
-        return self.play(deals, seed, True)["lines"]
-
     def play(self, deals: Sequence[int], seed: int, wants_lines: bool) -> PlayedGames:
         """Play the deals. The time leaves out loading and compiling."""
         rules = self.rules
@@ -132,3 +131,79 @@ def _warmed_up(spec: AgentSpec, rules: Rules) -> Player:
     player = load_player(spec, rules)
     play_deals(player, rules, TRAINING_DEALS[:1], forfeits=True)
     return player
+
+
+@dataclass(frozen=True)
+class SolverEntrant(Entrant):
+    """The exact solver, which also reports the deals that it proves lost.
+
+    Attributes:
+        solver: The limits of its search.
+        stored: The map's entries for those of its deals that it need not search.
+    """
+
+    gives_verdicts: bool = True
+    solver: SolverPlayer = SolverPlayer()  # noqa: RUF009 (it is frozen)
+    stored: Mapping[int, Entry] = field(default_factory=dict, repr=False, compare=False)
+
+    def using_map(self, deals: Sequence[int]) -> Self:
+        """This entrant with the map's entries, under its house rules, which change no verdict."""
+        if verdict_map := stored_map(self.rules):
+            wanted = set(deals[: self.max_deals])
+            if stored := {one.deal: one for one in verdict_map.entries if one.deal in wanted}:
+                return replace(self, rules=verdict_map.rules, stored=stored)
+        return self
+
+    @property
+    def fingerprint(self) -> str:
+        """Its limits and its stored verdicts, in words."""
+        megabytes = self.solver.memory >> 20
+        stored = f", stored {len(self.stored)} with hash {digest(self.stored.values())}"
+        limits = f"{self.solver.budget}, {megabytes} MB, {self.max_deals or 'all'} deals"
+        return limits + stored * bool(self.stored)
+
+    def batch_size(self, deals: int) -> int:
+        """One if it searches, as a single deal can take the whole budget."""
+        return LARGEST_BATCH if len(self.stored) == deals else 1
+
+    def details(self, deals: int, wins: int, proved_lost: int) -> dict[str, Any]:
+        """How many deals it proved lost, left unknown and took from the map, and its budget."""
+        stored = len(self.stored) == deals
+        return {
+            "stored": stored,
+            "stored_deals": len(self.stored),
+            "lost": proved_lost,
+            "unknown": deals - wins - proved_lost,
+            "budget": "the map" if stored else self.solver.budget,
+        }
+
+    def play(self, deals: Sequence[int], seed: int, wants_lines: bool) -> PlayedGames:
+        """Give each deal's verdict. A win counts only once its line has been replayed."""
+        rules, played = self.rules, PlayedGames(home=[], lost=[], lines=[], seconds=0.0)
+        for deal in deals:
+            game = self.game(deal, seed)
+            if entry := self.stored.get(deal):
+                verdict, line = entry.verdict, entry.moves
+                if verdict == "won" and not line_wins(game, line):
+                    raise InputError(
+                        f"The map of {rules.variant.name} is damaged: its line for deal {deal} "
+                        "does not win. Install ft-gym again."
+                    )
+            else:
+                solution = self.solver.solve(game)
+                game.play_line(solution.moves)
+                verdict, line = solution.verdict, " ".join(game.line)
+                played["seconds"] += solution.seconds
+            played["home"].append(rules.variant.cards if verdict == "won" else game.home)
+            if wants_lines:
+                played["lines"].append(line)
+            if verdict == "lost":
+                played["lost"].append(deal)
+        return played
+
+
+def mapped_prefix(rules: Rules, deals: Sequence[int]) -> int:
+    """How many deals at the start of `deals` have stored verdicts."""
+    verdict_map = stored_map(rules)
+    mapped = {entry.deal for entry in verdict_map.entries} if verdict_map else set()
+    return sum(1 for _ in itertools.takewhile(mapped.__contains__, deals))

@@ -2,7 +2,10 @@
 
 import contextlib
 import functools
+import json
 import math
+import operator
+import os
 import sys
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
@@ -11,17 +14,21 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 
+from agents._folders import exclusive, prepare_folder
 from agents._jobs.journal import Journal, open_journal, recorded_job
 from agents._jobs.pool import Pool
 from agents._jobs.progress import progress
 from agents._upgrades import kept_fingerprints
 from agents.evaluation.contest import Contest
 from agents.evaluation.entrants import COUNTS, Entrant, PlayedGames
-from agents.evaluation.games_file import GameWriter
 from agents.evaluation.results import LINES_KEPT, AgentGames, Evaluation
 from ft_gym._errors import InputError
+from ft_gym._files import move_into_place, naming
+from ft_gym._outputs import Kind, claim
 from ft_gym.formats.records import game_record
 from ft_gym.rules.deals import deal_label
+
+GAMES = Kind("a file of games", rb'\A\{"format": \d+, "variant": .*, "agent": .*, "won": ')
 
 
 class _Task(NamedTuple):
@@ -65,25 +72,23 @@ def _fits(contest: Contest, tasks: list[_Task], index: int, played: Any) -> bool
     return False
 
 
-def check_picklable(contest: Contest) -> None:
-    """Raise `InputError` if an agent that was passed as an object cannot travel to a worker."""
+def unpicklable(contest: Contest) -> str | None:
+    """A sentence that says so, if an agent that was passed as an object cannot reach a worker."""
     for entrant in contest.entrants:
         if (own := entrant.spec.own) and not own.importable:
             try:
                 cloudpickle.dumps(own.source)
             except Exception as error:
-                raise InputError(f"The agent {entrant.name} cannot be pickled ({error}).") from None
+                return f"The agent {entrant.name} cannot be pickled ({error})."
+    return None
 
 
 def _replays(play: Callable[[_Task], PlayedGames], kept: tuple[_Task, PlayedGames]) -> bool | None:
     """Whether an agent still plays the games that were kept, or `None` if it never repeats."""
-
-    def games(played: PlayedGames) -> object:
-        return played["home"], played["lines"]
-
-    if (again := games(play(kept[0]))) == games(kept[1]):
+    (task, recorded), games = kept, operator.itemgetter("home", "lines")
+    if (again := games(play(task))) == games(recorded):
         return True
-    return False if again == games(play(kept[0])) else None
+    return False if again == games(play(task)) else None
 
 
 def _check_kept(
@@ -162,33 +167,73 @@ def play_batches(
 
 
 def play_contest(
-    contest: Contest,
-    pool: Pool,
-    evaluation: Evaluation,
-    journal: Path | None,
-    on_game: GameWriter | None,
-    verbose: bool,
+    evaluation: Evaluation, pool: Pool, journal: Path | None, file: Path | None, verbose: bool
 ) -> None:
-    """Play a contest, as `play_batches` does, into an empty evaluation.
+    """Play an empty evaluation's contest, as `play_batches` does, and write its games to `file`.
 
     Each entrant joins `evaluation` as it finishes, so the caller still has those after Ctrl-C.
-    `on_game` gets each game's record.
     """
-    batches = play_batches(contest, pool, journal, all_lines=bool(on_game), verbose=verbose)
-    games = None
-    with contextlib.closing(batches):  # so that the journal is free again, whatever happens here
+    contest, games = evaluation.contest, None
+    batches = play_batches(contest, pool, journal, all_lines=bool(file), verbose=verbose)
+    # Closing the batches frees the journal, whatever happens here.
+    with games_file(file) as write, contextlib.closing(batches):
         for entrant, deals, played in batches:
             games = games or AgentGames(entrant)
             evaluation.record(games, deals, played)
-            if on_game and not entrant.is_stored:
+            if write and not entrant.is_stored:
                 refused = {one["deal"]: one["answer"] for one in played.get("refused", ())}
                 for deal, home, line in zip(deals, played["home"], played["lines"], strict=True):
                     start = entrant.game(deal, contest.seed).start if entrant.starts else deal
                     game = game_record(entrant.rules, start, entrant.name, home, line.split())
                     answer = refused.get(deal_label(deal))
-                    on_game(game if answer is None else game | {"refused": answer})
+                    write(game if answer is None else game | {"refused": answer})
             if len(games.home) == contest.share(entrant):
                 evaluation.finish(games)
                 games = None
     names = [entrant.name for entrant in contest.entrants]
     evaluation.finished.sort(key=lambda games: names.index(games.name))
+
+
+@contextlib.contextmanager
+def games_file(path: Path | None) -> Iterator[Callable[[dict[str, Any]], None] | None]:
+    """Give the function that writes one game's record to `path`, or `None` if there is no path.
+
+    It replaces an older file only when it is whole. A stopped job leaves `PATH.partial`.
+
+    Raises:
+        InputError: The file holds something else, cannot be written, or is another job's.
+    """
+    if path is None:
+        yield None
+        return
+    is_stream = path.is_fifo() or path.is_char_device()
+    target = Path(os.path.realpath(path))
+    draft = path if is_stream else target.with_name(f"{target.name}.partial")
+    with contextlib.ExitStack() as lock:
+        if not is_stream:
+            prepare_folder(path.parent)
+            claim(path, GAMES)
+            lock.enter_context(exclusive(path))
+            claim(draft, GAMES)
+        try:
+            file = draft.open("w", encoding="utf-8")
+        except OSError as error:
+            raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+
+        def write(game: dict[str, Any]) -> None:
+            with naming(path):
+                file.write(json.dumps(game) + "\n")
+
+        try:
+            yield write
+        except BaseException:
+            with contextlib.suppress(OSError):  # the first failure is the one to report
+                file.close()
+            if not is_stream and draft.stat().st_size == 0:
+                draft.unlink()
+            raise
+        with naming(path):
+            file.close()
+            if not is_stream:
+                claim(path, GAMES)
+                move_into_place(draft, target)

@@ -3,13 +3,13 @@
 import itertools
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agents._errors import RunError
-from agents.evaluation.contest import Contest, Methods
+from agents.evaluation.contest import Contest
 from agents.evaluation.entrants import COUNTS, Entrant, PlayedGames
 from agents.evaluation.statistics import (
     holm,
@@ -19,7 +19,6 @@ from agents.evaluation.statistics import (
 )
 from agents.evaluation.stored import RESULTS_FORMAT
 from agents.solving.maps import known_verdicts
-from ft_gym.rules.variants import Rules
 
 LINES_KEPT = 2000  # a report's replays come from this many deals at the start of the set
 
@@ -53,27 +52,13 @@ class AgentGames:
         return self.entrant.name
 
 
-@dataclass
 class Evaluation:
-    """The games of the entrants that have finished, and the verdicts known for their deals."""
+    """The games of the entrants that have finished a contest, and its deals' known verdicts."""
 
-    rules: Rules
-    deals: list[int]
-    deal_set: str
-    seed: int
-    verdicts: dict[int, str]
-    starts: str | None = None  # their digest, if the deals are the numbers of starts
-    groups: Methods = ()
-    finished: list[AgentGames] = field(default_factory=list)
-
-    @classmethod
-    def of(cls, contest: Contest) -> Self:
-        """An evaluation in which nobody has played yet."""
-        verdicts = {} if contest.starts else dict(known_verdicts(contest.rules))
-        setting = contest.rules, contest.deals, contest.deal_set, contest.seed
-        return cls(
-            *setting, verdicts, contest.starts.digest if contest.starts else None, contest.groups
-        )
+    def __init__(self, contest: Contest) -> None:
+        self.contest, self.rules, self.deals = contest, contest.rules, contest.deals
+        self.verdicts = {} if contest.starts else dict(known_verdicts(contest.rules))
+        self.finished: list[AgentGames] = []
 
     def record(self, games: AgentGames, deals: list[int], played: PlayedGames) -> None:
         """Add a batch to an entrant's games. One that contradicts a verdict raises `RunError`."""
@@ -126,7 +111,7 @@ class Evaluation:
             "variant": self.rules.variant.name,
             "capacity": self.rules.capacity,
             "auto_home": self.rules.auto_home,
-            "seed": self.seed,
+            "seed": self.contest.seed,
             "deals": deals,
             "wins": wins,
             "win_rate": wins / deals,

@@ -100,10 +100,6 @@ class StoredEntrant(Entrant):
     is_stored = True
 
     @property
-    def gives_verdicts(self) -> bool:
-        return "budget" in self.row
-
-    @property
     def is_ours(self) -> bool:
         """Whether it played as one of the package's agents, and so as a rival of the user's."""
         return self.gives_verdicts or without_budget(self.row["agent"]) in FAIR_AGENTS
@@ -114,10 +110,6 @@ class StoredEntrant(Entrant):
             return super().trained
         untrained = self.gives_verdicts or without_budget(self.row["agent"]) in BUILT_IN
         return self.row.get("trained", None if untrained else self.fingerprint)
-
-    def batch_size(self, deals: int) -> int:
-        """All of them."""
-        return deals
 
     def details(self, deals: int, wins: int, proved_lost: int) -> dict[str, Any]:
         """What its row said that the games themselves do not show, if all of them are used."""
@@ -132,13 +124,11 @@ class StoredEntrant(Entrant):
 
     def play(self, deals: Sequence[int], seed: int, wants_lines: bool) -> PlayedGames:
         """Give each deal's result, and its share of the time that the games once took."""
+        if wants_lines:  # no moves are stored, so a shipped agent plays again for them
+            return super().play(deals, seed, wants_lines)
         seconds = self.row["seconds"] * len(deals) / self.row["deals"]
         home, lost = [self.home[deal] for deal in deals], [d for d in deals if d in self.lost]
         return PlayedGames(home=home, lost=lost, lines=[], seconds=seconds)
-
-    def lines_of(self, deals: Sequence[int], seed: int) -> list[str]:
-        """A shipped agent's moves, by playing again. Those of a saved report are not known."""
-        return [] if self.spec.kind == SAVED else super().play(deals, seed, True)["lines"]
 
     def is_agent(self, spec: AgentSpec) -> bool:
         """Whether these are the games of that agent, with its weights and its present code."""
@@ -175,6 +165,7 @@ def _entrant(report: _Report, row: _Row, deals: list[int], source: str) -> Store
         AgentSpec(row.agent, SAVED, default_rules=rules, **facts),
         rules,
         seen=frozenset(map(parse_deal, report.learned_from.get(row.agent, ()))),
+        gives_verdicts="budget" in row.model_dump(),
         home=home,
         row=row.model_dump(),
         source=source,

@@ -1,7 +1,7 @@
 """Many training runs at once. Start with `train_seeds`.
 
-`ablation` and `sweep` are behind `ft-gym ablate` and `ft-gym tune`, `space` reads what a sweep
-searches, and `remote` takes a run to a Ray node and back.
+`ablation` and `sweep` are behind `ft-gym ablate` and `ft-gym tune`, and `remote` takes a run to a
+Ray node and back.
 """
 
 from agents.experiments.seeds import train_seeds

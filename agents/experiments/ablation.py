@@ -9,7 +9,7 @@ from pathlib import Path
 
 from agents._folders import exclusive, prepare_folder
 from agents._jobs.pool import Pool
-from agents.evaluation.rows import MAX_ENTRANTS
+from agents.evaluation.contest import MAX_ENTRANTS
 from agents.experiments.seeds import train_runs, with_seeds
 from agents.identity import differences
 from agents.runs.config import Config, load_config

@@ -26,9 +26,8 @@ class TrainingTask(NamedTuple):
         if not local and config.device.startswith("cuda:"):  # Ray shows a task only its own GPU
             config = config.model_copy(update={"device": "cuda"})
         start = resolve(config.init) if config.init else None
-        return cls(
-            config, pack_weights(start.weights[0]) if start and start.kind == "run" else None
-        )
+        init = pack_weights(start.weights[0]) if start and start.kind == "run" else None
+        return cls(config, init)
 
 
 @contextlib.contextmanager

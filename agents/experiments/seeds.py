@@ -4,7 +4,7 @@ import functools
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -67,37 +67,26 @@ def check_parts(configs: Iterable[Config]) -> None:
     """Try the user's parts here, once in each of their combinations, before any run starts."""
     tried = []
     for config in configs:
-        parts = (
-            config.algorithm,
-            config.network.network_class,
-            config.env.observation,
-            config.env.reward,
-        )
-        setting = (config.algorithm, config.network, config.env)
+        algorithm, network, env = setting = config.algorithm, config.network, config.env
+        parts = algorithm, network.network_class, env.observation, env.reward
         if any(map(is_part_name, parts)) and setting not in tried:
             check_config(config)
             tried.append(setting)
-
-
-def _train_here(runs: Path, config: Config) -> Path:
-    return train(config, runs=runs).folder
-
-
-def _train_all(configs: Sequence[Config], runs: Path, pool: Pool) -> Iterator[Path]:
-    """Local workers train in place, so a stopped run keeps its checkpoint."""
-    if pool.local:
-        return pool.map(functools.partial(_train_here, runs), configs)
-    packed = pool.map(train_and_pack, map(TrainingTask.of, configs))
-    return (unpack_run(config, files, runs) for config, files in zip(configs, packed, strict=True))
 
 
 def train_runs(configs: Sequence[Config], runs: Path, pool: Pool, verbose: bool) -> list[Path]:
     """Train each config into a new folder under `runs`."""
     check_parts(configs)
     prepare_folder(runs)
+    configs = [sharing_cores(config, pool) for config in configs]
+    if pool.local:  # such workers train in place, so a stopped run keeps its checkpoint
+        trained = pool.map(lambda config: train(config, runs=runs).folder, configs)
+    else:
+        packed = pool.map(train_and_pack, map(TrainingTask.of, configs))
+        trained = map(functools.partial(unpack_run, runs=runs), configs, packed)
     folders: list[Path] = []
     with progress(len(configs), verbose) as advance:
-        for folder in _train_all([sharing_cores(one, pool) for one in configs], runs, pool):
+        for folder in trained:
             folders.append(folder)
             if verbose:
                 print(f"Trained {folder} ({len(folders)} of {len(configs)}).", file=sys.stderr)

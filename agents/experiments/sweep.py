@@ -5,15 +5,23 @@ can prune it without a shared disk.
 """
 
 import contextlib
+import math
+import re
 import sqlite3
 import sys
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import optuna
+from optuna.distributions import (
+    BaseDistribution,
+    CategoricalDistribution,
+    FloatDistribution,
+    IntDistribution,
+)
 from optuna.exceptions import StorageInternalError
 from optuna.trial import FrozenTrial, TrialState
 from sqlalchemy.exc import DBAPIError
@@ -26,17 +34,26 @@ from agents._upgrades import upgrade_study
 from agents.evaluation.statistics import wilson_interval
 from agents.experiments.remote import TrainingTask, trained
 from agents.experiments.seeds import check_parts, sharing_cores
-from agents.experiments.space import Space
-from agents.runs.config import Config, load_config
+from agents.runs.config import Config, checked_key, load_config
 from agents.runs.folder import writing
+from agents.runs.values import flattened
 from agents.training.starting import made_of
-from ft_gym._errors import InputError
+from ft_gym._errors import InputError, quote
 from ft_gym._outputs import Kind, claim, is_of_kind, write_output
+
+Space = dict[str, BaseDistribution]  # config keys, each with a range or a list of values
+
+_RANGE = re.compile(r"(log\s*:)?(.+?)\.\.(.+)", re.IGNORECASE)
+# Searching these would tune the evaluator or the luck, and not the agent.
+_FIXED = ("seed", "name", "validation", "compare", "env.variant")
+_LEARNING_RATE_SPREAD = 5
+_LONGEST_SEARCH = 2000
 
 SWEEP_FORMAT = 2
 STUDY, BEST_CONFIG, JOB = "study.db", "best.toml", "sweep.json"
 
 Row = dict[str, Any]
+_Task = tuple[TrainingTask, str, list[FrozenTrial]]  # a trial, its metric and its finished rivals
 
 _JOB = Kind("a sweep", rb'\A\{"journal": \d+, "job": \{"command": "tune"')
 _BEST = Kind("a sweep's best config", rb"\Aformat = \d+\r?\nname = ")
@@ -45,14 +62,70 @@ _STUDY_NAME = "sweep"
 _UNPRUNED_TRIALS, _RANDOM_TRIALS = 3, 5
 
 
+def _range(text: str, log: bool, ends: Sequence[str], whole: bool) -> BaseDistribution:
+    try:
+        low, high = map(float, ends)
+    except ValueError:
+        raise InputError(f"The ends of a range are numbers, unlike in {quote(text)}.") from None
+    if not (low < high and math.isfinite(high - low)) or (log and low <= 0):
+        raise InputError(f"The range in {quote(text)} must rise{' from above 0' * log}.")
+    if not whole:
+        return FloatDistribution(low, high, log=log)
+    if not (low.is_integer() and high.is_integer()):
+        raise InputError(f"The range in {quote(text)} must be of whole numbers.")
+    return IntDistribution(int(low), int(high), log=log)
+
+
+def _dimension(config: Config, text: str) -> tuple[str, BaseDistribution]:
+    key, equals, values = (part.strip() for part in text.partition("="))
+    if not (equals and values):
+        raise InputError(
+            f"A search is KEY=A,B,C or KEY=LOW..HIGH or KEY=log:LOW..HIGH, not {quote(text)}."
+        )
+    key = checked_key(config, key)
+    if key in _FIXED or key.partition(".")[0] in _FIXED:
+        raise InputError(f"{key} cannot be searched, as it changes how trials are judged.")
+    if len(values) > _LONGEST_SEARCH:
+        raise InputError(f"The search of {key} is longer than {_LONGEST_SEARCH:,} characters.")
+    current = dict(flattened(config.relevant())).get(key)
+    match = _RANGE.fullmatch(values)
+    if match:
+        distribution = _range(text, bool(match[1]), match.groups()[1:], type(current) is int)
+        tried = [distribution.low, distribution.high]
+    else:
+        tried = list(dict.fromkeys(value.strip() for value in values.split(",")))
+        distribution = CategoricalDistribution(tried)
+    changed = [load_config(config, [f"{key}={value}"]) for value in tried]
+    if len(tried) > 1 and len({one.to_toml() for one in changed}) == 1:
+        raise InputError(f"{key} has no bearing on a {config.algorithm} run.")
+    if match and type(current) is int and tried[1] - tried[0] > 1:
+        load_config(config, [f"{key}={tried[0] + 1}"])  # some must be multiples
+    return key, distribution
+
+
+def parse_space(config: Config, searches: Sequence[str]) -> Space:
+    """Check each search against the config. With none, search around its learning rate."""
+    if not searches:
+        key, spread = f"{config.learner.section}.learning_rate", _LEARNING_RATE_SPREAD
+        if not isinstance(rate := dict(flattened(config.relevant())).get(key), float):
+            raise InputError(
+                f"{config.algorithm} has no {key}, so say what to search with --search."
+            )
+        searches = [f"{key}=log:{rate / spread:g}..{rate * spread:g}"]
+    space = dict(_dimension(config, text) for text in searches)
+    if len(space) < len(searches):
+        raise InputError("A key is searched twice.")
+    return space
+
+
 @dataclass(frozen=True)
 class Sweep:
     """`metric` is what the last validation of each trial is judged by."""
 
     config: Config
     space: Space
-    metric: str = "win_rate"
-    prune: bool = True
+    metric: str
+    prune: bool
 
     def trial_config(self, values: dict[str, Any]) -> Config:
         """The config with a trial's values."""
@@ -78,12 +151,6 @@ class Sweep:
         }
 
 
-class _Task(NamedTuple):
-    training: TrainingTask
-    metric: str
-    rivals: list[FrozenTrial]
-
-
 class _Outcome(NamedTuple):
     state: TrialState
     curve: list[Row]  # after step 0
@@ -92,22 +159,23 @@ class _Outcome(NamedTuple):
 
 def _run_trial(task: _Task) -> _Outcome:
     """Train, and from the second validation on stop if it is below the rivals' median."""
+    training, metric, rivals = task
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     pruner = optuna.pruners.MedianPruner(_UNPRUNED_TRIALS, n_warmup_steps=1)
     study = optuna.create_study(direction="maximize", pruner=pruner)
-    study.add_trials(task.rivals)
+    study.add_trials(rivals)
     trial = study.ask()
     scores: list[Row] = []
 
     def goes_on(step: int, metrics: dict[str, float]) -> bool:
-        if (score := metrics.get(f"validation/{task.metric}")) is None:
+        if (score := metrics.get(f"validation/{metric}")) is None:
             return True
         trial.report(score, len(scores))
-        scores.append({task.metric: score})
+        scores.append({metric: score})
         return not trial.should_prune()
 
     try:
-        with trained(task.training, goes_on) as run:
+        with trained(training, goes_on) as run:
             finished = run.status == "finished"
             return _Outcome(TrialState.COMPLETE if finished else TrialState.PRUNED, run.curve[1:])
     except RunError as error:
@@ -149,14 +217,6 @@ def _open_study(path: Path) -> optuna.Study:
     return study
 
 
-def _judged(study: optuna.Study) -> list[FrozenTrial]:
-    return [
-        trial
-        for trial in study.trials
-        if trial.state.is_finished() and "result" in trial.user_attrs
-    ]
-
-
 def _row(trial: FrozenTrial) -> Row:
     return {
         "format": SWEEP_FORMAT,
@@ -196,7 +256,8 @@ def run_sweep(sweep: Sweep, folder: Path, trials: int, pool: Pool) -> Iterator[R
     # The journal holds no results: it locks the folder, and refuses a different sweep.
     with Journal(folder / JOB, job), _naming_failures(folder / STUDY):
         study = _open_study(folder / STUDY)
-        if done := _judged(study):
+        ended = (trial for trial in study.trials if trial.state.is_finished())
+        if done := [trial for trial in ended if "result" in trial.user_attrs]:
             print(f"Reused {len(done):,} trials from {folder / STUDY}.", file=sys.stderr)
         yield from map(_row, done)
         asked: deque[optuna.Trial] = deque()
@@ -208,17 +269,13 @@ def run_sweep(sweep: Sweep, folder: Path, trials: int, pool: Pool) -> Iterator[R
                 )
                 asked.append(trial := study.ask(sweep.space))
                 rivals = study.get_trials(states=[TrialState.COMPLETE]) if sweep.prune else []
-                training = TrainingTask.of(
-                    sharing_cores(sweep.trial_config(trial.params), pool), pool.local
-                )
-                yield _Task(training, sweep.metric, rivals)
+                config = sharing_cores(sweep.trial_config(trial.params), pool)
+                yield TrainingTask.of(config, pool.local), sweep.metric, rivals
 
         for outcome in pool.map(_run_trial, tasks(), ahead=pool.size):
             _record(study, trial := asked.popleft(), sweep.metric, outcome)
             if study.get_trials(deepcopy=False, states=[TrialState.COMPLETE]):
-                best = sweep.trial_config(study.best_params)
+                best = sweep.trial_config(study.best_params).to_toml()
                 with writing():
-                    write_output(
-                        folder / BEST_CONFIG, _BEST, best.to_toml().encode(errors="surrogateescape")
-                    )
+                    write_output(folder / BEST_CONFIG, _BEST, best.encode(errors="surrogateescape"))
             yield _row(study.trials[trial.number])

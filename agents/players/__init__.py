@@ -6,8 +6,8 @@ read `Turn`.
 | module | holds |
 |---|---|
 | `agent` | `load` and `Agent` |
-| `turns`, `describing`, `custom` | what a user's own agent is shown, and how it is called |
+| `turns`, `custom` | what a user's own agent is shown, and how it is called |
 | `registry` | the built-in agents, and the way from a name to a player |
 | `protocol`, `playing` | the `Player` protocol, and the loop that checks every move |
-| `simple`, `searching`, `network`, `trained`, `solving` | the players themselves |
+| `simple`, `searching`, `network`, `solving` | the players themselves |
 """

@@ -26,15 +26,10 @@ from ft_gym.functional.states import arrays_of, as_states, require_known_stock, 
 from ft_gym.game import Game
 from ft_gym.mdp.actions import DRAW_ACTION, action_count
 from ft_gym.mdp.masks import TRAIL_SIZE
-from ft_gym.rules.moves import (
-    NO_MOVE,
-    Moves,
-    apply_move,
-    automatic_move,
-)
+from ft_gym.rules.moves import NO_MOVE, Moves, apply_move, automatic_move
 from ft_gym.rules.notation import move_name, parse_move
 from ft_gym.rules.refusals import refusal
-from ft_gym.rules.state import State, hide_stock
+from ft_gym.rules.state import State
 from ft_gym.rules.variants import Rules, Variant, make_rules
 
 if TYPE_CHECKING:
@@ -147,18 +142,15 @@ class Agent:
                 f"{wanted[1]}, not {observations.shape} and {masks.shape}; make the environment "
                 "with **agent.env_kwargs, which set its variant and observation."
             )
-        if batch:
-            return self._act(observations, masks)
-        return int(self._act(observations[None], masks[None])[0])
-
-    def _act(self, observations: NDArray[Any], masks: NDArray[np.bool_]) -> NDArray[np.int64]:
+        if not batch:
+            observations, masks = observations[None], masks[None]
         allowed = np.count_nonzero(masks, axis=1)
         actions = np.where(allowed, masks.argmax(1), DRAW_ACTION)
         if len(rows := np.flatnonzero(allowed > 1)):
             player: Any = load_player(self.spec, self._rules)
             actions[rows] = player.act(observations[rows], masks[rows])
         self._check_environment(observations, masks, actions)
-        return actions
+        return actions if batch else int(actions[0])
 
     def move(self, game: Game, seed: int = 0) -> str | None:
         """The move that this agent makes in a game, which is left unchanged.
@@ -212,9 +204,8 @@ class Agent:
         states = as_states(states)
         player, masks = self._rater(states.rules), mask(states, "useful")
         ratings = np.full(masks.shape, np.nan)
-        for row, state, useful in zip(
-            ratings, sorted_stocks(arrays_of(states)[0]), masks, strict=True
-        ):
+        positions = sorted_stocks(arrays_of(states)[0])
+        for row, state, useful in zip(ratings, positions, masks, strict=True):
             rated = player.rate(state, read_recent(()), useful)
             row[list(rated)] = np.array(list(rated.values()), float)
         return ratings
@@ -256,10 +247,8 @@ class Agent:
     def _moves(self, games: Turns, stock_shown: bool) -> list[str | None]:
         if self.sees_stock and not stock_shown:
             raise InputError(f"{self.name} needs the order of the stock, which this game hides.")
-        states = games.states.copy()
-        if stock_shown and not self.sees_stock:
-            for state in states:
-                hide_stock(state)
+        hides = stock_shown and not self.sees_stock
+        states = sorted_stocks(games.states) if hides else games.states.copy()
         moves = self._plans.next_moves(states)
         if len(rows := np.flatnonzero(moves == NO_MOVE)):
             asked = replace(games, states=states).only(rows)

@@ -107,7 +107,7 @@ def _name_of(agent: Any) -> str:
 
 
 @kernel
-def _moves_of(states: State, actions: NDArray[np.int64], moves: Moves) -> None:
+def moves_of(states: State, actions: NDArray[np.int64], moves: Moves) -> None:
     """Write the move of each game that has an action, which must be in range."""
     for game in range(len(states)):
         if actions[game] != _NO_ACTION:
@@ -173,7 +173,7 @@ def _read_answers(answers: list[Any], games: Turns) -> Moves:
         except InputError as error:
             faults[row] = str(error)
     found, numbers = np.array(moves, np.int16), np.array(actions, np.int64)
-    _moves_of(games.states, numbers, found)
+    moves_of(games.states, numbers, found)
     for row in np.flatnonzero((numbers != _NO_ACTION) & (found == NO_MOVE)).tolist():
         faults[row] = "that action moves a run into an empty column, and there is none."
     for row, fault in faults.items():

@@ -1,7 +1,9 @@
-"""Plays a trained `Network`, one best move at a time, with no search."""
+"""Plays a trained network: by its best move, or through the class that `agent.class` names."""
 
 import contextlib
+import inspect
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,13 +11,15 @@ import torch
 from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
-from agents.networks import Network, build_network, check_network
+from agents.networks import Network, ValueNetwork, build_network, check_network
+from agents.players.custom import CustomPlayer, OwnAgent, moves_of
 from agents.players.protocol import Lines, PlayerError, Turns
+from agents.runs.parts import find
 from agents.runs.weights import Label, Weights
 from ft_gym._errors import InputError
 from ft_gym._jit import kernel
 from ft_gym.functional import ObservationFunction, make_observation
-from ft_gym.mdp.actions import action_count, move_of
+from ft_gym.mdp.actions import action_count
 from ft_gym.mdp.masks import Mask, Trail, fill_mask
 from ft_gym.rules.moves import (
     LEGAL,
@@ -41,12 +45,6 @@ def _forced_moves(states: State, trails: Trail, moves: Moves, masks: Mask, lines
 
 
 @kernel
-def _moves_of(actions: NDArray[np.int64], states: State, moves: Moves) -> None:
-    for game in range(len(states)):
-        moves[game] = move_of(states[game], int(actions[game]))
-
-
-@kernel
 def _spell_runs(states: State, lines: Lines) -> None:
     """Turn runs over a game's capacity into smaller ones, where single cards could take them."""
     for game in range(len(states)):
@@ -64,7 +62,7 @@ def _observer(label: Label) -> ObservationFunction:
 
 
 @contextlib.contextmanager
-def one_thread() -> Iterator[None]:
+def _one_thread() -> Iterator[None]:
     """Keep torch to the calling thread for the length of a block.
 
     Its OpenMP threads spin while they wait for each other, which on a busy machine takes many
@@ -80,7 +78,7 @@ def one_thread() -> Iterator[None]:
         torch.set_num_threads(usual)
 
 
-@one_thread()
+@_one_thread()
 def load_network(weights: Weights, source: str) -> Network:
     """The network that some weights belong to, on the CPU and in evaluation mode.
 
@@ -123,7 +121,7 @@ class NetworkPlayer:
         sees_stock: Whether the network is shown the order of the stock.
     """
 
-    @one_thread()
+    @_one_thread()
     def __init__(self, weights: Weights, source: str) -> None:
         self.sees_stock = weights.label.stock == "open"
         self._header = empty_state(weights.label.rules)
@@ -132,7 +130,7 @@ class NetworkPlayer:
         self._network.freeze()
         self._checked = False
 
-    @one_thread()
+    @_one_thread()
     def act(self, observations: NDArray[Any], masks: NDArray[Any]) -> NDArray[np.int64]:
         """The action for each of a batch of observations and masks; -1 where none is allowed.
 
@@ -162,6 +160,48 @@ class NetworkPlayer:
 
     def _decide(self, turns: Turns, states: State, masks: Mask) -> Moves:
         """The move in each game that has a choice. `states` are under the rules of training."""
-        moves = np.empty(len(states), np.int16)
-        _moves_of(self.act(self._observer.unchecked(states), masks), states, moves)
+        moves = np.zeros(len(states), np.int16)
+        moves_of(states, self.act(self._observer.unchecked(states), masks), moves)
         return moves
+
+
+class TrainedAgentPlayer(NetworkPlayer):
+    """Asks `Class(network, **args)` where a `NetworkPlayer` would take the highest logit.
+
+    So that agent, too, is shown the house rules of its training, and only positions with a choice.
+    """
+
+    @_one_thread()
+    def __init__(self, weights: Weights, source: str) -> None:
+        label = weights.label
+        assert label.agent is not None
+        name, args, self.sees_stock = label.agent
+        maker = find(name, "agent")
+        network: torch.nn.Module
+        if label.player == "network":
+            network = load_network(weights, source)
+        else:
+            network = ValueNetwork(label.rules.variant, label.stock == "open", label.width).eval()
+            network.set_weights(weights.arrays)
+        try:
+            inspect.signature(maker).bind(network, **args)
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"The agent {name} cannot be made as (network, **args): {error}."
+            ) from None
+        self._name, self._rules = name, label.rules
+        self._header = empty_state(self._rules)
+        agent = OwnAgent(name, lambda: maker(network.requires_grad_(False), **args))
+        self._own = CustomPlayer(agent)
+        self._own.sees_stock = self.sees_stock
+
+    def act(self, observations: NDArray[Any], masks: NDArray[Any]) -> NDArray[np.int64]:
+        """It has no action for an observation alone."""
+        raise InputError(
+            f"This run plays through {self._name}; call move(game) or act_batch(turns)."
+        )
+
+    @_one_thread()
+    def _decide(self, turns: Turns, states: State, masks: NDArray[np.int8]) -> Moves:
+        states[:, AUTO_HOME] = self._header[AUTO_HOME]
+        return self._own.choose(replace(turns, rules=self._rules, states=states))[:, 0]

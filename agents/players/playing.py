@@ -1,5 +1,6 @@
 """Has a player play deals: it is shown what it may see, and every move that it makes is checked."""
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from ft_gym._errors import InputError
 from ft_gym._jit import kernel
 from ft_gym.formats.records import MAX_GAME_MOVES
 from ft_gym.formats.starts import Starts, opening
+from ft_gym.functional.states import sorted_stocks
 from ft_gym.mdp.masks import TRAIL_SIZE, Trail, list_useful_moves
 from ft_gym.mdp.transitions import apply_with_trail
 from ft_gym.rules.moves import (
@@ -25,7 +27,7 @@ from ft_gym.rules.moves import (
 )
 from ft_gym.rules.notation import move_name
 from ft_gym.rules.refusals import refusal
-from ft_gym.rules.state import HOME_COUNT, TALON_SLOTS, State, hide_stock
+from ft_gym.rules.state import HOME_COUNT, TALON_SLOTS, State
 from ft_gym.rules.variants import Rules
 
 MAX_TURNS = 1000  # as many as the environments' steps
@@ -98,20 +100,31 @@ def _follow_all(
             statuses[row] = _OVER if stuck else _GOES_ON
 
 
-@kernel
-def _hide_stocks(states: State) -> None:
-    for state in states:
-        hide_stock(state)
-
-
-def _play_batch(
+def play_deals(
     player: Player,
     rules: Rules,
     deals: Sequence[int],
-    seed: int,
-    starts: Starts | None,
-    forfeits: bool,
+    seed: int = 0,
+    starts: Starts | None = None,
+    forfeits: bool = False,
 ) -> list[Outcome]:
+    """Play each deal until it is won, the player gives it up, or `MAX_TURNS` have passed.
+
+    Args:
+        player: Is shown each stock sorted, unless it `sees_stock`.
+        rules: The variant and the house rules.
+        deals: Checked deal numbers.
+        seed: The seed of any random choice that the player makes.
+        starts: Positions to start from. The deals are then their numbers, from 1.
+        forfeits: Whether an illegal move only loses its game.
+
+    Raises:
+        InputError: The player failed or made an illegal move. The message names the deal and move.
+    """
+    if not 0 < len(deals) <= _BATCH:  # play them a batch at a time, which bounds the memory
+        parts = (deals[at : at + _BATCH] for at in range(0, len(deals), _BATCH))
+        played = (play_deals(player, rules, part, seed, starts, forfeits) for part in parts)
+        return list(itertools.chain.from_iterable(played))
     states = np.array([opening(rules, deal, starts, seed) for deal in deals])
     ids, refused = new_ids(len(deals)), dict[int, str]()
     trails = np.zeros((len(deals), TRAIL_SIZE), np.uint64)
@@ -126,9 +139,7 @@ def _play_batch(
         return OwnCodeError(message, cause) if cause else InputError(message)
 
     for _ in range(MAX_TURNS):
-        shown = states[games]
-        if not player.sees_stock:
-            _hide_stocks(shown)
+        shown = states[games] if player.sees_stock else sorted_stocks(states[games])
         turns = Turns(rules, shown, trails[games], seed, ids[games], refused if forfeits else None)
         try:
             lines = player.choose(turns)
@@ -154,31 +165,3 @@ def _play_batch(
         return Outcome(deals[game], won, home, moves, answer, given_up, cut_short)
 
     return list(map(outcome, range(len(deals))))
-
-
-def play_deals(
-    player: Player,
-    rules: Rules,
-    deals: Sequence[int],
-    seed: int = 0,
-    starts: Starts | None = None,
-    forfeits: bool = False,
-) -> list[Outcome]:
-    """Play each deal until it is won, the player gives it up, or `MAX_TURNS` have passed.
-
-    Args:
-        player: Is shown each stock sorted, unless it `sees_stock`.
-        rules: The variant and the house rules.
-        deals: Checked deal numbers.
-        seed: The seed of any random choice that the player makes.
-        starts: Positions to start from. The deals are then their numbers, from 1.
-        forfeits: Whether an illegal move only loses its game.
-
-    Raises:
-        InputError: The player failed or made an illegal move. The message names the deal and move.
-    """
-    return [
-        outcome
-        for at in range(0, len(deals), _BATCH)
-        for outcome in _play_batch(player, rules, deals[at : at + _BATCH], seed, starts, forfeits)
-    ]

@@ -161,22 +161,9 @@ def _fingerprint(kind: str, budget: str | None, *files: bytes, code: Sequence[st
     return digest([repr((kind, budget)).encode(), *files]) + f"-{digest(code)}" * bool(code)
 
 
-def _trained(
-    name: str,
-    kind: str,
-    budget: str | None,
-    files: list[Path],
-    observation: Any = None,
-    run: Run | None = None,
-) -> AgentSpec:
-    weights = tuple(read_weights(file, observation) for file in files)
-    label, contents = weights[0].label, [read_bytes(file) for file in files]
-    if run:
-        label = label.played_by(run.config.agent)
-    if kind == "run" and label.learned_from is None and (files[0].parent / INFO).is_file():
-        learned = (run or Run.open(files[0].parent)).experience_by_configs()
-        label = label.model_copy(update={"learned_from": learned})
-    weights, code = (Weights(label, weights[0].arrays), *weights[1:]), label.code_digests()
+def _trained(name: str, kind: str, budget: str | None, files: dict[Path, Weights]) -> AgentSpec:
+    weights, contents = tuple(files.values()), list(map(read_bytes, files))
+    label, code = weights[0].label, weights[0].label.code_digests()
     if budget and (label.player != "search" or label.agent):
         raise InputError(f"{name} has a budget, but a {label.algorithm} agent does not search.")
     return AgentSpec(
@@ -195,7 +182,14 @@ def _trained(
 
 def _stored(name: str, path: Path, budget: str | None, observation: Any) -> AgentSpec:
     run = None if os.path.isfile(path) else Run.open(path)
-    return _trained(name, "run", budget, [run.best_weights() if run else path], observation, run)
+    file = run.best_weights() if run else path
+    label, arrays = read_weights(file, observation)
+    if run:
+        label = label.played_by(run.config.agent)
+    if label.learned_from is None and (file.parent / INFO).is_file():
+        learned = (run or Run.open(file.parent)).experience_by_configs()
+        label = label.model_copy(update={"learned_from": learned})
+    return _trained(name, "run", budget, {file: Weights(label, arrays)})
 
 
 def _own(source: Any) -> AgentSpec:
@@ -216,7 +210,8 @@ def _named(name: str, observation: Any) -> AgentSpec:
     if positions.isdigit() and not 1 <= int(positions) <= MAX_POSITIONS:
         raise InputError(f"The budget of {name} must be 1 to {MAX_POSITIONS:,} positions.")
     if kind in SHIPPED_AGENTS:
-        return _trained(name, kind, budget, SHIPPED_AGENTS[kind])
+        files = {file: read_weights(file) for file in SHIPPED_AGENTS[kind]}
+        return _trained(name, kind, budget, files)
     if row := BUILT_IN.get(kind):
         if budget and not (row.takes_budget and positions):
             raise InputError(f"{name} has a budget, but {kind} takes none after its name.")
@@ -275,19 +270,16 @@ def weights_player(weights: Weights, source: str, budget: str | None = None) -> 
         source: What to call the weights in an error.
         budget: For a search, a preset or the most positions for a turn.
     """
-    if weights.label.agent:
-        from agents.players.trained import TrainedAgentPlayer
-
-        return TrainedAgentPlayer(weights, source)
-    if weights.label.player == "search":
+    if weights.label.player == "search" and not weights.label.agent:
         evaluator = make_evaluator(weights.label.rules.variant, weights.arrays)
         if evaluator.open_stock != (weights.label.stock == "open"):
             raise InputError(f"The weights of {source} do not match their label.")
         allowed = planner_budget(budget)
         return SearchingPlayer(evaluator, allowed, weights.label.calibration_for(allowed.worth > 0))
-    from agents.players.network import NetworkPlayer  # only these players need torch
+    from agents.players.network import NetworkPlayer, TrainedAgentPlayer  # these need torch
 
-    return NetworkPlayer(weights, source)
+    player = TrainedAgentPlayer if weights.label.agent else NetworkPlayer
+    return player(weights, source)
 
 
 def plays(spec: AgentSpec, rules: Rules) -> bool:

@@ -41,10 +41,8 @@ class SearchingPlayer:
         self.budget = (
             budget._replace(candidates=1, waits=False, worth=0.0) if self.sees_stock else budget
         )
-        self._evaluator, self._calibration = (
-            evaluator,
-            np.full(EVIDENCE_SIZE, calibration or np.nan),
-        )
+        self._evaluator = evaluator
+        self._calibration = np.full(EVIDENCE_SIZE, calibration or np.nan)
         self._of_each_thread = threading.local()
 
     @property

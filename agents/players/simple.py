@@ -6,7 +6,7 @@ from agents.players.protocol import Lines, Turns
 from ft_gym._jit import kernel
 from ft_gym.mdp.masks import Trail, list_useful_moves
 from ft_gym.rules.hashing import position_hash, random_bits
-from ft_gym.rules.moves import DRAW, MAX_MOVES, NO_MOVE, Moves, play
+from ft_gym.rules.moves import DRAW, MAX_MOVES, Moves, play
 from ft_gym.rules.state import STATE_SIZE, State, copy_state
 from ft_gym.search.heuristic import score
 
@@ -28,22 +28,16 @@ def _pick_at_random(states: State, trails: Trail, seed: int, moves: Moves, lines
 
 
 @kernel
-def _greediest(state: State, trail: Trail, moves: Moves, after: State) -> int:
-    best, lowest = NO_MOVE, _ABOVE_ANY_SCORE
-    for index in range(list_useful_moves(state, trail, moves)):  # a draw is first, and wins ties
-        copy_state(state, after)
-        if moves[index] != DRAW:
-            play(after, int(moves[index]))
-        points = score(after)
-        if points < lowest:
-            best, lowest = int(moves[index]), points
-    return best
-
-
-@kernel
 def _pick_greedily(states: State, trails: Trail, moves: Moves, after: State, lines: Lines) -> None:
     for game in range(len(states)):
-        lines[game, 0] = _greediest(states[game], trails[game], moves, after)
+        state, lowest = states[game], _ABOVE_ANY_SCORE
+        for index in range(list_useful_moves(state, trails[game], moves)):
+            copy_state(state, after)
+            if moves[index] != DRAW:
+                play(after, int(moves[index]))
+            points = score(after)
+            if points < lowest:  # a draw is first, and so wins ties
+                lines[game, 0], lowest = moves[index], points
 
 
 class RandomPlayer:

@@ -1,24 +1,41 @@
 """What a user's own agent is shown: a `Turn` for one game, or a `TurnBatch` for many."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.players.describing import describe
 from agents.players.protocol import Turns
 from agents.players.simple import noise
+from ft_gym.drawing.text import draw_text
 from ft_gym.functional import States, make_observation, mask
 from ft_gym.game import Game
 from ft_gym.mdp.masks import list_useful_moves
-from ft_gym.rules.moves import MAX_MOVES
-from ft_gym.rules.notation import move_name
+from ft_gym.rules.cards import RANKS, card_name
+from ft_gym.rules.moves import DRAW, HOME, MAX_MOVES, count_of, moved_card, target_of
+from ft_gym.rules.notation import move_name, parse_move
 from ft_gym.rules.positions import Position
+from ft_gym.rules.state import State, column_top, stock_cards
 
 _observer = functools.lru_cache(maxsize=16)(make_observation)
+
+_BUILDS = {"suit": "in suit", "alternating": "in alternating colours (C and S are black)"}
+_CAPACITIES = {
+    "single": "Only one card moves at a time.",
+    "linear": "A run may move as one if it has at most one card more than there are empty columns. "
+    "The column that it moves into does not count.",
+    "doubling": "A run may move as one if it has at most 2^N cards, with N empty columns. "
+    "The column that it moves into does not count.",
+    "free": "Any run may move as one.",
+}
+_AUTO_HOMES = {
+    "off": "",
+    "safe": " Cards that can no longer be of use go home by themselves.",
+    "aces-twos": " Aces and 2s go home by themselves.",
+}
 
 
 class Turn:
@@ -34,11 +51,9 @@ class Turn:
     @functools.cached_property
     def game(self) -> Game:
         """A copy of the game to look at and to try moves on."""
-        batch, row = self._batch, self._row
-        start = Position(
-            batch._games.rules, batch._games.states[row].copy(), batch.sees_stock, None
-        )
-        return Game.starting_at(start, batch._games.trails[row].copy())
+        games, row = self._batch._games, self._row
+        start = Position(games.rules, games.states[row].copy(), self._batch.sees_stock, None)
+        return Game.starting_at(start, games.trails[row].copy())
 
     @functools.cached_property
     def moves(self) -> list[str]:
@@ -64,7 +79,7 @@ class Turn:
 
     def text(self) -> str:
         """The rules, the position and the useful moves in plain words, as for a language model."""
-        return describe(self.game, self.moves)
+        return _describe(self.game, self.moves)
 
     def observation(self, kind: Any = "state") -> NDArray[Any]:
         """The observation that the environment would give.
@@ -102,9 +117,6 @@ class TurnBatch(Sequence[Turn]):
 
     def __len__(self) -> int:
         return len(self._games.states)
-
-    def __iter__(self) -> Iterator[Turn]:
-        return (Turn(self, row) for row in range(len(self)))
 
     @overload
     def __getitem__(self, index: int) -> Turn: ...
@@ -144,3 +156,39 @@ def gather(turns: Sequence[Turn]) -> tuple[Turns, bool]:
     first = turns[0]._batch
     ids = None if first._games.ids is None else np.array([turn.game_id for turn in turns])
     return replace(first._games, states=states, trails=trails, ids=ids), first.sees_stock
+
+
+def _what_it_does(state: State, name: str) -> str:
+    if (move := parse_move(name)) == DRAW:
+        return "draw a card"
+    cards, above = card_name(moved_card(state, move)), count_of(move) - 1
+    cards += f" and {above} on it" if above else ""
+    if target_of(move) == HOME:
+        return f"{cards} goes home"
+    base = column_top(state, target_of(move))
+    return f"{cards} onto {card_name(base)}" if base else f"{cards} into an empty column"
+
+
+def _describe(game: Game, moves: Sequence[str]) -> str:
+    """The rules, the table and some moves. The stock's order shows only if the game knows it."""
+    variant, state = game.variant, game.state
+    stock = "In drawing order" if game.stock_known else "In an unknown order"
+    ranks = " ".join(RANKS[: variant.ranks])
+    unseen = " ".join(map(card_name, stock_cards(state))) or "nothing"
+    return "\n".join(
+        [
+            f"This is solitaire with two decks of the ranks {ranks} in the suits C S H D. You win "
+            "by sending every card home, to eight foundations that each build up in one suit from "
+            f"the Ace. Columns build down {_BUILDS[variant.build]}, and any card may fill an empty "
+            "column. You may play the last card of a column or of the waste. "
+            f"{_CAPACITIES[game.capacity]} A draw turns one card from the stock onto the "
+            f"waste, and the stock is gone through only once.{_AUTO_HOMES[game.auto_home]}",
+            "",
+            "The columns run down the page, under their numbers.",
+            draw_text(state),
+            f"{stock}, the stock holds: {unseen}",
+            "",
+            "Answer with one of these moves:",
+            *(f"{move}: {_what_it_does(state, move)}" for move in moves),
+        ]
+    )

@@ -11,8 +11,7 @@ from matplotlib.ticker import EngFormatter, FuncFormatter, PercentFormatter
 from agents.evaluation.results import Row
 from agents.evaluation.statistics import interval_over_seeds
 from agents.players.registry import without_budget
-from agents.reports.groups import Group
-from agents.reports.report import Report
+from agents.reports.report import Group, Report
 from agents.reports.svg import COLOURS, DASHES, INK, render, render_svg
 from agents.reports.tables import label
 
@@ -147,15 +146,9 @@ def learning_curves(groups: Sequence[Group]) -> tuple[str, bytes] | None:
         by_steps, by_time = panels = figure.subplots(1, 2, sharey=True)
         for index, (_, curves) in enumerate(methods):
             dash, colour = divmod(index, len(COLOURS))
+            style = {"color": COLOURS[colour], "linestyle": DASHES[dash % len(DASHES)]}
             for axes, unit, (x, mean, band) in zip(panels, (1, 60), curves, strict=True):
-                style = DASHES[dash % len(DASHES)]
-                axes.plot(
-                    x / unit,
-                    mean,
-                    color=COLOURS[colour],
-                    linestyle=style,
-                    marker="." * (len(x) == 1),
-                )
+                axes.plot(x / unit, mean, marker="." * (len(x) == 1), **style)
                 axes.fill_between(x / unit, *band, color=COLOURS[colour], alpha=0.18, linewidth=0)
         for axes, name in ((by_steps, "steps"), (by_time, "CPU minutes")):
             axes.set(xlabel=name, xlim=(0, None))

@@ -5,25 +5,22 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Final, Literal
 
 from agents._jobs.pool import Pool
-from agents.evaluation.contest import Contest, make_contest
+from agents.evaluation.contest import Contest, each_once, make_contest
 from agents.evaluation.deal_sets import Deals, evaluation_deals
-from agents.evaluation.games_file import games_file
-from agents.evaluation.job import check_picklable, journalled_agents, play_contest
+from agents.evaluation.entrants import mapped_prefix
+from agents.evaluation.job import journalled_agents, play_contest, unpicklable
 from agents.evaluation.results import LINES_KEPT, Evaluation
-from agents.evaluation.rows import each_once
-from agents.evaluation.solver_entrant import mapped_prefix
 from agents.players.registry import SOLVER
 from agents.players.solving import SolverPlayer
 from agents.reports.files import claim_report, write_report
 from agents.reports.regret import check_judge, regrets
 from agents.reports.report import Report
 from agents.reports.results import Results
-from agents.reports.terminal import print_headline, print_report
+from agents.reports.terminal import print_headline, print_report, print_stopped
 from agents.runs.folder import Run
 from ft_gym._errors import InputError
 from ft_gym.formats.starts import Source
@@ -39,26 +36,6 @@ _MAX_SOLVER_MEGABYTES = 2**20
 _BRIEF_SOLVER_DEALS, _BRIEF_SOLVER_SECONDS = 200, 0.5
 
 FilePath = str | os.PathLike[str]
-
-
-@dataclass(frozen=True)
-class Outputs:
-    """Where a comparison goes.
-
-    Attributes:
-        reports: The folders that each get the report.
-        headline: The agents on which to print one sentence and a short table, in place of all.
-
-    The other fields are the arguments of `evaluate` with those names.
-    """
-
-    as_json: bool = False
-    reports: Sequence[Path] = ()
-    games: Path | None = None
-    journal: Path | None = None
-    verbose: bool = True
-    headline: Sequence[str] = ()
-    regret: int = 0
 
 
 def evaluate(
@@ -146,65 +123,63 @@ def evaluate(
     )
     if regret := read_count(regret, "regret", 0, LINES_KEPT):
         check_judge(contest.rules)
-    outputs = Outputs(as_json, [report] if report else [], games, journal, verbose, regret=regret)
     if workers is None and ray is None:
         workers = 1
-    if ray or workers != 1:
-        try:
-            check_picklable(contest)
-        except InputError as error:
-            if ray:
-                raise
-            warnings.warn(f"{error} All agents play in this process instead.", stacklevel=2)
-            workers = 1
+    if (ray or workers != 1) and (fault := unpicklable(contest)):
+        if ray:
+            raise InputError(fault)
+        warnings.warn(f"{fault} All agents play in this process instead.", stacklevel=2)
+        workers = 1
+    reports = [report] if report else []
     with Pool(None if workers == EVERY_CORE else workers, ray) as pool:
-        return compare(contest, pool, outputs)
+        return compare(contest, pool, reports, verbose, as_json, games, journal, regret)
 
 
-def _check_outputs(contest: Contest, outputs: Outputs) -> None:
-    """The games and the journal check what their own files hold, as they open them."""
-    named = {"--deals": contest.deal_set, "--journal": outputs.journal, "--games": outputs.games}
+def compare(
+    contest: Contest,
+    pool: Pool,
+    reports: Sequence[Path],
+    verbose: bool,
+    as_json: bool,
+    games: Path | None = None,
+    journal: Path | None = None,
+    regret: int = 0,
+    headline: Sequence[str] = (),
+) -> Results:
+    """Play a contest on a pool, then write and print. Ctrl-C prints the agents that finished.
+
+    Each folder in `reports` gets the report. On the agents in `headline`, one sentence and a short
+    table are printed in place of all. The other arguments are those of `evaluate`.
+    """
+    # The games and the journal check what their own files hold, as they open them.
+    deals_file = contest.deal_set if os.path.isfile(contest.deal_set) else None
+    named = {"--deals": deals_file, "--journal": journal, "--games": games}
     paths = {option: os.path.realpath(path) for option, path in named.items() if path}
-    if not os.path.isfile(contest.deal_set):
-        paths.pop("--deals", None)
     for first, second in itertools.combinations(paths, 2):
         if paths[first] == paths[second]:
             raise InputError(f"{second} and {first} name the same file, {named[first]}.")
-    for folder in outputs.reports:
+    for folder in reports:
         claim_report(folder, list(paths.values()))
 
-
-def compare(contest: Contest, pool: Pool, outputs: Outputs) -> Results:
-    """Play a contest on a pool, then write and print. Ctrl-C prints the agents that finished."""
-    _check_outputs(contest, outputs)
-    evaluation, journal, verbose = Evaluation.of(contest), outputs.journal, outputs.verbose
+    evaluation = Evaluation(contest)
     try:
-        with games_file(outputs.games) as on_game:
-            play_contest(contest, pool, evaluation, journal, on_game, verbose)
+        play_contest(evaluation, pool, journal, games, verbose)
     except KeyboardInterrupt:
         pool.close()
         if verbose:
-            _print_stopped(evaluation, outputs)
+            print_stopped(evaluation, as_json, resumes=bool(journal))
         raise
-    report = Report.of(evaluation, regrets(evaluation, outputs.regret, pool))
+    report = Report.of(evaluation, regrets(evaluation, regret, pool))
     try:  # the files come first, as a reader such as `head` may end this process when it prints
-        pages = [write_report(report, folder) for folder in outputs.reports]
+        pages = [write_report(report, folder) for folder in reports]
     finally:
-        if verbose and outputs.headline and not outputs.as_json:
-            print_headline(report, outputs.headline)
+        if verbose and headline and not as_json:
+            print_headline(report, headline)
         elif verbose:
-            print_report(report, outputs.as_json)
+            print_report(report, as_json)
     if verbose and pages:
         print(f"Report: {pages[0]}", file=sys.stderr)
     return Results(report)
-
-
-def _print_stopped(evaluation: Evaluation, outputs: Outputs) -> None:
-    if evaluation.finished:
-        rows = [evaluation.summary(games) for games in evaluation.ranked()]
-        print_report(Report(evaluation, rows, []), outputs.as_json, differences=False)
-    advice = "the same command resumes" if outputs.journal else "--journal lets a job resume"
-    print(f"Stopped; {advice}.", file=sys.stderr)
 
 
 def compare_runs(runs: Sequence[Run], workers: int | None, verbose: bool, as_json: bool) -> Results:
@@ -238,4 +213,4 @@ def compare_runs(runs: Sequence[Run], workers: int | None, verbose: bool, as_jso
     )
     reports, names = [run.folder / REPORT_FOLDER for run in runs], list(map(os.fspath, runs))
     with Pool(workers) as pool:
-        return compare(contest, pool, Outputs(as_json, reports, verbose=verbose, headline=names))
+        return compare(contest, pool, reports, verbose, as_json, headline=names)

@@ -15,8 +15,7 @@ from agents._folders import prepare_folder
 from agents.evaluation.results import Evaluation, Row
 from agents.evaluation.stored import RESULTS_FORMAT
 from agents.reports import tables
-from agents.reports.groups import group_pairs
-from agents.reports.report import Report
+from agents.reports.report import Report, group_pairs
 from ft_gym._files import write_together
 from ft_gym._outputs import Kind, claim
 from ft_gym.rules.deals import deal_label
@@ -65,11 +64,13 @@ def write_report(report: Report, folder: Path) -> Path:
 
     claim_report(folder)
     evaluation, document = report.evaluation, report_json(report)
+    setting, brief = tables.setting(report), tables.brief(report, with_differences=False)
+    latex_head = f"% {setting}\n% It needs \\usepackage{{booktabs}}.\n"
     texts: dict[str, Any] = {
         "report.json": json.dumps(document) + "\n",
         "deals.csv": _csv(["deal", "agent", "won", "home", "verdict"], _deal_rows(evaluation)),
-        "summary.md": _summary(report),
-        "summary.tex": _latex_summary(report),
+        "summary.md": "\n".join([_escaped(setting) + "\n", *map(_markdown, brief)]),
+        "summary.tex": "\n".join([latex_head, *map(_latex, brief)]),
         "win-rates.svg": charts.win_rates(report),
         "thinking-time.svg": charts.thinking_time(report),
     }
@@ -92,12 +93,13 @@ def _labels(deals: Iterable[int]) -> list[int | str]:
 
 def report_json(report: Report) -> Row:
     """The contents of `report.json`."""
-    evaluation, finished = report.evaluation, report.evaluation.finished
+    evaluation = report.evaluation
+    contest, finished = evaluation.contest, evaluation.finished
     return {
         "format": RESULTS_FORMAT,
         "release": ft_gym.__version__,
-        "deal_set": evaluation.deal_set,
-        "starts": evaluation.starts,
+        "deal_set": contest.deal_set,
+        "starts": contest.starts and contest.starts.digest,
         "summary": report.summaries,
         "pairs": evaluation.pairs(),
         "configs": [group.summary() for group in report.groups],
@@ -179,14 +181,3 @@ def _latex(table: tables.Listing) -> str:
         lines += [r"\midrule", *apart, *map(line, rows)]
     notes = (f"% {tables.printable(note)}" for note in table.notes)
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", *notes]) + "\n"
-
-
-def _latex_summary(report: Report) -> str:
-    head = f"% {tables.printable(report.setting)}\n% It needs \\usepackage{{booktabs}}.\n"
-    return "\n".join([head, *map(_latex, tables.brief(report, with_differences=False))])
-
-
-def _summary(report: Report) -> str:
-    shown = tables.brief(report, with_differences=False)
-    setting = _escaped(tables.printable(report.setting)) + "\n"
-    return "\n".join([setting, *map(_markdown, shown)])

@@ -1,12 +1,14 @@
 """An agent's regret: the chance of winning that its moves give away, by the planner's ratings."""
 
 import functools
+import itertools
 from collections import Counter
-from collections.abc import Sequence
+from statistics import fmean
 
 from agents._jobs.pool import Pool, batches
 from agents.evaluation.entrants import Entrant
 from agents.evaluation.results import Evaluation, Row
+from agents.evaluation.stored import SAVED
 from agents.hints import Adviser
 from agents.players.registry import plays, resolve
 from ft_gym._errors import InputError
@@ -54,12 +56,11 @@ def regret_of(game: Game) -> Counter[str]:
     return found
 
 
-def _rate(
-    entrants: Sequence[Entrant], seed: int, task: tuple[int, list[tuple[int, str]]]
-) -> list[Counter[str]]:
-    entrant, (deals, lines) = entrants[task[0]], zip(*task[1], strict=True)
-    lines = tuple(entrant.lines_of(deals, seed)) if entrant.is_stored else lines
-    games = [entrant.game(deal, seed) for deal in deals[: len(lines)]]
+def _rate(entrant: Entrant, seed: int, played: list[tuple[int, str]]) -> list[Counter[str]]:
+    deals, lines = map(list, zip(*played, strict=True))
+    if entrant.is_stored:
+        lines = entrant.play(deals, seed, wants_lines=True)["lines"]
+    games = [entrant.game(deal, seed) for deal in deals]
     for game, line in zip(games, lines, strict=True):
         game.play_line(line)
     return list(map(regret_of, games))
@@ -67,23 +68,14 @@ def _rate(
 
 def regrets(evaluation: Evaluation, count: int, pool: Pool) -> dict[str, Row]:
     """For each fair agent whose moves are known, its mean regret over its first `count` games."""
-    fair = [games for games in evaluation.finished if not games.entrant.spec.sees_stock]
-    if not (deals := evaluation.deals[:count]):
-        return {}
-    tasks = [
-        (index, part)
-        for index, games in enumerate(fair)
-        for part in batches(zip(deals, games.lines or [""] * count, strict=False), _GAMES_IN_A_TASK)
-    ]
-    rate = functools.partial(_rate, [games.entrant for games in fair], evaluation.seed)
-    rated: dict[str, list[Counter[str]]] = {}
-    for (index, _), part in zip(tasks, pool.map(rate, tasks), strict=True):
-        rated.setdefault(fair[index].name, []).extend(part)
-
-    def row(games: list[Counter[str]]) -> Row:
-        means = {
-            key: sum(one[key] for one in games) / len(games) / CERTAIN for key in STAGES + KINDS
-        }
-        return {"games": len(games), "total": sum(means[key] for key in KINDS), **means}
-
-    return {name: row(games) for name, games in rated.items() if games}
+    rows = {}
+    for games in evaluation.finished if count else ():
+        if games.entrant.spec.sees_stock or games.entrant.spec.kind == SAVED:
+            continue
+        played = zip(evaluation.deals[:count], games.lines or [""] * count, strict=False)
+        rate = functools.partial(_rate, games.entrant, evaluation.contest.seed)
+        rated = [*itertools.chain(*pool.map(rate, [*batches(played, _GAMES_IN_A_TASK)]))]
+        means = {key: fmean(one[key] for one in rated) / CERTAIN for key in STAGES + KINDS}
+        total = sum(means[key] for key in KINDS)
+        rows[games.name] = {"games": len(rated), "total": total, **means}
+    return rows

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from agents.reports.files import write_report
 from agents.reports.report import Report
-from agents.reports.terminal import print_tables
+from agents.reports.terminal import print_report
 
 
 class Result(dict[str, Any]):
@@ -87,7 +87,7 @@ class Results(list[Result]):
 
     def __str__(self) -> str:
         text = io.StringIO()
-        print_tables(self._report, text)
+        print_report(self._report, as_json=False, file=text)
         return text.getvalue().rstrip()
 
     def _repr_html_(self) -> str:

@@ -1,17 +1,16 @@
 """A report's tables as plain cells, which the terminal, the page and Markdown each lay out."""
 
-import itertools
 from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
 from agents.evaluation.results import Row
-from agents.reports.groups import group_pairs
 from agents.reports.regret import KINDS, STAGES
-from agents.reports.report import Report
+from agents.reports.report import Report, group_pairs
 
 SEES_STOCK = "Sees the stock"
 _BLANK = "-"
+_WINS = ("wins", "win rate", "95% interval")
 # What a table says beneath it, of each row in which that key is set.
 _REMARKS = {
     "teacher": "{agent} was taught by {teacher}.",
@@ -33,6 +32,19 @@ class Listing(NamedTuple):
 def printable(text: str) -> str:
     """A user's text with control characters and undecodable bytes spelled out."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def setting(report: Report) -> str:
+    """The rules and the deals, in a line."""
+    contest = report.evaluation.contest
+    rules, count = contest.rules, len(contest.deals)
+    auto_home = "" if rules.auto_home == "off" else f", auto_home {rules.auto_home}"
+    named = printable(contest.deal_set) if len(contest.deal_set) <= 60 else "a list"
+    unit = ("start" if contest.starts else "deal") + "s" * (count != 1)
+    return (
+        f"{rules.variant.name}, capacity {rules.capacity}{auto_home}; "
+        f"{count:,} {unit} ({named}); seed {contest.seed}"
+    )
 
 
 def label(row: Row) -> str:
@@ -64,11 +76,15 @@ def _difference(row: Row) -> list[str]:
     return [points, interval, _p_value(row["p_value"])]
 
 
-def _by_sight(peeks: Sequence[bool], cells: Sequence[list[str]]) -> dict[str, list[list[str]]]:
+def _wins(row: Row) -> list[str]:
+    return [f"{row['wins']:,}/{row['deals']:,}", _percent(row["win_rate"]), _range(row["interval"])]
+
+
+def _by_sight(rows: Sequence[Row], cells: Sequence[list[str]]) -> dict[str, list[list[str]]]:
     """A table's sections: its fair rows, and those whose agent sees the stock."""
     sections: dict[str, list[list[str]]] = {"": [], SEES_STOCK: []}
-    for peek, line in zip(peeks, cells, strict=True):
-        sections[SEES_STOCK if peek else ""].append(line)
+    for row, line in zip(rows, cells, strict=True):
+        sections[SEES_STOCK if row["sees_stock"] else ""].append(line)
     return {heading: lines for heading, lines in sections.items() if lines}
 
 
@@ -80,9 +96,7 @@ def win_rates(report: Report) -> Listing:
     cells = [
         [
             label(row),
-            f"{row['wins']:,}/{row['deals']:,}",
-            _percent(row["win_rate"]),
-            _range(row["interval"]),
+            *_wins(row),
             *[_percent(row["winnable_share"])] * winnable,
             *[_range(row["winnable_bounds"])] * bounds,
             _BLANK if "budget" in row else f"{row['mean_home']:.1f}",
@@ -90,9 +104,8 @@ def win_rates(report: Report) -> Listing:
         ]
         for row in rows
     ]
-    headers = ["agent", "wins", "win rate", "95% interval"]
-    headers += ["of winnable"] * winnable + ["bounds"] * bounds + ["home", "seconds"]
-    return Listing(headers, _by_sight([row["sees_stock"] for row in rows], cells), _notes(report))
+    headers = ["agent", *_WINS, *["of winnable"] * winnable, *["bounds"] * bounds]
+    return Listing([*headers, "home", "seconds"], _by_sight(rows, cells), _notes(report))
 
 
 def _winnable_note(row: Row) -> str:
@@ -143,15 +156,10 @@ def headline(report: Report, names: Sequence[str]) -> str:
 
 def outline(report: Report) -> Listing:
     """The win rates alone, with no notes but who stood in."""
-    full = win_rates(report)
-    kept = full.headers.index("95% interval") + 1
-    sections = {
-        heading: [line[:kept] for line in lines] for heading, lines in full.sections.items()
-    }
-    for row, line in zip(report.summaries, itertools.chain(*sections.values()), strict=True):
-        line[0] += " (stored)" * row["stored"]
-    notes = [row["note"] for row in report.summaries if row["note"]]
-    return Listing(full.headers[:kept], sections, notes)
+    rows = report.summaries
+    cells = [[label(row) + " (stored)" * row["stored"], *_wins(row)] for row in rows]
+    notes = [row["note"] for row in rows if row["note"]]
+    return Listing(["agent", *_WINS], _by_sight(rows, cells), notes)
 
 
 def _notes(report: Report) -> list[str]:
@@ -172,7 +180,7 @@ def _notes(report: Report) -> list[str]:
         if "budget" in row:
             notes.append(_solver_note(row, total))
     counted = {name for group in report.groups for name in group.summary()["agents"]}
-    named = (name for _, names in report.evaluation.groups for name in names)
+    named = (name for _, names in report.evaluation.contest.groups for name in names)
     if others := ", ".join(dict.fromkeys(name for name in named if name not in counted)):
         notes.append(printable(f"Not counted as seeds, being untrained or repeats: {others}."))
     if any(row["stored"] and "budget" not in row for row in report.summaries):
@@ -182,7 +190,7 @@ def _notes(report: Report) -> list[str]:
 
 def differences(report: Report, pairs: Sequence[Row], *, holm: bool = False) -> Listing:
     """Paired differences, apart where one side sees the stock."""
-    peeking = {row["agent"] for row in report.summaries if row["sees_stock"]}
+    rows = {row["agent"]: row for row in report.summaries}
     names = {row["agent"]: label(row | {"teacher": None}) for row in report.summaries}
     cells = [
         [
@@ -201,7 +209,7 @@ def differences(report: Report, pairs: Sequence[Row], *, holm: bool = False) -> 
     )
     return Listing(
         ["agent", "against", "won alone", "points", "95% interval", "p", *["p, Holm"] * holm],
-        _by_sight([row["first"] in peeking for row in pairs], cells),
+        _by_sight([rows[pair["first"]] for pair in pairs], cells),
         [note + " Holm's p allows for every test in this table." * holm],
         name_columns=2,
     )
@@ -249,7 +257,7 @@ def configs(report: Report) -> Listing:
     ]
     return Listing(
         ["config", "seeds", f"wins of {rows[0]['deals']:,}", "mean", "95% interval", "home"],
-        _by_sight([row["sees_stock"] for row in rows], cells),
+        _by_sight(rows, cells),
         ["Student's interval over seeds: it shows the luck of training, on these deals."],
     )
 

@@ -1,6 +1,7 @@
 """A report on standard output, as tables or as JSON Lines."""
 
 import json
+import sys
 from collections.abc import Sequence
 from typing import IO
 
@@ -9,6 +10,7 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
+from agents.evaluation.results import Evaluation
 from agents.evaluation.stored import RESULTS_FORMAT
 from agents.reports import tables
 from agents.reports.report import Report
@@ -16,22 +18,18 @@ from agents.reports.report import Report
 _UNLIMITED_WIDTH = 1000
 
 
-def print_report(report: Report, as_json: bool, *, differences: bool = True) -> None:
+def print_report(
+    report: Report, as_json: bool, file: IO[str] | None = None, *, differences: bool = True
+) -> None:
     """Print tables, or JSON Lines: the agents in the order given, and then the configs, if any."""
-    if not as_json:
-        print_tables(report, differences=differences)
+    if as_json:
+        groups = report.groups if report.has_seeds else []
+        configs = ({"format": RESULTS_FORMAT, **group.summary()} for group in groups)
+        for line in (*report.in_given_order(), *configs):
+            print(json.dumps(line), file=file, flush=True)
         return
-    lines = report.in_given_order()
-    if report.has_seeds:
-        lines += [{"format": RESULTS_FORMAT, **group.summary()} for group in report.groups]
-    for line in lines:
-        print(json.dumps(line), flush=True)
-
-
-def print_tables(report: Report, file: IO[str] | None = None, *, differences: bool = True) -> None:
-    """Write the win rates, and the differences between agents or configs, to `file` or stdout."""
     console = _console(file)
-    console.print(tables.printable(report.setting), style="bold", soft_wrap=True)
+    console.print(tables.setting(report), style="bold", soft_wrap=True)
     for table in tables.brief(report, with_differences=differences):
         _print_table(console, table)
 
@@ -42,6 +40,14 @@ def print_headline(report: Report, names: Sequence[str]) -> None:
     console.print()
     console.print(tables.headline(report, names), style="bold")
     _print_table(console, tables.configs(report) if report.has_seeds else tables.outline(report))
+
+
+def print_stopped(evaluation: Evaluation, as_json: bool, resumes: bool) -> None:
+    """Print the agents that had finished when Ctrl-C came, and how to go on."""
+    if rows := [evaluation.summary(games) for games in evaluation.ranked()]:
+        print_report(Report(evaluation, rows, [], {}), as_json, differences=False)
+    advice = "the same command resumes" if resumes else "--journal lets a job resume"
+    print(f"Stopped; {advice}.", file=sys.stderr)
 
 
 def _console(file: IO[str] | None, width: int | None = None) -> Console:

@@ -165,12 +165,9 @@ ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | Config | None
 
 def _sections(learner: Any) -> set[str]:
     """The names of an algorithm's table: its own, and those of the algorithms that it extends."""
-    bases = (base for base in learner.__mro__ if issubclass(learner.Settings, _settings_of(base)))
+    settings = learner.Settings
+    bases = (one for one in learner.__mro__ if issubclass(settings, getattr(one, "Settings", ())))
     return {learner.section, *(base.section for base in bases if base.Settings.model_fields)}
-
-
-def _settings_of(base: type) -> Any:
-    return getattr(base, "Settings", ())
 
 
 class _Keys:
@@ -212,12 +209,10 @@ class _Keys:
     def _known(self) -> Iterator[str]:
         own = [self.learner.section] if self.learner else []
         for name in dict.fromkeys([*Config.model_fields, *own, *built_in_algorithms()]):
-            model = self.model(name)
-            yield from (
-                (f"{name}.{word}" for word in model.config_keys())
-                if model
-                else [name] * (name in Config.model_fields)
-            )
+            if model := self.model(name):
+                yield from (f"{name}.{word}" for word in model.config_keys())
+            elif name in Config.model_fields:
+                yield name
 
     def _unknown(self, key: str, meant: str) -> InputError:
         known, table = list(self._known()), key.rpartition(".")[0]
@@ -339,22 +334,18 @@ def checked_key(config: Config, key: str) -> str:
     return ".".join(_Keys(config.algorithm, imports=True).checked(tuple(key.split("."))))
 
 
-def _shipped_configs() -> dict[str, Path]:
-    package = Path(__file__).parent.parent
-    folder = package / "_configs" if (package / "_configs").is_dir() else package.parent / "configs"
-    return {path.stem: path for path in sorted(folder.rglob("*.toml"))}
-
-
-def config_path(name: str | os.PathLike[str] | None) -> Path:
+def _config_path(name: str | os.PathLike[str] | None) -> Path:
     """A config file, or one of ours by name: `mini-ppo`, or `configs/mini-ppo.toml` anywhere."""
-    path, shipped = Path(name or DEFAULT_CONFIG), _shipped_configs()
+    path, package = Path(name or DEFAULT_CONFIG), Path(__file__).parent.parent
     if name and os.path.isfile(path):
         return path
     if str(path.parent) not in (".", "configs", os.path.join("configs", "shipped")):
         raise InputError(f"There is no config file {path}.")
-    if path.name.removesuffix(".toml") not in shipped:
-        raise unknown("config", path.name.removesuffix(".toml"), shipped)
-    return shipped[path.name.removesuffix(".toml")]
+    folder = package / "_configs" if (package / "_configs").is_dir() else package.parent / "configs"
+    shipped = {file.stem: file for file in sorted(folder.rglob("*.toml"))}
+    if (stem := path.name.removesuffix(".toml")) not in shipped:
+        raise unknown("config", stem, shipped)
+    return shipped[stem]
 
 
 def load_config(
@@ -377,7 +368,7 @@ def load_config(
         return _make_config(values, overrides, imports)
     if not isinstance(source, str | os.PathLike | None):
         raise InputError(f"A config is a name, a path, a dict or a Config, not {quote(source)}.")
-    path = config_path(source)
+    path = _config_path(source)
     values = parse_toml(read_text(path, MAX_CONFIG_BYTES), path)
     if not values:
         raise InputError(f"{path} is empty; a config needs at least one value.")

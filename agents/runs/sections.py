@@ -9,6 +9,7 @@ import tomli_w
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     ValidationInfo,
@@ -88,10 +89,18 @@ def _deal_text(value: object) -> str:
     return ", ".join(part.strip() for part in text.split(","))
 
 
-def _refuse_test_deals(text: str) -> str:
+def _no_test_deals(value: object) -> str:
+    text = _deal_text(value)
     if any(deal in DEAL_SETS["test-10k"] for deal in parse_deals(text)):
         raise InputError("Deals 1-10000 are for testing, so no run may learn or choose on them.")
     return text
+
+
+def _class_name(what: str, value: object) -> str | None:
+    name = own_part(value)
+    if value is not None and not name:
+        raise InputError(f"{what} is named as module:attribute, not {quote(value)}.")
+    return name
 
 
 @functools.lru_cache(maxsize=2)  # each round of a run asks for them
@@ -113,7 +122,7 @@ class Environment(Section):
     mask: str = "useful-1"
     reward: str = "shaped-1"
     skip_forced: bool = True
-    deals: str | None = None
+    deals: Annotated[str, BeforeValidator(_no_test_deals)] | None = None
     starts: list[str] | None = None  # given as a file or a list; kept as a line of JSON for each
     observation_args: Arguments | None = None
     reward_args: Arguments | None = None
@@ -133,11 +142,6 @@ class Environment(Section):
             "reward": rewards.REWARDS,
         }[field]
         return names[choose(field, value, names)]
-
-    @field_validator("deals", mode="before")
-    @classmethod
-    def _training_deals(cls, value: object) -> str | None:
-        return None if value is None else _refuse_test_deals(_deal_text(value))
 
     @field_validator("starts", mode="before")
     @classmethod
@@ -199,11 +203,8 @@ class Architecture(Section):
     @field_validator("network_class", mode="before")
     @classmethod
     def _named(cls, value: object) -> str | None:
-        if value is not None and (value := own_part(value) or value) and is_part_name(value):
-            return None if _OUR_NETWORK.fullmatch(str(value)) else str(value)
-        if value is not None:
-            raise InputError(f"A network is named as module:attribute, not {quote(value)}.")
-        return None
+        name = _class_name("A network", value)
+        return None if name and _OUR_NETWORK.fullmatch(name) else name
 
     @model_validator(mode="before")
     @classmethod
@@ -241,9 +242,7 @@ class PlayedBy(Section):
     @field_validator("agent_class", mode="before")
     @classmethod
     def _named(cls, value: object) -> str | None:
-        if value is not None and not own_part(value):
-            raise InputError(f"An agent is named as module:attribute, not {quote(value)}.")
-        return None if value is None else own_part(value)
+        return _class_name("An agent", value)
 
     @model_validator(mode="after")
     def _has_class(self) -> Self:
@@ -267,21 +266,14 @@ class Shaping(Section):
 class Validation(Section):
     """`[validation]`: the fixed deals that a run is judged on, and how often it plays them."""
 
-    deals: str = "validation"
+    deals: Annotated[str, BeforeValidator(_no_test_deals)] = "validation"
     times: int = Field(default=10, ge=1, le=10_000)
-
-    @field_validator("deals", mode="before")
-    @classmethod
-    def _held_out(cls, value: object) -> str:
-        return _refuse_test_deals(_deal_text(value))
 
 
 class Compare(Section):
     """`[compare]`: the comparison at the end of a run. A solver's budget asks for a search."""
 
-    deals: str = "test"
+    deals: Annotated[str, BeforeValidator(_deal_text)] = "test"
     agents: list[str] = ["random", "greedy", "lookahead"]
     solver_deals: int | None = Field(default=None, ge=0)
     solver_seconds: Positive | None = None
-
-    _checked = field_validator("deals", mode="before")(_deal_text)

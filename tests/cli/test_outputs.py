@@ -15,7 +15,7 @@ from PIL import Image
 
 import agents
 from agents.cli import _application
-from agents.reports.groups import Group
+from agents.reports.report import Group
 from agents.runs.folder import SHIPPED
 from ft_gym import InputError
 

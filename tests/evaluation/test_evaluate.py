@@ -10,8 +10,7 @@ from scipy import stats
 from agents._jobs.pool import Pool
 from agents.evaluation import deal_sets, results
 from agents.evaluation.contest import make_contest
-from agents.evaluation.games_file import games_file
-from agents.evaluation.job import play_contest
+from agents.evaluation.job import games_file, play_contest
 from agents.evaluation.results import Evaluation
 from ft_gym import Game, solve
 from ft_gym.formats.records import game_record, read_record
@@ -244,7 +243,7 @@ def test_memory_barely_grows_with_the_deals(monkeypatch):
         contest = make_contest(["random"], f"1-{deals}", "ranks=2,columns=2,depth=1")
         tracemalloc.start()
         with Pool(1) as pool:
-            play_contest(contest, pool, Evaluation.of(contest), None, None, verbose=False)
+            play_contest(Evaluation(contest), pool, None, None, verbose=False)
         _, most = tracemalloc.get_traced_memory()
         tracemalloc.stop()
         return most

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 import agents
-from agents.evaluation import solver_entrant
+from agents.evaluation import entrants
 from agents.players.solving import SolverPlayer
 from agents.reports.compare import compare_runs
 from agents.runs.folder import SHIPPED, Run
@@ -63,7 +63,7 @@ def test_a_stored_win_that_does_not_replay_is_never_counted(monkeypatch):
     whole = stored_map(make_rules("mini"))
     win = next(entry for entry in whole.entries if entry.verdict == "won")
     damaged = replace(whole, entries=(win._replace(moves=win.moves.rpartition(" ")[0]),))
-    monkeypatch.setattr(solver_entrant, "stored_map", lambda rules: damaged)
+    monkeypatch.setattr(entrants, "stored_map", lambda rules: damaged)
     with pytest.raises(InputError, match=f"map of mini is damaged: its line for deal {win.deal}"):
         agents.evaluate("solver", win.deal, variant="mini")
 

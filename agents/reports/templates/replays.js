@@ -1,6 +1,6 @@
 "use strict";
 
-// A frame is [caption, cards in the stock, the piles that changed]; see replays.py.
+// A frame is [caption, cards in the stock, the piles that changed]; see page.py.
 const replays = JSON.parse(document.getElementById("replays").textContent);
 const SUITS = { C: "♣", S: "♠", H: "♥", D: "♦" };
 const HOME = 0, WASTE = 1, FIRST_COLUMN = 2;
