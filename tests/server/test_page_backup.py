@@ -28,8 +28,8 @@ def open_statistics(player):
     player.page.wait_for_selector("#statistics[open]")
 
 
-def load(player, text):
-    file = {"name": "mine.json", "mimeType": "application/json", "buffer": text.encode()}
+def load(player, text, encoding="utf-8"):
+    file = {"name": "mine.json", "mimeType": "application/json", "buffer": text.encode(encoding)}
     player["#backup-file"].set_input_files(file)
 
 
@@ -62,7 +62,7 @@ def test_a_file_brings_its_game_and_adds_its_results_once(backup):
     player.close_dialog()
     player.press("d")
     open_statistics(player)
-    load(player, text)
+    load(player, json.dumps(json.loads(text), indent=2, sort_keys=True), "utf-16")
     player.button("This one")
     expect(player["#backup-note"]).to_contain_text("0 new results")
     assert player.stored("game")["line"] == ["d"] * 3
@@ -80,10 +80,16 @@ def test_a_damaged_or_newer_file_is_refused_by_name_and_changes_nothing(backup):
         (text[: len(text) // 2], "is damaged, or was not saved by this game"),
         (json.dumps(good | {"format": 2}), "was saved by a newer version"),
         (changed("results", games=[{"id": 5}]), "is damaged, so"),
+        (changed("results", games=[result("c", True) | {"daily": "7/26/2026"}]), "is damaged, so"),
+        (changed("results", games=[result("c", True) | {"helped": "false"}]), "is damaged, so"),
+        (changed("game", daily="26 Jul 2026"), "is damaged, so"),
+        (changed("settings", variant=" Streets"), "is damaged, so"),
+        (changed("settings", one_tap="false"), "is damaged, so"),
         (changed("results", format=99), "was saved by a newer version"),
         (json.dumps(good | {"items": None}), "is damaged, so"),
         (changed("game", line=["0-0"]), "holds a game that cannot be played here"),
     ]:
+        player["#backup-note"].evaluate("(note) => note.replaceChildren()")
         load(player, bad)
         expect(player["#backup-note"]).to_contain_text(f"mine.json {words}")
         assert player.page.evaluate(EVERYTHING) == before

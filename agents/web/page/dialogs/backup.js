@@ -1,7 +1,6 @@
 // @ts-check
 // Saves all that the browser keeps to a file, and adds such a file to it.
 
-import { ApiError } from "../basics/api.js";
 import { ask } from "../basics/dialogs.js";
 import { byId, html } from "../basics/dom.js";
 import { allItems, readItems, saveItems } from "../basics/storage.js";
@@ -22,6 +21,13 @@ export function saveToFile() {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
+/** @type {(file: File) => Promise<string>} Unlike `file.text()`, it heeds the BOM of UTF-16. */
+function textOf(file) {
+  const reader = new FileReader();
+  reader.readAsText(file);
+  return new Promise((resolve) => (reader.onloadend = () => resolve(String(reader.result))));
+}
+
 /**
  * The items of a file, or why it cannot be used.
  *
@@ -30,19 +36,13 @@ export function saveToFile() {
  */
 async function itemsOf(file) {
   if (file.size > MOST_MB * 2 ** 20) return `is larger than ${MOST_MB} MB`;
-  const saved = await new Response(file).json().catch(() => null);
+  const saved = await textOf(file).then(JSON.parse).catch(() => null);
   if (saved?.kind !== KIND) return "is damaged, or was not saved by this game";
   /** @type {any} */
   const items = saved.format > FORMAT ? "newer" : saved.format === FORMAT && readItems(saved.items);
   if (items === "newer") return "was saved by a newer version of this game";
   if (!items) return "is damaged";
-  try {
-    if (items.game) await game.lookUp(items.game, items.game.line);
-    return items;
-  } catch (error) {
-    if (!(error instanceof ApiError && error.refused)) throw error;
-    return "holds a game that cannot be played here";
-  }
+  return !items.game || (await game.replay(items.game)) ? items : "holds a game that cannot be played here";
 }
 
 /**

@@ -5,7 +5,8 @@ import { call } from "../basics/api.js";
 /** The calendar begins here, so that few ordinary deal numbers read as a date. */
 export const FIRST_DAY = "2000-01-01";
 
-const isDay = (day) => new Date(day).toJSON()?.startsWith(day);
+/** Whether this is a real day, written as YYYY-MM-DD. */
+export const isDay = (day) => new Date(day).toJSON()?.slice(0, 10) === day;
 
 /** The day whose deal this is, or null. A day's deal is numbered by the digits of its date. */
 export async function dayOf({ deal, variant }) {

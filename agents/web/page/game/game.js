@@ -95,11 +95,11 @@ async function ask(changes, signal) {
 /** What the server says of this game with `changes` to its request. The game stays as it is. */
 export const suppose = (changes) => call("moves", { ...request(), ...changes });
 
-/** The opening of a deal, which is not yet dealt, or its position after `line`. `rules` are as for `start`. */
-export const lookUp = (rules, line = []) => call("moves", requestFor({ ...rules, line }));
+/** The opening of a deal, which is not yet dealt. `rules` are as for `start`. */
+export const lookUp = (rules) => call("moves", requestFor({ ...rules, line: [] }));
 
 /** The position of a stored game, or null if it is damaged. An unreachable server is no sign of that. */
-async function replay(saved) {
+export async function replay(saved) {
   try {
     return await call("moves", requestFor(saved));
   } catch (error) {

@@ -2,6 +2,7 @@
 
 import { load, save, takeBack } from "../basics/storage.js";
 import { about } from "./about.js";
+import { isDay } from "./daily.js";
 
 /**
  * @typedef {object} Result
@@ -19,7 +20,8 @@ import { about } from "./about.js";
 const isResult = (result) =>
   typeof result.id === "string" &&
   typeof result.variant === "string" &&
-  typeof result.won === "boolean" &&
+  [result.won, result.helped, result.eased].every((flag) => typeof flag === "boolean") &&
+  (result.daily === null || isDay(result.daily)) &&
   (result.seconds === null || Number.isFinite(result.seconds));
 
 const isLog = (saved) => saved.games.every(isResult);

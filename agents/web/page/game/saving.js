@@ -5,6 +5,7 @@
 // failed. So it remembers what it last read or wrote, and must not save over anything else.
 
 import { load, save, setAside } from "../basics/storage.js";
+import { isDay } from "./daily.js";
 
 /**
  * @typedef {object} GameRecord
@@ -34,7 +35,7 @@ function isRecord(saved) {
   return (
     areTexts([saved.id, saved.deal, saved.variant, saved.auto_home]) &&
     [saved.started, saved.helped, saved.won].every((flag) => typeof flag === "boolean") &&
-    (saved.daily === null || !Number.isNaN(Date.parse(saved.daily))) &&
+    (saved.daily === null || isDay(saved.daily)) &&
     Number.isFinite(saved.seconds) &&
     saved.seconds >= 0 &&
     areTexts(saved.line) &&

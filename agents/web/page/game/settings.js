@@ -11,8 +11,10 @@ const DEFAULTS = {
   one_tap: true,
 };
 
-const isSound = ({ variant, capacity, auto_home }) =>
-  typeof variant === "string" &&
+// A variant is judged only by its spelling, as it may be one that another site offers.
+const isSound = ({ variant, capacity, auto_home, four_colours = false, one_tap = true }) =>
+  variant.match(/^[a-z\d=,-]+$/) &&
+  [four_colours, one_tap].every((flag) => typeof flag === "boolean") &&
   (!capacity || Object.hasOwn(CAPACITY_WORDS, capacity)) &&
   Object.hasOwn(AUTO_HOME_WORDS, auto_home);
 
