@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from agents.networks.base import MASKED, Array, Choices, Network
 from agents.networks.compiled.move_list import MoveShape, list_moves
-from agents.networks.compiled.moves import CompiledMoves, Given, score
+from agents.networks.compiled.moves import CompiledMoves, score
 from agents.networks.compiled.packing import Packed, Packing, flat_parameters
 from agents.networks.move_kinds import KINDS, SOURCE, action_table, targets_and_kinds
 from agents.networks.spaces import game_of
@@ -131,11 +131,12 @@ class MoveNetwork(Network):
                 f"not {list(allowed.shape)}."
             )
         flat, packed = self._packed()
-        given = Given(self._packing, packed, *list_moves(self._shape, codes.numpy(), allowed))
+        moves = list_moves(self._shape, codes.numpy(), allowed)
         if torch.is_grad_enabled():
+            given = self._packing, packed, moves
             return Choices(*CompiledMoves.apply(given, *self.trunk(codes), flat))
         # Autograd's bookkeeping would take longer than the kernels do for a few positions.
-        outputs = score(given, self.trunk._shape, codes.numpy(), self.trunk._flat_table())
+        outputs = score(packed, moves, self.trunk._shape, codes.numpy(), self.trunk._flat_table())
         return Choices(*map(torch.from_numpy, outputs))
 
     def values(self, observations: Array) -> Tensor:

@@ -96,18 +96,15 @@ class NetworkPolicy(MaskableActorCriticPolicy):
     def _choices(self, observations: Any, masks: Any) -> Choices:
         if masks is None:
             raise InputError("This policy needs action masks: pass action_masks=...")
-        choices = self.network.choices(observations, self._rows(masks, len(observations)))
+        # `predict` gives a single observation a batch dimension, but not its mask.
+        masks = torch.as_tensor(masks).reshape(len(observations), -1)
+        choices = self.network.choices(observations, masks)
         if choices.values.isnan().any() or choices.logits.isnan().any():
             raise DivergedError(
                 "The network's outputs are NaN. Its learning rate may be too high, or a rollout's "
                 "last minibatch held one sample, whose advantage cannot be normalised."
             )
         return choices
-
-    @staticmethod
-    def _rows(masks: Any, count: int) -> Tensor:
-        """`predict` gives a single observation a batch dimension, but not its mask."""
-        return torch.as_tensor(masks).reshape(count, -1)
 
     def forward(
         self, obs: Any, deterministic: bool = False, action_masks: Any = None
@@ -157,7 +154,7 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         """The distribution over all the actions. Without masks, every action counts as allowed."""
         network, count = self.network, int(self.network.action_space.n)
         given = torch.ones(len(obs), count) if action_masks is None else action_masks
-        masks = network.as_masks(self._rows(given, len(obs)))
+        masks = network.as_masks(given).reshape(len(obs), -1)
         logits, _ = network(network.as_observations(obs), masks)
         distribution = MaskableCategoricalDistribution(count).proba_distribution(logits)
         distribution.apply_masking(masks)

@@ -18,9 +18,7 @@ from agents.networks.move_kinds import (
 )
 from ft_gym._jit import inlined, kernel
 from ft_gym.mdp.features import LENGTH, RANK, Codes
-
-Integers = NDArray[np.int64]
-Masks = NDArray[np.bool_]
+from ft_gym.nn.embedding import Integers
 
 ACTION = KIND + 1
 
@@ -46,15 +44,17 @@ class MoveList(NamedTuple):
         starts: Where each position's moves begin in `rows`, and then where the last ones end.
         rows: Each move's `SOURCE`, `TARGET`, `KIND` and `ACTION`.
         ends: For each position, and `SOURCE` and `TARGET`: a bit for each pile that is one.
+        most: The most moves that one position has.
     """
 
     starts: Integers
     rows: Integers
     ends: Integers
+    most: int = 0
 
     def from_position(self, first: int) -> "MoveList":
         """The list for a batch that begins with position `first` of this one."""
-        return MoveList(self.starts[first:], self.rows, self.ends[first:])
+        return MoveList(self.starts[first:], self.rows, self.ends[first:], self.most)
 
 
 @inlined
@@ -97,15 +97,12 @@ def _fill(shape: MoveShape, codes: Codes, allowed: Integers, moves: MoveList) ->
     return most
 
 
-def list_moves(shape: MoveShape, codes: Codes, masks: Masks) -> tuple[MoveList, int]:
-    """The moves that `masks` allow, and the most that one position has.
-
-    Both arrays must have the variant's shapes.
-    """
+def list_moves(shape: MoveShape, codes: Codes, masks: NDArray[np.bool_]) -> MoveList:
+    """The moves that `masks` allow. Both arrays must have the variant's shapes."""
     allowed = np.flatnonzero(masks)
     moves = MoveList(
         np.empty(len(codes) + 1, np.int64),
         np.empty((len(allowed), ACTION + 1), np.int64),
         np.empty((len(codes), TARGET + 1), np.int64),
     )
-    return moves, _fill(shape, codes, allowed, moves)
+    return moves._replace(most=_fill(shape, codes, allowed, moves))

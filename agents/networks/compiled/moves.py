@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from agents.networks.base import MASKED
-from agents.networks.compiled.move_list import ACTION, Integers, MoveList
+from agents.networks.compiled.move_list import ACTION, MoveList
 from agents.networks.compiled.packing import (
     AS_SOURCE,
     AS_TARGET,
@@ -35,6 +35,7 @@ from agents.networks.compiled.trunk import TrunkShape, by_pile, embed_share, new
 from agents.networks.move_kinds import KIND, SOURCE, TARGET
 from ft_gym._jit import inlined, kernel
 from ft_gym.mdp.features import Codes
+from ft_gym.nn.embedding import Integers
 from ft_gym.nn.linear import add_outer_product, linear
 from ft_gym.nn.simd import (
     VECTOR_WIDTH,
@@ -81,6 +82,25 @@ class _Work(NamedTuple):
     for_moves: Floats
     summary: Floats
     rows: Floats
+
+
+class _Operands(NamedTuple):
+    """What one thread works with, forward or backward."""
+
+    weights: Packed
+    moves: MoveList
+    saved: _Activations
+    work: _Work
+
+
+class _Gradients(NamedTuple):
+    """The backward pass reads the first two, writes the next two, and adds to the last."""
+
+    logits: Floats
+    values: Floats
+    context: Floats
+    piles: Floats
+    weights: Packed
 
 
 def _new_work(piles: int, width: int) -> _Work:
@@ -149,10 +169,9 @@ def _readout_backward(
 
 
 @kernel
-def _summarise(
-    weights: Packed, start: int, stop: int, saved: _Activations, work: _Work, values: Floats
-) -> None:
+def _summarise(operands: _Operands, start: int, stop: int, values: Floats) -> None:
     """From a chunk's contexts to its values, and to what each position adds to its moves."""
+    weights, _, saved, work = operands
     for sample in range(start, stop):
         _layer(weights, SUMMARY, saved.context[sample], saved.summary[sample], True)
     for sample in range(start, stop):
@@ -162,38 +181,31 @@ def _summarise(
 
 
 @kernel
-def _project_ends(
-    weights: Packed, start: int, stop: int, moves: MoveList, piles: Floats, work: _Work
-) -> None:
+def _project_ends(operands: _Operands, start: int, stop: int) -> None:
     """Pass each pile that is a source through its half of `pair`, and then each target."""
+    weights, moves, saved, work = operands
     for end in range(len(_END_LAYERS)):
         for sample in range(start, stop):
             bits, projected = moves.ends[sample, end], work.ends[end, sample - start]
             while bits:
                 pile = lowest_bit(bits)
                 bits &= bits - 1
-                _layer(weights, _END_LAYERS[end], piles[sample, pile], projected[pile], False)
+                _layer(weights, _END_LAYERS[end], saved.piles[sample, pile], projected[pile], False)
 
 
 @kernel
-def _forward(
-    weights: Packed,
-    share: tuple[int, int],
-    moves: MoveList,
-    saved: _Activations,
-    work: _Work,
-    outputs: _Outputs,
-) -> None:
+def _forward(operands: _Operands, share: tuple[int, int], outputs: _Outputs) -> None:
     """Fill in the activations and the outputs for a share of the positions.
 
     If `saved` has only one row for the moves, each move uses that in turn.
     """
+    weights, moves, saved, work = operands
     (logits, actions, values), width = outputs, saved.piles.shape[2]
     kinds = weights.numbers[weights.starts[KINDS, WEIGHTS] :]
     for start in range(share[0], share[1], _CHUNK):
         stop = min(start + _CHUNK, share[1])
-        _summarise(weights, start, stop, saved, work, values)
-        _project_ends(weights, start, stop, moves, saved.piles, work)
+        _summarise(operands, start, stop, values)
+        _project_ends(operands, start, stop)
         for sample in range(start, stop):
             first, position = moves.starts[sample], work.for_moves[sample - start]
             count = moves.starts[sample + 1] - first
@@ -213,18 +225,12 @@ def _forward(
 
 
 @kernel
-def _moves_backward(
-    both: tuple[Packed, Packed],
-    chunk: tuple[int, int],
-    moves: MoveList,
-    saved: _Activations,
-    work: _Work,
-    of_logits: Floats,
-) -> None:
+def _moves_backward(operands: _Operands, of: _Gradients, start: int, stop: int) -> None:
     """From the gradient of a chunk's logits to those of `work.ends` and `work.for_moves`."""
-    (weights, gradients), (start, stop), width = both, chunk, saved.piles.shape[2]
+    weights, moves, saved, work = operands
+    both, width = (weights, of.weights), saved.piles.shape[2]
     of_mixed, of_hidden = work.rows[0, : saved.mixed.shape[1]], work.rows[1]
-    of_kinds = gradients.numbers[gradients.starts[KINDS, WEIGHTS] :]
+    of_kinds = of.weights.numbers[of.weights.starts[KINDS, WEIGHTS] :]
     for sample in range(start, stop):
         first, of_position = moves.starts[sample], work.for_moves[sample - start]
         _clear(of_position)
@@ -235,9 +241,9 @@ def _moves_backward(
                 bits &= bits - 1
         for move in range(first, moves.starts[sample + 1]):
             row, hidden = moves.rows[move], saved.hidden[move]
-            of_logit = of_logits[sample, move - first]
+            of_logit = of.logits[sample, move - first]
             _readout_backward(both, SCORE, saved.mixed[move], of_logit, of_mixed)
-            _layer_gradient(gradients, MIX, hidden, of_mixed)
+            _layer_gradient(of.weights, MIX, hidden, of_mixed)
             _clear(of_hidden)
             _input_gradient(weights, MIX, of_mixed, of_hidden)
             for at in range(0, width, VECTOR_WIDTH):
@@ -249,93 +255,56 @@ def _moves_backward(
 
 
 @kernel
-def _project_ends_backward(
-    both: tuple[Packed, Packed],
-    chunk: tuple[int, int],
-    moves: MoveList,
-    piles: Floats,
-    work: _Work,
-    of_piles: Floats,
-) -> None:
+def _project_ends_backward(operands: _Operands, of: _Gradients, start: int, stop: int) -> None:
     """From the gradient of `work.ends` to that of a chunk's piles."""
-    (weights, gradients), (start, stop) = both, chunk
+    weights, moves, saved, work = operands
     for sample in range(start, stop):
-        for pile in range(piles.shape[1]):
-            _clear(of_piles[sample, pile])
+        for pile in range(saved.piles.shape[1]):
+            _clear(of.piles[sample, pile])
     for end in range(len(_END_LAYERS)):
         layer = _END_LAYERS[end]
-        of_weights = gradients.numbers[gradients.starts[layer, WEIGHTS] :]
+        of_weights = of.weights.numbers[of.weights.starts[layer, WEIGHTS] :]
         for sample in range(start, stop):
             bits, of_projected = moves.ends[sample, end], work.ends[end, sample - start]
             while bits:
                 pile = lowest_bit(bits)
                 bits &= bits - 1
-                add_outer_product(piles[sample, pile], of_projected[pile], of_weights)
-                _input_gradient(weights, layer, of_projected[pile], of_piles[sample, pile])
+                add_outer_product(saved.piles[sample, pile], of_projected[pile], of_weights)
+                _input_gradient(weights, layer, of_projected[pile], of.piles[sample, pile])
 
 
 @kernel
-def _summarise_backward(
-    both: tuple[Packed, Packed],
-    chunk: tuple[int, int],
-    saved: _Activations,
-    work: _Work,
-    of_values: Floats,
-    of_context: Floats,
-) -> None:
+def _summarise_backward(operands: _Operands, of: _Gradients, start: int, stop: int) -> None:
     """From the gradients of a chunk's values and of `work.for_moves` to that of its contexts."""
-    (weights, gradients), (start, stop), of_for_value = both, chunk, work.rows[0]
+    weights, _, saved, work = operands
+    both, of_for_value = (weights, of.weights), work.rows[0]
     for sample in range(start, stop):
         summary, of_summary = saved.summary[sample], work.summary[sample - start]
         _clear(of_summary)
-        _readout_backward(both, VALUE, saved.for_value[sample], of_values[sample], of_for_value)
-        _layer_gradient(gradients, FOR_VALUE, summary, of_for_value)
+        _readout_backward(both, VALUE, saved.for_value[sample], of.values[sample], of_for_value)
+        _layer_gradient(of.weights, FOR_VALUE, summary, of_for_value)
         _input_gradient(weights, FOR_VALUE, of_for_value, of_summary)
     for sample in range(start, stop):
         summary, of_summary = saved.summary[sample], work.summary[sample - start]
-        _layer_gradient(gradients, FOR_MOVES, summary, work.for_moves[sample - start])
+        _layer_gradient(of.weights, FOR_MOVES, summary, work.for_moves[sample - start])
         _input_gradient(weights, FOR_MOVES, work.for_moves[sample - start], of_summary)
         for at in range(0, len(summary), VECTOR_WIDTH):
             store(of_summary, at, gate(load(of_summary, at), load(summary, at)))
     for sample in range(start, stop):
-        _layer_gradient(gradients, SUMMARY, saved.context[sample], work.summary[sample - start])
+        _layer_gradient(of.weights, SUMMARY, saved.context[sample], work.summary[sample - start])
     for sample in range(start, stop):
-        _clear(of_context[sample])
-        _input_gradient(weights, SUMMARY, work.summary[sample - start], of_context[sample])
+        _clear(of.context[sample])
+        _input_gradient(weights, SUMMARY, work.summary[sample - start], of.context[sample])
 
 
 @kernel
-def _backward(
-    both: tuple[Packed, Packed],
-    share: tuple[int, int],
-    moves: MoveList,
-    saved: _Activations,
-    work: _Work,
-    gradients: tuple[Floats, Floats, Floats, Floats],
-) -> None:
-    """Go back through a share of the positions. `both` are the weights and their gradients."""
-    of_logits, of_values, of_context, of_piles = gradients
+def _backward(operands: _Operands, of: _Gradients, share: tuple[int, int]) -> None:
+    """Go back through a share of the positions."""
     for start in range(share[0], share[1], _CHUNK):
-        chunk = start, min(start + _CHUNK, share[1])
-        _moves_backward(both, chunk, moves, saved, work, of_logits)
-        _project_ends_backward(both, chunk, moves, saved.piles, work, of_piles)
-        _summarise_backward(both, chunk, saved, work, of_values, of_context)
-
-
-class Given(NamedTuple):
-    """The arguments of `CompiledMoves` that need no gradient.
-
-    Attributes:
-        packing: The network's `Packing`.
-        weights: Its packed weights.
-        moves: The allowed moves.
-        slots: The most moves that one position has.
-    """
-
-    packing: Packing
-    weights: Packed
-    moves: MoveList
-    slots: int
+        stop = min(start + _CHUNK, share[1])
+        _moves_backward(operands, of, start, stop)
+        _project_ends_backward(operands, of, start, stop)
+        _summarise_backward(operands, of, start, stop)
 
 
 def _new_activations(context: Floats, piles: Floats, moves: int) -> _Activations:
@@ -346,19 +315,21 @@ def _new_activations(context: Floats, piles: Floats, moves: int) -> _Activations
     return _Activations(context, piles, summary, for_value, hidden, floats(moves, half))
 
 
-def _new_outputs(given: Given) -> _Outputs:
-    size = len(given.moves.ends)
-    shape = size, max(given.slots, 1)
+def _new_outputs(moves: MoveList) -> _Outputs:
+    size = len(moves.ends)
+    shape = size, max(moves.most, 1)
     return np.empty(shape, np.float32), np.empty(shape, np.int64), np.empty(size, np.float32)
 
 
-def score(given: Given, shape: TrunkShape, codes: Codes, table: Floats) -> _Outputs:
+def score(
+    weights: Packed, moves: MoveList, shape: TrunkShape, codes: Codes, table: Floats
+) -> _Outputs:
     """The whole network, trunk and all, with no backward pass. The rest is as for `embed`.
 
     It takes a block of positions through every layer, and keeps nothing of it. The piles of a large
     batch would not fit in the processor's cache.
     """
-    outputs = logits, actions, values = _new_outputs(given)
+    outputs = logits, actions, values = _new_outputs(moves)
 
     def score_share(share: tuple[int, int]) -> None:
         embedded = new_embedding(shape, min(_BLOCK, share[1] - share[0]))
@@ -368,28 +339,31 @@ def score(given: Given, shape: TrunkShape, codes: Codes, table: Floats) -> _Outp
             block = 0, min(_BLOCK, share[1] - start)
             embed_share(shape, block, (codes[start:], table), embedded)
             rest = logits[start:], actions[start:], values[start:]
-            _forward(given.weights, block, given.moves.from_position(start), saved, work, rest)
+            _forward(_Operands(weights, moves.from_position(start), saved, work), block, rest)
 
     in_threads(len(codes), score_share)
     return outputs
 
 
 class CompiledMoves(torch.autograd.Function):
-    """`apply(given, context, piles, flat)` scores the moves from the trunk's tensors.
+    """`apply((packing, weights, moves), context, piles, flat)` scores the allowed moves.
 
     `flat` is the `flat_parameters` that the weights were packed from. They are there only to be
     given their gradient.
     """
 
     @staticmethod
-    def forward(ctx: Any, given: Given, *tensors: Tensor) -> tuple[Tensor, ...]:
+    def forward(
+        ctx: Any, given: tuple[Packing, Packed, MoveList], *tensors: Tensor
+    ) -> tuple[Tensor, ...]:
         """Score the allowed moves of a batch."""
+        _, weights, moves = given
         context, piles, _ = (tensor.detach().numpy() for tensor in tensors)
-        outputs = _new_outputs(given)
-        saved = _new_activations(context, piles, len(given.moves.rows))
+        outputs = _new_outputs(moves)
+        saved = _new_activations(context, piles, len(moves.rows))
 
         def score_share(share: tuple[int, int]) -> None:
-            _forward(given.weights, share, given.moves, saved, _new_work(*piles.shape[1:]), outputs)
+            _forward(_Operands(weights, moves, saved, _new_work(*piles.shape[1:])), share, outputs)
 
         in_threads(len(piles), score_share)
         logits, actions, values = map(torch.from_numpy, outputs)
@@ -401,15 +375,16 @@ class CompiledMoves(torch.autograd.Function):
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, *of_outputs: Tensor) -> tuple[None, Tensor, Tensor, Tensor]:
         """The gradients of the contexts, of the piles and of the flat parameters."""
-        (packing, weights, moves, _), saved = ctx.given, ctx.saved
+        (packing, weights, moves), saved = ctx.given, ctx.saved
         of_logits, of_values = (of_outputs[index].contiguous().numpy() for index in (0, 2))
         of_context, of_piles = floats(*saved.context.shape), floats(*saved.piles.shape)
-        gradients = of_logits, of_values, of_context, of_piles
 
         def weight_gradients(share: tuple[int, int]) -> Floats:
-            of_weights, work = packing.zero_gradients(), _new_work(*saved.piles.shape[1:])
-            _backward((weights, of_weights), share, moves, saved, work, gradients)
-            return of_weights.numbers
+            of = _Gradients(of_logits, of_values, of_context, of_piles, packing.zero_gradients())
+            _backward(
+                _Operands(weights, moves, saved, _new_work(*saved.piles.shape[1:])), of, share
+            )
+            return of.weights.numbers
 
         total = functools.reduce(operator.iadd, in_threads(len(of_values), weight_gradients))
         return None, torch.from_numpy(of_context), torch.from_numpy(of_piles), packing.unpack(total)

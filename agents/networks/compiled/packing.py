@@ -9,13 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from agents.networks.compiled.threads import floats
+from ft_gym.nn.embedding import Integers
 from ft_gym.nn.simd import VECTOR_WIDTH, Floats
-
-Integers = NDArray[np.int64]
 
 # The layers. `heads` and `pair` are each split in two, and `kinds` counts as a layer.
 AS_SOURCE, AS_TARGET, SUMMARY, FOR_MOVES, FOR_VALUE, MIX, KINDS, SCORE, VALUE = range(9)
