@@ -92,10 +92,11 @@ class DAgger(Learner):
 
     def examples(self, observations: np.ndarray) -> Arrays:
         """The teacher's ratings in some of the present positions, chosen by what is at stake."""
-        from agents.algorithms.common.move_ratings import rate_moves, stakes_of
+        from agents.algorithms.common.move_ratings import fill_stakes, rate_moves
 
         states, masks = self.env.batch.states, self.env.batch.masks
-        chosen = self.rng.random(len(states)) < stakes_of(self._searcher, states)
+        fill_stakes(self._searcher.planner.evaluator, states, stakes := np.ones(len(states)))
+        chosen = self.rng.random(len(states)) < stakes
         chosen[0] = True  # so that there is always something to learn from
         ratings = rate_moves(self._searcher, self._effort, states[chosen], masks[chosen])
         best = ratings.max(1)

@@ -80,6 +80,5 @@ class Distil(RoundLearner):
         return cross_entropy(choices.logits, choices.slots_of(batch["actions"]).squeeze(1))
 
     def checkpointed(self) -> dict[str, Any]:
-        return self._attributes_but("network", "buffer", "_source", "taught_from") | {
-            "module": self.network
-        }
+        others = self._attributes_but("network", "buffer", "_source", "taught_from")
+        return others | {"module": self.network}

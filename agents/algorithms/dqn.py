@@ -20,25 +20,6 @@ _STEPS_IN_AN_ADVANCE = 32  # of each game
 _LEAST_TEMPERATURE = 1e-9  # stands for greedy play
 
 
-def q_values(choices: "Choices", temperature: float | None = None) -> "Tensor":
-    """The duelling head: the value, plus each logit's excess over the mean of the allowed ones.
-
-    Args:
-        choices: A network's outputs.
-        temperature: If given, the mean is weighted by the Boltzmann policy of this temperature.
-
-    Returns:
-        `[B, K]`, with its masked logit left in each slot that holds no allowed action.
-    """
-    logits, allowed = choices.logits, choices.allowed
-    if temperature is None:
-        mean = (logits * allowed).sum(1) / allowed.sum(1).clamp(min=1)
-    else:
-        policy = (logits.detach() / max(temperature, _LEAST_TEMPERATURE)).softmax(1)
-        mean = (logits * allowed * policy).sum(1)
-    return (logits + (choices.values - mean)[:, None]).where(allowed, logits)
-
-
 def _of_actions(numbers: "Tensor", choices: "Choices", actions: np.ndarray) -> "Tensor":
     """From a number for each slot of `choices`, that of one action in each position."""
     return numbers.gather(1, choices.slots_of(choices.actions.new_tensor(actions))).squeeze(1)
@@ -162,12 +143,21 @@ class DQN(Learner):
         return metrics
 
     def q_values(self, choices: "Choices") -> "Tensor":
-        """The duelling head under this run's settings, `[B, K]`."""
-        settings, logits = self.settings, choices.logits
+        """The duelling head: the value, plus each advantage's excess over their `centre`.
+
+        Returns:
+            `[B, K]`, hugely negative in each slot that holds no allowed action.
+        """
+        settings, logits, allowed = self.settings, choices.logits, choices.allowed
         if settings.advantage_weight != 1:  # the same numbers, with a larger gradient
             logits = logits.detach() + settings.advantage_weight * (logits - logits.detach())
-        scaled = choices._replace(logits=settings.advantage_scale * logits)
-        return q_values(scaled, settings.temperature if settings.centre == "policy" else None)
+        advantages = settings.advantage_scale * logits
+        if settings.centre == "mean":
+            centre = (advantages * allowed).sum(1) / allowed.sum(1).clamp(min=1)
+        else:
+            temperature = max(settings.temperature, _LEAST_TEMPERATURE)
+            centre = (advantages * allowed * (advantages.detach() / temperature).softmax(1)).sum(1)
+        return (advantages + (choices.values - centre)[:, None]).where(allowed, advantages)
 
     def act(self, observations: np.ndarray, masks: np.ndarray, epsilon: float) -> np.ndarray:
         """An allowed action for each game. Each game flips its own coin for ε."""

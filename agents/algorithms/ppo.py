@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -186,7 +186,8 @@ class PPO(Learner):
 
     def collect(self) -> Rollout:
         """Play `n_steps` in each game, and estimate the advantages."""
-        rollout = Rollout(**self.model.collect())
+        recorded: dict[str, Any] = self.model.collect() | {"open_stock": self.env.batch.open_stock}
+        rollout = Rollout(*(recorded[field.name] for field in fields(Rollout)))
         advantages = np.asarray(self.advantages(rollout), np.float32)
         if advantages.shape != rollout.values.shape:
             raise InputError(

@@ -91,9 +91,8 @@ class Display:
         self._write(Event(step=steps, summary=Summary(value=values)))
 
     def _plot_validation(self, row: Mapping[str, Any]) -> None:
-        self._plot(
-            row["steps"], {f"validation/{key}": row[key] for key in ("win_rate", "mean_home")}
-        )
+        metrics = {f"validation/{key}": row[key] for key in ("win_rate", "mean_home")}
+        self._plot(row["steps"], metrics)
 
     def progress(self, steps: int, metrics: Mapping[str, float]) -> dict[str, float]:
         """Plot the metrics of one update, and return them with its speed."""

@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
@@ -86,10 +87,6 @@ def _label(learner: Learner, teacher: str | None, learned: Experience | None) ->
     return label.observing_with(env.observation, env.observation_args).played_by(config.agent)
 
 
-def _set_weights(learner: Learner, arrays: Arrays) -> None:
-    learner.set_weights(arrays)
-
-
 def _initialise(replicas: Replicas, init: str) -> Label:
     """Load the weights that `init` names, and return their label."""
     learner = replicas.learner
@@ -104,7 +101,7 @@ def _initialise(replicas: Replicas, init: str) -> Label:
         if theirs != ours:
             raise InputError(f"{init} has {key} {theirs}, but the config has {ours}.")
     try:
-        replicas.call(_set_weights, arrays)
+        replicas.call(methodcaller("set_weights", arrays))
     except (RuntimeError, KeyError):
         raise InputError(
             f"The weights of {init}, which are for {label.network_class}, do not fit this run's "
@@ -157,13 +154,8 @@ def prepare_new(replicas: Replicas) -> Label:
     start = _initialise(replicas, config.init) if config.init else None
     teacher = learner.teacher or (start.teacher if start else None)
     label = _label(learner, teacher, _experience(learner, start))
-    parts = (
-        config.algorithm,
-        label.observation,
-        config.network.network_class,
-        config.agent.agent_class,
-    )
-    if any(map(is_part_name, parts)):
+    classes = config.network.network_class, config.agent.agent_class
+    if any(map(is_part_name, (config.algorithm, label.observation, *classes))):
         _check_playable(learner, label)
     return label
 

@@ -5,7 +5,6 @@ from sb3_contrib import MaskablePPO
 
 import agents
 from agents.algorithms.common.buffers import ReplayBuffer
-from agents.algorithms.dqn import q_values
 from agents.algorithms.ppo import PPO
 from agents.networks import MASKED
 from agents.planner.self_play import td_lambda_returns
@@ -306,7 +305,7 @@ def test_each_game_flips_its_own_coin():
 def test_the_duelling_head_centres_the_allowed_moves():
     learner = tiny_learner("dqn")
     choices = learner.network.choices(learner.env.observe(), learner.env.action_masks())
-    values, allowed = q_values(choices), choices.allowed
+    values, allowed = learner.q_values(choices), choices.allowed
     assert (values[~allowed] == MASKED).all() and not allowed.all()
     torch.testing.assert_close((values * allowed).sum(1) / allowed.sum(1), choices.values)
 
@@ -348,4 +347,5 @@ def test_replay_gives_n_step_returns_and_bootstraps_only_when_cut_short(limit):
 
 
 def test_a_million_transitions_fit_in_a_gigabyte():
-    assert ReplayBuffer(Batch(500), 1_000_000, 4, 0.99).nbytes < 0.55e9
+    parts = vars(ReplayBuffer(Batch(500), 1_000_000, 4, 0.99)).values()
+    assert 0 < sum(part.nbytes for part in parts if isinstance(part, np.ndarray)) < 0.55e9

@@ -3,7 +3,6 @@ import pytest
 import torch
 
 from agents.algorithms.common.buffers import LambdaReplayBuffer
-from agents.algorithms.dqn import q_values
 from ft_gym.envs.stepping import STEP_LIMIT
 from tests.tiny import tiny_learner
 
@@ -74,9 +73,9 @@ def test_targets_mark_down_an_action_by_what_it_was_thought_to_give_away():
 
 @pytest.mark.parametrize("temperature", [0.0, 0.05])
 def test_centred_on_the_policy_the_value_is_the_policys_mean_q(temperature):
-    learner = tiny_learner("dqn")
+    learner = tiny_learner("dqn", "dqn.centre=policy", f"dqn.temperature={temperature}")
     choices = learner.network.choices(learner.env.observe(), learner.env.action_masks())
-    values = q_values(choices, temperature)
+    values = learner.q_values(choices)
     mean = ((values / temperature).softmax(1) * values).sum(1) if temperature else values.amax(1)
     torch.testing.assert_close(mean, choices.values)
 

@@ -2,6 +2,6 @@
 
 `learner` has their base class, and `checkpoints` saves its state. PPO, DQN and DAgger use
 `environment`, `optimizers` and `team`, and the first two `collectors`. The planner and distillation
-use `rounds`. Examples come from `self_play` for the planner, `demonstrations` for distillation and
-`move_ratings` for DAgger. `buffers` has the replay buffers.
+use `rounds`. Examples come from `demonstrations` for distillation and `move_ratings` for DAgger.
+`buffers` has the replay buffers.
 """

@@ -67,12 +67,6 @@ class ReplayBuffer:
         """Its length when it is full. The latest `n_steps` of each game do not count."""
         return (self._shape[0] - 1 - self._n_steps) * self._shape[1]
 
-    @property
-    def nbytes(self) -> int:
-        """The memory that it takes when it is full."""
-        arrays = (self._states, self._masks, self._actions, self._rewards, self._ended)
-        return sum(array.nbytes for array in arrays)
-
     def add_positions(self) -> None:
         """Call before the games step."""
         row = self._rows % self._shape[0]

@@ -78,23 +78,11 @@ class PPOCollector(_Collector, MaskablePPO):
         super().__init__(NetworkPolicy, _WholeMasks(env), **rest)
 
     def collect(self: Any) -> dict[str, Any]:
-        """Play `n_steps` in each game, and return the fields of a `Rollout`."""
-        buffer, self.env.open_states = self.rollout_buffer, []
+        """Play `n_steps` in each game, and return all that was recorded, by name."""
+        self.env.open_states = []
         self.look()
-        self.collect_rollouts(self.env, self._callback, buffer, self.n_steps)
-        names: tuple[str, ...] = (
-            "observations",
-            "action_masks",
-            "actions",
-            "log_probs",
-            "rewards",
-            "dones",
-        )
-        names += ("values", "last_values", "returns", "advantages")
-        return {name: getattr(buffer, name) for name in names} | {
-            "open_states": self.env.open_states,
-            "open_stock": self.env.venv.batch.open_stock,
-        }
+        self.collect_rollouts(self.env, self._callback, self.rollout_buffer, self.n_steps)
+        return vars(self.rollout_buffer) | {"open_states": self.env.open_states}
 
 
 class _QPolicy(DQNPolicy):

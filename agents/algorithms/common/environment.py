@@ -39,7 +39,7 @@ class TrainingEnv(SB3VecEnv):
         self.batch = self._batch
         self.team_envs, self.reward_weight = num_envs, 1.0
         self._shaping, self._team = config.shaping, team
-        self._ended = self._won = self._home = 0
+        self._tally = np.zeros(3, np.int64)  # the games that ended, their wins and their cards home
         # Game i takes the seed plus i, so nearby run seeds must not be used as they are.
         self.seed(int(rng.integers(2**62)) + team.part(num_envs).start)
         self.reset()
@@ -87,19 +87,15 @@ class TrainingEnv(SB3VecEnv):
                     "terminal_state": batch.states[game].copy(),
                     "action_mask": batch.masks[game].copy(),
                 }
-            self._ended += len(ended)
-            self._won += int(won.sum())
-            self._home += int(batch.states[ended, HOME_COUNT].sum())
+            self._tally += len(ended), won.sum(), batch.states[ended, HOME_COUNT].sum()
             batch.deal(ended)
         rewards = self.reward_weight * rewards + self._shaping.win_bonus * won
         return batch.observe(), rewards.astype(np.float32), endings != 0, infos
 
     def take_tally(self) -> dict[str, float]:
         """How the whole team's games went, of those that ended since the last call."""
-        ended, won, home = np.sum(
-            self._team.gather((self._ended, self._won, self._home)), 0
-        ).tolist()
-        self._ended = self._won = self._home = 0
+        ended, won, home = np.sum(self._team.gather(self._tally), 0).tolist()
+        self._tally[:] = 0
         return {"games/win_rate": won / ended, "games/mean_home": home / ended} if ended else {}
 
     def state_dict(self) -> Arrays:

@@ -87,14 +87,9 @@ def _rate_moves(
             ratings[game, action] = rating
 
 
-def stakes_of(teacher: SearchingPlayer, states: State) -> NDArray[np.float64]:
-    """For each position, a share up to 1 that is small if the game is as good as decided."""
-    _fill_stakes(teacher.planner.evaluator, states, shares := np.ones(len(states)))
-    return shares
-
-
 @kernel
-def _fill_stakes(evaluator: Evaluator, states: State, shares: NDArray[np.float64]) -> None:
+def fill_stakes(evaluator: Evaluator, states: State, shares: NDArray[np.float64]) -> None:
+    """Lower each position's share from 1, the more as its game is as good as decided."""
     for game in range(len(states)):
         state = states[game]
         if evaluator.width and state[STOCK_SIZE]:

@@ -2,7 +2,7 @@
 
 import contextlib
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -51,26 +51,22 @@ class MuonWithAdam(torch.optim.AdamW):
     CPUs have to emulate, and it takes nothing but matrices.
 
     Args:
-        matrices: The parameters for Muon.
-        others: The parameters for AdamW.
+        network: Its hidden `nn.Linear` layers' weights are the matrices for Muon.
         muon_factor: How many times larger than AdamW's the steps of Muon are.
         team: Processes that all take the same steps, and so can share the work.
-        **arguments: Those of AdamW. `lr` and `weight_decay` hold for both.
+        **rest: The arguments of AdamW. `lr` and `weight_decay` hold for both.
 
     Papers:
         - Jordan et al. (2024), Muon: An optimizer for hidden layers in neural networks.
         - Liu et al. (2025), Muon is Scalable for LLM Training, arXiv:2502.16982.
     """
 
-    def __init__(
-        self,
-        matrices: Iterable[Tensor],
-        others: Iterable[Tensor],
-        muon_factor: float,
-        team: Team,
-        **arguments: Any,
-    ) -> None:
-        super().__init__([{"params": list(others)}, {"params": list(matrices)}], **arguments)
+    def __init__(self, network: nn.Module, muon_factor: float, team: Team, **rest: Any) -> None:
+        weights = (layer.weight for layer in network.modules() if isinstance(layer, nn.Linear))
+        hidden = {weight for weight in weights if min(weight.shape) >= _NARROWEST_HIDDEN_LAYER}
+        matrices = [parameter for parameter in network.parameters() if parameter in hidden]
+        others = [parameter for parameter in network.parameters() if parameter not in hidden]
+        super().__init__([{"params": others}, {"params": matrices}], **rest)
         self._muon_factor, self._team = muon_factor, team
 
     def _with_momentum(self, matrix: Tensor) -> Tensor:
@@ -108,15 +104,4 @@ def make_optimizer(
     arguments |= {"lr": settings.learning_rate, "weight_decay": settings.weight_decay}
     if not settings.muon_factor:
         return torch.optim.AdamW(network.parameters(), **arguments)
-    hidden = {
-        layer.weight
-        for layer in network.modules()
-        if isinstance(layer, nn.Linear) and min(layer.weight.shape) >= _NARROWEST_HIDDEN_LAYER
-    }
-    return MuonWithAdam(
-        [parameter for parameter in network.parameters() if parameter in hidden],
-        [parameter for parameter in network.parameters() if parameter not in hidden],
-        settings.muon_factor,
-        team,
-        **arguments,
-    )
+    return MuonWithAdam(network, settings.muon_factor, team, **arguments)

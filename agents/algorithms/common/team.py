@@ -9,7 +9,7 @@ import itertools
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
@@ -26,12 +26,6 @@ MAX_MEMBERS = 8
 _OPEN_SHARED = os.O_RDWR | getattr(os, "O_TEMPORARY", 0)  # as Windows asks for a temporary file
 _NORM_EPSILON = 1e-6  # as in torch's own clipping
 _SMALLEST_SHARE = 16  # games, or samples of a minibatch; with fewer, a member only adds overhead
-
-
-class _Gradients(NamedTuple):
-    turns: Iterator[Sequence["torch.Tensor"]]  # shared memory with a slot for each member
-    mean: "torch.Tensor"
-    views: list["torch.Tensor"]  # of `mean`, in the shapes of the parameters
 
 
 def _shaped_like(tensors: Sequence["torch.Tensor"], flat: "torch.Tensor") -> list["torch.Tensor"]:
@@ -63,7 +57,7 @@ class Team:
         self.pool: Pool | None = None
         self.worker_seconds = 0.0
         self._links = links
-        self._gradients: _Gradients | None = None
+        self._gradients: Iterator[Sequence[torch.Tensor]] | None = None  # a slot for each member
         self._results: Iterator[list[torch.Tensor]] | None = None
 
     def part(self, total: int) -> range:
@@ -113,12 +107,6 @@ class Team:
             self.wait()
         return torch.from_numpy(memory)
 
-    def _memory_for(self, parameters: list["torch.Tensor"]) -> _Gradients:
-        length = sum(parameter.numel() for parameter in parameters)
-        shared = self._shared_memory(self.size, length)
-        turns, mean = itertools.cycle([half.unbind() for half in shared]), shared.new_empty(length)
-        return _Gradients(turns, mean, _shaped_like(parameters, mean))
-
     def share_out(
         self, function: Callable[["torch.Tensor"], "torch.Tensor"], tensors: list["torch.Tensor"]
     ) -> list["torch.Tensor"]:
@@ -149,8 +137,12 @@ class Team:
         if self.size == 1:
             torch.nn.utils.clip_grad_norm_(learned, max_norm)
             return
-        turns, mean, views = self._gradients = self._gradients or self._memory_for(learned)
-        slots = next(turns)
+        if self._gradients is None:
+            shared = self._shared_memory(self.size, sum(parameter.numel() for parameter in learned))
+            self._gradients = itertools.cycle([half.unbind() for half in shared])
+            self._mean = torch.empty_like(shared[0, 0])
+            self._views = _shaped_like(learned, self._mean)
+        slots, mean = next(self._gradients), self._mean
         gradients = (torch.zeros_like(p) if p.grad is None else p.grad for p in learned)
         torch.cat([gradient.flatten() for gradient in gradients], out=slots[self.rank])
         self.wait()
@@ -159,7 +151,7 @@ class Team:
             mean += slot
         norm = float(mean.dot(mean)) ** 0.5 / self.size
         mean *= min(max_norm / (norm + _NORM_EPSILON), 1.0) / self.size
-        for parameter, view in zip(learned, views, strict=True):
+        for parameter, view in zip(learned, self._views, strict=True):
             parameter.grad = view.to(parameter.dtype)
 
     def average_buffers(self, module: "torch.nn.Module") -> None:
