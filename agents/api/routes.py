@@ -71,10 +71,9 @@ def _question(request: requests.GameRequest) -> tuple[State, Moves]:
     state, line = request.played
     if request.position and not request.moves:  # its sender has yet to make any automatic moves
         state, line = request.start.state, line[:0]
-    recent = getattr(request, "recent", None)
-    return state.copy(), line[first_recent(line) :] if recent is None else np.array(
-        recent, np.int16
-    )
+    if (recent := getattr(request, "recent", None)) is not None:
+        return state.copy(), np.array(recent, np.int16)
+    return state.copy(), line[first_recent(line) :]
 
 
 def is_slow(request: requests.GameRequest) -> bool:

@@ -8,8 +8,6 @@ from agents._defaults import HINTS_AGENT
 from ft_gym._errors import InputError, quote
 
 MAX_BODY_BYTES = 64 * 1024
-MAX_CONNECTIONS = 1000
-PATIENCE_SECONDS = 10.0  # for a client to send a whole request, or to take in a part of an answer
 
 _MOST_SOLVERS = 256
 _LONGEST_CAP = 600

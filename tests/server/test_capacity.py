@@ -11,7 +11,7 @@ from fastapi import HTTPException
 
 from agents.api import routes
 from agents.server import _service
-from agents.server._lanes import Lane
+from agents.server._service import Lane
 from ft_gym.solver.solve import Solution, solve
 from tests.slow_position import slow_position
 

@@ -22,7 +22,7 @@ def running(**limits):
     """A server, and a function that opens a bare connection to it, and a client."""
     with listen("127.0.0.1", 0) as listener, ExitStack() as stack:
         server = make_server(create_app(Settings(agent="greedy", max_seconds=600)))
-        vars(server.connections).update(limits)
+        vars(server).update(limits)
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         address, url = listener.getsockname(), url_of(listener)
         thread.start()
@@ -68,9 +68,9 @@ def test_clients_that_stall_are_closed_but_not_one_that_waits_for_the_server(sol
         stalled = [connect() for _ in range(3)]
         for connection, sent in zip(stalled, (b"", HEAD[:20], HEAD + b"{"), strict=True):
             connection.sendall(sent)
-        server.connections.patience = 0.05
+        server.patience = 0.05
         assert all(map(is_closed_with_no_answer, stalled))
-        server.connections.patience = FOR_EVER
+        server.patience = FOR_EVER
         finish.set()
         assert answer.result().status_code == 200
 
@@ -80,7 +80,7 @@ def test_at_the_limit_the_longest_silent_client_makes_room():
         silent = [connect() for _ in range(8)]
         assert client.get("/healthz").status_code == 200
         assert all(map(is_closed_with_no_answer, silent[:4]))
-        assert len(server.connections.open) <= 6
+        assert len(server.open) <= 6
 
 
 def test_a_stop_answers_a_solve_and_a_stuck_agent_and_logs_nothing(solving, monkeypatch, capfd):
