@@ -183,7 +183,7 @@ def test_watch_offers_only_agents_that_can_play_the_game(visit, api):
 
 
 def test_the_page_words_facts_as_python_does_but_counts_columns_from_one(visit):
-    translate = "async (facts) => (await import('/static/game/facts.js')).inWords(facts)"
+    translate = "async (facts) => (await import('/static/game/about.js')).inWords(facts)"
     game, facts = Game(20002), []
     while (advice := agents.hint(game)).move:
         facts += advice.detail_facts + advice.step_facts

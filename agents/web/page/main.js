@@ -1,10 +1,9 @@
 // Starts the page: the saved game, a linked deal, or a new one.
 
-import "./table/follow.js";
 import "./table/celebration.js";
 import "./status.js";
 import "./table/pointer.js";
-import "./keys.js";
+import "./commands.js";
 import "./winnable.js";
 
 import { tell } from "./advice/panel.js";

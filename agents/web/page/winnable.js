@@ -2,7 +2,8 @@
 // The label of a deal that can be won, which stays only while the hints win from the position on
 // the table, and the way back once they do not.
 
-import { ApiError, call } from "./basics/api.js";
+import { ApiError, call, nullIfRefused } from "./basics/api.js";
+import { byId } from "./basics/dom.js";
 import { inTurn } from "./basics/turns.js";
 import { dealAsking, dealWinnable } from "./dialogs/deals.js";
 import * as game from "./game/game.js";
@@ -10,9 +11,6 @@ import * as game from "./game/game.js";
 /** @typedef {{wins: boolean, grade?: string | null}} Graded */
 
 const QUIET_MS = 250; // a check plays a whole game, so moves in quick succession share one
-
-/** @param {string} id */
-const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
 /** @type {Map<string, Graded>} The answers about this game, by request. */
 const known = new Map();
@@ -27,15 +25,9 @@ let timer = 0;
 async function graded(changes = {}) {
   const request = { ...game.request(), ...changes };
   const key = JSON.stringify(request);
-  const answer = known.get(key) ?? (await call("grade", request).catch(refusedIsLost));
+  const answer = known.get(key) ?? (await call("grade", request).catch(nullIfRefused)) ?? { wins: false };
   known.set(key, answer);
   return answer;
-}
-
-/** @param {unknown} error */
-function refusedIsLost(error) {
-  if (error instanceof ApiError && error.refused) return { wins: false };
-  throw error;
 }
 
 /** Undo to the latest position from which the hints win. */

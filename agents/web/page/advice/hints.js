@@ -4,7 +4,7 @@ import { call } from "../basics/api.js";
 import { html } from "../basics/dom.js";
 import { inTurn } from "../basics/turns.js";
 import { moveWords, percent } from "../basics/words.js";
-import { inWords } from "../game/facts.js";
+import { inWords } from "../game/about.js";
 import * as game from "../game/game.js";
 import { consult, dismiss, lightUp, playKeepingWords, tell } from "./panel.js";
 import { aside, chance, offer } from "./parts.js";

@@ -2,7 +2,7 @@
 
 import { byId, html } from "../basics/dom.js";
 import { ApiError, call } from "../basics/api.js";
-import { settled } from "../basics/turns.js";
+import { inTurn } from "../basics/turns.js";
 import { parseMove } from "../basics/words.js";
 import * as game from "../game/game.js";
 import { foundationFor } from "../table/piles.js";
@@ -49,7 +49,7 @@ export function lightUp(move) {
  * `tell`. A move or another question ends it at its next `ask`; the same question again is ignored.
  */
 export async function consult(topic, work) {
-  await settled();
+  await inTurn(() => {}); // the question is about the position after the actions so far
   if (awaited?.topic === topic) return;
   tell(topic);
   panel.ariaBusy = true;

@@ -2,14 +2,13 @@
 
 import { ApiError } from "../basics/api.js";
 import { moveWords } from "../basics/words.js";
-import { inWords } from "../game/facts.js";
+import { inWords } from "../game/about.js";
 import * as game from "../game/game.js";
 import { consult, meanwhile, tell } from "./panel.js";
 import { dropsOf, isSlip } from "./drops.js";
 import { guide, watchWin } from "./guide.js";
-import { aside, fromHere, offer } from "./parts.js";
+import { allowed, aside, fromHere, longer, offer, progress } from "./parts.js";
 import { rememberLoss, rememberWin } from "./proofs.js";
-import { allowed, longer, progress } from "./thinking.js";
 
 const FIRST_SECONDS = 10;
 const PEEKING = "The solver judges with the stock in view, so a slip may have been only bad luck.";

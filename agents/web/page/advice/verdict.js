@@ -4,10 +4,9 @@ import { counted } from "../basics/words.js";
 import * as game from "../game/game.js";
 import { consult, dismiss, meanwhile, tell } from "./panel.js";
 import { guide, watchWin } from "./guide.js";
-import { aside, offer } from "./parts.js";
+import { allowed, aside, longer, offer, progress } from "./parts.js";
 import { movesToWin, provedLost, rememberLoss, rememberWin, winningMoves } from "./proofs.js";
 import { review } from "./review.js";
-import { allowed, longer, progress } from "./thinking.js";
 
 const FIRST_SECONDS = 3;
 const PEEKING = "The solver looks at the order of the stock, which you and the hints cannot.";

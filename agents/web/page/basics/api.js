@@ -1,36 +1,42 @@
 // Every question that the page asks goes through `call`.
 
+import { byId } from "./dom.js";
 import { exchange, UNANSWERED } from "./exchange.js";
-import { waitFor } from "./waiting.js";
+
+// Beyond any time that a request gives the solver, its answer is overdue, and then given up on.
+const GRACE_SECONDS = 1.5;
+const PATIENCE_SECONDS = 90;
+
+/** @type {Set<() => void>} For each overdue answer, what gives up on it. */
+const overdue = new Set();
+const showWaiting = () => (byId("waiting").hidden = overdue.size === 0);
 
 export class ApiError extends Error {
   constructor(message, status = 0) {
     super(message);
-    this.status = status;
-  }
-
-  /** Whether the server found fault with the request, so that sending it again is no use. */
-  get refused() {
-    return this.status === 413 || this.status === 422;
-  }
-
-  /** Whether no answer came at all. */
-  get unanswered() {
-    return this.status === 0;
+    this.unanswered = status === 0;
+    this.refused = status === 413 || status === 422; // so sending the request again is no use
   }
 }
 
-const PATIENCE_SECONDS = 90; // beyond any time that the request gives the solver
+/** For `catch`: makes a refusal null, and lets any other failure pass. */
+export function nullIfRefused(error) {
+  if (error.refused) return null;
+  throw error;
+}
 
 /** GET `route`, or POST `body` to it. Once `signal` is aborted, this throws its reason. */
 export async function call(route, body, signal) {
   signal?.throwIfAborted();
-  const [controller, seconds] = [new AbortController(), body?.seconds ?? 0];
+  const controller = new AbortController();
   const giveUp = () => controller.abort();
-  const timer = setTimeout(giveUp, 1000 * (seconds + PATIENCE_SECONDS));
+  const after = (seconds, action) => setTimeout(action, 1000 * ((body?.seconds ?? 0) + seconds));
+  const timers = [after(GRACE_SECONDS, () => overdue.add(giveUp) && showWaiting()), after(PATIENCE_SECONDS, giveUp)];
   signal?.addEventListener("abort", giveUp);
-  const reply = await waitFor(exchange(route, body, controller.signal), seconds, giveUp).catch(() => null);
-  clearTimeout(timer);
+  const reply = await exchange(route, body, controller.signal).catch(() => null);
+  for (const timer of timers) clearTimeout(timer);
+  overdue.delete(giveUp);
+  showWaiting();
   signal?.removeEventListener("abort", giveUp);
   signal?.throwIfAborted();
   if (!reply) throw new ApiError(UNANSWERED);
@@ -38,3 +44,5 @@ export async function call(route, body, signal) {
   if (status === 200 && answer) return answer;
   throw new ApiError(answer?.detail ?? `The server answered ${status}.`, status);
 }
+
+byId("waiting").querySelector("button").addEventListener("click", () => overdue.forEach((giveUp) => giveUp()));

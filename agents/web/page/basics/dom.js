@@ -1,5 +1,6 @@
 // Builds elements. Strings become text nodes, so nothing that arrives is ever read as markup.
 
+/** @type {(id: string) => HTMLElement} */
 export const byId = (id) => document.getElementById(id);
 
 function fill(node, attributes, children) {

@@ -34,6 +34,3 @@ export function inTurn(action) {
     .finally(() => count(-1));
   return last;
 }
-
-/** Resolves when the actions so far are done. */
-export const settled = () => inTurn(() => {});

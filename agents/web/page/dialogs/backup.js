@@ -12,7 +12,7 @@ import { showLooks } from "../game/settings.js";
 const [KIND, FORMAT, MOST_MB] = ["ft-gym games", 1, 20];
 
 /** @type {(text: string) => void} */
-const tell = (text) => byId("backup-note")?.replaceChildren(text);
+const tell = (text) => byId("backup-note").replaceChildren(text);
 
 export function saveToFile() {
   const items = { ...allItems(), game: { ...allItems().game, seconds: game.seconds() } };

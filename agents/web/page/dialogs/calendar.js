@@ -1,17 +1,18 @@
-// The dialog of deals, with a month of daily deals and how each went.
+// The dialog of deals: a calendar of the daily ones, any deal by its number, and a link to this one.
 
 import { byId, html } from "../basics/dom.js";
 import { call } from "../basics/api.js";
 import { openDialog } from "../basics/dialogs.js";
 import { inTurn } from "../basics/turns.js";
-import { counted, dayWords } from "../basics/words.js";
+import { counted, dayWords, variantTitle } from "../basics/words.js";
+import { about } from "../game/about.js";
 import { FIRST_DAY } from "../game/daily.js";
 import * as game from "../game/game.js";
+import { shareLink } from "../game/links.js";
 import { results } from "../game/results.js";
 import { keptDailies } from "../game/saving.js";
 import { dailyStreaks } from "../game/streaks.js";
-import { dealDaily } from "./deals.js";
-import { showNumberAndLink } from "./numbers.js";
+import { dealAsking, dealDaily, rulesFor } from "./deals.js";
 
 const WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
 // A day that was played more than once shows the outcome that comes last here.
@@ -25,7 +26,10 @@ const SIGNS = {
   won: "✓",
 };
 const MIDNIGHT_CHECK_MS = 60_000;
+const DIGIT_GROUPING = /(?<=\d)[\s,]+(?=\d)/g;
 
+const field = byId("deal-number");
+const variants = byId("deal-variant");
 let today; // by the server's clock, so that it is the same day for everyone
 let month; // the first day of the month on show
 
@@ -86,6 +90,15 @@ function showDay(day) {
     : "Win on your own, day after day, to build a streak.";
 }
 
+function showNumberAndLink() {
+  const names = new Set([...about.variants.map(({ name }) => name), game.record.variant]);
+  variants.replaceChildren(...[...names].map((value) => html("option", { value }, variantTitle(value))));
+  variants.value = game.record.variant;
+  field.value = game.record.deal;
+  byId("share-link").value = shareLink();
+  byId("deal-note").textContent = byId("copy-note").textContent = "";
+}
+
 export function openDeals() {
   return inTurn(async () => {
     showDay((await call("daily")).date);
@@ -108,3 +121,23 @@ document.addEventListener("visibilitychange", checkTheDate);
 byId("last-month").addEventListener("click", () => showMonth(-1));
 byId("next-month").addEventListener("click", () => showMonth(1));
 byId("play-today").addEventListener("click", () => choose(null));
+
+// The server judges the number, and before the player is asked to leave a game for it.
+byId("deal-form").addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const choice = { deal: field.value.trim().replace(DIGIT_GROUPING, ""), variant: variants.value };
+  const explain = (error) => void (byId("deal-note").textContent = error.message);
+  if (!(await inTurn(() => game.lookUp(rulesFor(choice)).catch(explain)))) return;
+  byId("deals").close();
+  dealAsking(choice);
+});
+
+byId("copy-link").addEventListener("click", async () => {
+  byId("share-link").select();
+  try {
+    await navigator.clipboard.writeText(byId("share-link").value);
+    byId("copy-note").textContent = "Copied.";
+  } catch {
+    byId("copy-note").textContent = "The link is selected, ready for you to copy.";
+  }
+});

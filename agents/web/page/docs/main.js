@@ -1,12 +1,55 @@
 // Draws the API's reference from its OpenAPI document.
 
 import { byId, html } from "../basics/dom.js";
-import { fieldTable, fieldsOf, nameOf, paragraphs } from "./schemas.js";
 import { trial } from "./trial.js";
 
 const spec = await (await fetch("openapi.json")).json();
 const { schemas } = spec.components;
 const shown = new Set();
+
+/** Text in which backticks mark code. */
+const inline = (text = "") =>
+  text.split("`").map((part, at) => (at % 2 ? html("code", {}, part) : part));
+
+const paragraphs = (text = "") =>
+  text.split(/\n\s*\n/).filter(Boolean).map((part) => html("p", {}, inline(part)));
+
+const nameOf = (schema) => schema.$ref?.split("/").at(-1);
+
+function typeOf(schema) {
+  const either = (options) => options.flatMap((option, at) => [at ? " | " : null, option]);
+  if (schema.$ref) return html("a", { href: `#${nameOf(schema)}` }, nameOf(schema));
+  if (schema.anyOf) return either(schema.anyOf.map(typeOf));
+  if (schema.enum || "const" in schema) {
+    return either((schema.enum ?? [schema.const]).map((value) => JSON.stringify(value)));
+  }
+  return schema.type === "array" ? ["[", typeOf(schema.items), "]"] : either([schema.type].flat());
+}
+
+/** `fields` are `{name, schema, required}`. Only what is sent shows which are required. */
+function fieldTable(fields, { sent }) {
+  const row = ({ name, schema, required }) =>
+    html(
+      "tr",
+      {},
+      html("th", { scope: "row" }, name, sent && required && html("small", {}, " required")),
+      html("td", { class: "type" }, typeOf(schema)),
+      html(
+        "td",
+        {},
+        inline(schema.description),
+        schema.default != null && [" Default: ", html("code", {}, JSON.stringify(schema.default))],
+      ),
+    );
+  return html("table", {}, fields.map(row));
+}
+
+const fieldsOf = ({ properties, required = [] }) =>
+  Object.entries(properties).map(([name, schema]) => ({
+    name,
+    schema,
+    required: required.includes(name),
+  }));
 
 /** A body's fields. Its schema gets no section of its own, so links to it lead to the first use. */
 function bodyTable(holder, sent) {

@@ -2,7 +2,7 @@
 // Whatever changes the game is called through `inTurn`. It changes nothing if the server fails, or
 // if another tab has changed the saved game first.
 
-import { call } from "../basics/api.js";
+import { call, nullIfRefused } from "../basics/api.js";
 import { notify } from "../basics/notices.js";
 import { keyOf, onChangeElsewhere, setAside } from "../basics/storage.js";
 import { inTurn } from "../basics/turns.js";
@@ -99,14 +99,7 @@ export const suppose = (changes) => call("moves", { ...request(), ...changes });
 export const lookUp = (rules) => call("moves", requestFor({ ...rules, line: [] }));
 
 /** The position of a stored game, or null if it is damaged. An unreachable server is no sign of that. */
-export async function replay(saved) {
-  try {
-    return await call("moves", requestFor(saved));
-  } catch (error) {
-    if (error.refused) return null;
-    throw error;
-  }
-}
+export const replay = (saved) => call("moves", requestFor(saved)).catch(nullIfRefused);
 
 /** Whether this game is an unfinished daily deal, to be kept while `opening` is played. */
 export function willBeKept(opening) {

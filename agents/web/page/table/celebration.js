@@ -3,13 +3,11 @@
 
 import { rankOf } from "../basics/words.js";
 import * as game from "../game/game.js";
-import { layout, stillness } from "./table.js";
+import { layout, stillness, table } from "./table.js";
 
 const CIRCLING_MS = 3000;
 const STAGGER_MS = 2200; // from the first card's start to the last one's
 const CORNERS = 28; // of the polygon that stands for the circle
-
-const table = /** @type {HTMLElement} */ (document.getElementById("table"));
 
 /** @type {Animation[]} */
 let flights = [];

@@ -6,7 +6,7 @@ import { announce, notify } from "../basics/notices.js";
 import { foundationFor, isColumn, isFoundation } from "./piles.js";
 import { mark, piles, topSpot } from "./table.js";
 import { cardWords, moveName, parseMove, rankOf } from "../basics/words.js";
-import { whyNot } from "../game/facts.js";
+import { inWords } from "../game/about.js";
 
 /** The spot that has been picked up, or null. */
 export let selected = null;
@@ -34,7 +34,7 @@ export function select(spot) {
 
 async function attempt(move) {
   const { refusal } = await game.play(move);
-  if (refusal) notify(whyNot(refusal));
+  if (refusal) notify(inWords([refusal]));
   return !refusal;
 }
 
@@ -93,8 +93,8 @@ async function whyItStays(spot) {
   const unlimited = await game.suppose({ capacity: "free" });
   const tooLong = moves.find((move) => unlimited.legal_moves.includes(move));
   const { refusal } = await game.suppose({ move: tooLong ?? moves[0] });
-  if (tooLong) return whyNot(refusal);
-  return refusal.why.code === "not_a_run" ? `${card} is covered. ${whyNot(refusal)}` : `${card} has nowhere to go.`;
+  if (tooLong) return inWords([refusal]);
+  return refusal.why.code === "not_a_run" ? `${card} is covered. ${inWords([refusal])}` : `${card} has nowhere to go.`;
 }
 
 async function send(spot) {

@@ -2,6 +2,7 @@
 // A spot is `{pile, index}`: a card with those on top of it, or an empty pile if index is -1.
 
 import { byId, html } from "../basics/dom.js";
+import { onChange, view } from "../game/game.js";
 import { face, suitIcon } from "./faces.js";
 import { contains, layOut } from "./layout.js";
 import { foundationSuit, isColumn, isFoundation, pilesOf } from "./piles.js";
@@ -143,7 +144,8 @@ function fit() {
   showSlots();
 }
 
-export function show(view, { dealing = false } = {}) {
+// Whatever reads the piles imports this module, so its own listener comes after this one.
+onChange(({ dealing }) => {
   piles = pilesOf(view.position);
   stockSize = view.stock_size;
   if (dealing) {
@@ -154,7 +156,7 @@ export function show(view, { dealing = false } = {}) {
   assignElements();
   placeCards({ animate: !dealing || !view.chosen.length, dealing }); // a game that is taken up is not dealt again
   table.classList.toggle("won", view.status === "won");
-}
+});
 
 export const topSpot = (pile) => ({ pile, index: piles.get(pile).length - 1 });
 export const slotOf = (pile) => slots.get(pile);
@@ -165,7 +167,7 @@ export function elementsAt({ pile, index }) {
 }
 
 /** Give the CSS class `name` to these spots, and take it from all others. */
-export function mark(name, spots = []) {
+export function mark(name, spots) {
   for (const element of marks.get(name) ?? []) element.classList.remove(name);
   marks.set(name, spots.flatMap(elementsAt));
   for (const element of marks.get(name)) element.classList.add(name);
