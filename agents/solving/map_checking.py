@@ -10,8 +10,8 @@ from ft_gym._errors import InputError
 from ft_gym.game import Game
 from ft_gym.rules.moves import Moves
 from ft_gym.rules.notation import parse_move
+from ft_gym.rules.replaying import wins
 from ft_gym.rules.variants import Rules
-from ft_gym.solver.line_check import wins
 from ft_gym.solver.methods import EXHAUSTIVE, METHODS, PROVER, RELAXED_SEARCH
 from ft_gym.solver.relaxed.lines import satisfies_formula
 from ft_gym.solver.solve import solve

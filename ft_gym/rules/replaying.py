@@ -1,4 +1,4 @@
-"""Replays a line of moves, for `Game.play_line` and for every route of the API."""
+"""Replays a line of moves, for `Game.play_line`, every route of the API, and the solver's wins."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from ft_gym._jit import kernel, outlined
 from ft_gym.rules.facts import Output, clear, emit, error, new_output, take
 from ft_gym.rules.moves import DRAW, LEGAL, NO_MOVE, Moves, apply_move, automatic_move, broken_rule
 from ft_gym.rules.refusals import ILLEGAL_MOVE, emit_why_illegal
-from ft_gym.rules.state import CAPACITY, TALON_SLOTS, State, copy_state
+from ft_gym.rules.state import CAPACITY, TALON_SLOTS, State, copy_state, is_won
 from ft_gym.rules.variants import CAPACITIES
 
 REFUSED = -1
@@ -18,8 +18,8 @@ _REFUSAL_ROWS = 3
 
 
 @outlined
-def _play(state: State, move: int, line: Moves, length: int) -> int:
-    """Make a move, if it is one, and the automatic ones after it. Returns the line's new length."""
+def play_and_spell(state: State, move: int, line: Moves, length: int) -> int:
+    """Make a move, if it is one, and the automatic ones; add them to `line`; return its length."""
     move = move or automatic_move(state)
     while move != NO_MOVE:
         apply_move(state, move)
@@ -31,7 +31,7 @@ def _play(state: State, move: int, line: Moves, length: int) -> int:
 def _follow(
     output: Output, state: State, line: Moves, moves: Moves, stock_known: bool, opening: bool
 ) -> int:
-    length = _play(state, NO_MOVE, line, 0)
+    length = play_and_spell(state, NO_MOVE, line, 0)
     passed = 0 if opening else length  # the rest of the line may yet be spelled out
     clear(output)
     for number, move in enumerate(moves, 1):
@@ -47,7 +47,7 @@ def _follow(
             emit(output, UNKNOWN_STOCK)
             return REFUSED
         else:
-            passed, length = length + 1, _play(state, move, line, length)
+            passed, length = length + 1, play_and_spell(state, move, line, length)
     return length
 
 
@@ -71,7 +71,7 @@ def replay(
         reason on the output.
     """
     copy_state(start, state)
-    automatic = _play(state, NO_MOVE, line, 0)
+    automatic = play_and_spell(state, NO_MOVE, line, 0)
     opening = 0 < automatic <= len(moves)
     for index in range(automatic if opening else 0):
         opening &= line[index] == moves[index]
@@ -95,3 +95,22 @@ def replayed(start: State, moves: list[int], stock_known: bool, whole: bool) -> 
     if length == REFUSED:
         take(output, capacity=CAPACITIES[start[CAPACITY]])
     return state, line[:length]
+
+
+@kernel
+def plays_to_a_win(state: State, line: Moves) -> bool:
+    """Make the moves in `state`, and say what `wins` does."""
+    for move in line:
+        automatic = automatic_move(state)
+        if broken_rule(state, move) != LEGAL or (automatic != NO_MOVE and automatic != move):
+            return False
+        apply_move(state, move)
+    return is_won(state)
+
+
+def wins(start: State, line: Moves) -> bool:
+    """Whether well-formed moves are legal from `start`, spell out the automatic ones, and win.
+
+    This check stands between every search and the verdict `won`.
+    """
+    return plays_to_a_win(start.copy(), line)

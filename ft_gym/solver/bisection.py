@@ -25,9 +25,9 @@ from ft_gym.rules.moves import (
     source_of,
     target_of,
 )
+from ft_gym.rules.replaying import plays_to_a_win
 from ft_gym.rules.state import STATE_SIZE, State, copy_state, is_won
 from ft_gym.search.loops import PILES, Piles, match_piles, relabelled
-from ft_gym.solver.line_check import plays_to_a_win
 
 EXACT = -1
 """What `next_question` answers when no position is left undecided."""

@@ -17,7 +17,7 @@ from ft_gym.rules.state import STATE_SIZE, State, copy_state
 from ft_gym.rules.variants import VARIANTS
 from ft_gym.solver import exhaustive_kernels as exhaustive
 from ft_gym.solver import methods
-from ft_gym.solver.beams import set_random_prices, widths_and_seeds
+from ft_gym.solver.beams import widths_and_seeds
 from ft_gym.solver.endings import PROVED_LOST, UNDECIDED, Ending, new_ending
 from ft_gym.solver.macros.beam import (
     FAILED,
@@ -28,7 +28,7 @@ from ft_gym.solver.macros.beam import (
     begin_macro_beam,
     new_macro_memory,
 )
-from ft_gym.solver.macros.prices import FREE_OF_CHARGE, PRICES_SHAPE, Prices
+from ft_gym.solver.macros.prices import FREE_OF_CHARGE, PRICES_SHAPE, Prices, set_random_prices
 from ft_gym.solver.macros.value import WEIGHTS, MacroNetwork, make_network
 from ft_gym.solver.macros.ways import LONGEST_WIN
 from ft_gym.solver.schedule import allowed, exhaustive_allowance

@@ -11,18 +11,7 @@ import numpy as np
 from ft_gym._jit import inlined, outlined
 from ft_gym.rules.moves import Moves
 from ft_gym.rules.state import STOCK_SIZE, UNSEEN, State, stock_card
-from ft_gym.solver.exhaustive_kernels import (
-    ALL_PRUNING,
-    LONGEST_BEYOND_THE_STACK,
-    LOST,
-    MAX_STEPS,
-    WON,
-    Proof,
-    begin,
-    new_proof,
-    search,
-    write_win,
-)
+from ft_gym.solver import exhaustive_kernels as exhaustive
 from ft_gym.solver.shortening import Shortener, new_shortener, shorten_win
 
 PROVED_LOST, UNDECIDED = -1, -2
@@ -34,16 +23,17 @@ BRIEF_POSITIONS = 2000
 class Ending(NamedTuple):
     """One thread's working memory. `line` holds the latest win."""
 
-    proof: Proof
+    proof: exhaustive.Proof
     shortener: Shortener
     line: Moves
 
 
 def new_ending(positions: int, depth: int | None = None) -> Ending:
     """The memory to look at this many positions, of which up to `depth` wait on the stack."""
-    rows = (depth or positions) + 2 * MAX_STEPS
-    proof = new_proof(rows, 2 * (positions + 2 * MAX_STEPS), ALL_PRUNING)
-    moves = rows + LONGEST_BEYOND_THE_STACK
+    margin = 2 * exhaustive.MAX_STEPS
+    rows = (depth or positions) + margin
+    proof = exhaustive.new_proof(rows, 2 * (positions + margin), exhaustive.ALL_PRUNING)
+    moves = rows + exhaustive.LONGEST_BEYOND_THE_STACK
     return Ending(proof, new_shortener(moves), np.zeros(moves, np.int16))
 
 
@@ -56,10 +46,10 @@ def nothing_hidden(state: State) -> bool:
 @outlined
 def solve_ending(ending: Ending, state: State, positions: int) -> int:
     """The length of a win, which has been replayed and is left in `line`, or why there is none."""
-    begin(ending.proof, state)
-    outcome = search(ending.proof, positions)
-    if outcome != WON:
-        return PROVED_LOST if outcome == LOST else UNDECIDED
-    length = write_win(ending.proof, state, ending.line)
+    exhaustive.begin(ending.proof, state)
+    outcome = exhaustive.search(ending.proof, positions)
+    if outcome != exhaustive.WON:
+        return PROVED_LOST if outcome == exhaustive.LOST else UNDECIDED
+    length = exhaustive.write_win(ending.proof, state, ending.line)
     length = shorten_win(ending.shortener, state, ending.line, length)
     return length if length >= 0 else UNDECIDED

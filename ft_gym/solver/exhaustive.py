@@ -3,55 +3,30 @@
 import numpy as np
 
 from ft_gym.rules.state import STATE_SIZE, State
-from ft_gym.solver.exhaustive_kernels import (
-    ALL_PRUNING,
-    LINK_SIZE,
-    LONGEST_BEYOND_THE_STACK,
-    MAX_STEPS,
-    PAUSED,
-    POSITIONS,
-    STACK_FULL,
-    TABLE_FULL,
-    TOP,
-    WON,
-    begin,
-    new_proof,
-    search,
-    write_win,
-)
+from ft_gym.solver import exhaustive_kernels as kernels
+from ft_gym.solver.methods import Method
 from ft_gym.solver.seen import MAX_SLOTS, remember_all
 
-_ROW_BYTES = STATE_SIZE + 4 * LINK_SIZE + 8
-_FIRST_ROWS = 2 * MAX_STEPS
+_ROW_BYTES = STATE_SIZE + 4 * kernels.LINK_SIZE + 8
+_FIRST_ROWS = 2 * kernels.MAX_STEPS
 _FIRST_SLOTS = 1 << 13
 _SLOTS_MOVED_AT_ONCE = 1 << 18
 
 
-class ExhaustiveSearch:
+class ExhaustiveSearch(Method):
     """Decides a position, given enough positions and memory.
 
     Args:
         start: The position.
         memory: The most bytes for its stack and its table.
         pruning: A bit for each rule of `exhaustive_kernels.PRUNING` to apply.
-
-    Attributes:
-        verdict: `won`, `lost` or `unknown`.
-        finished: Whether it has a verdict, or has run out of memory.
     """
 
-    def __init__(self, start: State, memory: int, pruning: int = ALL_PRUNING) -> None:
-        self.verdict = "unknown"
-        self.finished = False
+    def __init__(self, start: State, memory: int, pruning: int = kernels.ALL_PRUNING) -> None:
         self._start, self._memory = start, memory
-        self._proof = new_proof(_FIRST_ROWS, _FIRST_SLOTS, pruning)
+        self._proof = kernels.new_proof(_FIRST_ROWS, _FIRST_SLOTS, pruning)
         self._unmoved = np.zeros(0, np.uint64)  # what is left of the table before this one
-        begin(self._proof, start)
-
-    @property
-    def positions(self) -> int:
-        """How many positions have been made, counting repeats."""
-        return int(self._proof.counts[POSITIONS])
+        kernels.begin(self._proof, start)
 
     def advance(self, positions: int) -> None:
         """Make about `positions` more, or do a like amount of housekeeping."""
@@ -60,20 +35,19 @@ class ExhaustiveSearch:
             rest = self._unmoved[_SLOTS_MOVED_AT_ONCE:]
             self._unmoved = rest if len(rest) else rest.copy()  # a view would keep the table
             return
-        outcome = search(self._proof, self.positions + positions)
-        if outcome == STACK_FULL:
+        outcome = kernels.search(self._proof, self.positions + positions)
+        self.positions = int(self._proof.counts[kernels.POSITIONS])
+        if outcome == kernels.STACK_FULL:
             self._grow_stack()
-        elif outcome == TABLE_FULL:
+        elif outcome == kernels.TABLE_FULL:
             self._grow_table()
-        elif outcome != PAUSED:
-            self.verdict, self.finished = "won" if outcome == WON else "lost", True
-
-    def line(self) -> list[int]:
-        """After a win, its moves with the automatic ones spelled out."""
-        if self.verdict != "won":
-            return []
-        line = np.zeros(self._proof.counts[TOP] + LONGEST_BEYOND_THE_STACK, np.int16)
-        return line[: write_win(self._proof, self._start, line)].tolist()
+        elif outcome == kernels.LOST:
+            self.verdict, self.finished = "lost", True
+        elif outcome == kernels.WON:
+            longest = self._proof.counts[kernels.TOP] + kernels.LONGEST_BEYOND_THE_STACK
+            line = np.zeros(longest, np.int16)
+            self.line = line[: kernels.write_win(self._proof, self._start, line)].tolist()
+            self.verdict, self.finished = "won", True
 
     def _spare_bytes(self) -> int:
         return self._memory - self._proof.table.nbytes - len(self._proof.links) * _ROW_BYTES
@@ -84,7 +58,7 @@ class ExhaustiveSearch:
         if rows * _ROW_BYTES > self._spare_bytes():
             self.finished = True
             return
-        used, larger = old.counts[TOP], {}
+        used, larger = old.counts[kernels.TOP], {}
         for name in ("states", "links", "keys"):
             array = getattr(old, name)
             larger[name] = np.empty_like(array, shape=(rows, *array.shape[1:]))

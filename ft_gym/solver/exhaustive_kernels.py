@@ -22,13 +22,11 @@ Under `aces-twos`, a 2 can be forced home ahead of its twin, and the order of mo
 decides which. So while an Ace is still out, only `DEAD_ENDS` applies.
 """
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ft_gym._errors import choose
 from ft_gym._jit import inlined, kernel, outlined
 from ft_gym.rules.cards import NO_CARD
 from ft_gym.rules.hashing import hash_after, mix, position_hash
@@ -74,7 +72,7 @@ from ft_gym.rules.state import (
 )
 from ft_gym.rules.variants import MAX_COLUMNS
 from ft_gym.solver.dead_ends import is_dead_end
-from ft_gym.solver.seen import HashSet, has_seen, remember
+from ft_gym.solver.seen import HashSet, find_slot, remember
 
 PRUNING = ("symmetry", "single-cards", "safe-home", "dead-ends", "late-draws", "commuting")
 SYMMETRY, SINGLE_CARDS, SAFE_HOME, DEAD_ENDS, LATE_DRAWS, COMMUTING = (
@@ -94,13 +92,6 @@ PAUSED, WON, LOST, STACK_FULL, TABLE_FULL = range(5)
 MAX_STEPS = 104 * (MAX_COLUMNS + 1) + 512
 # A win has a move for each row, and then at most each card's draw and its automatic move home.
 LONGEST_BEYOND_THE_STACK = 2 * 104
-
-
-def pruning_without(names: Iterable[str]) -> int:
-    """The bits of every rule but those named."""
-    names = [names] if isinstance(names, str) else names
-    off = {choose("pruning rule", name, PRUNING) for name in names}
-    return sum(1 << bit for bit, name in enumerate(PRUNING) if name not in off)
 
 
 class Proof(NamedTuple):
@@ -237,7 +228,7 @@ def _try_between_columns(proof: Proof, row: int, found: int, targets: int) -> No
     for index in range(found):
         move = int(proof.moves[index])
         if source_of(move) < WASTE and target_of(move) < WASTE and targets >> target_of(move) & 1:
-            if unordered and has_seen(proof.table, hash_after(state, key, move)):
+            if unordered and proof.table[find_slot(proof.table, hash_after(state, key, move))] != 0:
                 proof.counts[POSITIONS] += 1
             else:
                 _try_step(proof, row, 0, move)

@@ -1,41 +1,28 @@
 """The solver's methods: their names, and what the portfolio asks of each."""
 
-from collections.abc import Callable
-from typing import NamedTuple, Protocol
+import abc
+from collections.abc import Sequence
 
 METHODS = ("beam", "exhaustive", "relaxed-search", "prover", "steered-beam")
 """What `Solution.method` can be, after a verdict."""
 BEAM, EXHAUSTIVE, RELAXED_SEARCH, PROVER, STEERED_BEAM = METHODS
 
 
-class Method(Protocol):
+class Method(abc.ABC):
     """A way to decide a position, which is run a slice at a time.
 
     Attributes:
         verdict: `won`, `lost` or `unknown`, of the real game.
+        line: After `won`, its moves with the automatic ones spelled out.
         finished: Whether it can do no more.
+        positions: Its work so far, in units that take every method about equally long.
     """
 
-    verdict: str
-    finished: bool
+    verdict = "unknown"
+    line: Sequence[int] = ()
+    finished = False
+    positions = 0
 
-    @property
-    def positions(self) -> int:
-        """Its work so far."""
-        ...
-
+    @abc.abstractmethod
     def advance(self, positions: int) -> None:
         """Do one slice of work: about `positions`, if it can be that exact."""
-        ...
-
-    def line(self) -> list[int]:
-        """After a win, its moves with the automatic ones spelled out."""
-        ...
-
-
-class Scheduled(NamedTuple):
-    """A method, and the positions that it may have made by each reading of the schedule's clock."""
-
-    name: str
-    method: Method
-    allowance: Callable[[int], int]

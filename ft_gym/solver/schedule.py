@@ -34,14 +34,10 @@ class Allowance(NamedTuple):
     change: int
     later_rate: float
 
-    def at(self, clock: int) -> int:
-        """The positions allowed in all by the time that the clock reads `clock`."""
-        return allowed(self, clock)
-
 
 @inlined
 def allowed(allowance: Allowance, clock: int) -> int:
-    """What `Allowance.at` is, for kernels."""
+    """The positions allowed in all by the time that the clock reads `clock`."""
     start, head_start, rate, change, later_rate = allowance
     early, late = min(clock, change) - start, max(clock - change, 0)
     return head_start + int(rate * early + later_rate * late) if clock >= start else 0

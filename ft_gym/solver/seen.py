@@ -11,33 +11,26 @@ MAX_SLOTS = 1 << 31
 
 
 @inlined
-def slot_of(table: HashSet, key: np.uint64) -> int:
-    """Slots rise with the key, so moving to a larger table runs through both in order."""
-    return int(np.int64(key >> np.uint64(32))) * len(table) >> 32
+def find_slot(table: HashSet, key: np.uint64) -> int:
+    """Where a hash is, or the free slot where it would go. The table must have a free slot.
+
+    Slots rise with the key, so moving to a larger table runs through both in order.
+    """
+    slot = int(np.int64(key >> np.uint64(32))) * len(table) >> 32
+    while table[slot] != key and table[slot] != 0:
+        slot = slot + 1 if slot + 1 < len(table) else 0
+    return slot
 
 
 @inlined
 def remember(table: HashSet, key: np.uint64) -> bool:
-    """Add a hash, and say whether it is new. The table must have a free slot."""
+    """Add a hash, and say whether it is new."""
     key = max(key, np.uint64(1))
-    slot = slot_of(table, key)
-    while table[slot] != key:
-        if table[slot] == 0:
-            table[slot] = key
-            return True
-        slot = slot + 1 if slot + 1 < len(table) else 0
-    return False
-
-
-@inlined
-def has_seen(table: HashSet, key: np.uint64) -> bool:
-    """Whether a hash is in the table, which must have a free slot."""
-    slot = slot_of(table, key)
-    while table[slot] != 0:
-        if table[slot] == key:
-            return True
-        slot = slot + 1 if slot + 1 < len(table) else 0
-    return False
+    slot = find_slot(table, key)
+    if table[slot] == key:
+        return False
+    table[slot] = key
+    return True
 
 
 @kernel

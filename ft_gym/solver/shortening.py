@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ft_gym._jit import inlined, kernel, outlined
+from ft_gym._jit import kernel, outlined
 from ft_gym.rules.cards import FOUNDATION_COUNT
 from ft_gym.rules.hashing import position_hash
 from ft_gym.rules.moves import (
@@ -30,10 +30,10 @@ from ft_gym.rules.moves import (
     source_of,
     target_of,
 )
+from ft_gym.rules.replaying import play_and_spell, plays_to_a_win
 from ft_gym.rules.state import STATE_SIZE, State, copy_state, height, is_won
 from ft_gym.rules.variants import MAX_RANKS
-from ft_gym.solver.line_check import plays_to_a_win
-from ft_gym.solver.seen import slot_of
+from ft_gym.solver.seen import find_slot
 
 # Rows of scratch space: the position reached, the line's own future, and a changed future.
 _NOW, _ORIGINAL, _TRIAL = range(3)
@@ -84,28 +84,6 @@ def _drop_automatic(state: State, line: Moves, choices: Moves) -> int:
     return size
 
 
-@kernel
-def _add_automatic(state: State, choices: Moves, line: Moves) -> int:
-    size = 0
-    for choice in choices:
-        move = int(choice)
-        while move != NO_MOVE:
-            apply_move(state, move)
-            line[size] = move
-            size += 1
-            move = automatic_move(state)
-    return size
-
-
-@inlined
-def _slot(keys: NDArray[np.uint64], key: np.uint64) -> int:
-    """Where a hash is, or the free slot where it would go."""
-    slot = slot_of(keys, key)
-    while keys[slot] and keys[slot] != key:
-        slot = slot + 1 if slot + 1 < len(keys) else 0
-    return slot
-
-
 @outlined
 def _take_shortcuts(shortener: Shortener, choices: Moves) -> int:
     """Always make the move that lands furthest along the line, in any order of the columns.
@@ -119,7 +97,7 @@ def _take_shortcuts(shortener: Shortener, choices: Moves) -> int:
     for index in range(len(choices)):
         play(scratch[_ORIGINAL], choices[index])
         key = position_hash(scratch[_ORIGINAL])
-        slot = _slot(keys, key)
+        slot = find_slot(keys, key)
         keys[slot], visits[slot] = key, index
     state, trial, size, reached = scratch[_NOW], scratch[_TRIAL], 0, -1
     while not is_won(state):
@@ -127,7 +105,7 @@ def _take_shortcuts(shortener: Shortener, choices: Moves) -> int:
         for index in range(list_moves(state, moves)):
             copy_state(state, trial)
             play(trial, moves[index])
-            slot = _slot(keys, position_hash(trial))
+            slot = find_slot(keys, position_hash(trial))
             if keys[slot] and visits[slot] > reached:
                 chosen, reached = int(moves[index]), int(visits[slot])
         if chosen == NO_MOVE:
@@ -221,13 +199,15 @@ def shorten_win(shortener: Shortener, start: State, line: Moves, length: int) ->
         if size == before:
             break
     copy_state(start, now)
-    size = _add_automatic(now, choices[:size], shorter)
+    spelled = 0
+    for choice in choices[:size]:
+        spelled = play_and_spell(now, choice, shorter, spelled)
     copy_state(start, now)
-    if size >= length or not plays_to_a_win(now, shorter[:size]):
+    if spelled >= length or not plays_to_a_win(now, shorter[:spelled]):
         return length
-    for index in range(size):
+    for index in range(spelled):
         line[index] = shorter[index]
-    return size
+    return spelled
 
 
 def shorten(start: State, line: Moves) -> Moves:

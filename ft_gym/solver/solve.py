@@ -10,18 +10,18 @@ from ft_gym._errors import InputError, choose, quote
 from ft_gym.game import Game
 from ft_gym.rules.cards import card_name
 from ft_gym.rules.notation import move_name
+from ft_gym.rules.replaying import wins
 from ft_gym.rules.state import stock_cards
-from ft_gym.solver.beams import set_random_prices, widening_beams
+from ft_gym.solver.beams import widening_beams
 from ft_gym.solver.budget import DEFAULT_MEMORY, MIN_MEMORY, Budget, check_limits
 from ft_gym.solver.exhaustive import ExhaustiveSearch
-from ft_gym.solver.exhaustive_kernels import PRUNING, pruning_without
-from ft_gym.solver.line_check import wins
-from ft_gym.solver.macros.prices import PRICES_SHAPE
+from ft_gym.solver.exhaustive_kernels import PRUNING
+from ft_gym.solver.macros.prices import random_prices
 from ft_gym.solver.methods import METHODS
 from ft_gym.solver.portfolio import Portfolio
 from ft_gym.solver.relaxed.game import relax
 from ft_gym.solver.relaxed.search import RelaxedSearch
-from ft_gym.solver.schedule import schedule_for
+from ft_gym.solver.schedule import allowed, schedule_for
 from ft_gym.solver.seen import remember_all
 from ft_gym.solver.shortening import shorten
 
@@ -61,11 +61,11 @@ def warm_up() -> None:
     while not search.finished:
         search.advance(_WARMING_POSITIONS)
     remember_all(np.zeros(1, np.uint64), np.zeros(1, np.uint64))
-    line = np.array(search.line(), np.int16)
+    line = np.array(search.line, np.int16)
     wins(game.state, shorten(game.state, line))
     next(next(widening_beams(game.state, MIN_MEMORY)).run())
-    set_random_prices(np.zeros(PRICES_SHAPE, np.float32), 1)
-    schedule_for(game.state).exhaustive.at(0)
+    random_prices(1)
+    allowed(schedule_for(game.state).exhaustive, 0)
     RelaxedSearch(relax(game.state), MIN_MEMORY).advance(_WARMING_POSITIONS)
 
 
@@ -107,12 +107,13 @@ def solve(
     warm_up()
     threads = min(workers, memory // MIN_MEMORY) if positions is None else 1
     budget = Budget(seconds, positions, stop)
-    search = Portfolio(game, budget, int(memory), threads, methods, pruning)
+    search = Portfolio(game.state, budget, int(memory), threads, methods, pruning)
     search.run()
     line = shorten(game.state, search.line) if len(search.line) else search.line
     moves = [move_name(move) for move in line.tolist()]
-    note = search.note if search.verdict == "unknown" else None
-    return Solution(search.verdict, moves, budget.elapsed, search.positions, search.method, note)
+    return Solution(
+        search.verdict, moves, budget.elapsed, search.positions, search.method, search.note
+    )
 
 
 def all_but(names: Iterable[str]) -> tuple[list[str], int]:
@@ -123,7 +124,8 @@ def all_but(names: Iterable[str]) -> tuple[list[str], int]:
     """
     names = [names] if isinstance(names, str) else names
     off = {choose("method or pruning rule", name, METHODS + PRUNING) for name in names}
-    return [name for name in METHODS if name not in off], pruning_without(off & set(PRUNING))
+    pruning = sum(1 << bit for bit, name in enumerate(PRUNING) if name not in off)
+    return [name for name in METHODS if name not in off], pruning
 
 
 def require_stock(game: Game) -> None:

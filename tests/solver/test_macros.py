@@ -13,12 +13,12 @@ from ft_gym import Game
 from ft_gym.rules.deals import TRAINING_DEALS
 from ft_gym.rules.moves import MAX_MOVES
 from ft_gym.rules.notation import move_name
+from ft_gym.rules.replaying import wins
 from ft_gym.rules.state import STOCK_SIZE
 from ft_gym.rules.variants import make_rules
 from ft_gym.search.macros import MOST_CHILDREN, TABLES_ON_THE_WAY, expand
 from ft_gym.search.tables import MOVE_BITS, TABLE, draw, new_tables, set_table, tidy
 from ft_gym.solver.beams import widening_beams
-from ft_gym.solver.line_check import wins
 from ft_gym.solver.macros import value
 from ft_gym.solver.macros.beam import MacroBeam
 from ft_gym.solver.macros.ways import new_ways, spell_way

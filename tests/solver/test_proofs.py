@@ -11,15 +11,20 @@ from agents.solving.maps import read_map, shipped_map
 from ft_gym import Game
 from ft_gym.rules.moves import apply_move
 from ft_gym.rules.notation import parse_move
+from ft_gym.rules.replaying import wins
 from ft_gym.solver.dead_ends import is_dead_end
 from ft_gym.solver.exhaustive import ExhaustiveSearch
-from ft_gym.solver.exhaustive_kernels import ALL_PRUNING, PRUNING, pruning_without
-from ft_gym.solver.line_check import wins
+from ft_gym.solver.exhaustive_kernels import ALL_PRUNING, PRUNING
+from ft_gym.solver.solve import all_but
 from tests.slow_rules import SlowGame
 
 MEMORY = 256 << 20
 # Small enough to search with no pruning at all, and tight enough that many deals are lost.
 SMALL = ("ranks=4,columns=2,depth=4,build=suit", "ranks=3,columns=2,depth=5,build=alternating")
+
+
+def pruning_without(names):
+    return all_but(names)[1]
 
 
 def prove(game, pruning=ALL_PRUNING):
@@ -28,7 +33,7 @@ def prove(game, pruning=ALL_PRUNING):
         prover.advance(1 << 20)
     assert prover.verdict != "unknown"
     if prover.verdict == "won":
-        assert wins(game.state, np.array(prover.line(), np.int16))
+        assert wins(game.state, np.array(prover.line, np.int16))
     return prover
 
 

@@ -78,7 +78,7 @@ def test_no_position_that_can_be_won_is_lost(variant, house):
         if number % 15:
             continue
         if real.verdict == "won":
-            assert satisfies_formula(game.state, real.line()), game.position()
+            assert satisfies_formula(game.state, real.line), game.position()
         elif search.verdict == "lost" or variant == IN_SUIT:
             assert satisfiable(write_formula(relaxed).cnf) == (search.verdict != "lost")
     assert min(seen["won", "unknown"], seen["lost", "lost"]) >= 30 * SCALE
@@ -127,10 +127,7 @@ def test_the_clauses_count_the_fewest_runs_exactly(variant, count):
 
 def test_a_card_goes_home_on_a_foundation_that_has_passed_a_shortfall():
     """This deal's relaxed wins all need that, and a formula that missed it called the deal lost."""
-    game = relax(Game(20017).state)
-    order, formula = finished(RelaxedSearch(game, 16 << 20)).order, write_formula(game)
-    with solver_for(formula.cnf) as solver:
-        assert solver.solve(formula.literals_of(order))
+    assert satisfiable(write_formula(relax(Game(20017).state)).cnf)
 
 
 def test_the_order_is_read_back_from_a_model():

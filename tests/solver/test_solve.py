@@ -9,8 +9,8 @@ import pytest
 
 from ft_gym import Game, InputError, solve
 from ft_gym.rules.notation import move_name, parse_move
+from ft_gym.rules.replaying import wins
 from ft_gym.solver import portfolio
-from ft_gym.solver.line_check import wins
 from ft_gym.solver.shortening import shorten
 from tests.slow_rules import VARIANTS, SlowGame
 from tests.tables import AUTO_HOMES, CAPACITIES, LARGEST, LAST_DRAW, SMALLEST, nearly_won

@@ -243,9 +243,8 @@ def _draw(start: State, judge: _Judge, memory: MacroMemory) -> None:
         if going_home(start, table, 1 << waste_top(table)):
             tidy(start, table, memory.moves)
             table["macro"] = 0  # more than the waste's top card is new
-        memory.kept_values[index] = _value(start, judge, table, table_hash(start, table)[0])[
-            DRAWING
-        ]
+        buried, _ = table_hash(start, table)
+        memory.kept_values[index] = _value(start, judge, table, buried)[DRAWING]
     progress["tables"] += stop - progress["cursor"]
     progress["cursor"] = stop
     if stop == progress["end"]:
@@ -298,7 +297,7 @@ class MacroBeam:
         start: The position to win.
         width: How many tables draw each card.
         network: Rates the tables.
-        prices: A table of prices for each layer, from `steering.prices_along`, or one for all.
+        prices: A table of prices for each layer, from `prices_along`, or one for all.
 
     Attributes:
         memory: All that the beam knows.

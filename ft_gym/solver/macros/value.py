@@ -131,12 +131,8 @@ def _suppose(network: MacroNetwork, start: State, pair: int, drawn: int, missing
 def write_inputs(network: MacroNetwork, start: State, table: Table) -> None:
     """Write the network's `inputs` for a table."""
     columns, size, inputs = int(start[COLUMNS]), int(table["waste_size"]), network.inputs
-    drawn, draws, buried, under = (
-        int(table["drawn"]),
-        int(start[STOCK_SIZE]),
-        buried_of(table),
-        NO_CARDS,
-    )
+    drawn, draws = int(table["drawn"]), int(start[STOCK_SIZE])
+    buried, under = buried_of(table), NO_CARDS
     tips = heads = loose = empty = pinned = shallow = loaded = heavy = 0
     for column in range(columns):
         depth, length = table["depths"][column], run_length(table, column)
@@ -173,21 +169,14 @@ def write_inputs(network: MacroNetwork, start: State, table: Table) -> None:
     _suppose(network, start, 15, draws, less_9)
     _suppose(network, start, 16, drawn + 14, buried)
     inputs[WASTE_CARDS], inputs[BURIED_CARDS] = size, count_cards(buried)
-    inputs[LOW_IN_WASTE], inputs[HIGH_IN_WASTE] = (
-        _size(waste, _LOW_RANKS),
-        _size(waste, _HIGH_RANKS),
-    )
+    inputs[LOW_IN_WASTE] = _size(waste, _LOW_RANKS)
+    inputs[HIGH_IN_WASTE] = _size(waste, _HIGH_RANKS)
     inputs[LOW_BURIED], inputs[HIGH_BURIED] = _size(buried, _LOW_RANKS), _size(buried, _HIGH_RANKS)
-    inputs[PAIRS_IN_WASTE], inputs[PAIRS_OUT_OF_REACH] = (
-        count_bits(waste[1]),
-        count_bits(missing[1]),
-    )
+    inputs[PAIRS_IN_WASTE] = count_bits(waste[1])
+    inputs[PAIRS_OUT_OF_REACH] = count_bits(missing[1])
     inputs[TIGHT_DIGGING], inputs[HOPELESS_DIGGING] = table["tight"], table["over"]
-    inputs[EMPTY_COLUMNS], inputs[ONE_EMPTY], inputs[TWO_EMPTY] = (
-        empty,
-        min(empty, 1),
-        min(empty, 2),
-    )
+    inputs[EMPTY_COLUMNS] = empty
+    inputs[ONE_EMPTY], inputs[TWO_EMPTY] = min(empty, 1), min(empty, 2)
     inputs[CLEARED_COLUMNS], inputs[ONE_CARD_BURIED] = columns - pinned, shallow
     inputs[RUNS_ON_BURIED], inputs[LONG_RUNS_ON_BURIED] = loaded, heavy
     inputs[HOME_ON_HIGHER] = count_bits(table["higher"] - ACES)

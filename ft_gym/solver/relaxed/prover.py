@@ -9,6 +9,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 
 import numpy as np
 
+from ft_gym.solver.methods import Method
 from ft_gym.solver.relaxed.cnf import Cnf
 from ft_gym.solver.relaxed.formula import Formula, require_bounds, write_formula
 from ft_gym.solver.relaxed.game import Integers, RelaxedGame
@@ -26,7 +27,7 @@ _SLICES_FOR_A_ROOMIER_WIN = 16
 _MORE_ROOM, _LESS_ROOM = 0.125, 0.25  # the steps after a win, and after a search that found none
 
 
-class Prover:
+class Prover(Method):
     """Works on a relaxed game a slice at a time. `close` must follow.
 
     Args:
@@ -36,8 +37,6 @@ class Prover:
         expired: Says when to give up in the middle of a slice.
 
     Attributes:
-        verdict: `lost` once that is proved, and otherwise `unknown`.
-        finished: Whether there is nothing more to do.
         note: Why the prover gave up, if it did.
         wins: The relaxed wins so far, each as the cards' indices in the order of their first moves.
     """
@@ -49,19 +48,11 @@ class Prover:
         bounds: Callable[[], Bounds | None],
         expired: Callable[[], bool],
     ) -> None:
-        self.verdict, self.finished = "unknown", False
         self.note: str | None = None
         self.wins: list[Integers] = []
         self._game, self._memory, self._bounds, self._expired = game, memory, bounds, expired
         self._sat: SatProcess | None = None
-        self._clauses = self._variables = 0
         self._slices = self._work()
-
-    @property
-    def positions(self) -> int:
-        """The work so far, counted in positions so that one budget bounds every method."""
-        propagations = self._sat.propagations if self._sat else 0
-        return propagations // _PROPAGATIONS_IN_A_POSITION + self._clauses // _CLAUSES_IN_A_POSITION
 
     def advance(self, positions: int) -> None:
         """Do one slice of work, whose size is the prover's own."""
@@ -71,19 +62,14 @@ class Prover:
             self.finished = True
         except SatProcessError as error:
             self.note, self.finished = str(error), True
-
-    def line(self) -> list[int]:
-        """No moves: a relaxed win is not a real one."""
-        return []
+        if self._sat:
+            self.positions = self._sat.propagations // _PROPAGATIONS_IN_A_POSITION
+            self.positions += self._sat.clauses // _CLAUSES_IN_A_POSITION
 
     def close(self) -> None:
         """End the solver's process, if there is one."""
         if self._sat:
             self._sat.close()
-
-    def _add(self, sat: SatProcess, cnf: Cnf) -> None:
-        self._clauses += sat.add(cnf)
-        self._variables = cnf.variables
 
     def _work(self) -> Iterator[None]:
         if self._memory < LEAST_MEMORY:
@@ -91,14 +77,14 @@ class Prover:
             return
         sat = self._sat = SatProcess(self._memory, self._expired)
         formula, known = write_formula(self._game), None
-        self._add(sat, formula.cnf)
+        sat.add(formula.cnf)
         satisfiable = None
         while satisfiable is None:
             bounds = self._bounds()
             if bounds is not None and bounds is not known:
-                cnf, known = Cnf(self._variables), bounds
+                cnf, known = Cnf(sat.variables), bounds
                 require_bounds(cnf, formula, bounds)
-                self._add(sat, cnf)
+                sat.add(cnf)
             yield
             satisfiable = yield from self._seek(sat, formula, 1)
         if satisfiable:
@@ -126,8 +112,8 @@ class Prover:
         return None
 
     def _seek_roomier_wins(self, sat: SatProcess, formula: Formula) -> Iterator[None]:
-        demands = demand_room(cnf := Cnf(self._variables), formula)
-        self._add(sat, cnf)
+        demands = demand_room(cnf := Cnf(sat.variables), formula)
+        sat.add(cnf)
         generator, levels = np.random.PCG64(0), np.arange(MOST_SPARE)[:, None]
         room = 1.0  # at 1.25, every demand for one spare column is made, and a quarter for two
         phases: list[int] = []

@@ -11,7 +11,7 @@ import sys
 from array import array
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,13 +24,6 @@ _POLL_SECONDS = 0.01
 
 class SatProcessError(Exception):
     """The process could not be started, or ended before it answered."""
-
-
-class Answer(NamedTuple):
-    """`satisfiable` is `None` if the budget ran out. `model[v]` is the value of variable v."""
-
-    satisfiable: bool | None
-    model: NDArray[np.bool_]
 
 
 def _program(memory: int) -> Callable[[Link], None]:
@@ -73,10 +66,12 @@ class SatProcess:
 
     Attributes:
         propagations: The solver's work so far.
+        clauses: How many have been added.
+        variables: The highest variable in use.
     """
 
     def __init__(self, memory: int, expired: Callable[[], bool]) -> None:
-        self.propagations = 0
+        self.propagations = self.clauses = self.variables = 0
         self._expired = expired
         self._unsent: list[tuple[int, bytes]] = []
         try:
@@ -85,21 +80,25 @@ class SatProcess:
             raise SatProcessError(f"The prover could not be started: {error.strerror}.") from None
         self._courier = ThreadPoolExecutor(1)
 
-    def add(self, cnf: Cnf) -> int:
-        """Add a formula's clauses, and return how many they are."""
-        blocks = list(cnf.blocks())
-        self._unsent += [(block.shape[1], block.tobytes()) for block in blocks]
-        return sum(map(len, blocks))
+    def add(self, cnf: Cnf) -> None:
+        """Add a formula's clauses."""
+        for block in cnf.blocks():
+            self._unsent.append((block.shape[1], block.tobytes()))
+            self.clauses += len(block)
+        self.variables = cnf.variables
 
     def solve(
         self, propagations: int, assumptions: Sequence[int] = (), phases: Iterable[int] = ()
-    ) -> Answer:
+    ) -> tuple[bool | None, NDArray[np.bool_]]:
         """Search on for about `propagations` more.
 
         Args:
             propagations: The budget.
             assumptions: Literals that must be true, for this call only.
             phases: Literals to try first from now on.
+
+        Returns:
+            Whether the clauses can be satisfied (`None` if undecided), and each variable's value.
 
         Raises:
             SatProcessError: If the process has died, as it does when it runs out of memory.
@@ -108,14 +107,14 @@ class SatProcess:
         reply = self._courier.submit(self._exchange, request)
         while not wait([reply], _POLL_SECONDS).done:
             if self._expired():
-                return Answer(None, np.zeros(0, np.bool_))
+                return None, np.zeros(0, np.bool_)
         try:
             satisfiable, model, self.propagations = reply.result()
         except EOFError:
             raise SatProcessError(
                 "The prover's process died or ran out of memory, so the search went on without it."
             ) from None
-        return Answer(satisfiable, np.frombuffer(b"\0" + model, np.bool_))
+        return satisfiable, np.frombuffer(b"\0" + model, np.bool_)
 
     def _exchange(self, request: object) -> Any:
         self._child.send(request)

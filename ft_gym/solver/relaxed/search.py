@@ -30,6 +30,7 @@ from ft_gym.rules.cards import RED, SUIT_STEP
 from ft_gym.rules.hashing import random_bits
 from ft_gym.rules.state import TALON_SLOTS, rank_of
 from ft_gym.rules.variants import MAX_COLUMNS
+from ft_gym.solver.methods import Method
 from ft_gym.solver.relaxed.game import NO_INDEX, Integers, RelaxedGame
 from ft_gym.solver.seen import HashSet, remember
 
@@ -280,7 +281,7 @@ def _first_frame(game: RelaxedGame) -> Integers:
     return frame
 
 
-class RelaxedSearch:
+class RelaxedSearch(Method):
     """Decides a relaxed game a slice at a time, or gives up when its table is full.
 
     Args:
@@ -288,15 +289,10 @@ class RelaxedSearch:
         memory: The most bytes for its table of positions.
 
     Attributes:
-        verdict: `lost` once that is proved, and otherwise `unknown`.
-        order: After a relaxed win, the cards' indices in the order of their first moves.
-        finished: Whether there is nothing more to do.
         bounds: Those of the furthest horizon that has been searched in full.
     """
 
     def __init__(self, game: RelaxedGame, memory: int) -> None:
-        self.verdict, self.finished = "unknown", False
-        self.order: Integers | None = None
         self.bounds: Bounds | None = None
         beneath = np.arange(TALON_SLOTS + 1, dtype=np.int64) - 1
         beneath[game.starts[-1]] = NO_INDEX
@@ -325,11 +321,6 @@ class RelaxedSearch:
         # Another hash for the first position gives every position another, which empties the table.
         first[_NEXT], first[_KEY] = 0, np.random.PCG64(horizon).random_raw() >> 1
 
-    @property
-    def positions(self) -> int:
-        """The work so far, in positions of the real game, so that one budget fits every method."""
-        return int(self._memory.counts[_POSITIONS]) // _COUNT_AS_ONE
-
     def advance(self, positions: int) -> None:
         """Do up to `positions` more work."""
         target = (self.positions + positions) * _COUNT_AS_ONE
@@ -341,8 +332,4 @@ class RelaxedSearch:
             self._start_again(horizon + _DRAWS_ADDED)
         self.finished = outcome != _PAUSED
         self.verdict = "lost" if outcome == _LOST else "unknown"
-        self.order = self._memory.order if outcome == _WON else None
-
-    def line(self) -> list[int]:
-        """No moves: a relaxed win is not a real one."""
-        return []
+        self.positions = int(self._memory.counts[_POSITIONS]) // _COUNT_AS_ONE
