@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from ft_gym._errors import InputError
-from ft_gym.envs.checked import RENDER_FPS, CheckedBatch
+from ft_gym.envs.batch import RENDER_FPS, new_batch
 from ft_gym.envs.one_game import SubEnvironments
 from ft_gym.envs.stepping import ENDED, FLAGS, TRUNCATED
 from ft_gym.rules.variants import DEFAULT_VARIANT, Variant
@@ -36,7 +36,7 @@ class SB3VecEnv(VecEnv):
     def __init__(
         self, num_envs: int, variant: str | Variant = DEFAULT_VARIANT, **arguments: Any
     ) -> None:
-        self._batch = batch = CheckedBatch(num_envs, variant, **arguments)
+        self._batch = batch = new_batch(num_envs, variant, **arguments)
         self._games = SubEnvironments(batch)
         super().__init__(len(batch.states), batch.observation_space, Discrete(batch.action_count))
         self.metadata: dict[str, Any] = {**self.metadata, "render_fps": RENDER_FPS}
@@ -52,7 +52,7 @@ class SB3VecEnv(VecEnv):
             )
         starts = [batch.read_start(options) for options in self._options]
         batch.seed_games(batch.everyone, self._seeds)
-        batch.begin(batch.everyone, starts)
+        batch.deal(batch.everyone, starts)
         self._reset_seeds()
         self._reset_options()
         self.reset_infos = [batch.info(game, mask) for game, mask in enumerate(batch.masks.copy())]

@@ -8,16 +8,16 @@ from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
 from ft_gym._errors import InputError
-from ft_gym.envs.checked import ARGUMENTS, RENDER_FPS, RENDER_MODES, CheckedBatch
+from ft_gym.envs.batch import ARGUMENTS, METADATA, Batch
 from ft_gym.mdp.checks import action_for_move, move_for_action, read_action
 from ft_gym.rules.positions import write_position
 from ft_gym.rules.state import State
 
 
 class OneGame:
-    """The methods of one game of a `CheckedBatch`."""
+    """The methods of one game of a `Batch`."""
 
-    _batch: CheckedBatch
+    _batch: Batch
     _game = 0
 
     @property
@@ -66,13 +66,13 @@ class OneGame:
 class SubEnvironment(OneGame):
     """Stands in for a vector environment's sub-environment in `call`, `get_attr` and `set_attr`."""
 
-    def __init__(self, batch: CheckedBatch, game: int) -> None:
+    def __init__(self, batch: Batch, game: int) -> None:
         vars(self).update(
             _batch=batch,
             _game=game,
             observation_space=batch.observation_space,
             render_mode=batch.render_mode,
-            metadata={"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS},
+            metadata=dict(METADATA),
             spec=None,
         )
 
@@ -97,7 +97,7 @@ class SubEnvironment(OneGame):
 class SubEnvironments:
     """The `SubEnvironment` of each game of a batch, made when it is first asked for."""
 
-    def __init__(self, batch: CheckedBatch) -> None:
+    def __init__(self, batch: Batch) -> None:
         self._batch = batch
         self._made: dict[int, SubEnvironment] = {}
 

@@ -6,11 +6,9 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import Discrete
 
-from ft_gym.envs.checked import RENDER_FPS, RENDER_MODES, CheckedBatch, MaskKeys, read_render_mode
+from ft_gym.envs.batch import METADATA, new_batch, read_render_mode
 from ft_gym.envs.one_game import OneGame
-from ft_gym.envs.registration import DEFAULT_STEP_LIMIT
 from ft_gym.envs.stepping import ILLEGAL, TERMINATED, TRUNCATED
-from ft_gym.functional.parts import Kind
 from ft_gym.mdp.checks import read_action
 from ft_gym.rules.variants import DEFAULT_VARIANT, Variant
 
@@ -51,47 +49,12 @@ class FortyThievesEnv(OneGame, gymnasium.Env[Any, Any]):
         InputError: If an argument is not one of those.
     """
 
-    metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
+    metadata = dict(METADATA)  # noqa: RUF012
 
     _any_step_may_be_last = False
 
-    def __init__(
-        self,
-        variant: str | Variant = DEFAULT_VARIANT,
-        *,
-        capacity: str | None = None,
-        auto_home: str = "off",
-        deals: Any = None,
-        starts: Any = None,
-        stock: str = "hidden",
-        observation: Kind = "state",
-        mask: str = "legal",
-        reward: Kind = "cards",
-        strict: bool = False,
-        skip_forced: bool = False,
-        mask_in_observation: MaskKeys = False,
-        uniform_info: bool = False,
-        max_episode_steps: int | None = DEFAULT_STEP_LIMIT,
-        render_mode: str | None = None,
-    ) -> None:
-        self._batch = CheckedBatch(
-            1,
-            variant,
-            capacity=capacity,
-            auto_home=auto_home,
-            deals=deals,
-            starts=starts,
-            stock=stock,
-            observation=observation,
-            mask=mask,
-            reward=reward,
-            strict=strict,
-            skip_forced=skip_forced,
-            mask_in_observation=mask_in_observation,
-            uniform_info=uniform_info,
-            max_episode_steps=max_episode_steps,
-            render_mode=render_mode,
-        )
+    def __init__(self, variant: str | Variant = DEFAULT_VARIANT, **arguments: Any) -> None:
+        self._batch = new_batch(1, variant, num_threads=1, **arguments)
         self.observation_space = self._batch.observation_space
         self.action_space = Discrete(self._batch.action_count)
         self._deal_info: dict[str, Any] = {}
@@ -121,7 +84,7 @@ class FortyThievesEnv(OneGame, gymnasium.Env[Any, Any]):
         if self._seeded_from is not self.np_random:
             self._seeded_from = self.np_random
             batch.seed(0, self.np_random)
-        batch.begin(batch.everyone, [start])
+        batch.deal(batch.everyone, [start])
         self._deal_info = batch.deal_info(0)
         return self._observation(), batch.info(0, batch.masks[0].copy())
 
@@ -164,9 +127,7 @@ class FortyThievesEnv(OneGame, gymnasium.Env[Any, Any]):
         batch = self._batch
         if batch.render_mode == "human":
             batch.show()
-        if batch.keys:
-            return batch.separate(batch.observe(), batch.everyone)[0]
-        return batch.observe()[0]
+        return batch.separate(batch.observe(), batch.everyone)[0]
 
 
 class RegisteredEnv(FortyThievesEnv):

@@ -1,10 +1,13 @@
-"""Kernels that deal and step many games at once. Game `i` is row `i` of each array."""
+"""Kernels that deal and step many games at once."""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ft_gym._jit import inlined, kernel, outlined
 from ft_gym.functional.kernels import shuffle_stock
+from ft_gym.functional.parts import Rewards
 from ft_gym.mdp.actions import move_of
 from ft_gym.mdp.masks import Mask, Trail, fill_mask
 from ft_gym.mdp.rewards import STEP_COST, Weights, potential
@@ -29,13 +32,45 @@ ENDED = TERMINATED | TRUNCATED
 _FIRST_TRAINING_DEAL, _TRAINING_DEALS = TRAINING_DEALS.start, len(TRAINING_DEALS)
 
 
+class Games(NamedTuple):
+    """The arrays of a batch.
+
+    Attributes:
+        settings: `USEFUL`, `STEP_LIMIT` and `SKIP_FORCED`.
+        weights: Those of a built-in reward, which a step pays without copying the states.
+        states: A row for each game, laid out as `ft_gym.rules.state` describes.
+        ledgers: Each game's counters.
+        trails: Each game's recent history, for the `useful` mask.
+        masks: Each game's present mask, int8.
+    """
+
+    settings: Integers
+    weights: Weights
+    states: State
+    ledgers: Integers
+    trails: Trail
+    masks: Mask
+
+
 @inlined
-def _deal_next(ledger: Integers, pool: Integers, starts: State, state: State, words: Words) -> None:
-    """Lay out a game's next deal: any training deal, or else a row of `pool`.
+def start_game(games: Games, game: int, moves: Moves) -> None:
+    """Begin an episode from the position that a game holds."""
+    state, ledger, trail = games.states[game], games.ledgers[game], games.trails[game]
+    settle(state)
+    ledger[STEPS] = ledger[FLAGS] = trail[0] = 0
+    fill_mask(state, trail, games.settings[USEFUL] != 0, moves, games.masks[game])
+
+
+@outlined
+def deal_game(
+    games: Games, game: int, pool: Integers, starts: State, moves: Moves, words: Words
+) -> None:
+    """Begin an episode on a game's next deal: any training deal, or else a row of `pool`.
 
     Such a row has the two parts of a number. If there are `starts`, it has one for each, with that
     one's label and whether its stock is to be shuffled.
     """
+    state, ledger = games.states[game], games.ledgers[game]
     bits, pick = random_bits(np.uint64(ledger[STREAM]), int(ledger[DEALT])), 0
     ledger[DEALT] += 1
     if len(pool):
@@ -44,71 +79,34 @@ def _deal_next(ledger: Integers, pool: Integers, starts: State, state: State, wo
     else:
         number = _FIRST_TRAINING_DEAL + np.int64(bits % np.uint64(_TRAINING_DEALS))
         ledger[DEAL_LOW], ledger[DEAL_HIGH] = number & 0xFFFFFFFF, number >> 32
-    if not len(starts):
+    if len(starts):
+        copy_state(starts[pick], state)
+        if pool[pick, 2]:
+            shuffle_stock(state, bits)
+    else:
         deal_cards(state, int(ledger[DEAL_LOW]), int(ledger[DEAL_HIGH]), words)
-        return
-    copy_state(starts[pick], state)
-    if pool[pick, 2]:
-        shuffle_stock(state, bits)
+    start_game(games, game, moves)
 
 
 @kernel
-def deal_next_games(
-    games: Integers, ledgers: Integers, pool: Integers, starts: State, states: State, words: Words
+def deal_games(
+    games: Games, chosen: Integers, pool: Integers, starts: State, moves: Moves, words: Words
 ) -> None:
-    """Lay out the next deal of each of `games`."""
-    for game in games:
-        _deal_next(ledgers[game], pool, starts, states[game], words)
-
-
-@kernel
-def deal_games(games: Integers, ledgers: Integers, states: State, words: Words) -> None:
-    """Lay out the deals that the ledgers name."""
-    for game in games:
-        deal_cards(states[game], int(ledgers[game, DEAL_LOW]), int(ledgers[game, DEAL_HIGH]), words)
+    """`deal_game` for each of the `chosen`."""
+    for game in chosen:
+        deal_game(games, game, pool, starts, moves, words)
 
 
 @inlined
-def _start_game(
-    settings: Integers, state: State, ledger: Integers, trail: Trail, mask: Mask, moves: Moves
-) -> None:
-    settle(state)
-    ledger[STEPS] = ledger[FLAGS] = trail[0] = 0
-    fill_mask(state, trail, settings[USEFUL] != 0, moves, mask)
-
-
-@kernel
-def start_games(
-    games: Integers,
-    settings: Integers,
-    states: State,
-    ledgers: Integers,
-    trails: Trail,
-    masks: Mask,
-    moves: Moves,
-) -> None:
-    """Begin an episode from the position that each of `games` holds."""
-    for game in games:
-        _start_game(settings, states[game], ledgers[game], trails[game], masks[game], moves)
-
-
-@inlined
-def _step_game(
-    action: int,
-    settings: Integers,
-    weights: Weights,
-    state: State,
-    ledger: Integers,
-    trail: Trail,
-    mask: Mask,
-    moves: Moves,
-) -> float:
+def _step_game(games: Games, game: int, action: int, moves: Moves) -> float:
     """Play an action in range, set the ledger's flags, and return the reward."""
+    settings, weights = games.settings, games.weights
+    state, ledger, mask = games.states[game], games.ledgers[game], games.masks[game]
     useful, skip_forced = settings[USEFUL] != 0, settings[SKIP_FORCED] != 0
     flags, choices, gain = 0, 0, 0.0
     if mask[action]:
         before, move = potential(state, weights), move_of(state, action)
-        choices = advance(state, trail, move, useful, skip_forced, moves, mask)
+        choices = advance(state, games.trails[game], move, useful, skip_forced, moves, mask)
         gain = potential(state, weights) - before
     else:
         flags = ILLEGAL
@@ -125,44 +123,12 @@ def _step_game(
 
 @outlined
 def step_games(
-    actions: Integers,
-    settings: Integers,
-    weights: Weights,
-    states: State,
-    ledgers: Integers,
-    trails: Trail,
-    masks: Mask,
-    moves: Moves,
-    rewards: NDArray[np.float64],
+    games: Games, start: int, stop: int, actions: Integers, moves: Moves, rewards: Rewards
 ) -> None:
-    """Play an action in range in each game, and set its reward and flags. -1 leaves a game out."""
-    for game in range(len(actions)):
-        action, state, ledger = int(actions[game]), states[game], ledgers[game]
-        rewards[game] = 0.0
-        if action >= 0:
-            trail, mask = trails[game], masks[game]
-            rewards[game] = _step_game(action, settings, weights, state, ledger, trail, mask, moves)
-
-
-@outlined
-def deal_idle_games(
-    actions: Integers,
-    settings: Integers,
-    pool: Integers,
-    starts: State,
-    states: State,
-    ledgers: Integers,
-    trails: Trail,
-    masks: Mask,
-    moves: Moves,
-    words: Words,
-) -> None:
-    """Begin an episode on the next deal in each game whose action is -1."""
-    for game in range(len(actions)):
-        if actions[game] < 0:
-            state, ledger = states[game], ledgers[game]
-            _deal_next(ledger, pool, starts, state, words)
-            _start_game(settings, state, ledger, trails[game], masks[game], moves)
+    """Play the actions of the games from `start` to `stop`. An action of -1 leaves a game out."""
+    for game in range(start, stop):
+        action = int(actions[game])
+        rewards[game] = _step_game(games, game, action, moves) if action >= 0 else 0.0
 
 
 @kernel
@@ -178,8 +144,8 @@ def step_only_game(
 ) -> tuple[float, int, int, int]:
     """Step game 0, and return its reward, flags, cards home and stock size.
 
-    Reading those out of arrays would take Python longer than the step takes.
+    Reading those out of arrays would take Python longer than the step takes. The fields of `Games`
+    come one by one, since Numba is slower to unpack a tuple.
     """
-    state, ledger = states[0], ledgers[0]
-    reward = _step_game(action, settings, weights, state, ledger, trails[0], masks[0], moves)
-    return reward, int(ledger[FLAGS]), int(state[HOME_COUNT]), int(state[STOCK_SIZE])
+    reward = _step_game(Games(settings, weights, states, ledgers, trails, masks), 0, action, moves)
+    return reward, int(ledgers[0, FLAGS]), int(states[0, HOME_COUNT]), int(states[0, STOCK_SIZE])

@@ -12,11 +12,12 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from ft_gym._errors import InputError, quote, unknown
-from ft_gym.envs.checked import RENDER_FPS, RENDER_MODES, CheckedBatch, Start
-from ft_gym.envs.infos import Booleans, StepResults
+from ft_gym.envs.batch import METADATA, Start, new_batch
 from ft_gym.envs.one_game import SubEnvironments
 from ft_gym.envs.registration import DEFAULT_STEP_LIMIT
 from ft_gym.envs.stepping import Integers
+from ft_gym.envs.whole_step import StepResults
+from ft_gym.functional.states import Booleans
 from ft_gym.mdp.masks import Mask
 from ft_gym.rules.state import HOME_COUNT
 from ft_gym.rules.variants import DEFAULT_VARIANT, Variant
@@ -60,11 +61,7 @@ class FortyThievesVectorEnv(VectorEnv):
         InputError: If an argument is unknown or has a wrong value.
     """
 
-    metadata = {  # noqa: RUF012
-        "render_modes": list(RENDER_MODES),
-        "render_fps": RENDER_FPS,
-        "autoreset_mode": AutoresetMode.NEXT_STEP,
-    }
+    metadata = {**METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
 
     def __init__(
         self,
@@ -77,7 +74,7 @@ class FortyThievesVectorEnv(VectorEnv):
     ) -> None:
         self.autoreset_mode = _read_mode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
-        self._batch = CheckedBatch(num_envs, variant, num_threads=num_threads, **arguments)
+        self._batch = new_batch(num_envs, variant, num_threads=num_threads, **arguments)
         self.num_envs = len(self._batch.states)
         self.render_mode = self._batch.render_mode
         self.single_observation_space = self._batch.observation_space
@@ -120,7 +117,7 @@ class FortyThievesVectorEnv(VectorEnv):
         starts, seeds = self._read_starts(options, games), self._read_seeds(seed)
         super().reset(seed=seeds[0])
         self._batch.seed_games(games, seeds)
-        self._batch.begin(games, starts)
+        self._batch.deal(games, starts)
         self._waiting = self._waiting[~chosen[self._waiting]]
         infos = _add(
             {}, chosen, action_mask=self._batch.masks * chosen[:, None], illegal=~self._all
@@ -275,9 +272,7 @@ class FortyThievesVectorEnv(VectorEnv):
 
     def render(self) -> Any:
         """A frame for each game."""
-        if self.render_mode is None:
-            return None
-        return tuple(self._batch.render(game) for game in range(self.num_envs))
+        return None if self.render_mode is None else self.call("render")
 
 
 def make_vector(max_episode_steps: int | None = None, **arguments: Any) -> FortyThievesVectorEnv:

@@ -1,23 +1,74 @@
 """The kernel that takes games through a whole step of a vector environment.
 
-Each thread calls it once. Between two calls, threads would have to take turns with the GIL.
+Each thread calls it once. Between two calls, threads would have to take turns with the GIL. It also
+fills in the `StepResults`, as a dozen NumPy calls would cost a tenth of the whole step.
 """
 
-import numpy as np
-from numpy.typing import NDArray
+from typing import NamedTuple
 
-from ft_gym._jit import kernel
-from ft_gym.envs.claims import Claims, claim
-from ft_gym.envs.infos import ResultRows, write_result
-from ft_gym.envs.stepping import Integers, deal_idle_games, step_games
+import numpy as np
+
+from ft_gym._jit import inlined, kernel
+from ft_gym.envs import stepping
+from ft_gym.envs.stepping import ENDED, ILLEGAL, TERMINATED, TRUNCATED, WON, Games, Integers
+from ft_gym.envs.threads import Claims, claim
+from ft_gym.functional.parts import Rewards
+from ft_gym.functional.states import Booleans
 from ft_gym.mdp.copying import copy_bytes
-from ft_gym.mdp.masks import Mask, Trail
+from ft_gym.mdp.masks import Mask
 from ft_gym.mdp.observations import Observation, write_observations
 from ft_gym.mdp.places import Notes
-from ft_gym.mdp.rewards import Weights
 from ft_gym.rules.dealing import Words
 from ft_gym.rules.moves import Moves
-from ft_gym.rules.state import State
+from ft_gym.rules.state import HOME_COUNT, State
+
+ResultRows = tuple[Booleans, Integers]
+
+_TERMINATED, _TRUNCATED, _ILLEGAL, _ENDED, _WON, _NUMBERED, _LONG_NUMBER, _SIGNALS = range(8)
+_HOME, _DEAL, _RESULTS = range(3)
+
+
+class StepResults(NamedTuple):
+    """An entry for each game. From `won` on, they are zero unless the game has ended.
+
+    A game is `numbered` if `deal` has its number, and has a `long_number` if int64 cannot hold it.
+    """
+
+    terminated: Booleans
+    truncated: Booleans
+    illegal: Booleans
+    ended: Booleans
+    won: Booleans
+    numbered: Booleans
+    long_number: Booleans
+    home: Integers
+    deal: Integers
+
+
+@inlined
+def _write_result(games: Games, game: int, rows: ResultRows) -> None:
+    """Fill in a game's entries from the flags of its last step, which dealing again clears."""
+    (signals, results), ledger = rows, games.ledgers[game]
+    flags = int(ledger[stepping.FLAGS])
+    if flags & ILLEGAL:
+        signals[_ILLEGAL, game] = True
+    if flags & ENDED:
+        low, high = int(ledger[stepping.DEAL_LOW]), int(ledger[stepping.DEAL_HIGH])
+        signals[_TERMINATED, game] = flags & TERMINATED != 0
+        signals[_TRUNCATED, game] = flags & TRUNCATED != 0
+        signals[_ENDED, game], signals[_WON, game] = True, flags & WON != 0
+        results[_HOME, game] = games.states[game, HOME_COUNT]
+        if high >> 31:
+            signals[_LONG_NUMBER, game] = True
+        else:
+            signals[_NUMBERED, game] = low | high != 0
+            results[_DEAL, game] = high << 32 | low
+
+
+def new_step_results(games: int) -> tuple[StepResults, ResultRows]:
+    """Results that are all zero, and the same memory as `step_claimed_games` takes it."""
+    signals, results = np.zeros((_SIGNALS, games), bool), np.zeros((_RESULTS, games), np.int64)
+    return StepResults._make([*signals, results[_HOME], results[_DEAL]]), (signals, results)
 
 
 @kernel
@@ -25,9 +76,9 @@ def step_claimed_games(
     claims: Claims,
     thread: int,
     actions: Integers,
-    shared: tuple[Integers, Weights, Integers, State, bool],
-    games: tuple[State, Integers, Trail, Mask],
-    results: tuple[NDArray[np.float64], Observation, Mask, ResultRows],
+    games: Games,
+    shared: tuple[Integers, State, bool],
+    results: tuple[Rewards, Observation, Mask, ResultRows],
     room: tuple[Moves, Words],
     notes: Notes | None,
 ) -> None:
@@ -37,26 +88,25 @@ def step_claimed_games(
         claims: The same for every thread.
         thread: This thread's number.
         actions: An action for each game, or -1 to deal it again.
-        shared: The batch's settings, reward weights, pool and starts, and whether stocks are open.
-        games: Its states, ledgers, trails and masks.
+        games: The batch's arrays.
+        shared: Its pool and starts, as `deal_game` takes them, and whether stocks are open.
         results: Room for the rewards, the observations, a copy of the masks and the `StepResults`.
             If the rows of the observations are empty, none is written.
         room: This thread's working memory.
         notes: Those of `write_observations`.
     """
-    (settings, weights, pool, starts, open_stock), (moves, words) = shared, room
-    states, ledgers, trails, masks = games
-    rewards, observations, fresh_masks, outcomes = results
+    (pool, starts, open_stock), (moves, words) = shared, room
+    rewards, observations, masks, outcomes = results
     while True:
         start, stop = claim(claims, thread)
         if start == stop:
             return
-        rows = slice(start, stop)
-        claimed = states[rows], ledgers[rows], trails[rows], masks[rows]
-        step_games(actions[rows], settings, weights, *claimed, moves, rewards[rows])
-        deal_idle_games(actions[rows], settings, pool, starts, *claimed, moves, words)
+        stepping.step_games(games, start, stop, actions, moves, rewards)
         for game in range(start, stop):
-            copy_bytes(masks[game], 0, masks.shape[1], fresh_masks[game], 0)
-            write_result(game, states, ledgers, outcomes)
+            if actions[game] < 0:
+                stepping.deal_game(games, game, pool, starts, moves, words)
+            copy_bytes(games.masks[game], 0, masks.shape[1], masks[game], 0)
+            _write_result(games, game, outcomes)
         if observations.shape[1]:
-            write_observations(states[rows], open_stock, notes, observations[rows])
+            rows = slice(start, stop)
+            write_observations(games.states[rows], open_stock, notes, observations[rows])

@@ -21,7 +21,7 @@ from ft_gym import (
     decode_state,
 )
 from ft_gym.envs import batch
-from ft_gym.envs.claims import claim, new_claims
+from ft_gym.envs.threads import claim, new_claims
 from tests.slow_rules import SlowGame
 from tests.tables import LAST_DRAW, ROOMY, nearly_won, random_actions
 
