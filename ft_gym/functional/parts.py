@@ -1,6 +1,5 @@
 """Observations and rewards as functions of a batch, whether built in or a user's own."""
 
-import abc
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -34,17 +33,44 @@ Rewards = NDArray[np.float64]
 _TRIAL_DEALS = TRAINING_DEALS[:3]
 
 
+def _space_for(sample: NDArray[Any]) -> Box:
+    """The widest space of a batch's shape and kind of number. Networks want floats as float32."""
+    shape, kind = sample.shape[1:], sample.dtype.kind
+    if kind == "f":
+        return Box(-np.inf, np.inf, shape, np.float32)
+    if kind == "b":
+        return Box(0, 1, shape, np.uint8)
+    limits = np.iinfo(sample.dtype)
+    return Box(limits.min, limits.max, shape, sample.dtype.type)
+
+
 class _Part:
     """What an observation and a reward have in common."""
 
-    built_in: bool
+    _WHAT: str
+    _BUILT_INS: dict[str, str]
 
-    def __init__(self, name: str, source: Kind, variant: Variant, open_stock: bool) -> None:
-        self.name, self.variant, self.open_stock = name, variant, open_stock
-        self._source = source
+    def __init__(self, kind: Kind, variant: str | Variant, stock: str) -> None:
+        self.variant = parse_variant(variant)
+        self.open_stock = choose("stock", stock, STOCKS) == "open"
+        self.name, self._function = self._resolve(kind)
+        self.built_in = self._function is None
 
     def __repr__(self) -> str:
         return f"<{self.name} for {self.variant.name}>"
+
+    def _resolve(self, kind: object) -> tuple[str, Any]:
+        """A part's name, and its function if it is a user's own."""
+        if isinstance(kind, type(self)):
+            return kind.name, kind._function
+        if isinstance(kind, str) and ":" in kind:
+            name, found = kind.strip(), import_object(kind, self._WHAT)
+            if not callable(found):
+                raise InputError(f"The {self._WHAT} {name} must be a function, not {quote(found)}.")
+            return name, found
+        if callable(kind):
+            return object_name(kind), kind
+        return self._BUILT_INS[choose(self._WHAT, kind, self._BUILT_INS)], None
 
     def _rows_of(self, states: States | ArrayLike) -> State:
         states = as_states(states)
@@ -68,8 +94,29 @@ class _Part:
         rules = make_rules(self.variant)
         return np.stack([dealt(empty_state(rules), number) for number in _TRIAL_DEALS])
 
+    def _numbers(self, result: object) -> NDArray[Any]:
+        """What a user's function returned, as an array of finite numbers."""
+        try:
+            array = np.asarray(result)
+        except (ValueError, TypeError, RuntimeError):  # ragged, or a tensor out of NumPy's reach
+            array = np.asarray(None)
+        if array.dtype.kind not in "biuf":
+            raise self._fault(f"must return an array of real numbers, not {quote(result)}")
+        if array.dtype.kind == "f" and not np.isfinite(array).all():
+            raise self._fault(f"returned {'NaN' if np.isnan(array).any() else 'infinity'}")
+        return array
 
-class ObservationFunction(_Part, abc.ABC):
+    def _require_shape(self, array: NDArray[Any], shape: tuple[int, ...]) -> None:
+        if array.shape != shape:
+            raise self._fault(
+                f"returned shape {array.shape} for {shape[0]} states; it must return {shape}"
+            )
+
+    def _fault(self, text: str) -> InputError:
+        return InputError(f"The {self._WHAT} {self.name} {text}.")
+
+
+class ObservationFunction(_Part):
     """An observation with its space, as `make_observation` returns it. Call it on a `States`.
 
     Attributes:
@@ -80,18 +127,64 @@ class ObservationFunction(_Part, abc.ABC):
         open_stock: Whether it may show the order of the stock.
     """
 
-    space: Box
+    _WHAT, _BUILT_INS = "observation", OBSERVATIONS
+
+    def __init__(self, kind: Kind, variant: str | Variant, stock: str) -> None:
+        super().__init__(kind, variant, stock)
+        if self.built_in:
+            self.space = BUILT_IN_OBSERVATIONS[self.name].space(self.variant, self.open_stock)
+            self._size = self.space.shape[0]
+            return
+        rows = self._trial_rows()
+        sample = self._numbers(self._function(self._shown(rows)))
+        if sample.ndim < 2 or len(sample) != len(rows) or not sample.size:
+            raise self._fault(
+                f"returned shape {sample.shape} for {len(rows)} states; "
+                f"it must return one or more values for each, as in ({len(rows)}, 10)"
+            )
+        self.space = self._declared_space() or _space_for(sample)
+        self._fitted(sample, len(rows))
 
     def __call__(self, states: States | ArrayLike) -> NDArray[Any]:
         """A fresh array of shape `[B, *space.shape]`, in the dtype of the space."""
         return self.unchecked(self._rows_of(states))
 
-    @abc.abstractmethod
     def unchecked(self, rows: State) -> NDArray[Any]:
         """The same for trusted rows of state, such as `States.unchecked` takes."""
+        if self.built_in:
+            notes = BUILT_IN_OBSERVATIONS[self.name].new_notes()
+            out = np.empty((len(rows), self._size), np.uint8)
+            write_observations(rows, self.open_stock, notes, out)
+            return out
+        if not len(rows):
+            return np.empty((0, *self.space.shape), self.space.dtype)
+        return self._fitted(self._numbers(self._function(self._shown(rows))), len(rows))
+
+    def _declared_space(self) -> Box | None:
+        function = self._function
+        inner = function.func if isinstance(function, functools.partial) else None
+        space = getattr(function, "space", getattr(inner, "space", None))
+        if callable(space):
+            space = space(self.variant)
+        if space is not None and not isinstance(space, Box):
+            raise self._fault(f"has a space that is no gymnasium Box: {quote(space)}")
+        return space
+
+    def _fitted(self, array: NDArray[Any], count: int) -> NDArray[Any]:
+        """A copy of a batch in the dtype of the space, if it belongs in that."""
+        space = self.space
+        self._require_shape(array, (count, *space.shape))
+        if np.issubdtype(space.dtype, np.floating):
+            with np.errstate(over="ignore"):
+                array = self._numbers(array.astype(space.dtype))
+        elif array.dtype.kind == "f":
+            raise self._fault(f"returned {array.dtype}, but its space is {space.dtype}")
+        if (outside := (array < space.low) | (array > space.high)).any():
+            raise self._fault(f"returned {array[outside][0]}, which is outside its space")
+        return np.array(array, space.dtype, order="C")
 
 
-class RewardFunction(_Part, abc.ABC):
+class RewardFunction(_Part):
     """A reward, as `make_reward` returns it. Call it on the `States` before and after a step.
 
     Attributes:
@@ -100,6 +193,16 @@ class RewardFunction(_Part, abc.ABC):
         variant: The variant that it was made for.
         open_stock: Whether it may use the order of the stock.
     """
+
+    _WHAT, _BUILT_INS = "reward", REWARDS
+
+    def __init__(self, kind: Kind, variant: str | Variant, stock: str) -> None:
+        super().__init__(kind, variant, stock)
+        if not self.built_in:
+            before, after = self._trial_rows(), self._trial_rows()
+            for state in after:
+                apply_move(state, DRAW)
+            self.unchecked(before, after)
 
     def __call__(self, before: States | ArrayLike, after: States | ArrayLike) -> Rewards:
         """A fresh float64 array of shape `[B]`."""
@@ -110,158 +213,17 @@ class RewardFunction(_Part, abc.ABC):
             )
         return self.unchecked(earlier, later)
 
-    @abc.abstractmethod
     def unchecked(self, before: State, after: State) -> Rewards:
         """The same for trusted rows of state, such as `States.unchecked` takes."""
-
-
-class _BuiltInObservation(ObservationFunction):
-    built_in = True
-
-    def __init__(self, name: str, variant: Variant, open_stock: bool) -> None:
-        super().__init__(name, name, variant, open_stock)
-        self.space = BUILT_IN_OBSERVATIONS[name].space(variant, open_stock)
-        self._size = self.space.shape[0]
-
-    def unchecked(self, rows: State) -> NDArray[np.uint8]:
-        out = np.empty((len(rows), self._size), np.uint8)
-        write_observations(rows, self.open_stock, BUILT_IN_OBSERVATIONS[self.name].new_notes(), out)
-        return out
-
-
-class _BuiltInReward(RewardFunction):
-    built_in = True
-
-    def __init__(self, name: str, variant: Variant, open_stock: bool) -> None:
-        super().__init__(name, name, variant, open_stock)
-
-    def unchecked(self, before: State, after: State) -> Rewards:
-        rewards = np.empty(len(before))
-        write_rewards(before, after, np.array(BUILT_IN_REWARDS[self.name]), rewards)
-        return rewards
-
-
-def _numbers(result: object, who: str) -> NDArray[Any]:
-    """What a user's function returned, as an array of finite numbers."""
-    try:
-        array = np.asarray(result)
-    except (
-        ValueError,
-        TypeError,
-        RuntimeError,
-    ):  # ragged, or a tensor out of NumPy's reach
-        array = np.asarray(None)
-    if array.dtype.kind not in "biuf":
-        raise InputError(f"{who} must return an array of real numbers, not {quote(result)}.")
-    if array.dtype.kind == "f" and not np.isfinite(array).all():
-        raise InputError(f"{who} returned {'NaN' if np.isnan(array).any() else 'infinity'}.")
-    return array
-
-
-def _require_shape(array: NDArray[Any], shape: tuple[int, ...], who: str) -> None:
-    if array.shape != shape:
-        raise InputError(
-            f"{who} returned shape {array.shape} for {shape[0]} states; it must return {shape}."
-        )
-
-
-def _space_for(sample: NDArray[Any]) -> Box:
-    """The widest space of a batch's shape and kind of number. Networks want floats as float32."""
-    shape, kind = sample.shape[1:], sample.dtype.kind
-    if kind == "f":
-        return Box(-np.inf, np.inf, shape, np.float32)
-    if kind == "b":
-        return Box(0, 1, shape, np.uint8)
-    limits = np.iinfo(sample.dtype)
-    return Box(limits.min, limits.max, shape, sample.dtype.type)
-
-
-class _OwnObservation(ObservationFunction):
-    built_in = False
-
-    def __init__(
-        self, name: str, function: Callable[..., Any], variant: Variant, open_stock: bool
-    ) -> None:
-        super().__init__(name, function, variant, open_stock)
-        self._function, self._who = function, f"The observation {name}"
-        rows = self._trial_rows()
-        sample = _numbers(function(self._shown(rows)), self._who)
-        if sample.ndim < 2 or len(sample) != len(rows) or not sample.size:
-            raise InputError(
-                f"{self._who} returned shape {sample.shape} for {len(rows)} states; "
-                f"it must return one or more values for each, as in ({len(rows)}, 10)."
-            )
-        declared = self._declared_space()
-        self.space = _space_for(sample) if declared is None else declared
-        self._fitted(sample, len(rows))
-
-    def _declared_space(self) -> Box | None:
-        function = self._function
-        inner = function.func if isinstance(function, functools.partial) else None
-        space = getattr(function, "space", getattr(inner, "space", None))
-        if callable(space):
-            space = space(self.variant)
-        if space is not None and not isinstance(space, Box):
-            raise InputError(f"{self._who} has a space that is no gymnasium Box: {quote(space)}.")
-        return space
-
-    def _fitted(self, array: NDArray[Any], count: int) -> NDArray[Any]:
-        """A copy of a batch in the dtype of the space, if it belongs in that."""
-        space = self.space
-        _require_shape(array, (count, *space.shape), self._who)
-        if np.issubdtype(space.dtype, np.floating):
-            with np.errstate(over="ignore"):
-                array = _numbers(array.astype(space.dtype), self._who)
-        elif array.dtype.kind == "f":
-            raise InputError(f"{self._who} returned {array.dtype}, but its space is {space.dtype}.")
-        if (outside := (array < space.low) | (array > space.high)).any():
-            raise InputError(
-                f"{self._who} returned {array[outside][0]}, which is outside its space."
-            )
-        return np.array(array, space.dtype, order="C")
-
-    def unchecked(self, rows: State) -> NDArray[Any]:
-        if not len(rows):
-            return np.empty((0, *self.space.shape), self.space.dtype)
-        return self._fitted(_numbers(self._function(self._shown(rows)), self._who), len(rows))
-
-
-class _OwnReward(RewardFunction):
-    built_in = False
-
-    def __init__(
-        self, name: str, function: Callable[..., Any], variant: Variant, open_stock: bool
-    ) -> None:
-        super().__init__(name, function, variant, open_stock)
-        self._function, self._who = function, f"The reward {name}"
-        before, after = self._trial_rows(), self._trial_rows()
-        for state in after:
-            apply_move(state, DRAW)
-        self.unchecked(before, after)
-
-    def unchecked(self, before: State, after: State) -> Rewards:
+        if self.built_in:
+            rewards = np.empty(len(before))
+            write_rewards(before, after, np.array(BUILT_IN_REWARDS[self.name]), rewards)
+            return rewards
         if not len(before):
             return np.empty(0)
-        rewards = _numbers(self._function(self._shown(before), self._shown(after)), self._who)
-        _require_shape(rewards, (len(before),), self._who)
-        return rewards.astype(np.float64)
-
-
-def _resolve(kind: object, what: str, names: dict[str, str]) -> tuple[str, Any]:
-    """A part's name, and its function if it is a user's own."""
-    if isinstance(kind, _Part) and isinstance(kind, _CLASSES[what]):
-        return kind.name, None if kind.built_in else kind._source
-    if isinstance(kind, str) and ":" in kind:
-        name, function = kind.strip(), import_object(kind, what)
-        if not callable(function):
-            raise InputError(f"The {what} {name} must be a function, not {quote(function)}.")
-        return name, function
-    if callable(kind):
-        return object_name(kind), kind
-    return names[choose(what, kind, names)], None
-
-
-_CLASSES = {"observation": ObservationFunction, "reward": RewardFunction}
+        paid = self._numbers(self._function(self._shown(before), self._shown(after)))
+        self._require_shape(paid, (len(before),))
+        return paid.astype(np.float64)
 
 
 def make_observation(
@@ -283,11 +245,7 @@ def make_observation(
         InputError: If the name is unknown, or the function returns a wrong shape, a wrong type,
             NaN, or a value outside its space. An error inside the function is left as it is.
     """
-    shape, open_stock = parse_variant(variant), choose("stock", stock, STOCKS) == "open"
-    name, function = _resolve(kind, "observation", OBSERVATIONS)
-    if function is None:
-        return _BuiltInObservation(name, shape, open_stock)
-    return _OwnObservation(name, function, shape, open_stock)
+    return ObservationFunction(kind, variant, stock)
 
 
 def make_reward(
@@ -308,11 +266,7 @@ def make_reward(
         InputError: If the name is unknown, or the function returns a wrong shape, a wrong type or
             NaN. An error inside the function is left as it is.
     """
-    shape, open_stock = parse_variant(variant), choose("stock", stock, STOCKS) == "open"
-    name, function = _resolve(kind, "reward", REWARDS)
-    if function is None:
-        return _BuiltInReward(name, shape, open_stock)
-    return _OwnReward(name, function, shape, open_stock)
+    return RewardFunction(kind, variant, stock)
 
 
 _remembered = functools.lru_cache(maxsize=64)(lambda make, *arguments: make(*arguments))
