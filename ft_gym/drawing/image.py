@@ -9,7 +9,6 @@ from PIL import Image, ImageDraw, PngImagePlugin
 from ft_gym._outputs import Kind
 from ft_gym.drawing import sprites
 from ft_gym.drawing.sprites import CARD_HEIGHT, CARD_WIDTH, SHADOW_MARGIN
-from ft_gym.drawing.text import foundation_tops
 from ft_gym.rules.cards import COPIES, FOUNDATION_COUNT
 from ft_gym.rules.moves import HOME, NO_MOVE, WASTE, count_of, target_of
 from ft_gym.rules.state import (
@@ -19,6 +18,7 @@ from ft_gym.rules.state import (
     STOCK_SIZE,
     State,
     column_cards,
+    foundation_tops,
     waste_cards,
 )
 

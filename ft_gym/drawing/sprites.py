@@ -7,6 +7,7 @@ import functools
 import math
 from typing import Any
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from ft_gym.rules.cards import RANKS, RED, SUIT_STEP
@@ -53,20 +54,11 @@ def font(size: int) -> Any:
 
 
 def _curve(*controls: Point) -> list[Point]:
-    """Points along a Bezier curve."""
-    degree, points = len(controls) - 1, []
-    for step in range(17):
-        along = step / 16
-        weights = [
-            math.comb(degree, at) * along**at * (1 - along) ** (degree - at)
-            for at in range(degree + 1)
-        ]
-        x, y = (
-            sum(weight * control[axis] for weight, control in zip(weights, controls, strict=True))
-            for axis in (0, 1)
-        )
-        points.append((x, y))
-    return points
+    """Points along a Bezier curve, by de Casteljau's algorithm."""
+    points, along = np.array(controls)[:, None], np.linspace(0, 1, 17)[:, None]
+    while len(points) > 1:
+        points = (1 - along) * points[:-1] + along * points[1:]
+    return [(x, y) for x, y in points[0].tolist()]
 
 
 def _mirrored(half: list[Point]) -> list[Point]:

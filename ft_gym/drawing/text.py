@@ -3,25 +3,18 @@
 import textwrap
 from itertools import zip_longest
 
-from ft_gym.rules.cards import COPIES, SUIT_STEP, card_name
+from ft_gym.rules.cards import card_name
 from ft_gym.rules.state import (
     COLUMNS,
-    FOUNDATIONS,
-    HEIGHTS,
     STOCK_SIZE,
     State,
     column_cards,
+    foundation_tops,
     waste_cards,
 )
 
 _WIDTH = 78
 _NO_CARD = "--"
-
-
-def foundation_tops(state: State) -> list[int]:
-    """The top card of each of the eight foundations, or zero."""
-    ranks = state[FOUNDATIONS:HEIGHTS].tolist()
-    return [rank and pile // COPIES * SUIT_STEP + rank for pile, rank in enumerate(ranks)]
 
 
 def draw_text(state: State) -> str:

@@ -4,18 +4,17 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ft_gym._errors import InputError, quote, unknown
-from ft_gym.rules.cards import COPIES, SUIT_STEP, card_name, parse_card
+from ft_gym.rules.cards import card_name, parse_card
 from ft_gym.rules.deals import parse_deal
 from ft_gym.rules.facts import new_output, take
 from ft_gym.rules.laying_out import COMPLAINT_ROWS, lay_out, new_listing
 from ft_gym.rules.moves import HOME, STOCK, WASTE
 from ft_gym.rules.state import (
-    FOUNDATIONS,
-    HEIGHTS,
     TALON_SLOTS,
     State,
     column_cards,
     empty_state,
+    foundation_tops,
     stock_cards,
     waste_cards,
 )
@@ -68,15 +67,12 @@ def _lay_out(position: Mapping[str, Any], rules: Rules) -> State:
     return state
 
 
-def read_position(
-    position: object, defaults: Mapping[str, object] | None = None, **overrides: object
-) -> Position:
+def read_position(position: object, **overrides: object) -> Position:
     """Check a position, and lay it out as a state.
 
     Args:
         position: A JSON object, as docs/formats.md describes it.
-        defaults: The `variant`, `capacity` and `auto_home` to use where the position has none.
-        **overrides: Values of the same three that replace the position's own, unless `None`.
+        **overrides: A `variant`, `capacity` or `auto_home` to replace its own, unless `None`.
 
     Raises:
         InputError: If the object is malformed, or the cards could not lie that way.
@@ -91,7 +87,7 @@ def read_position(
             f"The position has format {quote(position['format'])}, "
             f"and this release reads format {POSITION_FORMAT}."
         )
-    layers = (defaults or {}, position, overrides)
+    layers = (position, overrides)
     rules = make_rules(
         **{key: given[key] for given in layers for key in _RULE_KEYS if given.get(key) is not None}
     )
@@ -107,16 +103,13 @@ def write_position(rules: Rules, state: State, stock: bool) -> dict[str, Any]:
     def names(cards: State) -> list[str]:
         return [card_name(card) for card in cards.tolist()]
 
-    tops = enumerate(state[FOUNDATIONS:HEIGHTS].tolist())
     position: dict[str, Any] = {
         "variant": rules.variant.name,
         "capacity": rules.capacity,
         "auto_home": rules.auto_home,
         "columns": [names(column_cards(state, number)) for number in range(rules.variant.columns)],
         "waste": names(waste_cards(state)),
-        "foundations": [
-            card_name(pile // COPIES * SUIT_STEP + rank) for pile, rank in tops if rank
-        ],
+        "foundations": [card_name(top) for top in foundation_tops(state) if top],
     }
     if stock:
         position["stock"] = names(stock_cards(state))

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ft_gym._jit import inlined, kernel
-from ft_gym.rules.cards import CARD_CODES, FOUNDATION_COUNT, NO_CARD, SUIT_STEP
+from ft_gym.rules.cards import CARD_CODES, COPIES, FOUNDATION_COUNT, NO_CARD, SUIT_STEP
 from ft_gym.rules.variants import (
     AUTO_HOMES,
     BUILDS,
@@ -76,6 +76,12 @@ def waste_cards(state: State) -> State:
 def stock_cards(state: State) -> State:
     """A view of the stock, in drawing order."""
     return state[TABLEAU - int(state[STOCK_SIZE]) : TABLEAU]
+
+
+def foundation_tops(state: State) -> list[int]:
+    """The top card of each of the eight foundations, or zero."""
+    ranks = state[FOUNDATIONS:HEIGHTS].tolist()
+    return [rank and pile // COPIES * SUIT_STEP + rank for pile, rank in enumerate(ranks)]
 
 
 @inlined
