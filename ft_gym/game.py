@@ -24,7 +24,6 @@ from ft_gym.rules.moves import (
     MAX_MOVES,
     NO_MOVE,
     apply_move,
-    automatic_move,
     is_progress,
     list_moves,
     longest_run,
@@ -32,9 +31,10 @@ from ft_gym.rules.moves import (
 from ft_gym.rules.notation import move_name, parse_move
 from ft_gym.rules.positions import Position, read_position, write_position
 from ft_gym.rules.refusals import check_move
-from ft_gym.rules.replaying import replayed
+from ft_gym.rules.replaying import play_and_spell, replayed
 from ft_gym.rules.state import (
     HOME_COUNT,
+    TALON_SLOTS,
     State,
     empty_columns,
     empty_state,
@@ -52,15 +52,10 @@ class _Played(NamedTuple):
     state: State
 
 
-def _settled(state: State, *moves: int) -> _Played:
-    """Make `moves` and then the automatic ones, on a copy."""
-    state, made = state.copy(), list(moves)
-    for move in moves:
-        apply_move(state, move)
-    while move := automatic_move(state):
-        apply_move(state, move)
-        made.append(move)
-    return _Played(tuple(made), state)
+def _settled(state: State, move: int = NO_MOVE) -> _Played:
+    """Make a move, if it is one, and then the automatic ones, on a copy."""
+    state, line = state.copy(), np.empty(1 + TALON_SLOTS, np.int16)  # any card may go home
+    return _Played(tuple(line[: play_and_spell(state, move, line, 0)].tolist()), state)
 
 
 class Game:

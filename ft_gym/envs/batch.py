@@ -89,7 +89,7 @@ def _read_keys(keys: object) -> tuple[str, str] | None:
 
 
 class Batch:
-    """`size` games under the arguments of `FortyThievesVectorEnv`, which it checks.
+    """`size` games under the arguments of `FortyThievesEnv` and `num_threads`, which it checks.
 
     What a user hands in later goes through `read_start` and `read_actions`. The other methods trust
     their indices and actions.

@@ -22,6 +22,9 @@ class FortyThievesEnv(OneGame, gymnasium.Env[Any, Any]):
     give the allowed ones. A win or an empty mask terminates an episode, and the step limit
     truncates it. The last `info` adds `is_success`, `home` and `deal`.
 
+    Every argument but `variant` is a keyword. Flags are off by default, and where values are
+    listed, the default comes first.
+
     Args:
         variant: A variant, by name or as an object.
         capacity: How long a run may move at once; by default the variant's own.
@@ -42,8 +45,8 @@ class FortyThievesEnv(OneGame, gymnasium.Env[Any, Any]):
         mask_in_observation: Whether the observation is `{"observation": ..., "action_mask": ...}`.
             A pair such as `("obs", "mask")` turns this on under other keys.
         uniform_info: Whether every `info` has the keys of the last. Until then, `deal` is 0.
-        max_episode_steps: The step limit; -1 or `None` for none.
-        render_mode: `ansi`, `rgb_array`, or `human`, which prints the table after every step.
+        max_episode_steps: The step limit: 1,000 by default, and -1 or `None` for none.
+        render_mode: `None`, `ansi`, `rgb_array`, or `human`, which prints every step's table.
 
     Raises:
         InputError: If an argument is not one of those.
@@ -98,7 +101,7 @@ class FortyThievesEnv(OneGame, gymnasium.Env[Any, Any]):
         batch = self._batch
         if not (type(action) in _PLAIN_INTEGERS and 0 <= action < batch.action_count):
             action = read_action(action, batch.action_count)
-        if not batch.begun:
+        if not batch.begun:  # which spares every later step a call
             batch.require_begun()
         if batch.any_strict and not batch.masks[0, action]:
             raise batch.illegal(0, int(action))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ft_gym._jit import inlined, kernel
 from ft_gym.mdp.masks import LONGEST_DETOUR, Trail
 from ft_gym.rules.cards import CARD_CODES, FOUNDATION_COUNT, SUIT_COUNT, SUIT_STEP
-from ft_gym.rules.moves import builds_on
+from ft_gym.rules.moves import run_length
 from ft_gym.rules.state import (
     COLUMN_SLOTS,
     COLUMNS,
@@ -25,7 +25,6 @@ from ft_gym.rules.state import (
     UNSEEN,
     WASTE_SIZE,
     State,
-    card_at,
     height,
     high_home,
     low_home,
@@ -98,17 +97,6 @@ def _cards_fit(state: State, counts: Counts) -> bool:
 
 
 @inlined
-def _columns_built(state: State) -> bool:
-    """Cards above those dealt follow the build rule, which also bounds a column's growth."""
-    for column in range(state[COLUMNS]):
-        for index in range(state[DEPTH], height(state, column)):
-            card, base = card_at(state, column, index), card_at(state, column, index - 1)
-            if not builds_on(state, card, base):
-                return False
-    return True
-
-
-@inlined
 def _fault(state: State, trail: Trail, first: State, counts: Counts) -> int:
     for offset in range(WASTE_SIZE):
         if state[offset] != first[offset]:
@@ -117,8 +105,11 @@ def _fault(state: State, trail: Trail, first: State, counts: Counts) -> int:
         return _BAD_SIZE
     if not _cards_fit(state, counts):
         return _BAD_CARDS
-    if not _columns_built(state):
-        return _NOT_BUILT
+    # Cards above those dealt are all in the top run, which also bounds a column's growth.
+    for column in range(state[COLUMNS]):
+        built = height(state, column) - int(state[DEPTH])
+        if built > 0 and built >= run_length(state, column):
+            return _NOT_BUILT
     return VALID if trail[0] <= LONGEST_DETOUR else _BAD_TRAIL
 
 
