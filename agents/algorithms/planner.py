@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -93,6 +94,8 @@ class Planner(RoundLearner):
             )
 
     def setup(self) -> None:
+        import torch
+
         from agents.algorithms.common.optimizers import make_optimizer
         from agents.networks import ValueNetwork
 
@@ -102,6 +105,8 @@ class Planner(RoundLearner):
         self.average = copy.deepcopy(self.network)
         self.optimizer = make_optimizer(self.network, settings, self.team, _ADAM_EPSILON)
         self.validation_budget = str(settings.last_positions)
+        self._next_round: list[Arrays] = []
+        torch.set_num_threads(max(self.config.threads // 2, 1))  # the workers need the other half
 
     def _between(self, first: float, last: float) -> float:
         return first + (last - first) * self.progress
@@ -128,6 +133,17 @@ class Planner(RoundLearner):
         env = self.config.env
         return partial(play_games, env.rules, self.get_weights(), now, starts=env.loaded_starts())
 
+    def advance(self) -> dict[str, float]:
+        """Learn from one round while the workers play the next."""
+        examples = self._next_round or self.play_round()
+        with ThreadPoolExecutor(1) as background:
+            playing = background.submit(self.map, self.example_maker(), self.tasks())
+            if self.config.threads == 1:
+                playing.result()
+            metrics = self.learn_from(examples)
+        self._next_round = playing.result()
+        return metrics
+
     def describe(self, examples: list[Arrays]) -> dict[str, float]:
         won = np.concatenate([part["won"][part["first"]] for part in examples])
         return {"games/win_rate": float(won.mean())}
@@ -137,12 +153,15 @@ class Planner(RoundLearner):
         import torch
         from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
+        from agents.networks.compiled.threads import in_threads
         from agents.planner.self_play import network_inputs
 
         paired, count = batch["has_rival"], len(batch["states"])
         states = torch.cat([batch["states"], batch["rival_states"][paired]]).cpu().numpy()
         env = self.config.env
-        inputs = network_inputs(env.rules.variant, env.stock == "open", states)
+        inputs_of = partial(network_inputs, env.rules.variant, env.stock == "open")
+        parts = in_threads(len(states), lambda share: inputs_of(states[slice(*share)]))
+        inputs = map(np.concatenate, zip(*parts, strict=True))
         values, odds = self.network(*(torch.as_tensor(each, device=self.device) for each in inputs))
         loss = cross_entropy(values[:count], batch["targets"])
         loss = loss + cross_entropy(odds[:count], batch["won"])
@@ -159,5 +178,5 @@ class Planner(RoundLearner):
         return self.average.get_weights()
 
     def checkpointed(self) -> dict[str, Any]:
-        others = self._attributes_but("network", "average", "buffer")
+        others = self._attributes_but("network", "average", "buffer", "_next_round")
         return others | {"module.0": self.network, "module.1": self.average}

@@ -101,13 +101,24 @@ class Trunk(nn.Module):
         """
         return (self.own + self.shared.index_select(0, self.families)).view(-1, self.width)
 
+    def tokens_by_lookup(self, codes: Tensor) -> Tensor:
+        """For codes `[B, tokens, fields]`, the sum of each token's rows, `[B, tokens, width]`."""
+        table, rows = self.table(), codes + self.first_rows
+        tokens = nn.functional.embedding(rows[:, :, 0], table)
+        for field in range(1, self.fields):
+            tokens += nn.functional.embedding(rows[:, :, field], table)
+        return tokens
+
+    def tokens_by_product(self, codes: Tensor) -> Tensor:
+        """The same, for a GPU, where the gradient of a lookup has to sort all the codes."""
+        table, levels = self.table(), torch.arange(LEVELS, device=codes.device)
+        one_hot = table.new_zeros(*codes.shape, LEVELS).scatter_(3, codes[..., None], 1)
+        return torch.einsum("btfl,tflw->btw", one_hot, table[self.first_rows[..., None] + levels])
+
     def embed(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         """`forward` in plain torch, on any device."""
         codes = observations.unflatten(1, (-1, self.fields)).long()  # [B, tokens, fields]
-        table, rows = self.table(), codes + self.first_rows
-        tokens = nn.functional.embedding(rows[:, :, 0], table)  # [B, tokens, width]
-        for field in range(1, self.fields):
-            tokens += nn.functional.embedding(rows[:, :, field], table)
+        tokens = self.tokens_by_product(codes) if codes.is_cuda else self.tokens_by_lookup(codes)
         tokens = torch.where(self.linear, tokens, tokens.relu())
         present = codes[:, :, :1] > 0
         piles = (self.membership @ (tokens * present)).relu()  # sums the tokens of each pile

@@ -223,9 +223,9 @@ class Learner:
         if self.team.open_pool is None:
             return list(map(function, tasks))
         self.team.pool = self.team.pool or self.team.open_pool()
-        started = time.process_time()
+        started = time.thread_time()
         timed = list(self.team.pool.map(partial(_timed, function), tasks))
-        here = time.process_time() - started
+        here = time.thread_time() - started
         self.team.worker_seconds += max(sum(seconds for _, seconds in timed) - here, 0)
         return [result for result, _ in timed]
 
@@ -297,8 +297,8 @@ def as_number(value: Any) -> float:
 
 
 def _timed(function: Callable[[_Task], _Result], task: _Task) -> tuple[_Result, float]:
-    started = time.process_time()
-    return function(task), time.process_time() - started
+    started = time.thread_time()
+    return function(task), time.thread_time() - started
 
 
 def pick_device(config: "Config") -> "torch.device":

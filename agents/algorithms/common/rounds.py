@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
+from agents._jobs.pool import batches
 from agents.algorithms.common.learner import Learner
 from agents.runs.weights import Arrays
 from ft_gym.rules.deals import TRAINING_DEALS, parse_deals
@@ -53,12 +54,12 @@ class RoundLearner(Learner):
         """Metrics of the round that gave these examples."""
         return {}
 
-    def _deals(self) -> list[int]:
-        count, named = self.settings.games, self.config.env.deals
-        if named is None:
-            return self.rng.integers(TRAINING_DEALS.start, TRAINING_DEALS.stop, count).tolist()
-        deals = parse_deals(named)
-        return [deals[index] for index in self.rng.integers(len(deals), size=count)]
+    def tasks(self) -> list[list[int]]:
+        """The deals of a new round, in a list for each task of a worker."""
+        named = self.config.env.deals
+        deals = TRAINING_DEALS if named is None else parse_deals(named)
+        picks = self.rng.integers(len(deals), size=self.settings.games)
+        return list(batches((deals[pick] for pick in picks), _GAMES_IN_A_TASK))
 
     def update(self) -> float:
         """Take one gradient step, and return its loss."""
@@ -75,13 +76,14 @@ class RoundLearner(Learner):
 
     def play_round(self) -> list[Arrays]:
         """The examples of one round, in any number of parts."""
-        deals = self._deals()
-        tasks = [deals[at : at + _GAMES_IN_A_TASK] for at in range(0, len(deals), _GAMES_IN_A_TASK)]
-        return self.map(self.example_maker(), tasks)
+        return self.map(self.example_maker(), self.tasks())
 
     def advance(self) -> dict[str, float]:
-        settings, examples = self.settings, self.play_round()
-        count = sum(map(self.buffer.add, examples))
+        return self.learn_from(self.play_round())
+
+    def learn_from(self, examples: list[Arrays]) -> dict[str, float]:
+        """Add a round to the buffer, take the gradient steps that it earns, and return metrics."""
+        settings, count = self.settings, sum(map(self.buffer.add, examples))
         rate = self.anneal(self.optimizer, settings.learning_rate, self.final_learning_rate)
         updates = math.ceil(settings.replay_ratio * count / settings.batch_size)
         losses = [self.update() for _ in range(updates)]
