@@ -1,14 +1,19 @@
 """A played game as an animated GIF."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 from PIL import GifImagePlugin, Image
 
 from ft_gym._outputs import Kind
 from ft_gym.drawing import sprites
 from ft_gym.drawing.image import draw_image
-from ft_gym.drawing.scenes import PlayedGame, scenes
+from ft_gym.drawing.scenes import scenes
 from ft_gym.rules.cards import deck
 from ft_gym.rules.variants import MAX_RANKS
+
+if TYPE_CHECKING:  # a `Game` draws itself, and so imports this package
+    from ft_gym.game import Game
 
 _COMMENT = b"Drawn by ft-gym"
 ANIMATION = Kind("an animation", rb"(?s)\AGIF89a.*" + _COMMENT, ".gif")
@@ -29,11 +34,11 @@ def _palette(table: Image.Image) -> Image.Image:
     return sample.quantize(_UNCHANGED, Image.Quantize.FASTOCTREE)
 
 
-def draw_gif(game: PlayedGame, seconds_per_move: float) -> bytes:
+def draw_gif(game: "Game", seconds_per_move: float) -> bytes:
     """A game as the bytes of a looping GIF. Each frame holds only the pixels that changed.
 
     Args:
-        game: A `Game`, which is shown from its start to its present position.
+        game: It is shown from its start to its present position.
         seconds_per_move: How long each position is shown. The first and last are shown longer.
     """
     story = list(scenes(game))

@@ -1,33 +1,13 @@
 """A played game as a sequence of captioned positions."""
 
 from collections.abc import Iterator
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple
 
 from ft_gym.rules.notation import move_name
 from ft_gym.rules.state import State
 
-
-class PlayedGame(Protocol):
-    """What drawing needs of a `Game`, which cannot be imported here, since it draws itself."""
-
-    @property
-    def deal(self) -> int | None:
-        """The deal number, if there is one."""
-
-    @property
-    def won(self) -> bool:
-        """Whether every card is home."""
-
-    @property
-    def over(self) -> bool:
-        """Whether no legal move is left."""
-
-    @property
-    def line(self) -> list[str]:
-        """The moves so far."""
-
-    def history(self) -> Iterator[tuple[int, State]]:
-        """The first state, and then each move with the state after it."""
+if TYPE_CHECKING:  # a `Game` draws itself, and so imports this package
+    from ft_gym.game import Game
 
 
 class Scene(NamedTuple):
@@ -39,13 +19,7 @@ class Scene(NamedTuple):
     before: State | None
 
 
-def _ending(game: PlayedGame) -> str:
-    if game.won:
-        return "won"
-    return "no moves left" if game.over else "stopped here"
-
-
-def scenes(game: PlayedGame) -> Iterator[Scene]:
+def scenes(game: "Game") -> Iterator[Scene]:
     """The start, and the position after each move. Automatic moves have their own scenes."""
     total, before = len(game.line), None
     for number, (move, state) in enumerate(game.history()):
@@ -54,6 +28,7 @@ def scenes(game: PlayedGame) -> Iterator[Scene]:
         else:
             caption = f"Deal {game.deal}" if game.deal else "Start"
         if number == total:
-            caption += f" ({_ending(game)})"
+            ending = "won" if game.won else "no moves left" if game.over else "stopped here"
+            caption += f" ({ending})"
         yield Scene(state, caption, move, before)
         before = state

@@ -5,7 +5,6 @@ Each is drawn large and scaled down for smooth edges. Lengths are pixels of the 
 
 import functools
 import math
-from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
@@ -46,11 +45,7 @@ _PIPS: dict[int, list[Point]] = {
     10: [*_pairs(-1, -1 / 3, 1 / 3, 1), (0, -2 / 3), (0, 2 / 3)],
 }
 
-
-@functools.cache
-def font(size: int) -> Any:
-    """The typeface that ships inside Pillow."""
-    return ImageFont.load_default(size)
+font = functools.cache(ImageFont.load_default)  # the typeface inside Pillow, by its size
 
 
 def _curve(*controls: Point) -> list[Point]:
@@ -118,11 +113,6 @@ class _Canvas:
         where = (at[0] * _ZOOM, at[1] * _ZOOM)
         self._pen.text(where, text, fill, font(size * _ZOOM), "mm", stroke_width=2)
 
-    def add_upside_down(self, half: "_Canvas") -> None:
-        """Lay `half` on this card both ways up."""
-        self.image.alpha_composite(half.image)
-        self.image.alpha_composite(half.image.rotate(180))
-
     def finished(self) -> Image.Image:
         return self.image.resize((CARD_WIDTH, CARD_HEIGHT), Image.Resampling.LANCZOS)
 
@@ -167,7 +157,8 @@ def card_face(card: int) -> Image.Image:
     name = RANKS[rank - 1].replace("T", "10")
     half.write(name, (9 + len(name), 11.5), 19 - 2 * len(name), ink)
     half.suit(suit, (9, 27), 4.6, ink)
-    face.add_upside_down(half)
+    face.image.alpha_composite(half.image)
+    face.image.alpha_composite(half.image.rotate(180))
     face.suit(suit, (CARD_WIDTH - 11, 11.5), 6.5, ink)
     if rank == 1:
         face.suit(suit, (CARD_WIDTH / 2, CARD_HEIGHT / 2), 18, ink)
