@@ -1,6 +1,7 @@
 """Reading the files that users write, and writing so that a crash never leaves half a file."""
 
 import contextlib
+import io
 import os
 import shutil
 import sys
@@ -8,30 +9,32 @@ import time
 import uuid
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import IO
 
 import webencodings
 
 from ft_gym._errors import InputError
 
+FilePath = str | os.PathLike[str]
+
 MAX_TEXT_BYTES = 1 << 20
 
+_PIECE_BYTES = 1 << 18
 _WAITS_FOR_A_READER = (0.01, 0.05, 0.2, 0.5, 1.0, 2.0)  # seconds
 
 
-def read_text(path: str | os.PathLike[str], limit: int = MAX_TEXT_BYTES) -> str:
+def _opened(path: FilePath) -> contextlib.AbstractContextManager[IO[bytes]]:
+    return contextlib.nullcontext(sys.stdin.buffer) if os.fspath(path) == "-" else open(path, "rb")
+
+
+def read_text(path: FilePath, limit: int = MAX_TEXT_BYTES) -> str:
     """A file's text with plain line ends. `-` is standard input.
 
     It is read as UTF-8 unless a byte order mark says UTF-16. Any other byte becomes U+FFFD, so it
     does no harm in a title or a name, and is refused where it stands for a card or a number.
     """
-    try:
-        if os.fspath(path) == "-":
-            data = sys.stdin.buffer.read(limit + 1)
-        else:
-            with open(path, "rb") as file:
-                data = file.read(limit + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
+    with reading(path), _opened(path) as file:
+        data = file.read(limit + 1)
     if len(data) > limit:
         raise InputError(f"{path} is larger than the limit of {limit >> 20} MB.")
     text, _ = webencodings.decode(data, "utf-8")
@@ -40,8 +43,29 @@ def read_text(path: str | os.PathLike[str], limit: int = MAX_TEXT_BYTES) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ").rstrip("\x1a")
 
 
+def text_pieces(path: FilePath) -> Iterator[str]:
+    """What `read_text` gives, piece by piece and with no limit on its size."""
+    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
+    with _opened(path) as file:
+        pieces, _ = webencodings.iter_decode(iter(lambda: file.read(_PIECE_BYTES), b""), "utf-8")
+        for piece in pieces:
+            yield line_ends.decode(piece).replace("\xa0", " ")
+
+
 @contextlib.contextmanager
-def naming(path: str | os.PathLike[str]) -> Iterator[None]:
+def reading(place: FilePath) -> Iterator[None]:
+    """Have any fault name its place: a file, or a part of one such as `Line 3`."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot read {place}: {error.strerror or error}.") from None
+    except InputError as error:
+        name = "standard input" if os.fspath(place) == "-" else os.fspath(place)
+        raise type(error)(f"{name}: {error}") from None
+
+
+@contextlib.contextmanager
+def naming(path: FilePath) -> Iterator[None]:
     """Have an `OSError` name `path`. One from a write, as on a full disk, names no file itself."""
     try:
         yield

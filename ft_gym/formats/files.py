@@ -1,15 +1,13 @@
 """The files that users hand in: positions in three formats, and played games."""
 
-import contextlib
 import json
-import os
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ft_gym._errors import InputError, choose
-from ft_gym._files import read_text
-from ft_gym.formats.json_values import json_values, text_pieces
+from ft_gym._files import FilePath, read_text, reading, text_pieces
+from ft_gym.formats.json_values import json_values
 from ft_gym.formats.layouts import read_layout, write_layout
 from ft_gym.formats.records import read_record
 from ft_gym.formats.solvitaire import TABLEAU_KEY, from_solvitaire, to_solvitaire
@@ -17,23 +15,9 @@ from ft_gym.game import Game
 from ft_gym.rules.deals import parse_deal
 from ft_gym.rules.positions import POSITION_FORMAT
 
-FilePath = str | os.PathLike[str]
-
 POSITION_FORMATS = ("text", "json", "solvitaire")
 
 _JSON_START = re.compile(r"^[ \t]*(\{|\[\s*[\[{])", re.MULTILINE)
-
-
-@contextlib.contextmanager
-def reading(path: FilePath) -> Iterator[None]:
-    """Have any fault name the file."""
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
-    except InputError as error:
-        name = "standard input" if os.fspath(path) == "-" else os.fspath(path)
-        raise type(error)(f"{name}: {error}") from None
 
 
 def parse_position(text: str, **rule_overrides: Any) -> Game:
@@ -87,10 +71,8 @@ def _records(path: FilePath) -> Iterator[tuple[int, Any]]:
 
 
 def _replayed(line: int, record: object) -> Game:
-    try:
+    with reading(f"Line {line}"):
         return read_record(record)
-    except InputError as error:
-        raise type(error)(f"Line {line}: {error}") from None
 
 
 def iter_games(path: FilePath) -> Iterator[Game]:

@@ -1,33 +1,16 @@
 """The JSON values of a text, one at a time, so that a file of any size takes little memory."""
 
-import contextlib
-import io
 import json
-import os
 import re
-import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
-
-import webencodings
 
 from ft_gym._errors import InputError, quote
 from ft_gym._files import MAX_TEXT_BYTES
 
 _SPACE = re.compile(r"(?:[\s\ufeff\x1a]+|```\w*)*")
 _SPACE_OR_LIST = re.compile(r"(?:[][,\s\ufeff\x1a]+|```\w*)*")
-_PIECE_BYTES = 1 << 18
-
-
-def text_pieces(path: str | os.PathLike[str]) -> Iterator[str]:
-    """What `read_text` gives, piece by piece and with no limit on its size."""
-    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
-    piped = os.fspath(path) == "-"
-    with contextlib.nullcontext(sys.stdin.buffer) if piped else open(path, "rb") as file:
-        pieces, _ = webencodings.iter_decode(iter(lambda: file.read(_PIECE_BYTES), b""), "utf-8")
-        for piece in pieces:
-            yield line_ends.decode(piece).replace("\xa0", " ")
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

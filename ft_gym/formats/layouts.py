@@ -15,8 +15,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from ft_gym._errors import InputError, choose, quote
+from ft_gym._files import reading
 from ft_gym.game import Game
-from ft_gym.rules.cards import SUIT_SYMBOLS, parse_card
+from ft_gym.rules.cards import SUIT_SYMBOLS, card_name, parse_card
 from ft_gym.rules.positions import POSITION_FORMAT
 from ft_gym.rules.state import STOCK_SIZE
 
@@ -48,10 +49,7 @@ def _words(text: str) -> list[str]:
 
 
 def _cards(text: str) -> list[str]:
-    words = _words(text)
-    for word in words:
-        parse_card(word)
-    return words
+    return [card_name(parse_card(word)) for word in _words(text)]
 
 
 def _is_card(word: str) -> bool:
@@ -149,10 +147,8 @@ def read_layout(text: str, **rule_overrides: Any) -> Game:
     reader = _Reader()
     for number, raw in enumerate(text.split("\n"), 1):
         if line := _COMMENT.sub("", _DEAL_SIGN.sub(r"\1", " ".join(raw.split()))):
-            try:
+            with reading(f"Line {number}"):
                 reader.read(line, raw)
-            except InputError as error:
-                raise InputError(f"Line {number}: {error}") from None
     if not reader.columns:
         raise InputError("No columns were found; write one to a line, as in '0: 3D AS KD 7D'.")
     game = Game.from_position(reader.position, **rule_overrides)

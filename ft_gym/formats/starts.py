@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ft_gym._errors import InputError, quote
-from ft_gym.formats.files import reading
-from ft_gym.formats.json_values import json_values, text_pieces
+from ft_gym._files import FilePath, reading, text_pieces
+from ft_gym.formats.json_values import json_values
 from ft_gym.functional.kernels import shuffle_stock
 from ft_gym.mdp.masks import TRAIL_SIZE, list_useful_moves
 from ft_gym.rules.dealing import dealt
@@ -25,7 +25,7 @@ from ft_gym.rules.variants import Rules, parse_variant
 
 MAX_STARTS = 50_000
 
-Source = str | os.PathLike[str] | Iterable[Mapping[str, Any] | str]
+Source = FilePath | Iterable[Mapping[str, Any] | str]
 
 
 class Starts(NamedTuple):
@@ -73,7 +73,7 @@ def _numbered(source: Source) -> Iterator[tuple[str, Any]]:
         raise InputError(f"Starts are a file of positions or a list of them, not {quote(source)}.")
 
 
-def checked_starts(source: Source, rules: Rules) -> list[tuple[Any, Position]]:
+def _checked_starts(source: Source, rules: Rules) -> list[tuple[Any, Position]]:
     """Each position of a JSON Lines file or of a list, as it was given and as it was read.
 
     Raises:
@@ -84,10 +84,8 @@ def checked_starts(source: Source, rules: Rules) -> list[tuple[Any, Position]]:
         for place, position in _numbered(source):
             if len(found) == MAX_STARTS:
                 raise InputError(f"There are more than {MAX_STARTS:,} positions.")
-            try:
+            with reading(place):
                 found.append((position, read_start(position, rules)))
-            except InputError as error:
-                raise InputError(f"{place}: {error}") from None
         if not found:
             raise InputError("There is no position in it.")
     return found
@@ -95,12 +93,12 @@ def checked_starts(source: Source, rules: Rules) -> list[tuple[Any, Position]]:
 
 def starts_as_texts(source: Source, rules: Rules) -> list[str]:
     """Checked positions as one line of JSON each, which `load_starts` takes too."""
-    return [json.dumps(given, separators=(",", ":")) for given, _ in checked_starts(source, rules)]
+    return [json.dumps(given, separators=(",", ":")) for given, _ in _checked_starts(source, rules)]
 
 
 def _load(source: Source, rules: Rules) -> Starts:
     _, states, known, deals = zip(
-        *(start for _, start in checked_starts(source, rules)), strict=True
+        *(start for _, start in _checked_starts(source, rules)), strict=True
     )
     return Starts(np.array(states), np.array(known), list(deals))
 
@@ -109,7 +107,7 @@ _load_texts = functools.lru_cache(maxsize=2)(_load)
 
 
 def load_starts(source: Source | None, rules: Rules) -> Starts | None:
-    """The positions of a file or of a list, if there is one. See `checked_starts`."""
+    """The positions of a file or of a list, if there is one."""
     if isinstance(source, list) and all(isinstance(item, str) for item in source):
         return _load_texts(tuple(source), rules)  # a run reads those of its config many times
     return None if source is None else _load(source, rules)
