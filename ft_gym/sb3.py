@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 
 from ft_gym._errors import InputError
 from ft_gym.envs.batch import RENDER_FPS, new_batch
-from ft_gym.envs.one_game import SubEnvironments
+from ft_gym.envs.one_game import SubEnvironment
 from ft_gym.envs.stepping import ENDED, FLAGS, TRUNCATED
 from ft_gym.rules.variants import DEFAULT_VARIANT, Variant
 
@@ -37,7 +37,7 @@ class SB3VecEnv(VecEnv):
         self, num_envs: int, variant: str | Variant = DEFAULT_VARIANT, **arguments: Any
     ) -> None:
         self._batch = batch = new_batch(num_envs, variant, **arguments)
-        self._games = SubEnvironments(batch)
+        self._games = [SubEnvironment(batch, game) for game in range(len(batch.states))]
         super().__init__(len(batch.states), batch.observation_space, Discrete(batch.action_count))
         self.metadata: dict[str, Any] = {**self.metadata, "render_fps": RENDER_FPS}
         self._actions = np.full(self.num_envs, -1, np.int64)

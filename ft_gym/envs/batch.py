@@ -28,7 +28,8 @@ from ft_gym.game import resampled
 from ft_gym.mdp.actions import WASTE_ACTIONS, action_count
 from ft_gym.mdp.checks import illegal_action, read_actions, read_count
 from ft_gym.mdp.masks import MASKS, TRAIL_SIZE, Mask
-from ft_gym.mdp.observations import BUILT_IN_OBSERVATIONS
+from ft_gym.mdp.observations import TOKEN_FIELDS
+from ft_gym.mdp.places import new_notes
 from ft_gym.mdp.rewards import BUILT_IN_REWARDS, RewardWeights
 from ft_gym.rules.dealing import TWISTER_WORDS, dealt, split_number
 from ft_gym.rules.deals import parse_deal, parse_deals
@@ -280,22 +281,22 @@ class Batch:
             actions: An action for each game, or -1 to deal it again instead. The step's flags are
                 left in the ledgers.
         """
-        size, encoding = len(actions), BUILT_IN_OBSERVATIONS.get(self.observer.name)
+        size, built_in = len(actions), self.observer.built_in
         before = None if self._pay.built_in else self.states.copy()
         rewards, masks = np.empty(size), np.empty(self.masks.shape, np.int8)
-        observations = np.empty((size, self.space.shape[0] if encoding else 0), np.uint8)
+        observations = np.empty((size, self.space.shape[0] if built_in else 0), np.uint8)
         games, shared = self._games, (self.pool, self.starts, self.open_stock)
         last, outcomes = new_step_results(size)
         claims, results = new_claims(size, self._threads), (rewards, observations, masks, outcomes)
 
         def work(thread: int) -> None:
             room = np.empty(MAX_MOVES, np.int16), np.empty(TWISTER_WORDS, np.int64)
-            notes = encoding.new_notes() if encoding else None
+            notes = new_notes(fields) if (fields := TOKEN_FIELDS.get(self.observer.name)) else None
             step_claimed_games(claims, thread, actions, games, shared, results, room, notes)
 
         on_threads(self._threads, work)
         self._pay_own(before, actions, rewards)
-        return rewards, observations if encoding else self.observe(), masks, last
+        return rewards, observations if built_in else self.observe(), masks, last
 
     def count_illegal(self, games: Integers) -> None:
         """Note an illegal action in each of `games`, and warn once if an episode is mostly such."""

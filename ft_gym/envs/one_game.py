@@ -92,17 +92,3 @@ class SubEnvironment(OneGame):
     def get_wrapper_attr(self, name: str) -> Any:
         """An attribute. There are no wrappers to search."""
         return getattr(self, name)
-
-
-class SubEnvironments:
-    """The `SubEnvironment` of each game of a batch, made when it is first asked for."""
-
-    def __init__(self, batch: Batch) -> None:
-        self._batch = batch
-        self._made: dict[int, SubEnvironment] = {}
-
-    def __getitem__(self, index: int) -> SubEnvironment:
-        game = range(len(self._batch.states))[index]
-        if game not in self._made:
-            self._made[game] = SubEnvironment(self._batch, game)
-        return self._made[game]

@@ -1,5 +1,6 @@
 """Many games as one Gymnasium vector environment, stepped in compiled code."""
 
+import functools
 import numbers
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ft_gym._errors import InputError, quote, unknown
 from ft_gym.envs.batch import METADATA, Start, new_batch
-from ft_gym.envs.one_game import SubEnvironments
+from ft_gym.envs.one_game import SubEnvironment
 from ft_gym.envs.registration import DEFAULT_STEP_LIMIT
 from ft_gym.envs.stepping import Integers
 from ft_gym.envs.whole_step import StepResults
@@ -81,9 +82,12 @@ class FortyThievesVectorEnv(VectorEnv):
         self.single_action_space = Discrete(self._batch.action_count)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._games = SubEnvironments(self._batch)
         self._all = np.ones(self.num_envs, bool)
         self._waiting = np.zeros(0, np.int64)  # the games that have ended and not been reset
+
+    @functools.cached_property
+    def _games(self) -> list[SubEnvironment]:
+        return [SubEnvironment(self._batch, game) for game in range(self.num_envs)]
 
     @property
     def np_random(self) -> np.random.Generator:
@@ -249,7 +253,7 @@ class FortyThievesVectorEnv(VectorEnv):
         Raises:
             AttributeError: If the games have no such name.
         """
-        found = [getattr(self._games[game], name) for game in range(self.num_envs)]
+        found = [getattr(game, name) for game in self._games]
         return tuple(one(*arguments, **keywords) if callable(one) else one for one in found)
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
@@ -267,8 +271,8 @@ class FortyThievesVectorEnv(VectorEnv):
             InputError: If the count is wrong, or `name` is another of the environment's arguments.
         """
         each = values if isinstance(values, list | tuple) else [values] * self.num_envs
-        for game, value in enumerate(self._one_each(each, "value")):
-            setattr(self._games[game], name, value)
+        for game, value in zip(self._games, self._one_each(each, "value"), strict=True):
+            setattr(game, name, value)
 
     def render(self) -> Any:
         """A frame for each game."""

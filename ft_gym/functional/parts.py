@@ -18,7 +18,8 @@ from ft_gym.functional.states import (
     sorted_stocks,
 )
 from ft_gym.importing import import_object, object_name
-from ft_gym.mdp.observations import BUILT_IN_OBSERVATIONS, OBSERVATIONS, STOCKS, write_observations
+from ft_gym.mdp import observations
+from ft_gym.mdp.places import new_notes
 from ft_gym.mdp.rewards import BUILT_IN_REWARDS, REWARDS, write_rewards
 from ft_gym.rules.dealing import dealt
 from ft_gym.rules.deals import TRAINING_DEALS
@@ -52,7 +53,7 @@ class _Part:
 
     def __init__(self, kind: Kind, variant: str | Variant, stock: str) -> None:
         self.variant = parse_variant(variant)
-        self.open_stock = choose("stock", stock, STOCKS) == "open"
+        self.open_stock = choose("stock", stock, observations.STOCKS) == "open"
         self.name, self._function = self._resolve(kind)
         self.built_in = self._function is None
 
@@ -127,13 +128,13 @@ class ObservationFunction(_Part):
         open_stock: Whether it may show the order of the stock.
     """
 
-    _WHAT, _BUILT_INS = "observation", OBSERVATIONS
+    _WHAT, _BUILT_INS = "observation", observations.OBSERVATIONS
 
     def __init__(self, kind: Kind, variant: str | Variant, stock: str) -> None:
         super().__init__(kind, variant, stock)
         if self.built_in:
-            self.space = BUILT_IN_OBSERVATIONS[self.name].space(self.variant, self.open_stock)
-            self._size = self.space.shape[0]
+            self.space = observations.built_in_space(self.name, self.variant, self.open_stock)
+            self._size, self._fields = self.space.shape[0], observations.TOKEN_FIELDS[self.name]
             return
         rows = self._trial_rows()
         sample = self._numbers(self._function(self._shown(rows)))
@@ -152,9 +153,9 @@ class ObservationFunction(_Part):
     def unchecked(self, rows: State) -> NDArray[Any]:
         """The same for trusted rows of state, such as `States.unchecked` takes."""
         if self.built_in:
-            notes = BUILT_IN_OBSERVATIONS[self.name].new_notes()
+            notes = new_notes(self._fields) if self._fields else None
             out = np.empty((len(rows), self._size), np.uint8)
-            write_observations(rows, self.open_stock, notes, out)
+            observations.write_observations(rows, self.open_stock, notes, out)
             return out
         if not len(rows):
             return np.empty((0, *self.space.shape), self.space.dtype)

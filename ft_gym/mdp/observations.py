@@ -5,9 +5,7 @@ each card in the game, holding the waste from the front and an open stock at the
 on each suit's two foundations; and the copies of each card still to come, suit by suit.
 """
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -26,7 +24,7 @@ from ft_gym.mdp.features import (
     feature_size,
     write_features,
 )
-from ft_gym.mdp.places import FIELD_COUNT, Notes, new_notes
+from ft_gym.mdp.places import FIELD_COUNT, Notes
 from ft_gym.rules.cards import COPIES, FOUNDATION_COUNT, SUIT_COUNT, SUIT_STEP, card_name, deck
 from ft_gym.rules.positions import read_position, write_position
 from ft_gym.rules.state import (
@@ -47,16 +45,19 @@ from ft_gym.rules.variants import DEFAULT_VARIANT, Variant, parse_variant
 Observation = NDArray[np.uint8]
 
 STOCKS = ("hidden", "open")
+TOKEN_FIELDS = {"state": 0, FEATURES_VERSION: FIELDS, FEATURES_2: FIELDS_2}
+"""How many fields a token has in each built-in observation. `state` has no tokens."""
+# Each name with its version. A bare name keeps its meaning in a released environment id.
+OBSERVATIONS = {"features": FEATURES_VERSION} | {name: name for name in TOKEN_FIELDS}
 
 
-def _state_space(variant: Variant, open_stock: bool = False) -> Box:
+def built_in_space(name: str, variant: Variant, open_stock: bool = False) -> Box:
+    """The uint8 space of one observation, by its name in `TOKEN_FIELDS`."""
+    if fields := TOKEN_FIELDS[name]:
+        return Box(0, LEVELS - 1, (feature_size(variant, open_stock, fields),), np.uint8)
     cards = [max(deck(variant.ranks))] * (variant.columns * variant.tallest + variant.cards)
     counts = [variant.ranks] * FOUNDATION_COUNT + [COPIES] * (SUIT_COUNT * variant.ranks)
     return Box(0, np.array(cards + counts, np.uint8), dtype=np.uint8)
-
-
-def _features_space(fields: int, variant: Variant, open_stock: bool) -> Box:
-    return Box(0, LEVELS - 1, (feature_size(variant, open_stock, fields),), np.uint8)
 
 
 @kernel
@@ -98,27 +99,6 @@ def write_observations(
                 add_digging(states[game], buried_cards(states[game]), open_stock, out[game])
 
 
-class Encoding(NamedTuple):
-    """A built-in observation.
-
-    Attributes:
-        space: `space(variant, open_stock)` is the uint8 space of one observation.
-        new_notes: Makes the `notes` with which `write_observations` writes it.
-    """
-
-    space: Callable[[Variant, bool], Box]
-    new_notes: Callable[[], Notes | None]
-
-
-BUILT_IN_OBSERVATIONS = {
-    "state": Encoding(_state_space, lambda: None),
-    FEATURES_VERSION: Encoding(partial(_features_space, FIELDS), partial(new_notes, FIELDS)),
-    FEATURES_2: Encoding(partial(_features_space, FIELDS_2), partial(new_notes, FIELDS_2)),
-}
-# Each name with its version. A bare name keeps its meaning in a released environment id.
-OBSERVATIONS = {"features": FEATURES_VERSION} | {name: name for name in BUILT_IN_OBSERVATIONS}
-
-
 def decode_state(
     observation: ArrayLike, variant: str | Variant = DEFAULT_VARIANT
 ) -> dict[str, Any]:
@@ -135,7 +115,7 @@ def decode_state(
         InputError: If the values are not a `state` observation of the variant.
     """
     shape, values = parse_variant(variant), np.asarray(observation)
-    space = _state_space(shape)
+    space = built_in_space("state", shape)
     if values.shape != space.shape or not np.all((values >= 0) & (values <= space.high)):
         raise InputError(f"That is not a `state` observation of {shape.name}.")
     ends = np.cumsum([shape.columns * shape.tallest, shape.cards, FOUNDATION_COUNT])
