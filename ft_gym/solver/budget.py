@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 
 from ft_gym._errors import InputError, quote
+from ft_gym.mdp.checks import read_count
 
 DEFAULT_SECONDS = 10.0
 DEFAULT_MEMORY = 2 * 2**30
@@ -17,12 +18,8 @@ def check_limits(seconds: object, positions: object, memory: object) -> None:
     """Raise `InputError` unless each limit is one that a search can keep."""
     if seconds is not None and not (isinstance(seconds, numbers.Real) and 0 < float(seconds) < 1e9):
         raise InputError(f"seconds must be above 0 and below 10^9, not {quote(seconds)}.")
-    if positions is not None and not (
-        isinstance(positions, numbers.Integral) and 1 <= int(positions) <= MAX_POSITIONS
-    ):
-        raise InputError(
-            f"positions must be a whole number from 1 to 10^15, not {quote(positions)}."
-        )
+    if positions is not None:
+        read_count(positions, "positions", 1, MAX_POSITIONS)
     if not (isinstance(memory, numbers.Integral) and int(memory) >= MIN_MEMORY):
         raise InputError(
             f"memory must be a whole number of bytes, {MIN_MEMORY >> 20} MB or more, "

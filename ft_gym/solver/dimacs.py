@@ -20,9 +20,12 @@ def dimacs(game: Game) -> str:
     """
     require_stock(game)
     subject = f"deal {game.deal} after {len(game.line)} moves" if game.deal else "a position"
-    comments = [
-        f"ft-gym: the relaxed game of {subject}",
-        f"variant {game.variant.name}, capacity {game.capacity}",
-        "UNSATISFIABLE proves the position lost. SATISFIABLE does not prove it won.",
-    ]
-    return write_formula(relax(game.state)).cnf.dimacs(comments)
+    cnf = write_formula(relax(game.state)).cnf
+    clauses = [clause for block in cnf.blocks() for clause in block.tolist()]
+    header = (
+        f"c ft-gym: the relaxed game of {subject}\n"
+        f"c variant {game.variant.name}, capacity {game.capacity}\n"
+        "c UNSATISFIABLE proves the position lost. SATISFIABLE does not prove it won.\n"
+        f"p cnf {cnf.variables} {len(clauses)}\n"
+    )
+    return header + "".join(f"{' '.join(map(str, clause))} 0\n" for clause in clauses)

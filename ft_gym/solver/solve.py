@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ft_gym._errors import InputError, choose, quote
+from ft_gym._errors import InputError, choose
 from ft_gym.game import Game
+from ft_gym.mdp.checks import read_count
 from ft_gym.rules.cards import card_name
 from ft_gym.rules.notation import move_name
 from ft_gym.rules.replaying import wins
@@ -100,8 +101,7 @@ def solve(
         InputError: If a limit is not a usable one, or the order of the stock is open.
     """
     check_limits(seconds, positions, memory)
-    if type(workers) is not int or not 1 <= workers <= MAX_THREADS:
-        raise InputError(f"workers must be 1 to {MAX_THREADS}, not {quote(workers)}.")
+    workers = read_count(workers, "workers", 1, MAX_THREADS)
     methods, pruning = all_but(without)
     require_stock(game)
     warm_up()

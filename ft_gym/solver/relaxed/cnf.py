@@ -113,11 +113,3 @@ class Cnf:
             for width in np.unique(widths).tolist():
                 rows = clauses[widths == width]
                 yield rows[rows != FALSE].reshape(-1, width) if width else rows[:1, :1]
-
-    def dimacs(self, comments: Sequence[str] = ()) -> str:
-        """The formula in the DIMACS format, which every SAT solver reads."""
-        clauses = [
-            " ".join(map(str, [*clause, 0])) for block in self.blocks() for clause in block.tolist()
-        ]
-        header = f"p cnf {self.variables} {len(clauses)}"
-        return "\n".join([*(f"c {comment}" for comment in comments), header, *clauses, ""])
