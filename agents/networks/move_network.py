@@ -5,7 +5,6 @@
 """
 
 import copy
-from typing import Any
 
 import numpy as np
 import torch
@@ -76,8 +75,6 @@ class MoveNetwork(Network):
         self.register_buffer("actions", torch.tensor(table), persistent=False)
         self._shape = MoveShape(table, game.columns, game.depth * fields)
         self._packing = Packing(self)
-        self._frozen: dict[str, Any] | None = None  # what has been derived from frozen weights
-        self.register_load_state_dict_post_hook(_thaw)
 
     def score_moves(
         self, observations: Tensor, context: Tensor, piles: Tensor
@@ -130,7 +127,7 @@ class MoveNetwork(Network):
                 f"The masks must have the shape {[len(codes), len(self._shape.actions)]}, "
                 f"not {list(allowed.shape)}."
             )
-        flat, packed = self._packed()
+        flat, packed = self.trunk._derived("packed", self._pack)
         moves = list_moves(self._shape, codes.numpy(), allowed)
         if torch.is_grad_enabled():
             given = self._packing, packed, moves
@@ -161,7 +158,8 @@ class MoveNetwork(Network):
         if rows := np.flatnonzero(close.sum(1) > 1).tolist():
             codes, allowed = self.as_observations(observations)[rows], self.as_masks(masks)[rows]
             embedded = (part.double() for part in self.trunk(codes))
-            logits, _ = self._in_double().score_moves(codes, *embedded)
+            in_double = self.trunk._derived("double", lambda: copy.deepcopy(self).double())
+            logits, _ = in_double.score_moves(codes, *embedded)
             best[rows] = torch.where(allowed, logits / _LOGIT_STEP, -torch.inf).round().argmax(1)
         return best
 
@@ -171,23 +169,7 @@ class MoveNetwork(Network):
         A call with gradients ends the freeze, and so do `load_state_dict` and `set_weights`.
         """
         self.trunk.freeze(frozen)
-        self._frozen = {} if frozen else None
 
-    def _packed(self) -> tuple[Tensor, Packed]:
-        if torch.is_grad_enabled():  # a step of training may follow
-            self._frozen = None
-        kept = {} if self._frozen is None else self._frozen
-        if "packed" not in kept:
-            flat = flat_parameters(self)
-            kept["packed"] = flat, self._packing.pack(flat)
-        return kept["packed"]
-
-    def _in_double(self) -> "MoveNetwork":
-        kept = {} if self._frozen is None else self._frozen
-        if "double" not in kept:
-            kept["double"] = copy.deepcopy(self).double()
-        return kept["double"]
-
-
-def _thaw(network: MoveNetwork, _: Any) -> None:
-    network.freeze(False)
+    def _pack(self) -> tuple[Tensor, Packed]:
+        flat = flat_parameters(self)
+        return flat, self._packing.pack(flat)

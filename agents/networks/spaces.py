@@ -10,6 +10,7 @@ from gymnasium.spaces import Box, Discrete
 from ft_gym._errors import InputError, choose
 from ft_gym.mdp.actions import action_count
 from ft_gym.mdp.features import FIELDS, FIELDS_2, LEVELS, feature_size
+from ft_gym.mdp.observations import STOCKS
 from ft_gym.rules.variants import (
     MAX_COLUMNS,
     MAX_DEPTH,
@@ -18,8 +19,6 @@ from ft_gym.rules.variants import (
     Variant,
     parse_variant,
 )
-
-_STOCKS = ("hidden", "open")
 
 
 @functools.cache
@@ -53,7 +52,7 @@ def game_of(
     Raises:
         InputError: The spaces are not those of `features`, or they fit several variants.
     """
-    stocks = _STOCKS if stock is None else [choose("stock", stock, _STOCKS)]
+    stocks = STOCKS if stock is None else [choose("stock", stock, STOCKS)]
     groups = [[parse_variant(variant)]] if variant else [VARIANTS.values(), _every_variant()]
     if isinstance(observation_space, Box) and np.all(observation_space.high == LEVELS - 1):
         for group, fields in itertools.product(groups, (FIELDS, FIELDS_2)):

@@ -3,6 +3,7 @@
 `Trunk.embed` is the layer in plain torch, and `ft_gym.nn.embedding` describes it step by step.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -86,7 +87,7 @@ class Trunk(nn.Module):
         for name, array in constants.items():
             self.register_buffer(name, torch.tensor(array), persistent=False)
         self._shape = trunk_shape(classes, piles, self.columns, floors_of(linear), fields)
-        self._frozen_table: Tensor | None = None
+        self._frozen: dict[str, Any] | None = None  # what has been derived from frozen weights
         self.register_load_state_dict_post_hook(_thaw)
 
     def set_linear(self, linear: Tensor) -> None:
@@ -139,15 +140,14 @@ class Trunk(nn.Module):
             return self.embed(self._of_right_shape(observations))
         codes = self._checked(observations)
         if torch.is_grad_enabled():
-            self._frozen_table = None  # a step of training may follow
+            self.freeze(False)  # a step of training may follow
             return CompiledTrunk.apply(self.table(), codes, self._shape)
         context, piles, _ = embed(self._shape, codes.numpy(), self._flat_table())
         return torch.from_numpy(context), torch.from_numpy(piles)
 
     def _flat_table(self) -> Floats:
         """The table as the kernels take it when there is no gradient."""
-        table = self.table().detach() if self._frozen_table is None else self._frozen_table
-        return table.numpy().ravel()
+        return self._derived("table", lambda: self.table().numpy().ravel())
 
     def uses_kernels(self) -> bool:
         """Whether a call made now would run the compiled kernels, and not plain torch."""
@@ -174,8 +174,16 @@ class Trunk(nn.Module):
         return observations
 
     def freeze(self, frozen: bool = True) -> None:
-        """Sum the table once for all calls without gradients, until the weights may change."""
-        self._frozen_table = self.table().detach() if frozen and self.uses_kernels() else None
+        """Keep what calls without gradients derive from the weights, until those may change."""
+        self._frozen = {} if frozen else None
+
+    def _derived(self, name: str, derive: Callable[[], Any]) -> Any:
+        """What `derive` makes of the weights. While they are frozen, it is made only once."""
+        if self._frozen is None or torch.is_grad_enabled():
+            return derive()
+        if name not in self._frozen:
+            self._frozen[name] = derive()
+        return self._frozen[name]
 
 
 def _thaw(trunk: Trunk, _: Any) -> None:
