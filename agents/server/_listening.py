@@ -64,18 +64,16 @@ class _Connection(AutoHTTPProtocol):  # type: ignore[misc, valid-type]
 
     def connection_made(self, transport: asyncio.Transport) -> None:
         super().connection_made(transport)
-        self._server.open[self] = transport
         self.set_waiting(True)
 
     def connection_lost(self, error: Exception | None) -> None:
         self.set_waiting(False)
-        del self._server.open[self]
         super().connection_lost(error)
 
     def set_waiting(self, waiting: bool) -> None:
         """Start the clock on the client afresh, or stop it while the server works."""
         self._server.waiting.pop(self, None)
-        if waiting and self in self._server.open:
+        if waiting and self in self._server.server_state.connections:
             self._server.waiting[self] = time.monotonic()
 
 
@@ -110,7 +108,6 @@ class _Server(uvicorn.Server):
         self._service, self.limit, self.patience = service, _MAX_CONNECTIONS, _PATIENCE_SECONDS
         if hasattr(os, "sysconf") and (descriptors := os.sysconf("SC_OPEN_MAX")) >= 0:
             self.limit = min(self.limit, int(_SHARE_OF_DESCRIPTORS * descriptors))
-        self.open: dict[_Connection, asyncio.Transport] = {}
         self.waiting: dict[_Connection, float] = {}  # since when each has stalled, oldest first
 
     def _close_oldest(self, seconds: float) -> bool:
@@ -119,7 +116,7 @@ class _Server(uvicorn.Server):
         if oldest is None or time.monotonic() - self.waiting[oldest] < seconds:
             return False
         oldest.set_waiting(False)
-        self.open[oldest].abort()
+        oldest.transport.abort()
         return True
 
     async def _time_out(self) -> None:
@@ -138,7 +135,7 @@ class _Server(uvicorn.Server):
                 await loop.connect_accepted_socket(lambda: _Connection(self), client)
             except OSError:  # the client has already left, or the system is short of something
                 await asyncio.sleep(_CHECK_SECONDS)
-            while len(self.open) > self.limit:
+            while len(self.server_state.connections) > self.limit:
                 made_room = self._close_oldest(_LEAST_PATIENCE_SECONDS)
                 await asyncio.sleep(0 if made_room else _CHECK_SECONDS)
 
@@ -152,7 +149,7 @@ class _Server(uvicorn.Server):
             task.cancel()
         await asyncio.wait(self._accepting)
         # Uvicorn answers 500 to whatever outlasts its own grace, so everything must end sooner.
-        self._service.stop_searches()
+        self._service.stopping.set()
         self.patience = _GRACE_SECONDS
         asyncio.get_running_loop().call_later(_GRACE_SECONDS, self._service.close)
         await super().shutdown(sockets)

@@ -113,7 +113,7 @@ class Service:
         self._chances = Lane("games to rate", 1, _MAX_WAITING_SLOW)
         self._solves = Lane("solves", settings.solvers, 0, retry_after=settings.max_seconds / 3)
         self._being_solved: list[bytes] = []  # the position that each game began from
-        self._stopping = threading.Event()
+        self.stopping = threading.Event()  # once set, searches answer with what they have found
 
     def warm_up(self) -> None:
         """Run every kernel that the routes need, so that no request waits for the compiler."""
@@ -132,13 +132,9 @@ class Service:
         for search in (api.solve, api.review):
             search(small, positions=_WARMING_POSITIONS, memory=_SOLVER_MEMORY)
 
-    def stop_searches(self) -> None:
-        """Make every search, now and later, answer with what it has found so far."""
-        self._stopping.set()
-
     def close(self) -> None:
         """Refuse all the work that is left."""
-        self.stop_searches()
+        self.stopping.set()
         lanes = self._hints, self._moves, self._other_hints, self._slow, self._chances, self._solves
         for lane in lanes:
             lane.close()
@@ -146,9 +142,7 @@ class Service:
     async def answer(self, route: str, request: Any) -> Json:
         """The answer of a route. If the caller is cancelled, its search stops."""
         work, dropped = functools.partial(getattr(self.api, route), request), threading.Event()
-        stoppable = functools.partial(
-            work, stop=lambda: dropped.is_set() or self._stopping.is_set()
-        )
+        stoppable = functools.partial(work, stop=lambda: dropped.is_set() or self.stopping.is_set())
         try:
             if route in ("solve", "review"):
                 return await self._search(stoppable, request)
@@ -181,4 +175,4 @@ class Service:
         finally:
             self._being_solved.remove(start)
         decided = answer.get("exact") or answer.get("verdict") in ("won", "lost")
-        return answer | {"note": _CUT_SHORT} if self._stopping.is_set() and not decided else answer
+        return answer | {"note": _CUT_SHORT} if self.stopping.is_set() and not decided else answer

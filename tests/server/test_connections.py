@@ -80,7 +80,7 @@ def test_at_the_limit_the_longest_silent_client_makes_room():
         silent = [connect() for _ in range(8)]
         assert client.get("/healthz").status_code == 200
         assert all(map(is_closed_with_no_answer, silent[:4]))
-        assert len(server.open) <= 6
+        assert len(server.server_state.connections) <= 6
 
 
 def test_a_stop_answers_a_solve_and_a_stuck_agent_and_logs_nothing(solving, monkeypatch, capfd):
