@@ -3,13 +3,13 @@ import globals from "globals";
 
 // These files have no JSDoc types, and are neither linted nor type-checked. Add none to the list.
 const UNTYPED = [
-  "docs/{main,schemas,trial}.js",
-  "{commands,keys,main,status}.js",
-  "advice/{drops,graph,guide,hints,panel,parts,proofs,review,thinking,verdict,watch}.js",
+  "docs/{main,trial}.js",
+  "{commands,main,status}.js",
+  "advice/{drops,guide,hints,panel,parts,proofs,review,verdict,watch}.js",
   "basics/{api,dialogs,dom,notices,storage,taps,turns,words}.js",
-  "dialogs/{calendar,deals,numbers,settings,statistics,tracker}.js",
+  "dialogs/{calendar,deals,settings,statistics,tracker}.js",
   "game/{about,daily,game,links,results,settings}.js",
-  "table/{carry,cursor,faces,follow,hand,layout,piles,pointer,table}.js",
+  "table/{carry,cursor,faces,hand,layout,piles,pointer,table}.js",
 ].map((files) => `agents/web/page/${files}`);
 UNTYPED.push("agents/reports/templates/replays.js");
 

@@ -30,16 +30,14 @@ export const dismiss = () => tell(null);
 
 /** Show a move on the table as advice. */
 export function lightUp(move) {
-  const spots = { "hint-from": [], "hint-to": [] };
-  if (move) {
-    game.advise(move);
-    const { source, target, count } = parseMove(move);
-    const index = piles.get(source).length - count;
-    spots["hint-from"].push({ pile: source, index });
-    const pile = target === "f" ? foundationFor(piles.get(source)[index], piles) : target;
-    if (move !== "d") spots["hint-to"].push(topSpot(pile));
-  }
-  for (const name in spots) mark(name, spots[name]);
+  for (const name of ["hint-from", "hint-to"]) mark(name, []);
+  if (!move) return;
+  game.advise(move);
+  const { source, target, count } = parseMove(move);
+  const index = piles.get(source).length - count;
+  mark("hint-from", [{ pile: source, index }]);
+  const pile = target === "f" ? foundationFor(piles.get(source)[index], piles) : target;
+  if (move !== "d") mark("hint-to", [topSpot(pile)]);
 }
 
 /**

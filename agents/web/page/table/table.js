@@ -18,9 +18,7 @@ export let layout = { places: new Map() };
 export const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 const upright = matchMedia("(orientation: portrait)"); // as in the style sheets
 const slots = new Map(); // pile -> its button
-const marks = new Map(); // CSS class -> the elements that have it
 let shown = new Map(); // pile -> the elements of its cards
-let stockSize = 0;
 
 const transformOf = (box) => `translate(${box.x}px, ${box.y}px) scale(${box.scale})`;
 
@@ -32,7 +30,7 @@ export function pileWords(pile) {
 
 function pileLabel(pile, cards) {
   const name = capitalised(pileWords(pile));
-  if (pile === "s") return `${name}: ${counted(stockSize, "card")}`;
+  if (pile === "s") return `${name}: ${counted(view.stock_size, "card")}`;
   if (!cards.length) return `${name}: empty`;
   if (isColumn(pile)) return `${name}: ${cards.map(cardWords).join(", ")} on top`;
   return `${name}: ${counted(cards.length, "card")}, ${cardWords(cards.at(-1))} on top`;
@@ -60,8 +58,8 @@ function showSlots() {
     slot.style.transform = transformOf(layout.places.get(pile).slot);
     slot.setAttribute("aria-label", pileLabel(pile, piles.get(pile)));
   }
-  slots.get("s").classList.toggle("spent", stockSize === 0);
-  slots.get("s").firstChild.textContent = stockSize;
+  slots.get("s").classList.toggle("spent", view.stock_size === 0);
+  slots.get("s").firstChild.textContent = view.stock_size;
 }
 
 function makeCard(card) {
@@ -147,7 +145,6 @@ function fit() {
 // Whatever reads the piles imports this module, so its own listener comes after this one.
 onChange(({ dealing }) => {
   piles = pilesOf(view.position);
-  stockSize = view.stock_size;
   if (dealing) {
     byId("cards").replaceChildren();
     shown.clear();
@@ -168,9 +165,8 @@ export function elementsAt({ pile, index }) {
 
 /** Give the CSS class `name` to these spots, and take it from all others. */
 export function mark(name, spots) {
-  for (const element of marks.get(name) ?? []) element.classList.remove(name);
-  marks.set(name, spots.flatMap(elementsAt));
-  for (const element of marks.get(name)) element.classList.add(name);
+  for (const element of table.querySelectorAll(`.${name}`)) element.classList.remove(name);
+  for (const element of spots.flatMap(elementsAt)) element.classList.add(name);
 }
 
 /** Where on the table a pointer event is. */
