@@ -22,7 +22,7 @@ _Variants = Annotated[
 
 
 def export(
-    agent: Annotated[str, Argument(help="Any agent that `evaluate` takes, or solver.")],
+    agent: Annotated[str, Argument(help="Any one agent, or solver.")],
     dataset: Annotated[str, Argument(help="A Minari id, such as ft-gym/planner-v0.")],
     count: Annotated[
         int | None,
@@ -54,6 +54,7 @@ def export(
     from agents._jobs.pool import Pool
     from agents.datasets import Contents, export_dataset
     from agents.evaluation.contest import make_contest
+    from agents.players.registry import resolve
     from agents.players.solving import SolverPlayer
 
     if deals is None:
@@ -61,7 +62,8 @@ def export(
     elif count is not None:
         raise InputError("Give --count or --deals, not both.")
     solver = SolverPlayer(solver_seconds, solver_positions, solver_memory << 20)
-    contest = make_contest([agent], deals, variant, capacity, None, seed, solver)
+    spec = resolve(agent, allow_solver=True)
+    contest = make_contest(spec, deals, variant, capacity, None, seed, solver)
     with Pool(workers, ray) as pool:
         contents = Contents(observation, reward, stock, wins_only, holds_test_deals)
         written = export_dataset(dataset, contest, contents, pool, journal)

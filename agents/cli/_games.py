@@ -59,7 +59,7 @@ def deal(
 
 def watch(
     agent: Annotated[
-        str, Argument(help="Any agent that `evaluate` takes, such as a run folder.")
+        str, Argument(help="Any one agent: a name, a run folder or module:attribute.")
     ] = "planner",
     deal: Annotated[str, Option(metavar="N", help="The deal's number.")] = "1",
     variant: option.Variant = None,
@@ -75,11 +75,12 @@ def watch(
     """Watch an agent play a deal, in the terminal or as an animated GIF."""
     _check_showing(gif, delay)
     from agents.evaluation.contest import make_contest
+    from agents.players.registry import resolve
     from agents.players.solving import SolverPlayer
     from agents.reports.tables import printable
 
-    solver = SolverPlayer(solver_seconds, solver_positions)
-    contest = make_contest([agent], [deal], variant, capacity, auto_home, seed, solver)
+    spec, solver = resolve(agent, allow_solver=True), SolverPlayer(solver_seconds, solver_positions)
+    contest = make_contest(spec, [deal], variant, capacity, auto_home, seed, solver)
     (entrant,), (number,), rules = contest.entrants, contest.deals, contest.rules
     with contextlib.redirect_stdout(sys.stderr):  # whatever a user's agent prints
         played = entrant.play([number], seed, wants_lines=True)

@@ -9,14 +9,7 @@ from typing import Any, NamedTuple
 
 from agents.evaluation.deal_sets import Deals, evaluation_deals
 from agents.evaluation.entrants import Entrant, SolverEntrant
-from agents.evaluation.stored import (
-    SAVED,
-    StoredEntrant,
-    baseline_for,
-    checked_for,
-    names_a_report,
-    read_report,
-)
+from agents.evaluation.stored import SAVED, StoredEntrant, baseline_for, checked_for, read_report
 from agents.identity import deals_digest
 from agents.players.registry import (
     BUILT_IN,
@@ -24,6 +17,7 @@ from agents.players.registry import (
     SOLVER,
     AgentSpec,
     load_player,
+    names_a_report,
     plays,
     resolve,
     transferred,

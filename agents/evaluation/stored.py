@@ -140,11 +140,6 @@ def _numbers(release: str) -> list[int]:
     return [int(part) for part in release.split(".") if part.isdecimal()]
 
 
-def names_a_report(agent: object) -> bool:
-    """Whether something in a list of agents is the path of a `report.json`."""
-    return isinstance(agent, str | os.PathLike) and os.fspath(agent).lower().endswith(".json")
-
-
 def _proved_lost(report: _Report, row: _Row, rules: Rules, home: dict[int, int]) -> list[int]:
     """Reports from before 0.3.0 only count a solver's losses. Most of those can still be told."""
     if row.agent in report.lost or "budget" not in (told := row.model_dump()):

@@ -180,7 +180,14 @@ def _trained(name: str, kind: str, budget: str | None, files: dict[Path, Weights
     )
 
 
+def names_a_report(agent: object) -> bool:
+    """Whether something in a list of agents is the path of a `report.json`."""
+    return isinstance(agent, str | os.PathLike) and os.fspath(agent).lower().endswith(".json")
+
+
 def _stored(name: str, path: Path, budget: str | None, observation: Any) -> AgentSpec:
+    if names_a_report(path) and os.path.isfile(path):
+        raise InputError(f"{path} is no agent: a report holds only results, for `ft-gym evaluate`.")
     run = None if os.path.isfile(path) else Run.open(path)
     file = run.best_weights() if run else path
     label, arrays = read_weights(file, observation)

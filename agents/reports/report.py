@@ -167,12 +167,14 @@ class Report:
         summaries: A row for each agent, in ranked order.
         groups: The trained agents, grouped by config, and the methods that the user named.
         regrets: The regret of each agent whose games were rated.
+        uncounted: The rows that were named as seeds of a method, but are untrained or repeats.
     """
 
     evaluation: Evaluation
     summaries: list[Row]
-    groups: list[Group]
-    regrets: dict[str, Row]
+    groups: Sequence[Group] = ()
+    regrets: dict[str, Row] = field(default_factory=dict)
+    uncounted: Sequence[str] = ()
 
     @classmethod
     def of(cls, evaluation: Evaluation, regrets: dict[str, Row]) -> Self:
@@ -180,7 +182,10 @@ class Report:
         rows = {games.name: evaluation.summary(games) for games in evaluation.ranked()}
         members = {one.name: _member_of(one.entrant, rows[one.name]) for one in evaluation.finished}
         groups = _make_groups(members, evaluation.contest.groups)
-        return cls(evaluation, list(rows.values()), groups, regrets)
+        counted = {one.row["agent"] for group in groups for one in group.seeds.values()}
+        named = dict.fromkeys(name for _, names in evaluation.contest.groups for name in names)
+        uncounted = [name for name in named if name not in counted]
+        return cls(evaluation, list(rows.values()), groups, regrets, uncounted)
 
     def in_given_order(self) -> list[Row]:
         """The agents' rows, in the order that the agents were named."""

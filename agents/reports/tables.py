@@ -179,9 +179,7 @@ def _notes(report: Report) -> list[str]:
             )
         if "budget" in row:
             notes.append(_solver_note(row, total))
-    counted = {name for group in report.groups for name in group.summary()["agents"]}
-    named = (name for _, names in report.evaluation.contest.groups for name in names)
-    if others := ", ".join(dict.fromkeys(name for name in named if name not in counted)):
+    if others := ", ".join(report.uncounted):
         notes.append(printable(f"Not counted as seeds, being untrained or repeats: {others}."))
     if any(row["stored"] and "budget" not in row for row in report.summaries):
         notes.append("Stored: those games were played earlier. evaluate --fresh plays ours again.")

@@ -45,7 +45,7 @@ def print_headline(report: Report, names: Sequence[str]) -> None:
 def print_stopped(evaluation: Evaluation, as_json: bool, resumes: bool) -> None:
     """Print the agents that had finished when Ctrl-C came, and how to go on."""
     if rows := [evaluation.summary(games) for games in evaluation.ranked()]:
-        print_report(Report(evaluation, rows, [], {}), as_json, differences=False)
+        print_report(Report(evaluation, rows), as_json, differences=False)
     advice = "the same command resumes" if resumes else "--journal lets a job resume"
     print(f"Stopped; {advice}.", file=sys.stderr)
 

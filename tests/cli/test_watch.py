@@ -1,4 +1,5 @@
 import json
+from importlib.util import find_spec
 
 import pytest
 from PIL import Image
@@ -41,3 +42,17 @@ def test_a_gif_has_a_frame_for_each_position(cli, tmp_path):
 def test_bad_input_gets_one_sentence(cli, arguments, message):
     outcome = cli("watch", *arguments)
     assert outcome.code == 2 and message in outcome.stderr and outcome.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize("played", [["greedy"], ["greedy", "random"]])
+def test_a_report_is_no_agent_to_watch_or_export(cli, tmp_path, monkeypatch, played):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "datasets"))
+    agents.evaluate(played, 20_001, variant="mini", report=tmp_path)
+    report = tmp_path / "report.json"
+    commands = [("watch", report, "--deal", 20_001)]
+    if find_spec("minari"):
+        commands.append(("export", report, "ft-gym/saved-v0", "--deals", 20_001))
+    for command in commands:
+        outcome = cli(*command)
+        assert outcome.code == 2 and outcome.stderr.count("\n") == 1
+        assert "report.json is no agent: a report holds only results" in outcome.stderr

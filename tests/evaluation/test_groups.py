@@ -88,3 +88,14 @@ def test_a_saved_solver_row_is_the_row_that_it_would_be_again(tmp_path, played, 
     assert fresh["solver"].lost > 0
     for key in ("wins", "lost", "unknown", "winnable", "undecided", "stored_deals"):
         assert [row.get(key) for row in saved] == [row.get(key) for row in fresh]
+
+
+def test_a_stopped_evaluation_does_not_call_its_seeds_repeats(capsys):
+    def pressing_ctrl_c(turn):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        agents.evaluate({"mine": [*seeds(1, 2), pressing_ctrl_c]}, **MINI, verbose=True)
+    table = capsys.readouterr().out
+    assert "mine 0" in table and "mine 1" in table
+    assert "Not counted" not in table and "mine 2" not in table
