@@ -23,6 +23,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ft_gym._errors import quote
+from ft_gym.rules.variants import Rules
 
 _Kind = TypeVar("_Kind")
 _NOT_THE_USERS = {"agents", "ft_gym", *sys.stdlib_module_names} - {"__main__"}
@@ -46,6 +47,11 @@ def digest(values: Iterable[object]) -> str:
 def deals_digest(deals: Sequence[int]) -> str:
     """A short name for a list of deals."""
     return f"{len(deals)} with hash {digest(deals)}"
+
+
+def rules_in_words(rules: Rules) -> str:
+    """The part of the rules that weights and maps are made for, as a message names it."""
+    return f"{rules.variant.name} with capacity {rules.capacity}"
 
 
 def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:

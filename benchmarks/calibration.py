@@ -8,7 +8,6 @@ the mean result of its games, less the luck of the later draws, whose expectatio
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import typer
@@ -17,15 +16,12 @@ from numpy.typing import NDArray
 from agents.planner.budgets import planner_budget
 from agents.planner.calibration import UNCALIBRATED, calibrated
 from agents.players.registry import plays, resolve
-from agents.reports.svg import render_svg
+from agents.reports.svg import new_figure, render_svg, styled
 from agents.training.calibrating import play_for_calibration
 from ft_gym._outputs import Kind, claim, write_output
 from ft_gym.formats.deal_files import load_deals
 from ft_gym.rules.facts import CERTAIN
 from ft_gym.rules.variants import VARIANTS, make_rules
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 PLOT = Kind("a plot of calibration", rb">chance that the hint gave ", ".svg")
 GROUPS = 10
@@ -50,18 +46,17 @@ def error(groups: Groups) -> float:
     return float(np.abs(groups[:, 0] - groups[:, 1]).mean())
 
 
+@styled
 def plot(found: Mapping[str, Groups]) -> str:
     """Each variant's stated chances against its real ones, as SVG."""
-
-    def draw(figure: "Figure") -> None:
-        axes = figure.subplots()
-        axes.plot([0, 100], [0, 100], color="0.7", linestyle="--", label="perfect")
-        for variant, groups in found.items():
-            axes.plot(*(100 * groups.T), marker=".", label=variant)
-        axes.set(xlabel="chance that the hint gave (%)", ylabel="games then won (%)")
-        axes.legend()
-
-    return render_svg(draw, height=4.4, width=4.6)
+    figure = new_figure(height=4.4, width=4.6)
+    axes = figure.subplots()
+    axes.plot([0, 100], [0, 100], color="0.7", linestyle="--", label="perfect")
+    for variant, groups in found.items():
+        axes.plot(*(100 * groups.T), marker=".", label=variant)
+    axes.set(xlabel="chance that the hint gave (%)", ylabel="games then won (%)")
+    axes.legend()
+    return render_svg(figure)
 
 
 def main(agent: str = "coach", deals: str = "1-300", picture: Path | None = None) -> None:

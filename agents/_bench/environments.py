@@ -29,15 +29,6 @@ _SEED = 0
 _OBSERVED_GAMES = 50
 
 
-class Speed(NamedTuple):
-    """One contender's median speed, with `games` games stepped together."""
-
-    name: str
-    games: int
-    steps_per_second: float
-    peers: dict[str, float]  # this speed as a multiple of each peer's
-
-
 class _Contender(NamedTuple):
     name: str
     games: int
@@ -200,13 +191,16 @@ def _contenders(games: int, arguments: dict[str, Any]) -> Iterator[_Contender]:
         yield _Contender(klondike, 1, _open_spiel())
 
 
-def measure_speeds(games: int, rounds: int, **arguments: Any) -> list[Speed]:
+def measure_speeds(games: int, rounds: int, **arguments: Any) -> list[dict[str, Any]]:
     """Each contender's median speed, on one core unless its name says otherwise.
 
     Args:
         games: How many games the batched contenders step together.
         rounds: How many times each is timed.
         **arguments: The `variant` and `capacity` of our games.
+
+    Returns:
+        Its `name`, `games` and `steps_per_second`, and that as a multiple of each of its `peers`.
     """
     contenders = list(_contenders(games, arguments))
     rates: dict[str, list[float]] = {contender.name: [] for contender in contenders}
@@ -217,12 +211,12 @@ def measure_speeds(games: int, rounds: int, **arguments: Any) -> list[Speed]:
             rates[contender.name].append(steps / max(seconds, tick))
     medians = {name: statistics.median(found) for name, found in rates.items()}
     return [
-        Speed(
-            name,
-            count,
-            medians[name],
-            {peer: medians[name] / medians[peer] for peer in peers if peer in medians},
-        )
+        {
+            "name": name,
+            "games": count,
+            "steps_per_second": medians[name],
+            "peers": {peer: medians[name] / medians[peer] for peer in peers if peer in medians},
+        }
         for name, count, _, peers in contenders
     ]
 

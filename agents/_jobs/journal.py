@@ -55,7 +55,7 @@ class Journal(contextlib.AbstractContextManager["Journal"]):
                 self._file = stack.enter_context(open(path, "a+b"))
             except OSError as error:
                 raise InputError(f"Cannot write {path}: {error.strerror}.") from None
-            self._resume(dict(job), fits)
+            self._resume(job, fits)
             self._resources = stack.pop_all()
 
     def __exit__(self, *_: object) -> None:
@@ -86,7 +86,7 @@ class Journal(contextlib.AbstractContextManager["Journal"]):
             self._file.flush()
         return offset
 
-    def _resume(self, job: dict[str, Any], fits: ResultCheck | None) -> None:
+    def _resume(self, job: Mapping[str, Any], fits: ResultCheck | None) -> None:
         header = json.dumps({"journal": JOURNAL_FORMAT, "job": job})
         self._file.seek(0)
         first = self._file.readline(len(header) + _HEADER_SLACK)
@@ -113,7 +113,7 @@ class Journal(contextlib.AbstractContextManager["Journal"]):
                     )
             offset += len(line)
 
-    def _check_header(self, line: bytes, job: dict[str, Any]) -> None:
+    def _check_header(self, line: bytes, job: Mapping[str, Any]) -> None:
         match upgrade_journal(_parse(line)):
             case {"journal": version} if version != JOURNAL_FORMAT:
                 raise InputError(
@@ -160,13 +160,6 @@ def _replace_header(path: Path, job: Mapping[str, Any]) -> None:
         new.flush()
         os.fsync(new.fileno())
     move_into_place(draft, target)
-
-
-def open_journal(
-    path: Path | None, job: Mapping[str, Any], fits: ResultCheck | None = None, growing: str = ""
-) -> contextlib.AbstractContextManager[Journal | None]:
-    """The journal at `path`, or none if the user named no file."""
-    return contextlib.nullcontext() if path is None else Journal(path, job, fits, growing)
 
 
 def _parse(line: bytes) -> Any:

@@ -72,12 +72,6 @@ def _application() -> typer.Typer:
     return application
 
 
-def _message(error: Exception) -> str:
-    if isinstance(error, OSError) and error.filename is not None:
-        return f"{error.filename}: {error.strerror}."
-    return str(error)
-
-
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command line, and exit: 0 on success, 1 on failure, 2 on bad input, 130 on Ctrl-C."""
     # Idle torch threads would otherwise spin on the cores that our own kernels need.
@@ -94,5 +88,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except (InputError, RunError, OSError) as error:
         if isinstance(error, OwnCodeError):
             print(error.trace, file=sys.stderr)
-        print(f"Error: {_message(error)}", file=sys.stderr)
+        if isinstance(error, OSError) and error.filename is not None:
+            error = OSError(f"{error.filename}: {error.strerror}.")
+        print(f"Error: {error}", file=sys.stderr)
         sys.exit(_BAD_INPUT if isinstance(error, InputError) else _FAILED)

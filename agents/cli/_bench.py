@@ -1,37 +1,33 @@
 """`ft-gym bench`: how fast this machine steps the environments, trains and solves."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 from rich import box
 from rich.table import Column, Table
 from typer import Argument, Option
 
+from agents._printing import console, print_json, print_result
 from agents.cli import _options as option
-from agents.cli._output import console, print_json, print_result
 from ft_gym._errors import InputError
 from ft_gym._outputs import claim, write_output
 from ft_gym.rules.variants import make_rules
-
-if TYPE_CHECKING:
-    from agents._bench.environments import Speed
 
 _START_UPS = (("--help",), ("deal", "1"))
 
 bench = typer.Typer(invoke_without_command=True)
 
 
-def _print_speeds(speeds: list["Speed"]) -> None:
+def _print_speeds(speeds: list[dict[str, Any]]) -> None:
     figures = (Column(heading, justify="right") for heading in ("games", "steps a second"))
     columns = Column("what is timed"), *figures, Column("against its peers")
     table = Table(*columns, title="Steps a second", box=box.SIMPLE_HEAD)
     for speed in speeds:
-        ratios = (
-            f"{ratio:,.{3 if ratio < 1 else 1}f} x {peer}" for peer, ratio in speed.peers.items()
-        )
-        rate = f"{speed.steps_per_second:,.0f}"
-        table.add_row(speed.name, f"{speed.games:,}", rate, "\n".join(ratios))
+        peers = speed["peers"].items()
+        ratios = (f"{ratio:,.{3 if ratio < 1 else 1}f} x {peer}" for peer, ratio in peers)
+        rate = f"{speed['steps_per_second']:,.0f}"
+        table.add_row(speed["name"], f"{speed['games']:,}", rate, "\n".join(ratios))
     console().print(table)
 
 
@@ -59,7 +55,7 @@ def environments(
     speeds = measure_speeds(games, rounds, variant=rules.variant, capacity=rules.capacity)
     if as_json:
         for speed in speeds:
-            print_json({"kind": "speed", **speed._asdict()})
+            print_json({"kind": "speed", **speed})
     else:
         _print_speeds(speeds)
     for arguments in _START_UPS if start_up else ():
@@ -71,9 +67,7 @@ def environments(
 @bench.command()
 def training(
     config: Annotated[str, Argument(help="A config file or name.")] = "ppo",
-    settings: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Replace a value.")
-    ] = None,
+    settings: option.Set = None,
     seconds: Annotated[
         float | None,
         Option(min=0, max=3600, help="Time only the start of a run, for this long."),
@@ -116,25 +110,23 @@ def solver(
     as_json: option.Json = False,
 ) -> None:
     """Measure how many deals the solver decides against time, on one core."""
-    from agents._bench.solver import PLOT, measure, plot
+    from agents._bench.solver import PLOT, curve, measure, plot
     from ft_gym.formats.deal_files import load_deals
 
     if picture is not None:
         claim(picture, PLOT, keep=[journal] if journal else [])
     rules = make_rules(variant, capacity)
-    curve = measure(rules, load_deals(deals), seconds, journal)
+    solved = measure(rules, load_deals(deals), seconds, journal)
     if picture is not None:
-        write_output(picture, PLOT, plot(curve))
+        write_output(picture, PLOT, plot(solved, seconds, rules.variant.name))
     if as_json:
-        for row in curve.rows():
+        for row in curve(solved, seconds):
             print_json({"kind": "solver", "variant": rules.variant.name, **row})
         return
-    table = Table(
-        title=f"{len(curve.outcomes):,} deals of {rules.variant.name}", box=box.SIMPLE_HEAD
-    )
+    table = Table(title=f"{len(solved):,} deals of {rules.variant.name}", box=box.SIMPLE_HEAD)
     for heading in ("seconds", "won", "lost", "unknown", "decided", "mean seconds"):
         table.add_column(heading, justify="right")
-    for row in curve.rows():
+    for row in curve(solved, seconds):
         counts = (f"{row[verdict]:,}" for verdict in ("won", "lost", "unknown"))
         decided = 1 - row["unknown"] / row["deals"]
         table.add_row(

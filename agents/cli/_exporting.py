@@ -8,8 +8,8 @@ from typer import Argument, Option
 import agents
 from agents._defaults import HINTS_AGENT
 from agents._extras import require_extra
+from agents._printing import print_result
 from agents.cli import _options as option
-from agents.cli._output import print_result
 from ft_gym._errors import InputError
 from ft_gym.rules.deals import MAX_DEALS, TRAINING_DEALS
 

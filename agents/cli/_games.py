@@ -11,8 +11,8 @@ from rich.text import Text
 from typer import Argument, Option
 
 import ft_gym
+from agents._printing import console, print_json, print_result
 from agents.cli import _options as option
-from agents.cli._output import console, print_json, print_result
 from ft_gym._errors import InputError, choose
 from ft_gym._outputs import claim, write_output
 from ft_gym.rules.variants import Rules, make_rules
@@ -81,10 +81,10 @@ def watch(
 
     spec, solver = resolve(agent, allow_solver=True), SolverPlayer(solver_seconds, solver_positions)
     contest = make_contest(spec, [deal], variant, capacity, auto_home, seed, solver)
-    (entrant,), (number,), rules = contest.entrants, contest.deals, contest.rules
+    (entrant,), (number,) = contest.entrants, contest.deals
     with contextlib.redirect_stdout(sys.stderr):  # whatever a user's agent prints
         played = entrant.play([number], seed, wants_lines=True)
-    game = new_game(number, rules)
+    game = entrant.game(number, seed)
     game.play_line(played["lines"][0])
     _show_game(game, gif, delay, as_json)
 
@@ -94,7 +94,7 @@ def watch(
     elif entrant.gives_verdicts:
         ending = f"proved deal {number} lost" if played["lost"] else f"left deal {number} undecided"
     else:
-        ending = f"lost deal {number}, with {game.home} of {rules.variant.cards} cards home"
+        ending = f"lost deal {number}, with {game.home} of {game.variant.cards} cards home"
     for line in filter(None, [entrant.spec.note, f"{name} {ending}."]):
         console(stderr=as_json).print(line, soft_wrap=True)
 

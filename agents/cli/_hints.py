@@ -6,8 +6,8 @@ from typer import Argument, Option
 
 import agents
 from agents._defaults import HINTS_AGENT
+from agents._printing import console, print_result
 from agents.cli import _options as option
-from agents.cli._output import console, print_result
 
 
 def _describe(advice: "agents.Hint") -> list[str]:

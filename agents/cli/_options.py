@@ -12,6 +12,9 @@ Json = Annotated[
     bool, Option("--json", help="Write JSON Lines, and nothing else, to standard output.")
 ]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="Seed for any random choice.")]
+Set = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Replace a value of the config.")
+]
 
 # The rules
 Variant = Annotated[

@@ -13,9 +13,9 @@ from typer import Argument, Option
 
 import agents
 from agents._errors import RunError
+from agents._printing import console, print_json, print_result
 from agents.cli import _options as option
 from agents.cli._games import new_game
-from agents.cli._output import console, print_json, print_result
 from ft_gym._errors import InputError
 from ft_gym._outputs import claim, write_output
 from ft_gym.rules.variants import make_rules

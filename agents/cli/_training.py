@@ -3,7 +3,6 @@
 import os
 import shlex
 from collections.abc import Sequence
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,17 +11,14 @@ from typer import Argument, Option
 import agents
 from agents._errors import RunError
 from agents._extras import require_extra
+from agents._printing import console, print_result
 from agents.cli import _options as option
-from agents.cli._output import console, print_result
-from ft_gym import InputError
+from ft_gym._errors import InputError, unknown
 
 _Config = Annotated[
     str | None, Argument(help="A TOML file, or a name from configs/; ppo by default.")
 ]
-_Set = Annotated[
-    list[str] | None,
-    Option("--set", metavar="KEY=VALUE", help="Replace a value in every run."),
-]
+_METRICS = ("win_rate", "mean_home")
 _Steps = Annotated[str | None, Option(metavar="N", help="How long each run trains.")]
 
 
@@ -76,10 +72,8 @@ def train(
             "in it, as in ppo.num_envs=256 or --ppo.num_envs 256.",
         ),
     ] = None,
-    settings: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Replace a value.")
-    ] = None,
-    steps: Annotated[str | None, Option(metavar="N", help="How long to train.")] = None,
+    settings: option.Set = None,
+    steps: _Steps = None,
     seed: Annotated[str | None, Option(metavar="N", help="The run's seed.")] = None,
     seeds: Annotated[str | None, Option(help="Train a run for each seed: 1-5.")] = None,
     name: Annotated[str | None, Option(help="The run folder's name.")] = None,
@@ -119,11 +113,6 @@ def train(
         console(stderr=True).print(_next_steps(trained, compare), soft_wrap=True)
 
 
-class Metric(StrEnum):
-    WIN_RATE = "win_rate"
-    MEAN_HOME = "mean_home"
-
-
 def _describe(row: dict[str, Any]) -> str:
     values = " ".join(
         f"{key}={value:.4g}" if isinstance(value, float) else f"{key}={value}"
@@ -149,13 +138,13 @@ def tune(
         ),
     ] = None,
     trials: Annotated[int, Option(min=1, max=10_000, help="Trials in all.")] = 20,
-    settings: _Set = None,
+    settings: option.Set = None,
     steps: _Steps = None,
     variant: option.Variant = None,
     capacity: option.Capacity = None,
     metric: Annotated[
-        Metric, Option(help="mean_home suits runs too short to win much.")
-    ] = Metric.WIN_RATE,
+        str, Option(help="win_rate, or mean_home for runs too short to win much.")
+    ] = "win_rate",
     prune: Annotated[bool, Option(help="Stop trials that fall below the median.")] = True,
     out: Annotated[
         Path | None,
@@ -171,8 +160,10 @@ def tune(
     from agents.experiments.sweep import BEST_CONFIG, Sweep, parse_space, run_sweep
     from agents.runs.config import load_config
 
+    if metric not in _METRICS:
+        raise unknown("metric", metric, _METRICS)
     base = load_config(config, _settings(settings, variant, capacity, steps=steps))
-    sweep = Sweep(base, parse_space(base, searches or []), metric.value, prune)
+    sweep = Sweep(base, parse_space(base, searches or []), metric, prune)
     out, complete = out or Path("runs", f"{base.name}-sweep"), []
     with training_pool(base, trials, workers, ray) as pool:
         for row in run_sweep(sweep, out, trials, pool):
@@ -180,7 +171,7 @@ def tune(
             print_result(as_json, row, f"Trial {row['trial']}, {row['state']}: {_describe(row)}")
     if not complete:
         raise RunError(f"No trial finished, so {out} has no best config.")
-    best = max(complete, key=lambda row: row[metric.value])
+    best = max(complete, key=lambda row: row[metric])
     print_result(
         as_json,
         best | {"best": str(out / BEST_CONFIG)},
@@ -200,7 +191,7 @@ def ablate(
     ],
     config: _Config = None,
     seeds: Annotated[str, Option(help="The seeds that every row is trained under.")] = "1-3",
-    settings: _Set = None,
+    settings: option.Set = None,
     steps: _Steps = None,
     variant: option.Variant = None,
     capacity: option.Capacity = None,

@@ -126,13 +126,6 @@ def _asked_for(agent: Any, name: str = "") -> list[_Asked]:
     return [asked for key, one in some for asked in _asked_for(one, str(key))]
 
 
-def _read_agents(agents: Any) -> list[_Asked]:
-    """Each agent in the argument `agents` of `evaluate`."""
-    if not 1 <= len(asked := _asked_for(agents)) <= MAX_ENTRANTS:
-        raise InputError(f"From 1 to {MAX_ENTRANTS} agents can be compared, not {len(asked)}.")
-    return asked
-
-
 def _repeats(saved: StoredEntrant, other: Entrant, seed: int) -> bool:
     """Whether an agent of a report has the very games of the other row of its name."""
     same = saved.fingerprint == other.fingerprint
@@ -238,7 +231,9 @@ def make_contest(
     """
     seed = read_count(seed, "The seed", 0, MAX_SEED)
     forfeits = choose("on_illegal", on_illegal, ("raise", "forfeit")) == "forfeit"
-    asked = [] if agents is None else _read_agents(agents)
+    asked = [] if agents is None else _asked_for(agents)
+    if agents is not None and not 1 <= len(asked) <= MAX_ENTRANTS:
+        raise InputError(f"From 1 to {MAX_ENTRANTS} agents can be compared, not {len(asked)}.")
     rules = _rules_for([one.spec for one in asked], variant, capacity, auto_home)
     found = load_starts(starts, rules)
     numbers = _distinct(found, note) if found else evaluation_deals(deals, rules, note)
@@ -260,7 +255,7 @@ def make_contest(
         load_player(spec, rules)  # if it cannot play, that is better known now than in an hour
         return Entrant(spec, rules, None, found, forfeits, _seen(spec, rules, numbers, found))
 
-    asked = asked or [one for one in _read_agents(_EVERYONE) if plays(one.spec, rules)]
+    asked = asked or [one for one in _asked_for(_EVERYONE) if plays(one.spec, rules)]
     entrants, names = _name_rows(list(map(enter, asked)), seed)
     groups: dict[tuple[str, str], list[str]] = {}
     for one, name in zip(asked, names, strict=True):

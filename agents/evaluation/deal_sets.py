@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 
+from agents.identity import rules_in_words
 from agents.solving.maps import known_verdicts, wins_are_mapped
 from ft_gym._errors import InputError
 from ft_gym.formats.deal_files import Note, load_deals
@@ -31,7 +32,6 @@ def evaluation_deals(deals: Deals, rules: Rules, note: Note | None = None) -> li
         verdicts = known_verdicts(rules)
         return [deal for deal in test if verdicts.get(deal) == "won"]
     raise InputError(
-        f"No map of winnable deals covers all of test on {rules.variant.name} with capacity "
-        f"{rules.capacity} and auto_home {rules.auto_home}; use --deals test and add the agent "
-        "solver."
+        f"No map of winnable deals covers all of test on {rules_in_words(rules)} and auto_home "
+        f"{rules.auto_home}; use --deals test and add the agent solver."
     )

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import cloudpickle
 
 from agents._folders import exclusive, prepare_folder
-from agents._jobs.journal import Journal, open_journal, recorded_job
+from agents._jobs.journal import Journal, recorded_job
 from agents._jobs.pool import Pool
 from agents._jobs.progress import progress
 from agents._upgrades import kept_fingerprints
@@ -154,7 +154,7 @@ def play_batches(
     fits = functools.partial(_fits, contest, list(tasks()) if journal else [])
     games = sum(map(contest.share, contest.entrants))
     with (
-        open_journal(journal, header, fits, "agents") as record,
+        Journal(journal, header, fits, "agents") if journal else contextlib.nullcontext() as record,
         progress(games, verbose) as advance,
     ):
         for line in _check_kept(contest, list(tasks()), record, pool, header) if record else ():
@@ -175,8 +175,9 @@ def play_contest(
     """
     contest, games = evaluation.contest, None
     batches = play_batches(contest, pool, journal, all_lines=bool(file), verbose=verbose)
+    output = games_file(file) if file else contextlib.nullcontext()
     # Closing the batches frees the journal, whatever happens here.
-    with games_file(file) as write, contextlib.closing(batches):
+    with output as write, contextlib.closing(batches):
         for entrant, deals, played in batches:
             games = games or AgentGames(entrant)
             evaluation.record(games, deals, played)
@@ -195,17 +196,14 @@ def play_contest(
 
 
 @contextlib.contextmanager
-def games_file(path: Path | None) -> Iterator[Callable[[dict[str, Any]], None] | None]:
-    """Give the function that writes one game's record to `path`, or `None` if there is no path.
+def games_file(path: Path) -> Iterator[Callable[[dict[str, Any]], None]]:
+    """Give the function that writes one game's record to `path`.
 
     It replaces an older file only when it is whole. A stopped job leaves `PATH.partial`.
 
     Raises:
         InputError: The file holds something else, cannot be written, or is another job's.
     """
-    if path is None:
-        yield None
-        return
     is_stream = path.is_fifo() or path.is_char_device()
     target = Path(os.path.realpath(path))
     draft = path if is_stream else target.with_name(f"{target.name}.partial")

@@ -158,9 +158,7 @@ class Evaluation:
 
     def neighbours(self) -> list[Row]:
         """The pairs of agents that are next to each other in the ranking."""
-        names = [games.name for games in self.ranked()[::-1]]
-        adjacent = set(itertools.pairwise(names))
-        return [row for row in self.pairs() if (row["first"], row["second"]) in adjacent]
+        return [self._pair(*pair) for pair in itertools.pairwise(self.ranked()[::-1])]
 
     def _pair(self, first: AgentGames, second: AgentGames) -> Row:
         deals = min(len(first.home), len(second.home))

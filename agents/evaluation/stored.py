@@ -12,6 +12,7 @@ from typing import Any
 from pydantic import BaseModel, Field, NonNegativeFloat, PositiveInt
 
 from agents.evaluation.entrants import COUNTS, Entrant, PlayedGames
+from agents.identity import rules_in_words
 from agents.players.registry import BUILT_IN, FAIR_AGENTS, AgentSpec, without_budget
 from agents.solving.maps import known_verdicts
 from ft_gym._errors import InputError
@@ -191,7 +192,7 @@ def read_report(path: str | os.PathLike[str]) -> list[StoredEntrant]:
 
 
 def _in_words(rules: Rules) -> str:
-    return f"{rules.variant.name} with capacity {rules.capacity} and auto_home {rules.auto_home}"
+    return f"{rules_in_words(rules)} and auto_home {rules.auto_home}"
 
 
 def checked_for(

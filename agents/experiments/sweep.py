@@ -87,7 +87,7 @@ def _dimension(config: Config, text: str) -> tuple[str, BaseDistribution]:
         raise InputError(f"{key} cannot be searched, as it changes how trials are judged.")
     if len(values) > _LONGEST_SEARCH:
         raise InputError(f"The search of {key} is longer than {_LONGEST_SEARCH:,} characters.")
-    current = dict(flattened(config.relevant())).get(key)
+    current = flattened(config.relevant()).get(key)
     match = _RANGE.fullmatch(values)
     if match:
         distribution = _range(text, bool(match[1]), match.groups()[1:], type(current) is int)
@@ -107,7 +107,7 @@ def parse_space(config: Config, searches: Sequence[str]) -> Space:
     """Check each search against the config. With none, search around its learning rate."""
     if not searches:
         key, spread = f"{config.learner.section}.learning_rate", _LEARNING_RATE_SPREAD
-        if not isinstance(rate := dict(flattened(config.relevant())).get(key), float):
+        if not isinstance(rate := flattened(config.relevant()).get(key), float):
             raise InputError(
                 f"{config.algorithm} has no {key}, so say what to search with --search."
             )

@@ -21,7 +21,7 @@ from agents.players.turns import Turn, gather
 from agents.runs.weights import Weights
 from ft_gym._errors import InputError, quote
 from ft_gym.formats.records import MAX_GAME_MOVES
-from ft_gym.functional import States, make_observation, mask
+from ft_gym.functional import States, mask
 from ft_gym.functional.states import arrays_of, as_states, require_known_stock, sorted_stocks
 from ft_gym.game import Game
 from ft_gym.mdp.actions import DRAW_ACTION, action_count
@@ -108,11 +108,6 @@ class Agent:
         return load_network(self._move_network_weights(), self.name)
 
     @functools.cached_property
-    def _observation_shape(self) -> tuple[int, ...]:
-        label = self._move_network_weights().label
-        return make_observation(label.observer, label.rules.variant, label.stock).space.shape
-
-    @functools.cached_property
     def _check_environment(self) -> MismatchCheck:
         return MismatchCheck(self.name, self._move_network_weights().label)
 
@@ -132,7 +127,7 @@ class Agent:
             InputError: The agent has no move network, or what it is shown cannot come from that
                 environment. The message names the environment's argument.
         """
-        shape = self._observation_shape
+        shape = self._check_environment.observation_shape
         observations, masks = np.asarray(observation), np.asarray(action_mask) != 0
         batch, count = masks.shape[:-1][:1], action_count(self._rules.variant)
         wanted = (*batch, *shape), (*batch, count)

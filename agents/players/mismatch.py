@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from agents.runs.weights import Label
 from ft_gym._errors import InputError
 from ft_gym._jit import kernel
+from ft_gym.functional import make_observation
 from ft_gym.mdp.actions import WASTE_ACTIONS
 from ft_gym.mdp.features import FEATURES_VERSION, FIELDS, LENGTH, SUIT_TOKENS, WASTE_TOKENS
 from ft_gym.mdp.masks import LONGEST_DETOUR
@@ -81,6 +82,8 @@ class MismatchCheck:
     def __init__(self, name: str, label: Label) -> None:
         self._name, self._label = name, label
         self._variant, self._empty = label.rules.variant, empty_state(label.rules)
+        observer = make_observation(label.observer, self._variant, label.stock)
+        self.observation_shape = observer.space.shape
         # For each row of the last batch: its action, and its column-to-column moves in a row.
         self._last = np.zeros(0, np.int64), np.zeros(0, np.int64)
         self._visits: Counter[tuple[int, int]] = Counter()

@@ -3,7 +3,7 @@
 `resolve` reads a name, a path or an object into an `AgentSpec`, which can be sent to a worker.
 `load_player` makes that spec's player for some rules.
 
-The agents that have no weights are the rows of `BUILT_IN`. The shipped ones are the run folders in
+The agents that have no weights are those in `BUILT_IN`. The shipped ones are the run folders in
 `agents/_shipped`: a folder `NAME` is the agent of that name, and each folder `NAME-...` gives it
 weights for one more variant.
 """
@@ -15,9 +15,9 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from agents.identity import digest, reached
+from agents.identity import digest, reached, rules_in_words
 from agents.planner.budgets import COACH, MAX_POSITIONS, lookahead_budget, planner_budget
 from agents.players.custom import CustomPlayer, OwnAgent
 from agents.players.protocol import Player
@@ -40,19 +40,11 @@ def _lookahead(rules: Rules, budget: str | None) -> Player:
     return SearchingPlayer(make_evaluator(rules.variant), lookahead_budget(budget))
 
 
-class BuiltIn(NamedTuple):
-    """An agent that needs no weights, and so plays under any rules."""
-
-    make: Callable[[Rules, str | None], Player]  # from the rules and the budget
-    takes_budget: bool = False
-    sees_stock: bool = False
-
-
-BUILT_IN = {
-    "random": BuiltIn(lambda rules, budget: RandomPlayer()),
-    "greedy": BuiltIn(lambda rules, budget: GreedyPlayer()),
-    "lookahead": BuiltIn(_lookahead, takes_budget=True),
-    SOLVER: BuiltIn(lambda rules, budget: SolverPlayer(), sees_stock=True),
+BUILT_IN: dict[str, Callable[[Rules, str | None], Player]] = {
+    "random": lambda rules, budget: RandomPlayer(),
+    "greedy": lambda rules, budget: GreedyPlayer(),
+    "lookahead": _lookahead,
+    SOLVER: lambda rules, budget: SolverPlayer(),
 }
 STRONG_PLANNER = "planner-strong"  # `planner@strong`
 _STAND_IN = "lookahead"  # for the planner, under rules that it has no weights for
@@ -73,7 +65,7 @@ def find_shipped(root: Path) -> dict[str, list[Path]]:
 
 SHIPPED_AGENTS = find_shipped(SHIPPED)
 FAIR_AGENTS = (
-    *(name for name, row in BUILT_IN.items() if not row.sees_stock),
+    *(name for name in BUILT_IN if name != SOLVER),
     *SHIPPED_AGENTS,
     STRONG_PLANNER,
     COACH,
@@ -219,11 +211,11 @@ def _named(name: str, observation: Any) -> AgentSpec:
     if kind in SHIPPED_AGENTS:
         files = {file: read_weights(file) for file in SHIPPED_AGENTS[kind]}
         return _trained(name, kind, budget, files)
-    if row := BUILT_IN.get(kind):
-        if budget and not (row.takes_budget and positions):
+    if kind in BUILT_IN:
+        if budget and not (kind == "lookahead" and positions):
             raise InputError(f"{name} has a budget, but {kind} takes none after its name.")
         shown = kind if kind == SOLVER else name
-        return AgentSpec(shown, kind, budget, _fingerprint(kind, budget), sees_stock=row.sees_stock)
+        return AgentSpec(shown, kind, budget, _fingerprint(kind, budget), sees_stock=kind == SOLVER)
     if os.path.exists(base) or "/" in base or os.sep in base:
         return _stored(name, Path(base), budget, observation)
     if _IMPORTABLE.fullmatch(name):
@@ -294,17 +286,13 @@ def plays(spec: AgentSpec, rules: Rules) -> bool:
     return not spec.weights or spec.weights_for(rules) is not None
 
 
-def _in_words(rules: Rules) -> str:
-    return f"{rules.variant.name} with capacity {rules.capacity}"
-
-
 def whoever_plays(spec: AgentSpec, rules: Rules) -> AgentSpec:
     """The agent itself, or its stand-in under these rules, which goes by its own name."""
     if spec.kind != "planner" or plays(spec, rules):
         return spec
     budget = (spec.budget or "").removeprefix(COACH)
     stand_in = _named(f"{_STAND_IN}@{budget}" if budget else _STAND_IN, None)
-    note = f"The planner has no weights for {_in_words(rules)}, so {_STAND_IN} plays."
+    note = f"The planner has no weights for {rules_in_words(rules)}, so {_STAND_IN} plays."
     return replace(stand_in, note=note, default_rules=spec.default_rules)
 
 
@@ -314,11 +302,12 @@ def transferred(spec: AgentSpec, rules: Rules) -> AgentSpec:
         return spec
     label, arrays = spec.weights[0]
     capacity = rules.capacity if "free" in (label.capacity, rules.capacity) else label.capacity
+    learned = rules_in_words(label.rules)
     changes = {"variant": rules.variant.name, "capacity": capacity}
     return replace(
         spec,
         weights=(Weights(label.model_copy(update=changes), arrays), *spec.weights[1:]),
-        note=f"{spec.name} learned {_in_words(label.rules)}, so its figures are for a transfer.",
+        note=f"{spec.name} learned {learned}, so its figures are for a transfer.",
         transfer=label.variant,
     )
 
@@ -336,9 +325,11 @@ def load_player(spec: AgentSpec, rules: Rules) -> Player:
 def _our_player(spec: AgentSpec, rules: Rules) -> Player:
     if weights := spec.weights_for(rules):
         return weights_player(weights, spec.name, spec.budget)
-    if row := BUILT_IN.get(spec.kind):
-        return row.make(rules, spec.budget)
+    if spec.kind in BUILT_IN:
+        return BUILT_IN[spec.kind](rules, spec.budget)
     if spec.kind == "planner":
-        raise InputError(f"The planner has no weights for {_in_words(rules)}; use {_STAND_IN}.")
-    trained = " or ".join(_in_words(weights.label.rules) for weights in spec.weights)
-    raise InputError(f"{spec.name} was made for {trained}, not {_in_words(rules)}.")
+        raise InputError(
+            f"The planner has no weights for {rules_in_words(rules)}; use {_STAND_IN}."
+        )
+    trained = " or ".join(rules_in_words(weights.label.rules) for weights in spec.weights)
+    raise InputError(f"{spec.name} was made for {trained}, not {rules_in_words(rules)}.")

@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, FuncFormatter, PercentFormatter
 
 from agents.evaluation.results import Row
 from agents.evaluation.statistics import interval_over_seeds
 from agents.players.registry import without_budget
 from agents.reports.report import Group, Report
-from agents.reports.svg import COLOURS, DASHES, INK, render, render_svg
+from agents.reports.svg import COLOURS, DASHES, INK, new_figure, render, render_svg, styled
 from agents.reports.tables import label
 
 _FAIR, _PEEKING = "#2f7d5b", "#c3c9c6"
@@ -32,32 +31,30 @@ def _name_rows(axes: Axes, names: Sequence[str]) -> None:
     axes.grid(axis="x")
 
 
+@styled
 def win_rates(report: Report) -> str:
     """A bar for each agent, with its interval."""
     rows = report.summaries
-
-    def draw(figure: Figure) -> None:
-        axes = figure.subplots()
-        for place, row in enumerate(rows):
-            axes.barh(place, row["win_rate"], 0.62, color=_PEEKING if row["sees_stock"] else _FAIR)
-            axes.plot(row["interval"], [place, place], "|-", color=INK, linewidth=1.2)
-            end = (row["interval"][1], place)
-            text = f"{row['win_rate']:.1%}"
-            axes.annotate(text, end, (6, 0), textcoords="offset points", va="center")
-        _name_rows(
-            axes, [_short(label(row)) + " (sees the stock)" * row["sees_stock"] for row in rows]
-        )
-        axes.set_xlim(0, min(1.1 * max(row["interval"][1] for row in rows), 1))
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
-        axes.set_xlabel("deals won, with 95% intervals")
-
-    return render_svg(draw, 0.7 + _ROW_HEIGHT * len(rows))
+    figure = new_figure(0.7 + _ROW_HEIGHT * len(rows))
+    axes = figure.subplots()
+    for place, row in enumerate(rows):
+        axes.barh(place, row["win_rate"], 0.62, color=_PEEKING if row["sees_stock"] else _FAIR)
+        axes.plot(row["interval"], [place, place], "|-", color=INK, linewidth=1.2)
+        end = (row["interval"][1], place)
+        text = f"{row['win_rate']:.1%}"
+        axes.annotate(text, end, (6, 0), textcoords="offset points", va="center")
+    _name_rows(axes, [_short(label(row)) + " (sees the stock)" * row["sees_stock"] for row in rows])
+    axes.set_xlim(0, min(1.1 * max(row["interval"][1] for row in rows), 1))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.set_xlabel("deals won, with 95% intervals")
+    return render_svg(figure)
 
 
 def _milliseconds(row: Row) -> float:
     return float(1000 * max(row["seconds"], 0.001) / row["deals"])
 
 
+@styled
 def thinking_time(report: Report) -> str:
     """Win rate against the mean time for a game. A line joins the budgets of one agent.
 
@@ -68,27 +65,26 @@ def thinking_time(report: Report) -> str:
     for row in sorted(timed, key=_milliseconds):
         name = label(row | {"agent": without_budget(row["agent"])})
         families.setdefault(_short(name) + " (sees the stock)" * row["sees_stock"], []).append(row)
-
-    def draw(figure: Figure) -> None:
-        axes = figure.subplots()
-        for index, (name, rows) in enumerate(families.items()):
-            colour = COLOURS[index % len(COLOURS)]
-            times, rates = list(map(_milliseconds, rows)), [row["win_rate"] for row in rows]
-            marker, dash = ("s", "--") if rows[0]["sees_stock"] else ("o", "-")
-            axes.plot(times, rates, color=colour, marker=marker, linestyle=dash)
-            axes.vlines(times, *zip(*(row["interval"] for row in rows), strict=True), color=colour)
-            end = (times[-1], rates[-1])
-            axes.annotate(name, end, (7, 0), textcoords="offset points", color=colour, va="center")
-        axes.set(xscale="log", xlabel="milliseconds for a game, on one core", ylim=(-0.02, None))
-        axes.set_xlim(right=8 * max(map(_milliseconds, timed), default=1))
-        axes.set_ylabel("deals won, with 95% intervals")
-        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
-        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-        axes.grid()
-
-    return render_svg(draw, 4.8)
+    figure = new_figure(4.8)
+    axes = figure.subplots()
+    for index, (name, rows) in enumerate(families.items()):
+        colour = COLOURS[index % len(COLOURS)]
+        times, rates = list(map(_milliseconds, rows)), [row["win_rate"] for row in rows]
+        marker, dash = ("s", "--") if rows[0]["sees_stock"] else ("o", "-")
+        axes.plot(times, rates, color=colour, marker=marker, linestyle=dash)
+        axes.vlines(times, *zip(*(row["interval"] for row in rows), strict=True), color=colour)
+        end = (times[-1], rates[-1])
+        axes.annotate(name, end, (7, 0), textcoords="offset points", color=colour, va="center")
+    axes.set(xscale="log", xlabel="milliseconds for a game, on one core", ylim=(-0.02, None))
+    axes.set_xlim(right=8 * max(map(_milliseconds, timed), default=1))
+    axes.set_ylabel("deals won, with 95% intervals")
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.grid()
+    return render_svg(figure)
 
 
+@styled
 def cards_home(report: Report) -> str | None:
     """A histogram for each player. The solver has none, as it plays only the deals that it wins."""
     cards = report.evaluation.rules.variant.cards
@@ -99,22 +95,20 @@ def cards_home(report: Report) -> str | None:
     ]
     if not players:
         return None
-
-    def draw(figure: Figure) -> None:
-        axes = figure.subplots()
-        edges = np.arange(cards + 1) - 0.5
-        for place, (row, shares) in enumerate(players):
-            floor = place + 0.42
-            heights = 0.84 * shares[:-1] / (shares[:-1].max() or 1)
-            colour = _PEEKING if row["sees_stock"] else _FAIR
-            axes.stairs(floor - heights, edges, baseline=floor, fill=True, color=colour)
-            axes.plot([-0.5, cards], [floor, floor], color=_PEEKING, linewidth=0.6)
-            axes.text(1.02 * cards, floor, f"{shares[-1]:.1%} won", va="bottom")
-        _name_rows(axes, [_short(label(row)) for row, _ in players])
-        axes.set_xlim(-0.5, cards)
-        axes.set_xlabel(f"cards home, of {cards}, in the games lost (each row to its own scale)")
-
-    return render_svg(draw, 0.7 + 1.5 * _ROW_HEIGHT * len(players))
+    figure = new_figure(0.7 + 1.5 * _ROW_HEIGHT * len(players))
+    axes = figure.subplots()
+    edges = np.arange(cards + 1) - 0.5
+    for place, (row, shares) in enumerate(players):
+        floor = place + 0.42
+        heights = 0.84 * shares[:-1] / (shares[:-1].max() or 1)
+        colour = _PEEKING if row["sees_stock"] else _FAIR
+        axes.stairs(floor - heights, edges, baseline=floor, fill=True, color=colour)
+        axes.plot([-0.5, cards], [floor, floor], color=_PEEKING, linewidth=0.6)
+        axes.text(1.02 * cards, floor, f"{shares[-1]:.1%} won", va="bottom")
+    _name_rows(axes, [_short(label(row)) for row, _ in players])
+    axes.set_xlim(-0.5, cards)
+    axes.set_xlabel(f"cards home, of {cards}, in the games lost (each row to its own scale)")
+    return render_svg(figure)
 
 
 def _curve_name(group: Group) -> str:
@@ -134,6 +128,7 @@ def over_seeds(curves: Sequence[Sequence[Row]], key: str) -> tuple[Any, Any, Any
     return grid, rates.mean(1), np.transpose(bands)
 
 
+@styled
 def learning_curves(groups: Sequence[Group]) -> tuple[str, bytes] | None:
     """As SVG and PDF: each method's mean win rate on `validation`, against steps and CPU time."""
     methods = [
@@ -141,24 +136,23 @@ def learning_curves(groups: Sequence[Group]) -> tuple[str, bytes] | None:
         for group in groups
         if (curves := [one.curve for one in group.seeds.values() if one.curve])
     ]
-
-    def draw(figure: Figure) -> None:
-        by_steps, by_time = panels = figure.subplots(1, 2, sharey=True)
-        for index, (_, curves) in enumerate(methods):
-            dash, colour = divmod(index, len(COLOURS))
-            style = {"color": COLOURS[colour], "linestyle": DASHES[dash % len(DASHES)]}
-            for axes, unit, (x, mean, band) in zip(panels, (1, 60), curves, strict=True):
-                axes.plot(x / unit, mean, marker="." * (len(x) == 1), **style)
-                axes.fill_between(x / unit, *band, color=COLOURS[colour], alpha=0.18, linewidth=0)
-        for axes, name in ((by_steps, "steps"), (by_time, "CPU minutes")):
-            axes.set(xlabel=name, xlim=(0, None))
-            axes.grid()
-        by_steps.set(ylabel="validation deals won, with 95% bands", ylim=(0, None))
-        by_steps.xaxis.set_major_formatter(EngFormatter(sep=""))
-        by_steps.yaxis.set_major_formatter(PercentFormatter(1))
-        figure.legend(
-            by_steps.lines, [name for name, _ in methods], loc="outside lower center", ncols=2
-        )
-
-    height = 3.4 + 0.12 * len(methods)
-    return (render_svg(draw, height), render(draw, height, 9.0, "pdf")) if methods else None
+    if not methods:
+        return None
+    figure = new_figure(3.4 + 0.12 * len(methods))
+    by_steps, by_time = panels = figure.subplots(1, 2, sharey=True)
+    for index, (_, means) in enumerate(methods):
+        dash, colour = divmod(index, len(COLOURS))
+        style = {"color": COLOURS[colour], "linestyle": DASHES[dash % len(DASHES)]}
+        for axes, unit, (x, mean, band) in zip(panels, (1, 60), means, strict=True):
+            axes.plot(x / unit, mean, marker="." * (len(x) == 1), **style)
+            axes.fill_between(x / unit, *band, color=COLOURS[colour], alpha=0.18, linewidth=0)
+    for axes, name in ((by_steps, "steps"), (by_time, "CPU minutes")):
+        axes.set(xlabel=name, xlim=(0, None))
+        axes.grid()
+    by_steps.set(ylabel="validation deals won, with 95% bands", ylim=(0, None))
+    by_steps.xaxis.set_major_formatter(EngFormatter(sep=""))
+    by_steps.yaxis.set_major_formatter(PercentFormatter(1))
+    figure.legend(
+        by_steps.lines, [name for name, _ in methods], loc="outside lower center", ncols=2
+    )
+    return render_svg(figure), render(figure, "pdf")

@@ -2,7 +2,6 @@
 
 import io
 import warnings
-from collections.abc import Callable
 from typing import Any
 
 import matplotlib
@@ -32,26 +31,24 @@ _METADATA: dict[str, dict[str, Any]] = {
     "pdf": {"CreationDate": None, "Creator": "ft-gym"},
 }
 
+styled = matplotlib.rc_context(_STYLE)  # type: ignore[arg-type]
+"""Decorates a function that draws a chart and renders it."""
 
-def render(draw: Callable[[Figure], object], height: float, width: float, kind: str) -> bytes:
-    """The file of a chart, of the kind `svg` or `pdf`. See `render_svg`."""
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+
+def new_figure(height: float, width: float = 9.0) -> Figure:
+    """An empty figure of that size in inches."""
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def render(figure: Figure, kind: str) -> bytes:
+    """A chart's file, `svg` or `pdf`. The same data gives the same bytes, and text stays text."""
+    with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # a browser sets the text, in its own fonts
-        draw(figure := Figure(figsize=(width, height), layout="constrained"))
         figure.savefig(file := io.BytesIO(), format=kind, metadata=_METADATA[kind])
     return file.getvalue()
 
 
-def render_svg(draw: Callable[[Figure], object], height: float, width: float = 9.0) -> str:
-    """Draw a chart in the shared style. The same data gives the same bytes, and text stays text.
-
-    Args:
-        draw: Fills an empty figure.
-        height: In inches.
-        width: In inches.
-
-    Returns:
-        An `<svg>` element, which serves as a file or as part of a page.
-    """
-    document = render(draw, height, width, "svg").decode()
+def render_svg(figure: Figure) -> str:
+    """A chart as an `<svg>` element, which serves as a file or as part of a page."""
+    document = render(figure, "svg").decode()
     return document[document.index("<svg") :]

@@ -196,7 +196,7 @@ def differences(report: Report, pairs: Sequence[Row], *, holm: bool = False) -> 
             names[row["second"]],
             f"{row['only_first']:,} : {row['only_second']:,}",
             *_difference(row),
-            *[_p_value(row["p_holm"])] * holm,
+            *([_p_value(row["p_holm"])] if holm else []),
         ]
         for row in pairs
     ]

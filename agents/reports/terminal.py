@@ -1,8 +1,8 @@
 """A report on standard output, as tables or as JSON Lines."""
 
-import json
 import sys
 from collections.abc import Sequence
+from functools import partial
 from typing import IO
 
 import rich.box
@@ -10,12 +10,14 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
+from agents import _printing
 from agents.evaluation.results import Evaluation
 from agents.evaluation.stored import RESULTS_FORMAT
 from agents.reports import tables
 from agents.reports.report import Report
 
 _UNLIMITED_WIDTH = 1000
+_console = partial(_printing.console, force_jupyter=False)  # a notebook gets plain text too
 
 
 def print_report(
@@ -25,10 +27,10 @@ def print_report(
     if as_json:
         groups = report.groups if report.has_seeds else []
         configs = ({"format": RESULTS_FORMAT, **group.summary()} for group in groups)
-        for line in (*report.in_given_order(), *configs):
-            print(json.dumps(line), file=file, flush=True)
+        for row in (*report.in_given_order(), *configs):
+            _printing.print_json(row)
         return
-    console = _console(file)
+    console = _console(file=file)
     console.print(tables.setting(report), style="bold", soft_wrap=True)
     for table in tables.brief(report, with_differences=differences):
         _print_table(console, table)
@@ -36,7 +38,7 @@ def print_report(
 
 def print_headline(report: Report, names: Sequence[str]) -> None:
     """Print the end of a training run: one sentence on the runs with these names, and one table."""
-    console = _console(None)
+    console = _console()
     console.print()
     console.print(tables.headline(report, names), style="bold")
     _print_table(console, tables.configs(report) if report.has_seeds else tables.outline(report))
@@ -48,13 +50,6 @@ def print_stopped(evaluation: Evaluation, as_json: bool, resumes: bool) -> None:
         print_report(Report(evaluation, rows), as_json, differences=False)
     advice = "the same command resumes" if resumes else "--journal lets a job resume"
     print(f"Stopped; {advice}.", file=sys.stderr)
-
-
-def _console(file: IO[str] | None, width: int | None = None) -> Console:
-    """Users' names are never read as markup, and a notebook gets plain text like any other file."""
-    return Console(
-        file=file, width=width, markup=False, highlight=False, emoji=False, force_jupyter=False
-    )
 
 
 def _print_table(console: Console, table: tables.Listing) -> None:
@@ -69,6 +64,6 @@ def _print_table(console: Console, table: tables.Listing) -> None:
             drawn.add_row(*map(Text, row))
     console.print()
     # A narrow window wraps the lines; squeezing the table would cut names and figures short.
-    _console(console.file, _UNLIMITED_WIDTH).print(drawn)
+    _console(file=console.file, width=_UNLIMITED_WIDTH).print(drawn)
     for note in table.notes:
         console.print(note, style="dim")

@@ -100,7 +100,7 @@ class Config(Section):
         return isinstance(other, Config) and self.to_dict() == other.to_dict()
 
     def __getstate__(self) -> dict[str, Any]:
-        env, values = self.env, (value for _, value in flattened(self._used))
+        env, values = self.env, flattened(self._used).values()
         names = [self.algorithm, self.network.name, self.agent.agent_class, *values]
         names += [env.observation, env.reward]
         return super().__getstate__() | {"parts": pack_parts(filter(is_part_name, names))}
@@ -153,7 +153,7 @@ class Config(Section):
     def recipe(self) -> dict[str, Any]:
         """The values that bear on what the run learns, by their dotted keys."""
         values = self.relevant()
-        return dict(flattened({key: values[key] for key in values if key not in _INCIDENTAL}))
+        return flattened({key: values[key] for key in values if key not in _INCIDENTAL})
 
     def to_toml(self) -> str:
         """The relevant values, as a run's `config.toml` holds them."""

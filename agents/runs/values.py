@@ -95,10 +95,6 @@ def entries(values: Overrides) -> list[tuple[Key, Any]]:
     return [entry for text in texts for entry in _parse_setting(text)]
 
 
-def flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Each value of a checked config, with its dotted key."""
-    for key, value in values.items():
-        if isinstance(value, Mapping):
-            yield from flattened(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value
+def flattened(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The values of a checked config, by their dotted keys."""
+    return {".".join(key): value for key, value in entries(values)}

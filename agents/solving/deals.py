@@ -3,11 +3,12 @@
 import functools
 import re
 from collections.abc import Generator, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from agents._jobs.journal import open_journal
+from agents._jobs.journal import Journal
 from agents._jobs.pool import Pool, cores
 from agents._upgrades import upgrade_solver_row
 from agents.identity import deals_digest
@@ -102,7 +103,7 @@ def solve_deals(
     }
     with Pool(workers, ray) as pool:
         each = limits.for_each_of(pool.size if pool.local else 1)
-        with open_journal(journal, job, _is_a_row) as results:
+        with Journal(journal, job, _is_a_row) if journal else nullcontext() as results:
             task = functools.partial(_solve_deal, rules, each, threads)
             for row in pool.map(task, deals, journal=results):
                 yield upgrade_solver_row(row)

@@ -5,19 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from agents._jobs.progress import progress
-from agents.solving.deals import Row, SolverLimits, solve_deals
+from agents.solving.deals import SolverLimits, solve_deals
 from agents.solving.map_checking import faults
 from agents.solving.maps import MAP, MAX_MAP_DEALS, Entry, VerdictMap, read_map, write_map
 from ft_gym._errors import InputError
 from ft_gym._outputs import claim, is_of_kind
 from ft_gym.rules.deals import parse_deal
 from ft_gym.rules.variants import Rules
-
-
-def _entry_of(row: Row) -> Entry:
-    """A solver's row as a map keeps it: without its time, which would never repeat."""
-    deal, moves = parse_deal(row["deal"]), " ".join(row["moves"])
-    return Entry(deal, row["verdict"], row["positions"], moves, row["method"])
 
 
 def _add(entries: dict[int, Entry], entry: Entry) -> None:
@@ -67,9 +61,10 @@ def build_map(
         raise InputError(f"A map holds at most {MAX_MAP_DEALS:,} deals.")
     rows = solve_deals(rules, rest, limits, workers=workers, ray=ray, journal=journal)
     with contextlib.closing(rows), progress(len(rest)) as advance:
-        for entry in map(_entry_of, rows):
-            _add(entries, entry)
-            advance(f"deal {entry.deal}", 1)
+        for row in rows:  # a map leaves out the time, which would never repeat
+            deal, moves = parse_deal(row["deal"]), " ".join(row["moves"])
+            _add(entries, Entry(deal, row["verdict"], row["positions"], moves, row["method"]))
+            advance(f"deal {deal}", 1)
     if is_of_kind(path, MAP):  # another build may have added to it meanwhile
         _take_over(entries, path, rules)
     built = VerdictMap(rules, limits.positions, tuple(entries.values()), limits.without)

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agents._upgrades import upgrade_map
+from agents.identity import rules_in_words
 from ft_gym._errors import InputError, choose, quote
 from ft_gym._outputs import Kind, write_output
 from ft_gym.rules.deals import deal_label, parse_deal
@@ -99,20 +100,12 @@ def _read_rows(rows: list[Any]) -> VerdictMap:
             raise InputError(
                 f"It has format {quote(version)}, and this release reads 1 to {MAP_FORMAT}."
             )
-        case [
-            {"format": _, "variant": name, "capacity": capacity, "positions": int(budget)},
-            _,
-            *_,
-        ]:
+        case [{"format": _, "variant": name, "capacity": capacity, "positions": int(most)}, _, *_]:
             entries, without = tuple(map(_read_entry, rows[1:])), rows[0].get("without", ())
             if len({entry.deal for entry in entries}) < len(entries):
                 raise InputError("It holds a deal twice.")
-            return VerdictMap(make_rules(name, capacity), budget, entries, tuple(without))
+            return VerdictMap(make_rules(name, capacity), most, entries, tuple(without))
     raise InputError("It needs a header and at least one deal.")
-
-
-def _rules_name(rules: Rules) -> str:
-    return f"{rules.variant.name} with capacity {rules.capacity}"
 
 
 def read_map(path: Path, rules: Rules | None = None) -> VerdictMap:
@@ -124,7 +117,9 @@ def read_map(path: Path, rules: Rules | None = None) -> VerdictMap:
             raise InputError(f"It unpacks to more than the limit of {MAX_MAP_BYTES >> 20} MB.")
         found = _read_rows(upgrade_map([json.loads(line) for line in data.splitlines()]))
         if rules is not None and found.rules != rules:
-            raise InputError(f"It is of {_rules_name(found.rules)}, not {_rules_name(rules)}.")
+            raise InputError(
+                f"It is of {rules_in_words(found.rules)}, not {rules_in_words(rules)}."
+            )
         return found
     except InputError as error:
         raise InputError(f"{path} is not a usable map. {error}") from None

@@ -6,13 +6,15 @@ import time
 from collections.abc import Mapping
 from typing import Any, Self
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.progress import BarColumn, TaskProgressColumn, TimeRemainingColumn
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
+from agents._jobs.progress import DESCRIPTION, progress_bar
+from agents._printing import console
 from agents.runs.folder import TENSORBOARD, Run
+from ft_gym._files import naming
 
 
 class Display:
@@ -32,25 +34,10 @@ class Display:
         self._write(Event(file_version="brain.Event:2"))
         # Tells TensorBoard to drop what a killed run wrote after its last checkpoint.
         self._write(Event(step=steps + 1, session_log=SessionLog(status=SessionLog.START)))
-        self._console = Console(
-            stderr=True,
-            quiet=not verbose,
-            force_jupyter=None if verbose else False,
-            markup=False,
-            highlight=False,
-            emoji=False,
-        )
-        self._bar = Progress(
-            BarColumn(),
-            TaskProgressColumn(),
-            TextColumn("{task.description}", markup=False),
-            TimeRemainingColumn(),
-            console=self._console,
-            transient=True,
-            redirect_stdout=False,
-            refresh_per_second=2,
-            disable=not (verbose and self._console.is_terminal),
-        )
+        jupyter = None if verbose else False
+        self._console = console(stderr=True, quiet=not verbose, force_jupyter=jupyter)
+        columns = BarColumn(), TaskProgressColumn(), DESCRIPTION, TimeRemainingColumn()
+        self._bar = progress_bar(columns, self._console, verbose)
         self._task = self._bar.add_task("", total=run.config.steps, completed=steps)
         self._last = steps, time.monotonic()
         start = f", from step {steps:,}" if steps else ""
@@ -76,11 +63,9 @@ class Display:
 
     def _write(self, event: Event) -> None:
         event.wall_time = time.time()
-        try:
+        with naming(self._path):
             self._events.write(event.SerializeToString())
             self._events.flush()
-        except OSError as error:
-            raise OSError(error.errno, error.strerror, str(self._path)) from None
 
     def _plot(self, steps: int, metrics: Mapping[str, float]) -> None:
         values = [

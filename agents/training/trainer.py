@@ -6,6 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
+from operator import methodcaller
 from statistics import fmean
 from typing import Any
 
@@ -36,29 +37,18 @@ def _deferred_stop() -> Iterator[threading.Event]:
 
     A signal that the caller has a handler of their own for is left to that handler.
     """
-    asked = threading.Event()
-    previous: dict[signal.Signals, Any] = {}
-
-    def restore() -> None:
-        while previous:
-            signal.signal(*previous.popitem())
+    asked, handlers = threading.Event(), contextlib.ExitStack()
 
     def note(*_: object) -> None:
         asked.set()
-        restore()
+        handlers.close()
 
-    if threading.current_thread() is threading.main_thread():
-        for number in (signal.SIGINT, signal.SIGTERM):
-            if signal.getsignal(number) in _STANDARD_HANDLERS:
-                previous[number] = signal.signal(number, note)
-    try:
+    with handlers:
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                if signal.getsignal(number) in _STANDARD_HANDLERS:
+                    handlers.callback(signal.signal, number, signal.signal(number, note))
         yield asked
-    finally:
-        restore()
-
-
-def _iterate(learner: Learner) -> dict[str, float]:
-    return learner.iterate()
 
 
 def _state(learner: Learner) -> Arrays:
@@ -157,7 +147,7 @@ class Trainer:
 
         members = [{"train/loss": math.nan}]
         with contextlib.suppress(DivergedError):
-            members = self._replicas.call(_iterate)
+            members = self._replicas.call(methodcaller("iterate"))
         metrics = {key: fmean(one[key] for one in members if key in one) for key in members[0]}
         sound = all(np.isfinite(array).all() for array in self._learner.get_weights().values())
         if not (sound and math.isfinite(metrics.get("train/loss", 0))):

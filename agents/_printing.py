@@ -1,4 +1,4 @@
-"""What the subcommands print with."""
+"""What the commands, their reports and their progress bars print with."""
 
 import json
 from typing import Any
@@ -6,9 +6,9 @@ from typing import Any
 from rich.console import Console
 
 
-def console(*, stderr: bool = False) -> Console:
+def console(**options: Any) -> Console:
     """A console that shows text as it is: users' names are never read as markup."""
-    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    return Console(markup=False, highlight=False, emoji=False, **options)
 
 
 def print_json(row: Any) -> None:
