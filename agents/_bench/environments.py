@@ -5,7 +5,6 @@ the environment, resets included. Rounds take turns, so a busy machine slows all
 """
 
 import functools
-import importlib.util
 import statistics
 import subprocess
 import sys
@@ -127,55 +126,18 @@ def _game_observation(**rules: Any) -> Round:
     return play
 
 
-def _open_spiel() -> Round:
-    """Klondike, with the observation and legal actions of each decision. Chance is not a step."""
-    import pyspiel
-
-    game, generator = pyspiel.load_game("solitaire"), np.random.default_rng(_SEED)
-    episodes: list[list[tuple[int, bool]]] = []
-    steps = 0
-    while steps < _SINGLE_STEPS // 2:
-        state = game.new_initial_state()
-        episodes.append([])
-        while not state.is_terminal():
-            decision = not state.is_chance_node()
-            action = int(generator.choice(state.legal_actions()))
-            episodes[-1].append((action, decision))
-            state.apply_action(action)
-            steps += decision
-
-    def play() -> tuple[int, float]:
-        start = time.process_time()
-        for episode in episodes:
-            state = game.new_initial_state()
-            for action, decision in episode:
-                if decision:
-                    state.observation_tensor(0)
-                    state.legal_actions()
-                state.apply_action(action)
-        return steps, time.process_time() - start
-
-    return play
-
-
-def has_open_spiel() -> bool:
-    """Whether OpenSpiel is installed, and so can be measured too."""
-    return importlib.util.find_spec("pyspiel") is not None
-
-
 def _contenders(games: int, arguments: dict[str, Any]) -> Iterator[_Contender]:
-    cart_pole, cart_poles, klondike = "CartPole-v1", "vector CartPole-v1", "OpenSpiel solitaire"
+    cart_pole, cart_poles = "CartPole-v1", "vector CartPole-v1"
     single = functools.partial(_single, "ft_gym:FortyThieves-v0", **arguments)
     vector = functools.partial(_vector, "ft_gym:FortyThieves-v0", games, **arguments)
-    peers = (cart_poles, klondike)
-    yield _Contender("vector, state", games, vector(), peers)
-    yield _Contender("vector, features", games, vector(observation="features"), peers)
+    yield _Contender("vector, state", games, vector(), (cart_poles,))
+    yield _Contender("vector, features", games, vector(observation="features"), (cart_poles,))
     threaded = vector(observation="features", num_threads=2)
     yield _Contender("vector, features, 2 threads", games, threaded, ("vector, features",))
     training = vector(observation="features", mask="useful", reward="shaped")
-    yield _Contender("vector, as in training", games, training, peers)
-    yield _Contender("single, state", 1, single(), (cart_pole, klondike))
-    yield _Contender("single, features", 1, single(observation="features"), (cart_pole, klondike))
+    yield _Contender("vector, as in training", games, training, (cart_poles,))
+    yield _Contender("single, state", 1, single(), (cart_pole,))
+    yield _Contender("single, features", 1, single(observation="features"), (cart_pole,))
     for name, whole, as_array in (
         ("functional step", False, False),
         ("functional step, mask and state", True, False),
@@ -187,8 +149,6 @@ def _contenders(games: int, arguments: dict[str, Any]) -> Iterator[_Contender]:
     yield _Contender("Game.observation, features", 1, observations, ("single, state",))
     yield _Contender(cart_poles, games, _vector("CartPole-v1", games))
     yield _Contender(cart_pole, 1, _single("CartPole-v1"))
-    if has_open_spiel():
-        yield _Contender(klondike, 1, _open_spiel())
 
 
 def measure_speeds(games: int, rounds: int, **arguments: Any) -> list[dict[str, Any]]:
@@ -215,7 +175,7 @@ def measure_speeds(games: int, rounds: int, **arguments: Any) -> list[dict[str, 
             "name": name,
             "games": count,
             "steps_per_second": medians[name],
-            "peers": {peer: medians[name] / medians[peer] for peer in peers if peer in medians},
+            "peers": {peer: medians[name] / medians[peer] for peer in peers},
         }
         for name, count, _, peers in contenders
     ]

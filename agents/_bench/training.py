@@ -1,29 +1,10 @@
-"""Training steps a second, over a whole short run or at the start of one."""
+"""Training steps a second, over a whole short run."""
 
 import tempfile
-import time
 from typing import Any
 
-from agents.algorithms import Learner
 from agents.runs import Config, load_config
 from agents.training import train
-from agents.training.replicas import start_learner
-from agents.training.starting import prepare_new
-
-_WARM_UP_UPDATES = 3  # these load the kernels, and take DQN past its random play
-
-
-def speed_at_the_start(config: Config, seconds: float) -> dict[str, Any]:
-    """The speed of a run's first updates, for about that many seconds."""
-    with start_learner(config) as replicas:
-        prepare_new(replicas)
-        for _ in range(_WARM_UP_UPDATES):
-            replicas.call(Learner.iterate)
-        learner = replicas.learner
-        first, started = learner.steps, time.perf_counter()
-        while learner.steps == first or time.perf_counter() - started < seconds:
-            replicas.call(Learner.iterate)
-        return {"steps_per_second": (learner.steps - first) / (time.perf_counter() - started)}
 
 
 def _speed_of_a_run(config: Config) -> dict[str, Any]:

@@ -46,12 +46,10 @@ def environments(
         if variant or capacity or as_json:
             raise InputError(f"Put the options after 'bench {context.invoked_subcommand}'.")
         return
-    from agents._bench.environments import has_open_spiel, measure_speeds, measure_start_up
+    from agents._bench.environments import measure_speeds, measure_start_up
 
-    rules, notes = make_rules(variant, capacity), console(stderr=True)
-    notes.print("Recording random games, then timing their replay...")
-    if not has_open_spiel():
-        notes.print("OpenSpiel is not installed; `pip install open_spiel` adds it as a peer.")
+    rules = make_rules(variant, capacity)
+    console(stderr=True).print("Recording random games, then timing their replay...")
     speeds = measure_speeds(games, rounds, variant=rules.variant, capacity=rules.capacity)
     if as_json:
         for speed in speeds:
@@ -68,10 +66,6 @@ def environments(
 def training(
     config: Annotated[str, Argument(help="A config file or name.")] = "ppo",
     settings: option.Set = None,
-    seconds: Annotated[
-        float | None,
-        Option(min=0, max=3600, help="Time only the start of a run, for this long."),
-    ] = None,
     steps: Annotated[int, Option(min=1, help="The length of each whole run.")] = 1_250_000,
     as_json: option.Json = False,
 ) -> None:
@@ -79,14 +73,11 @@ def training(
 
     The short run validates and saves as often, for its length, as the config's own run does.
     """
-    from agents._bench.training import speed_at_the_start, speed_of_short_runs
+    from agents._bench.training import speed_of_short_runs
     from agents.runs import load_config
 
     checked = load_config(config, settings or [])
-    if seconds is None:
-        row = speed_of_short_runs(checked, steps)
-    else:
-        row = speed_at_the_start(checked, seconds)
+    row = speed_of_short_runs(checked, steps)
     if as_json:
         print_json({"config": config, "threads": checked.threads, **row})
         return

@@ -140,11 +140,10 @@ def test_the_command_ends_with_steps_that_work(cli, tmp_path, monkeypatch):
     assert cli(*commands[0]).code == cli(*commands[-1], "--no-compare").code == 0
 
 
-def test_the_bench_times_a_whole_run_or_its_start(cli, tmp_path):
+def test_the_bench_times_a_whole_run(cli, tmp_path):
     (path := tmp_path / "small.toml").write_text(
         tiny_config("ppo", "threads=2", "ppo.num_envs=16").to_toml()  # too few games for a replica
     )
     (whole,) = cli("bench", "training", path, "--steps", 512, "--json").rows
-    (start,) = cli("bench", "training", path, "--seconds", 0, "--json").rows
-    assert whole["steps"] == whole["one_core"]["steps"] == 512 and start["steps_per_second"] > 0
+    assert whole["steps"] == whole["one_core"]["steps"] == 512
     assert whole["speedup"] == whole["steps_per_second"] / whole["one_core"]["steps_per_second"]
