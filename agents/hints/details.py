@@ -40,12 +40,10 @@ def emit_gains(output: Output, start: State, finish: State, effects: Effects) ->
             sent = effect["card"] if effect["target"] == HOME else sent
         if columns > 0:
             emit(output, says.GAINS_COLUMNS if columns > 1 else says.GAINS_COLUMN, columns)
-        if home:
-            emit(
-                output,
-                says.SENDS_CARDS if home > 1 else says.SENDS_CARD,
-                home if home > 1 else sent,
-            )
+        if home > 1:
+            emit(output, says.SENDS_CARDS, home)
+        elif home:
+            emit(output, says.SENDS_CARD, sent)
         if taken > 1:
             emit(output, says.TAKES_CARDS, taken)
         elif taken and sent != waste_top(start):

@@ -1,14 +1,15 @@
-"""The kernels around a hint: they check a question, and say the answer. Start at `advise`."""
+"""The kernels around a hint: they check a question, and emit the answer. Start at `advise`."""
 
 import agents.hints.sentences as says
 from agents.hints.details import emit_gains, emit_passed_over, emit_what_waits, tempting_move
 from agents.hints.effects import trace
-from agents.hints.reasons import emit_step, plan_reply
+from agents.hints.reasons import emit_step
 from agents.hints.workspace import PlanNotes
 from agents.planner.following import Past, moves_taken_back, rewind
 from agents.planner.options import Options, list_options, rate_move
-from agents.planner.plans import NO_PROGRESS, PlanSearch, is_lost, plan_length
+from agents.planner.plans import NO_PROGRESS, PlanSearch, is_lost, make_plan, plan_length
 from agents.planner.progress import MAX_SEARCH_POSITIONS
+from agents.planner.replies import draw_card
 from ft_gym._jit import kernel, outlined
 from ft_gym.rules.cards import COPIES, FOUNDATION_COUNT, SUIT_COUNT, SUIT_STEP
 from ft_gym.rules.facts import (
@@ -213,5 +214,6 @@ def advise(
     its_chance = rate_move(planner, options, state, tempting) if tempting else UNKNOWN
     if options.waits_for[0]:
         trace(notes, state, options.plans[0])
-        plan_reply(planner, notes.drawing, options.waits_for[0], options.reply)
+        draw_card(notes.drawing, options.waits_for[0])
+        make_plan(planner, notes.drawing, options.reply)  # as the next hint would
     emit_hint(notes, options, state, recent, tempting, its_chance)

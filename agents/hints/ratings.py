@@ -2,6 +2,9 @@
 
 So a rating is a fair judgement of what the player could know. A move that can be taken back costs
 nothing, and positions among such moves are not searched, which bounds the work for any game.
+
+A move may be rated above the hint. Ratings err both ways, and counting only the errors that go one
+way would inflate a game's regret.
 """
 
 from typing import NamedTuple
@@ -131,12 +134,12 @@ def rate_next(planner: PlanSearch, ratings: Ratings, line: Moves) -> bool:
             last = ratings.positions[progress["last"]]
             last["after"] = chance
             if last["plan"] != NO_PLAN and not last["blind"]:
-                last["chosen"] = min(last["chosen"], chance)
+                last["chosen"] = chance
         if lasting and move != NO_MOVE and plan[made] != NO_MOVE and move != plan[made]:
             copy_line(plan[made:], ratings.plans[progress["plans"]])
             rating["plan"], progress["plans"] = progress["plans"], progress["plans"] + 1
             if rating["blind"] and not can_all_wait(planner, outcome):
-                rating["chosen"] = min(chance, chance_of_draw(planner, visible))
+                rating["chosen"] = chance_of_draw(planner, visible)
         progress["last"] = at
     follows = made != NO_PLAN and move == plan[made] and not is_progress(move)
     progress["made"], progress["changed"] = made + 1 if follows else NO_PLAN, lasting

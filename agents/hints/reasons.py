@@ -3,7 +3,7 @@
 import agents.hints.sentences as says
 from agents.hints.effects import emit_move
 from agents.hints.workspace import Effects, PlanNotes
-from agents.planner.plans import PlanSearch, make_plan
+from agents.planner.replies import draw_card
 from ft_gym._jit import inlined, outlined
 from ft_gym.rules.cards import NO_CARD
 from ft_gym.rules.facts import Output, emit
@@ -22,14 +22,11 @@ from ft_gym.rules.moves import (
 )
 from ft_gym.rules.state import (
     COLUMNS,
-    STOCK_SIZE,
-    TABLEAU,
     State,
     column_top,
     copy_state,
     empty_columns,
     height,
-    hide_stock,
     is_won,
 )
 
@@ -88,21 +85,6 @@ def emit_with_purpose(output: Output, effects: Effects) -> None:
 
 
 @inlined
-def _draw_card(state: State, card: int) -> None:
-    """Draw an unseen card of one's choice, and leave the stock sorted."""
-    state[TABLEAU - int(state[STOCK_SIZE])] = card
-    apply_move(state, DRAW)
-    hide_stock(state)
-
-
-@outlined
-def plan_reply(planner: PlanSearch, state: State, card: int, reply: Moves) -> None:
-    """Draw `card` in `state`, and write the plan that the next hint would then give."""
-    _draw_card(state, card)
-    make_plan(planner, state, reply)
-
-
-@inlined
 def _is_taken(notes: PlanNotes, state: State, pile: int) -> bool:
     """Whether a column's top card is as before the draw, and none such is left by what waits."""
     if pile >= WASTE or height(state, pile) != height(notes.drawing, pile):
@@ -123,7 +105,7 @@ def _use_of_waiting(notes: PlanNotes, card: int, reply: Moves) -> tuple[int, int
     """
     state, drawing, form = notes.spare, notes.drawing, says.WAITS_FOR_CARD
     copy_state(drawing, state)
-    _draw_card(state, card)
+    draw_card(state, card)
     for move in reply:
         if move == NO_MOVE:
             break

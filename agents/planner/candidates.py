@@ -64,15 +64,12 @@ def _find(
     race: Race,
     games: State,
     counts: NDArray[np.int64],
-    found: tuple[State, Floats, Moves],
+    states: State,
+    values: Floats,
+    moves: Moves,
 ) -> int:
     """Write each game's candidates after those of the one before. Returns the moves written."""
-    tree, route, budget, (states, values, moves) = (
-        planner.tree,
-        planner.route,
-        planner.budget,
-        found,
-    )
+    tree, route, budget = planner.tree, planner.route, planner.budget
     row = at = 0
     for game in range(len(games)):
         start, count = games[game], 1
@@ -99,20 +96,12 @@ def find_candidates(
 ) -> Candidates:
     """Up to `most` candidates for each of some positions, which the planner may see."""
     race, step = new_race(most), max(_ROWS_AT_ONCE // most, 1)
-    states, values = (
-        np.zeros((len(games) * most, STATE_SIZE), np.int8),
-        np.zeros(len(games) * most, np.float32),
-    )
-    counts, room, moves = (
-        np.zeros(len(games), np.int64),
-        np.zeros(step * most * LINE_SIZE, np.int16),
-        [],
-    )
+    states = np.zeros((len(games) * most, STATE_SIZE), np.int8)
+    values, counts = np.zeros(len(states), np.float32), np.zeros(len(games), np.int64)
+    room, moves = np.zeros(step * most * LINE_SIZE, np.int16), []
     for first in range(0, max(len(games), 1), step):
         part, row = slice(first, first + step), counts.sum()
-        written = _find(
-            planner, race, games[part], counts[part], (states[row:], values[row:], room)
-        )
+        written = _find(planner, race, games[part], counts[part], states[row:], values[row:], room)
         moves.append(room[:written].copy())
     found = States.unchecked(rules, states[: counts.sum()].copy(), stock_known=stock_known)
     return Candidates(found, values[: counts.sum()], counts, np.concatenate(moves))

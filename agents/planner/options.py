@@ -21,12 +21,11 @@ from ft_gym.rules.moves import (
     MAX_MOVES,
     NO_MOVE,
     Moves,
-    apply_move,
-    automatic_move,
     make_move,
     source_of,
     target_of,
 )
+from ft_gym.rules.replaying import play_and_spell
 from ft_gym.rules.state import STATE_SIZE, STOCK_SIZE, State, copy_state
 from ft_gym.search.lines import LINE_SIZE, spell_move
 from ft_gym.search.loops import cut_loops
@@ -109,10 +108,7 @@ def rate_move(planner: PlanSearch, options: Options, state: State, move: int) ->
         chance = options.chances[0] if summary["can_draw"] else chance_of_draw(planner, state)
     else:
         copy_state(state, after)
-        made, length = move, 0
-        while made != NO_MOVE:
-            apply_move(after, made)
-            plan[length], length, made = made, length + 1, automatic_move(after)
+        length = play_and_spell(after, move, plan, 0)
         chance = chance_of(planner, make_plan(planner, after, plan[length:], False))
     if move == DRAW:
         plan[0], plan[1] = DRAW, NO_MOVE
@@ -192,10 +188,8 @@ def list_options(planner: PlanSearch, options: Options, state: State, recent: Mo
     write_position(planner.tree.start, planner.tree.tables[0], options.after)
     if is_lost(outcome) or position_hash(options.after) != position_hash(state):
         return
-    visited, count = (
-        options.past.hashes[: len(recent)],
-        _list_openings(planner.tree, options, state),
-    )
+    visited = options.past.hashes[: len(recent)]
+    count = _list_openings(planner.tree, options, state)
     for _ in range(MAX_ALTERNATIVES):
         move = _take_best_opening(options, count)
         if move != NO_MOVE and not (made and moves_taken_back(visited, state, move)):

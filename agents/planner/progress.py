@@ -21,6 +21,7 @@ from ft_gym.rules.moves import (
     is_progress,
     list_moves,
 )
+from ft_gym.rules.replaying import play_and_spell
 from ft_gym.rules.state import STATE_SIZE, STOCK_SIZE, TALON_SLOTS, State, copy_state
 from ft_gym.search.heuristic import score
 from ft_gym.solver.seen import HashSet, remember
@@ -146,9 +147,6 @@ def way_to_progress(
     node = last
     for index in range(length - 1, -1, -1):
         line[index], node = search.moves[node], search.parents[node]
-    while True:
-        line[length] = automatic_move(search.states[last])
-        if line[length] == NO_MOVE:
-            return length
-        apply_move(search.states[last], line[length])
-        length += 1
+    length = play_and_spell(search.states[last], NO_MOVE, line, length)
+    line[length] = NO_MOVE
+    return length

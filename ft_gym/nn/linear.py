@@ -41,8 +41,8 @@ def linear(inputs: Floats, weights: Floats, bias: Floats, outputs: Floats, recti
 
 
 @inlined
-def add_outer_product(inputs: Floats, gradient: Floats, weight_gradient: Floats) -> None:
-    """Add one example to the gradient of the weights, given the `gradient` of the outputs."""
+def add_outer_product(inputs: Floats, gradient: Floats, total: Floats) -> None:
+    """Add one example to the `total` gradient of the weights, given that of the outputs."""
     size = len(gradient)
     for low in range(0, size, 2 * VECTOR_WIDTH):
         high = min(low + VECTOR_WIDTH, size - VECTOR_WIDTH)
@@ -53,9 +53,7 @@ def add_outer_product(inputs: Floats, gradient: Floats, weight_gradient: Floats)
                 index = start + lowest_bit(bits)
                 bits &= bits - 1
                 factor, at = inputs[np.uint64(index)], index * size + low
-                store(weight_gradient, at, add_scaled(load(weight_gradient, at), first, factor))
+                store(total, at, add_scaled(load(total, at), first, factor))
                 if high > low:
                     at += VECTOR_WIDTH
-                    store(
-                        weight_gradient, at, add_scaled(load(weight_gradient, at), second, factor)
-                    )
+                    store(total, at, add_scaled(load(total, at), second, factor))

@@ -8,14 +8,13 @@ from ft_gym.rules.moves import (
     NO_MOVE,
     OVER_CAPACITY,
     Moves,
-    apply_move,
-    automatic_move,
     broken_rule,
     count_of,
     make_move,
     source_of,
     target_of,
 )
+from ft_gym.rules.replaying import play_and_spell
 from ft_gym.rules.state import AUTO_HOME, COLUMNS, SAFE, State, empty_columns, height
 from ft_gym.search.macros import LONGEST_MACRO, move_in
 from ft_gym.search.tables import Table, draw, make, tidy
@@ -30,18 +29,6 @@ LINE_SIZE = 4 * MOVE_ROOM
 """The most moves of one turn."""
 
 _WHOLE_COLUMN = 0  # as a move's count
-
-
-@inlined
-def _spell_automatic(state: State, line: Moves, length: int) -> int:
-    """Make and append the moves that happen by themselves, and return the new length."""
-    while True:
-        move = automatic_move(state)
-        if move == NO_MOVE:
-            return length
-        apply_move(state, move)
-        line[length] = move
-        length += 1
 
 
 @inlined
@@ -85,12 +72,10 @@ def spell_move(state: State, move: int, line: Moves, length: int) -> int:
             line[top + 1] = make_move(source, target, count - count // 2)
             line[top + 2] = make_move(spare, target, _WHOLE_COLUMN)
         elif count:  # none, if a parked piece has gone home by itself
-            apply_move(state, piece)
-            line[length] = piece
-            length = _spell_automatic(state, line, length + 1)
+            length = play_and_spell(state, piece, line, length)
     mode = state[AUTO_HOME]
     state[AUTO_HOME] |= SAFE
-    length = _spell_automatic(state, line, length)
+    length = play_and_spell(state, NO_MOVE, line, length)
     state[AUTO_HOME] = mode
     return length
 

@@ -7,15 +7,17 @@ import agents
 from agents.hints import Adviser, Hint
 from agents.hints.details import tempting_move
 from agents.hints.hinting import emit_hint
-from agents.hints.reasons import plan_reply
 from agents.hints.workspace import workspace
 from agents.planner.options import new_options
+from agents.planner.plans import make_plan
+from agents.planner.replies import draw_card
 from agents.players.registry import load_player, resolve
 from benchmarks.hints import follow_hints
 from ft_gym import Game
 from ft_gym.rules.cards import parse_card
 from ft_gym.rules.facts import CERTAIN, take
 from ft_gym.rules.notation import move_name, parse_move
+from ft_gym.rules.state import hide_stock
 from ft_gym.rules.wording import word
 from tests.hints.claims import check_hint
 from tests.tiny import layout, midgame
@@ -166,7 +168,9 @@ def test_the_reply_to_a_card_is_the_hint_that_follows_it():
     game, reply = midgame(20010, 12), new_options().reply
     planner, state = load_player(resolve("planner"), game.rules).planner, game.state.copy()
     game.play("d")
-    plan_reply(planner, state, parse_card(game.position()["waste"][-1]), reply)
+    hide_stock(state)
+    draw_card(state, parse_card(game.position()["waste"][-1]))
+    make_plan(planner, state, reply)
     advice = agents.hint(game, "planner")
     assert list(map(move_name, reply[: reply.argmin()])) == advice.plan + advice.can_wait
 
