@@ -1,13 +1,15 @@
 """`train`: a whole run, from a config to its folder."""
 
+import contextlib
 import os
 import sys
 import warnings
 from pathlib import Path
 
 from agents._jobs.pool import Pool
+from agents.players.playing import play_deals
 from agents.players.registry import load_player, resolve, transferred, whoever_plays
-from agents.reports.compare import REPORT_FOLDER, compare_runs
+from agents.reports.compare import REPORT_FOLDER, YARDSTICK, compare_runs
 from agents.reports.files import claim_report
 from agents.runs.config import Config, ConfigSource, load_config
 from agents.runs.folder import Run
@@ -15,7 +17,9 @@ from agents.runs.values import Overrides
 from agents.training.replicas import start_learner
 from agents.training.starting import made_of, prepare_new, prepare_resumed, resumed_config
 from agents.training.trainer import Callback, Trainer
+from ft_gym._children import Child, Link
 from ft_gym._errors import InputError, quote
+from ft_gym.game import Game
 
 
 def train(
@@ -76,7 +80,10 @@ def train(
         print(left_out, file=sys.stderr) if verbose else warnings.warn(left_out, stacklevel=2)
     if run is None:
         named = made_of(checked)  # before any of the user's code has run
-        with start_learner(checked, workers, ray) as replicas:
+        with contextlib.ExitStack() as stack:
+            if compare and checked.threads > 1:
+                stack.callback(Child(_compile_for_comparison).close)
+            replicas = stack.enter_context(start_learner(checked, workers, ray))
             label = prepare_new(replicas)
             run = Run.create(checked, Path(runs), named)
             with run.locked():
@@ -91,6 +98,12 @@ def train(
     if compare:
         compare_runs([run], workers, verbose, as_json)
     return run
+
+
+def _compile_for_comparison(_: Link) -> None:
+    """Play a game as the report will, so that a first run compiles that beside its own kernels."""
+    game = Game(1, "mini")
+    game.play_line(play_deals(load_player(resolve(YARDSTICK), game.rules), game.rules, [1])[0].line)
 
 
 def check_config(config: Config) -> None:
