@@ -32,7 +32,7 @@ results-test: setup
 	    planner-strong solver
 
 results-test-10k: setup
-	$(EVALUATE) random greedy lookahead dqn taught ppo planner --deals test-10k
+	$(EVALUATE) random greedy lookahead dqn taught ppo coach planner --deals test-10k
 
 results-test-safe: setup
 	$(EVALUATE) random greedy lookahead --auto-home safe

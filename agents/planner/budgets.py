@@ -1,7 +1,11 @@
 """How much a planner searches, and what the budget after its name means."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Self
+
+from ft_gym.rules.variants import Variant
+
+_SHORT_STOCK = 32
 
 
 class SearchBudget(NamedTuple):
@@ -36,14 +40,19 @@ class SearchBudget(NamedTuple):
     stretch: int = 1
     worth: float = 0.0
 
+    def fitted_to(self, variant: Variant) -> Self:
+        """Half the `draws` for a short game, or for alternating colours, which branch more."""
+        is_halved = variant.stock <= _SHORT_STOCK or variant.build != "suit"
+        return self._replace(draws=math.ceil(self.draws / 2)) if is_halved else self
+
 
 MAX_POSITIONS = 1_000_000
 """The most that one search may ever take."""
 
 _SMALL = SearchBudget(50, 4.0, 400, 1500, 2, 4, 1, 1, 0.04, waits=True, stretch=7)
 PRESETS = {
-    "fast": SearchBudget(300, 4.0, 2500, 8000, 14, 14, 3, 1, 0.06, waits=True, stretch=7),
-    "strong": SearchBudget(2000, 4.0, 10_000, 50_000, 14, 24, 14, 3, 0.1, waits=True, stretch=7),
+    "fast": SearchBudget(300, 4.0, 8000, 8000, 14, 14, 4, 1, 0.06, waits=True, stretch=7),
+    "strong": SearchBudget(2000, 4.0, 20_000, 50_000, 14, 24, 14, 5, 0.1, waits=True, stretch=7),
 }
 COACH = "coach"
 _COACH_WORTH = 0.002

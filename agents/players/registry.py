@@ -273,7 +273,7 @@ def weights_player(weights: Weights, source: str, budget: str | None = None) -> 
         evaluator = make_evaluator(weights.label.rules.variant, weights.arrays)
         if evaluator.open_stock != (weights.label.stock == "open"):
             raise InputError(f"The weights of {source} do not match their label.")
-        allowed = planner_budget(budget)
+        allowed = planner_budget(budget).fitted_to(weights.label.rules.variant)
         return SearchingPlayer(evaluator, allowed, weights.label.calibration_for(allowed.worth > 0))
     from agents.players.network import NetworkPlayer, TrainedAgentPlayer  # these need torch
 
