@@ -51,7 +51,7 @@ PINS = {
     "lookahead@200 --variant maria --capacity single": (14, "c81770430648d0f9"),
     "ppo.safetensors": (0, "e86d07ecff075e2b"),
     "dqn.safetensors --capacity single": (0, "0a7da050bbfadb4c"),
-    "planner.safetensors": (10, "b1a6ef915ac4d2a7"),
+    "planner.safetensors": (12, "c12f013552a95dd5"),
     "planner.safetensors@100 --auto-home safe": (11, "faa4d130ecf8054d"),
 }
 

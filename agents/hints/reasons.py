@@ -30,6 +30,8 @@ from ft_gym.rules.state import (
     is_won,
 )
 
+_NAMING_A_CARD_BENEATH = says.TO_GET_AT, says.TO_UNCOVER, says.TO_FREE, says.TO_DIG_OUT
+
 
 @inlined
 def _follower(effects: Effects) -> int:
@@ -77,8 +79,10 @@ def _purpose(effects: Effects) -> tuple[int, int]:
 def emit_with_purpose(output: Output, effects: Effects) -> None:
     """Emit the first of some moves, with what it gains if that does not go without saying."""
     form, card = _purpose(effects)
-    if card == effects[0]["card"] and form in (says.TO_GET_AT, says.TO_UNCOVER):
+    if card == effects[0]["card"] and form in _NAMING_A_CARD_BENEATH:
         form = says.TO_GET_AT_TWIN
+    elif card == effects[0]["card"] and form == says.TO_MAKE_ROOM:
+        form = 0
     if form:
         emit(output, form, card)
     emit_move(output, effects[0])

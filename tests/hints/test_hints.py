@@ -138,7 +138,7 @@ def test_the_opening_of_deal_3_is_rated_above_its_alternatives():
 
 def test_a_stock_larger_than_the_deals_is_refused_but_still_opens():
     game = Game(14)
-    while game.home < 20:
+    while sum(map(len, game.position()["columns"])) >= 40:  # so some dealt cards are at home
         game.play_line(agents.hint(game).plan)
     forgetful = game.position(stock=False)
     assert forgetful.pop("foundations")

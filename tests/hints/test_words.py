@@ -71,6 +71,13 @@ def test_the_line_names_the_move_and_what_the_plan_gains_by_it(columns, line, wo
     assert worded(layout(columns, "4H"), line).reason == f"Move the 5 of hearts {words}."
 
 
+def test_the_line_never_names_its_own_card_as_what_it_gains():
+    freeing = worded(layout(["3H 3H", "6S", "6S", "6D"], "5H", "2H 2H"), "0-f 0-f d")
+    assert freeing.reason == "Move the 3 of hearts home to get at its twin."
+    making_room = worded(layout(["3H", "6S", "6S", "6D"], "3H", "2H"), "0-f w-0 d")
+    assert making_room.reason == "Move the 3 of hearts home from column 0."
+
+
 def test_the_line_names_piles_only_where_the_cards_fit_two_moves():
     bases = worded(layout(["5H", "6H", "6H", "6D"]), "0-2 d").reason
     assert bases.startswith("Move the 5 of hearts from column 0 onto the 6 in column 2 to")
