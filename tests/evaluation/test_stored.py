@@ -28,7 +28,7 @@ def played_by(monkeypatch):
 @pytest.mark.parametrize("agent", FAIR_AGENTS)
 def test_a_sample_of_each_baseline_replays(agent):
     covered = max(len(one.home) for one in baselines() if one.name == agent)
-    assert covered == (2000 if agent in ("planner-strong", "coach") else 10_000)
+    assert covered == (2000 if agent == "planner-strong" else 10_000)
     count = {"planner-strong": 4, "planner": 30, "coach": 30}.get(agent, 100)
     deals = (1 + np.random.default_rng(0).choice(covered, count, replace=False)).tolist()
     stored, fresh = (agents.evaluate(agent, deals, fresh=fresh) for fresh in (False, True))

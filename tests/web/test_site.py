@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 import shutil
 import threading
 from contextlib import contextmanager
@@ -140,7 +141,10 @@ def test_a_new_export_is_picked_up_whole_without_losing_the_game(root, tab, tmp_
             player.open(url).press("h")
             player.until("#advice", "%")
             assert tab.evaluate(_UPDATE) == "redundant"
+            half = (site / name).stat()
             (site / name).write_bytes(whole)
+            # In the same second, so that the host tells the browser that its half is up to date.
+            os.utime(site / name, (half.st_atime, half.st_mtime))
         with tab.expect_event("load"):
             tab.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
         player.until("body[data-ready]")

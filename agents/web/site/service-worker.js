@@ -14,8 +14,11 @@ const cacheName = prefix + version;
 
 async function install() {
   const cache = await caches.open(cacheName);
+  /** @param {RequestCache} mode */
+  const addAll = (mode) => cache.addAll(Object.entries(files).map(([file, integrity]) => new Request(file, { cache: mode, integrity })));
   // One wrong file, as during an upload, fails them all. The browser tries again at its next look.
-  await cache.addAll(Object.entries(files).map(([file, integrity]) => new Request(file, { cache: "no-cache", integrity })));
+  // By then it may hold half a file that the host, which dates files by the second, calls unchanged.
+  await addAll("no-cache").catch(() => addAll("reload"));
   // Many hosts redirect from index.html, and a browser takes no redirected answer for a page.
   const index = /** @type {Response} */ (await cache.match("index.html"));
   await cache.put("./", new Response(index.body, index));
