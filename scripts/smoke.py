@@ -88,6 +88,7 @@ def torch() -> None:
     run(f"train mini-ppo {TINY_RUN} --workers 1")
     assert Path("runs/mini-ppo/report/report.html").is_file()
     assert rows("evaluate ppo dqn --deals 1-20 --workers 1")[0]["mean_home"] > 30
+    server()  # which loads every agent that a request may name
 
 
 def minari() -> None:
@@ -121,12 +122,6 @@ def tune() -> None:
 if __name__ == "__main__":
     optional = {part.__name__: part for part in (torch, minari, onnx, ray, tune)}
     print(f"ft-gym {version('ft-gym')} on Python {sys.version.split()[0]}")
-    for part in [
-        commands,
-        environments,
-        evaluation,
-        server,
-        *map(optional.__getitem__, sys.argv[1:]),
-    ]:
+    for part in [commands, environments, evaluation, *map(optional.__getitem__, sys.argv[1:])]:
         part()
         print(f"{part.__name__}: ok", flush=True)
