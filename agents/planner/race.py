@@ -1,7 +1,7 @@
 """Races the best positions of a turn against each other, by looking past the draw.
 
-The candidates meet the cards that could come in the same order, and one that falls well behind
-drops out. So most of the time goes to the calls that are close. The planner searches again after
+The candidates play the same rollouts, and one that falls well behind drops out.
+So most of the time goes to the calls that are close. The planner searches again after
 its first progress, so the race also ends once all who are left agree on the way there.
 """
 
@@ -11,15 +11,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.planner.budgets import SearchBudget
-from agents.planner.replies import Look, Replies, key_of, meet_card
-from agents.planner.waiting import DRAWING, Route, find_route, put_off
+from agents.planner.budgets import WAITING_REPLY, SearchBudget
+from agents.planner.replies import Look, Replies, key_of, meet_card, sample_orders
+from agents.planner.waiting import DRAWING, Route, find_route, put_off, write_drawing_position
 from ft_gym._jit import inlined, kernel, outlined
 from ft_gym.rules.card_sets import ACES, count_bits
 from ft_gym.rules.cards import CARD_CODES
 from ft_gym.rules.hashing import mix
 from ft_gym.rules.moves import is_progress
-from ft_gym.rules.state import STATE_SIZE, UNSEEN, State
+from ft_gym.rules.state import STATE_SIZE, STOCK_SIZE, State
 from ft_gym.search.evaluator import Evaluator
 from ft_gym.search.macros import LONGEST_MACRO, move_in
 from ft_gym.search.tables import table_hash, write_position
@@ -28,16 +28,14 @@ from ft_gym.search.tree import NOT_RATED, Tree, pop, push, stakes
 CLOSE_CALL = 0.35
 """How far below the best position, in log odds, a candidate may be."""
 
-_CARDS_IN_A_LAP = 4  # how many cards pass between two looks at the standings
-# Steps of this size reach every card's code once, and mix the ranks and the suits on the way.
-_CARD_STRIDE = 23
+_BETWEEN_STANDINGS = 4  # rollouts
 _KINDS_FOR_A_CANDIDATE = 4
 _CANDIDATE = np.dtype(
     [
         ("node", np.int64),
         ("key", np.uint64),
         ("opening", np.uint64),  # a hash of its route as far as the first progress
-        ("total", np.float64),  # its values after the cards so far, one for each copy of a card
+        ("total", np.float64),  # of its values after the rollouts so far
         ("running", np.bool_),
     ]
 )
@@ -145,30 +143,29 @@ def run_race(
     replies: Replies,
 ) -> int:
     """The node of a searched turn to aim at. Its stock must hide something."""
-    most = max(int(budget.candidates * stakes(tree.counts[0]["odds"])), 1)
+    at_stake, stock = stakes(tree.counts[0]["odds"]), int(tree.start[STOCK_SIZE])
+    most = max(int(budget.candidates * at_stake), 1)
     count = pick_candidates(tree, route, race, most, CLOSE_CALL, budget.waits)
-    candidates, look = race.candidates[:count], Look(budget.draws, budget.reply, False)
+    candidates = race.candidates[:count]
+    look = Look(min(max(budget.lap_draws // stock, 1), stock), budget.rollout_reply, False)
     for place, one in enumerate(candidates):
+        if budget.waits and look.positions >= WAITING_REPLY:
+            write_drawing_position(tree, one["node"], route, race.states[place])
         one["total"], one["running"] = 0.0, True
         one["key"] = key_of(race.states[place], look) if count > 1 else 0
     leader, is_open = _drop_out(candidates, 0.0)
-    unseen, length = tree.start[UNSEEN : UNSEEN + CARD_CODES], 0
-    for copies in unseen:
-        length += budget.samples * (copies > 0)
-    met = weight = 0
-    for step in range(budget.samples * CARD_CODES):
-        card = step * _CARD_STRIDE % CARD_CODES
-        if is_open and unseen[card]:
-            luck = step - step % CARD_CODES + card
-            for place, one in enumerate(candidates):
-                if one["running"]:
-                    state = race.states[place]
-                    value, _ = meet_card(evaluator, budget, replies, look, state, one["key"], luck)
-                    one["total"] += unseen[card] * value
-            met, weight = met + 1, weight + int(unseen[card])
-            if met % _CARDS_IN_A_LAP == 0 or met == length:
-                # The standard error of a mean, when a sample is drawn without replacement.
-                error = math.sqrt((1 - met / length) / met)
-                behind = budget.patience * error * weight if met < length else 0.0
-                leader, is_open = _drop_out(candidates, behind)
+    played, length = 0, stock * max((budget.rollouts + stock // 2) // stock, 1)
+    sample_orders(replies, tree.start, length * is_open, look.draws)
+    while is_open and played < length:
+        for place, one in enumerate(candidates):
+            if one["running"]:
+                state, luck = race.states[place], CARD_CODES + played
+                value, _ = meet_card(evaluator, budget, replies, look, state, one["key"], luck)
+                one["total"] += value
+        played += 1
+        if played % _BETWEEN_STANDINGS == 0 or played == length:
+            # The standard error of a sum, when a sample is drawn without replacement.
+            error = math.sqrt((1 - played / length) * played)
+            behind = budget.patience * at_stake * error if played < length else 0.0
+            leader, is_open = _drop_out(candidates, behind)
     return int(candidates[leader]["node"])

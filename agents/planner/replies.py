@@ -1,8 +1,8 @@
 """The look past the draw: what a position is worth after each card that could come.
 
-After a card, a short search finds the best *reply*. A look may go on through further draws, whose
-cards are sampled. The samples depend only on the cards that are unseen, so rival positions meet the
-same luck.
+After a card, a short search finds the best *reply*. A *rollout* goes on like that through further
+draws, whose cards are sampled. The samples depend only on the cards that are unseen, so rival
+positions meet the same luck.
 """
 
 from typing import NamedTuple
@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.planner.budgets import SearchBudget
+from agents.planner.budgets import WAITING_REPLY, SearchBudget
 from agents.planner.endings import GLANCE, decide_ending, finds_a_win, is_a_win
+from agents.planner.waiting import Route, new_route, write_drawing_position
 from ft_gym._jit import inlined, outlined
 from ft_gym.rules.cards import CARD_CODES
 from ft_gym.rules.hashing import mix, random_bits, visible_hash
@@ -20,6 +21,7 @@ from ft_gym.rules.state import (
     STATE_SIZE,
     STOCK_SIZE,
     TABLEAU,
+    TALON_SLOTS,
     UNSEEN,
     State,
     copy_state,
@@ -32,7 +34,6 @@ from ft_gym.solver.endings import Ending, new_ending, nothing_hidden
 
 _REMEMBERED = 512  # positions
 _NOT_MET = -1.0
-_STREAMS_IN_A_SAMPLE = 1 << 16  # more than there are pairs of a card and a size of the stock
 
 
 class Look(NamedTuple):
@@ -53,26 +54,34 @@ class Replies(NamedTuple):
         tree: That of the search after each card.
         ending: For the solver.
         state: Room for the position that is being played on.
+        route: For the moves that wait.
+        orders: The cards to draw: a row for each card alone, and then one for each rollout.
         keys: The hashes of recent positions, each of which gives way to the next in its slot.
-        results: Their values and chances after each card that they have met. The searches of one
+        results: Their values and chances after each of the `orders` so far. The searches of one
             turn have most of their positions in common.
     """
 
     tree: Tree
     ending: Ending
     state: State
+    route: Route
+    orders: NDArray[np.int8]
     keys: NDArray[np.uint64]
     results: NDArray[np.float32]
 
 
 def new_replies(budget: SearchBudget) -> Replies:
     """The working memory that a budget needs."""
+    orders = np.zeros((CARD_CODES + budget.rollouts + TALON_SLOTS, TALON_SLOTS), np.int8)
+    orders[:CARD_CODES, 0] = range(CARD_CODES)
     return Replies(
         new_tree(budget.endgame),
         new_ending(budget.solver),
         np.zeros(STATE_SIZE, np.int8),
+        new_route(),
+        orders,
         np.zeros(_REMEMBERED, np.uint64),
-        np.zeros((_REMEMBERED, budget.samples * CARD_CODES, 2), np.float32),
+        np.zeros((_REMEMBERED, len(orders), 2), np.float32),
     )
 
 
@@ -86,19 +95,35 @@ def draw_card(state: State, card: int) -> None:
     apply_move(state, DRAW)
 
 
+@outlined
+def sample_orders(replies: Replies, state: State, rollouts: int, draws: int) -> None:
+    """Write the `orders` of some rollouts from a sorted stock.
+
+    Each lap is a Latin square: every card comes once at each draw, and so its luck cancels.
+    """
+    size, shuffled = int(state[STOCK_SIZE]), replies.state
+    for rollout in range(rollouts):
+        stream = np.uint64(TALON_SLOTS * rollout + size)
+        for last in range(0 if rollout % size else size):
+            other = np.int64(random_bits(stream, last) % np.uint64(last + 1))
+            shuffled[last] = shuffled[other]
+            shuffled[other] = last
+        for draw in range(draws):
+            place = shuffled[(rollout + shuffled[draw]) % size]
+            replies.orders[CARD_CODES + rollout, draw] = stock_card(state, place)
+
+
 @inlined
 def _play_on(
     evaluator: Evaluator, budget: SearchBudget, replies: Replies, look: Look, luck: int
 ) -> tuple[float, float]:
-    tree, state, card = replies.tree, replies.state, luck % CARD_CODES
-    sample, best = luck // CARD_CODES, 0
-    stream = np.uint64(_STREAMS_IN_A_SAMPLE * sample + CARD_CODES * int(state[STOCK_SIZE]) + card)
+    tree, state, best = replies.tree, replies.state, 0
     for draw in range(look.draws):
-        if draw:
+        if draw and look.positions >= WAITING_REPLY:
+            write_drawing_position(tree, best, replies.route, state)
+        elif draw:
             write_position(tree.start, tree.tables[best], state)
-            pick = np.int64(random_bits(stream, draw) % np.uint64(state[STOCK_SIZE]))
-            card = stock_card(state, int(pick))
-        draw_card(state, card)
+        draw_card(state, replies.orders[luck, draw])
         if nothing_hidden(state):
             if look.thorough:
                 won = is_a_win(decide_ending(tree, replies.ending, budget, state))
@@ -129,8 +154,8 @@ def meet_card(
 ) -> tuple[float, float]:
     """The value and the network's chance of winning, from 0 to 1, after a card and the look.
 
-    `key` is the `key_of` the position, whose stock is sorted. `luck` is the card's code, plus
-    `CARD_CODES` times the number of the sample.
+    `key` is the `key_of` the position, whose stock is sorted. `luck` is a row of `orders`: a
+    card's code, or `CARD_CODES` plus the number of a rollout.
     """
     slot = np.int64(key >> np.uint64(32)) % _REMEMBERED
     if replies.keys[slot] != key:
