@@ -3,7 +3,6 @@ import globals from "globals";
 
 // These files have no JSDoc types, and are neither linted nor type-checked. Add none to the list.
 const UNTYPED = [
-  "docs/{main,trial}.js",
   "{commands,main,status}.js",
   "advice/{drops,guide,hints,panel,parts,proofs,review,verdict,watch}.js",
   "basics/{api,dialogs,dom,notices,storage,taps,turns,words}.js",

@@ -10,29 +10,20 @@ Importing this registers the environment ids. Names load on first use, so the im
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any
 
-from ft_gym._errors import IllegalMoveError, InputError
+from ft_gym._errors import IllegalMoveError as IllegalMoveError
+from ft_gym._errors import InputError as InputError
 from ft_gym.envs.registration import register_environments as _register_environments
-from ft_gym.rules.variants import Variant
+from ft_gym.rules.variants import Variant as Variant
 
 if TYPE_CHECKING:
-    from ft_gym.envs.single import FortyThievesEnv
-    from ft_gym.envs.vector import FortyThievesVectorEnv
-    from ft_gym.game import Game
-    from ft_gym.mdp.observations import decode_state
-    from ft_gym.solver.solve import Solution, solve
+    from ft_gym.envs.single import FortyThievesEnv as FortyThievesEnv
+    from ft_gym.envs.vector import FortyThievesVectorEnv as FortyThievesVectorEnv
+    from ft_gym.game import Game as Game
+    from ft_gym.mdp.observations import decode_state as decode_state
+    from ft_gym.solver.solve import Solution as Solution
+    from ft_gym.solver.solve import solve as solve
 
 __version__ = "0.3.0"
-__all__ = [
-    "FortyThievesEnv",
-    "FortyThievesVectorEnv",
-    "Game",
-    "IllegalMoveError",
-    "InputError",
-    "Solution",
-    "Variant",
-    "decode_state",
-    "solve",
-]
 
 _HOMES = {
     "FortyThievesEnv": "envs.single",
@@ -42,6 +33,7 @@ _HOMES = {
     "decode_state": "mdp.observations",
     "solve": "solver.solve",
 }
+__all__ = sorted([*_HOMES, "IllegalMoveError", "InputError", "Variant"])
 
 
 def __getattr__(name: str) -> Any:

@@ -34,6 +34,14 @@ def quote(value: object) -> str:
     return text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "..."
 
 
+def check_format(what: object, found: object, newest: int) -> None:
+    """Refuse something stored whose format, once it has been upgraded, is not this release's."""
+    if found not in (newest, str(newest)):
+        raise InputError(
+            f"{what} has format {quote(found)}, and this release reads format {newest}."
+        )
+
+
 def unknown(what: str, value: object, choices: Iterable[str]) -> InputError:
     """The error for a name that is not among `choices`, suggesting the nearest."""
     names = list(choices)

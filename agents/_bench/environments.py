@@ -1,4 +1,4 @@
-"""Steps a second of the environments, the functional core and their peers; and start-up time.
+"""Steps a second of the environments and of their peers.
 
 Every contender replays random legal actions that were chosen beforehand, so the clock sees only
 the environment, resets included. Rounds take turns, so a busy machine slows all of them alike.
@@ -6,8 +6,6 @@ the environment, resets included. Rounds take turns, so a busy machine slows all
 
 import functools
 import statistics
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -15,17 +13,12 @@ from typing import Any, NamedTuple
 import gymnasium
 import numpy as np
 
-from agents._errors import RunError
-from ft_gym import Game, functional
-from ft_gym.rules.deals import TRAINING_DEALS
-
 # Plays its recorded actions once, and returns the steps made and the processor time they took.
 Round = Callable[[], tuple[int, float]]
 
 _SINGLE_STEPS = 5000
 _VECTOR_STEPS = 250  # long enough for most games to end and be dealt again twice
 _SEED = 0
-_OBSERVED_GAMES = 50
 
 
 class _Contender(NamedTuple):
@@ -88,44 +81,6 @@ def _vector(env_id: str, games: int, **arguments: Any) -> Round:
     return play
 
 
-def _functional(games: int, *, whole: bool, as_array: bool, **rules: Any) -> Round:
-    """Steps with, if `whole`, masks and observations, for as long as no game can have ended."""
-    first = states = functional.deal(TRAINING_DEALS[:games], **rules)
-    generator, actions = np.random.default_rng(_SEED), []
-    for _ in range(first.variant.stock):
-        actions.append(_random_allowed(functional.mask(states), generator))
-        states = functional.step(states, actions[-1])
-
-    def play() -> tuple[int, float]:
-        states, start = first, time.process_time()
-        for row in actions:
-            states = functional.step(np.asarray(states) if as_array else states, row)
-            if whole:
-                functional.mask(states)
-                functional.observe(states)
-        return games * len(actions), time.process_time() - start
-
-    return play
-
-
-def _game_observation(**rules: Any) -> Round:
-    """`features` of the positions of random games. One observation counts as a step."""
-    generator, positions = np.random.default_rng(_SEED), []
-    for deal in TRAINING_DEALS[:_OBSERVED_GAMES]:
-        game = Game(deal, **rules)
-        while len(game.line) < _SINGLE_STEPS // _OBSERVED_GAMES and not game.over:
-            game.play(generator.choice(game.legal_moves()))
-            positions.append(game.copy())
-
-    def play() -> tuple[int, float]:
-        start = time.process_time()
-        for game in positions:
-            game.observation("features")
-        return len(positions), time.process_time() - start
-
-    return play
-
-
 def _contenders(games: int, arguments: dict[str, Any]) -> Iterator[_Contender]:
     cart_pole, cart_poles = "CartPole-v1", "vector CartPole-v1"
     single = functools.partial(_single, "ft_gym:FortyThieves-v0", **arguments)
@@ -138,15 +93,6 @@ def _contenders(games: int, arguments: dict[str, Any]) -> Iterator[_Contender]:
     yield _Contender("vector, as in training", games, training, (cart_poles,))
     yield _Contender("single, state", 1, single(), (cart_pole,))
     yield _Contender("single, features", 1, single(observation="features"), (cart_pole,))
-    for name, whole, as_array in (
-        ("functional step", False, False),
-        ("functional step, mask and state", True, False),
-        ("functional step, through an array", False, True),
-    ):
-        steps = _functional(games, whole=whole, as_array=as_array, **arguments)
-        yield _Contender(name, games, steps, ("vector, state",))
-    observations = _game_observation(**arguments)
-    yield _Contender("Game.observation, features", 1, observations, ("single, state",))
     yield _Contender(cart_poles, games, _vector("CartPole-v1", games))
     yield _Contender(cart_pole, 1, _single("CartPole-v1"))
 
@@ -179,17 +125,3 @@ def measure_speeds(games: int, rounds: int, **arguments: Any) -> list[dict[str, 
         }
         for name, count, _, peers in contenders
     ]
-
-
-def measure_start_up(*arguments: str, runs: int) -> float:
-    """The median seconds that `ft-gym ARGUMENTS` takes in a new process, once its cache is warm."""
-    seconds = []
-    for _ in range(runs + 1):
-        start = time.perf_counter()
-        done = subprocess.run(
-            [sys.executable, "-m", "agents.cli", *arguments], capture_output=True, text=True
-        )
-        if done.returncode:
-            raise RunError(f"ft-gym {' '.join(arguments)} failed: {done.stderr.strip()}")
-        seconds.append(time.perf_counter() - start)
-    return statistics.median(seconds[1:])

@@ -136,17 +136,15 @@ class Planner(RoundLearner):
     def advance(self) -> dict[str, float]:
         """Learn from one round while the workers play the next."""
         examples = self._next_round or self.play_round()
+        goes_on = self.steps + sum(len(part["won"]) for part in examples) < self.config.steps
         with ThreadPoolExecutor(1) as background:
-            playing = background.submit(self.map, self.example_maker(), self.tasks())
+            playing = background.submit(self.map, self.example_maker(), self.tasks() * goes_on)
             if self.config.threads == 1:
                 playing.result()
             metrics = self.learn_from(examples)
         self._next_round = playing.result()
-        return metrics
-
-    def describe(self, examples: list[Arrays]) -> dict[str, float]:
         won = np.concatenate([part["won"][part["first"]] for part in examples])
-        return {"games/win_rate": float(won.mean())}
+        return metrics | {"games/win_rate": float(won.mean())}
 
     def loss(self, batch: dict[str, "Tensor"]) -> "Tensor":
         """The value learns the TD(λ) return, and the odds that hints show learn who won."""

@@ -4,7 +4,7 @@ Each works in steps, as `agents.hints.answering` describes, and counts its work 
 """
 
 from agents.hints.answering import BEGIN, DONE, FINISH
-from ft_gym._jit import kernel, outlined
+from ft_gym._jit import kernel
 from ft_gym.rules.facts import Output
 from ft_gym.rules.moves import Moves
 from ft_gym.rules.state import State
@@ -20,19 +20,13 @@ from ft_gym.solver.compact import (
 from ft_gym.solver.endings import PROVED_LOST
 
 
-@outlined
-def _advance(solver: CompactSolver) -> bool:
-    """Keeps the two kernels below from each holding a copy of the solver."""
-    return advance_solving(solver)
-
-
 @kernel
 def answer_solve(output: Output, solver: CompactSolver, state: State, step: int) -> int:
     """Decide a position."""
     if step == BEGIN:
         begin_solving(solver, state, True)
     before = positions_made(solver)
-    if step != FINISH and _advance(solver):
+    if step != FINISH and advance_solving(solver):
         return positions_made(solver) - before
     emit_solution(output, solver)
     return DONE
@@ -47,7 +41,7 @@ def answer_review(
     if step == BEGIN:
         bisecting.begin_bisection(known, start, line)
     elif step != FINISH:
-        before, goes_on = positions_made(solver), _advance(solver)
+        before, goes_on = positions_made(solver), advance_solving(solver)
         made, outcome = positions_made(solver) - before, solver.progress[0]["outcome"]
         if goes_on and positions_made(solver) < bisecting.allowance(known):
             return made

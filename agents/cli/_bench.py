@@ -8,13 +8,11 @@ from rich import box
 from rich.table import Column, Table
 from typer import Argument, Option
 
-from agents._printing import console, print_json, print_result
+from agents._printing import console, print_json
 from agents.cli import _options as option
 from ft_gym._errors import InputError
 from ft_gym._outputs import claim, write_output
 from ft_gym.rules.variants import make_rules
-
-_START_UPS = (("--help",), ("deal", "1"))
 
 bench = typer.Typer(invoke_without_command=True)
 
@@ -38,7 +36,6 @@ def environments(
     capacity: option.Capacity = None,
     games: Annotated[int, Option(min=1, max=16384, help="Games in a vector.")] = 1024,
     rounds: Annotated[int, Option(min=1, max=1000, help="Times to repeat each.")] = 5,
-    start_up: Annotated[bool, Option(help="Also time the command's start.")] = True,
     as_json: option.Json = False,
 ) -> None:
     """Measure the environments' speed beside their peers, or another part's with a subcommand."""
@@ -46,7 +43,7 @@ def environments(
         if variant or capacity or as_json:
             raise InputError(f"Put the options after 'bench {context.invoked_subcommand}'.")
         return
-    from agents._bench.environments import measure_speeds, measure_start_up
+    from agents._bench.environments import measure_speeds
 
     rules = make_rules(variant, capacity)
     console(stderr=True).print("Recording random games, then timing their replay...")
@@ -56,10 +53,6 @@ def environments(
             print_json({"kind": "speed", **speed})
     else:
         _print_speeds(speeds)
-    for arguments in _START_UPS if start_up else ():
-        name, seconds = " ".join(["ft-gym", *arguments]), measure_start_up(*arguments, runs=rounds)
-        row = {"kind": "start-up", "name": name, "seconds": seconds}
-        print_result(as_json, row, f"{name} takes {seconds:.2f} s with a warm cache.")
 
 
 @bench.command()

@@ -15,7 +15,7 @@ from agents._printing import console, print_json, print_result
 from agents.cli import _options as option
 from ft_gym._errors import InputError, choose
 from ft_gym._outputs import claim, write_output
-from ft_gym.rules.variants import Rules, make_rules
+from ft_gym.rules.variants import make_rules
 
 _Gif = Annotated[Path | None, Option(help="Write an animated GIF here instead.")]
 _Delay = Annotated[float, Option(help="Seconds for each move.")]
@@ -23,11 +23,6 @@ _DEFAULT_DELAY = 0.3
 
 _RED_CARD = r"\b[2-9ATJQK][HD]\b"
 _LONGEST_DELAY = 60
-
-
-def new_game(deal: int | str, rules: Rules) -> "ft_gym.Game":
-    """A deal before its first move."""
-    return ft_gym.Game(deal, rules.variant, capacity=rules.capacity, auto_home=rules.auto_home)
 
 
 def deal(
@@ -49,7 +44,7 @@ def deal(
     style = choose("format", style or ("json" if as_json else "text"), POSITION_FORMATS)
     if as_json and style == "text":
         raise InputError("--json and --format text ask for different things; give one of them.")
-    game = new_game(number, make_rules(variant, capacity, auto_home))
+    game = ft_gym.Game(number, **vars(make_rules(variant, capacity, auto_home)))
     if image is not None:
         from ft_gym.drawing.image import PICTURE, draw_png
 
@@ -84,8 +79,7 @@ def watch(
     (entrant,), (number,) = contest.entrants, contest.deals
     with contextlib.redirect_stdout(sys.stderr):  # whatever a user's agent prints
         played = entrant.play([number], seed, wants_lines=True)
-    game = entrant.game(number, seed)
-    game.play_line(played["lines"][0])
+    game = entrant.replayed(number, seed, played["lines"][0])
     _show_game(game, gif, delay, as_json)
 
     name = printable(entrant.name) + " (sees the stock)" * entrant.spec.sees_stock

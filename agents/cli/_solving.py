@@ -15,7 +15,6 @@ import agents
 from agents._errors import RunError
 from agents._printing import console, print_json, print_result
 from agents.cli import _options as option
-from agents.cli._games import new_game
 from ft_gym._errors import InputError
 from ft_gym._outputs import claim, write_output
 from ft_gym.rules.variants import make_rules
@@ -106,6 +105,7 @@ def solve(
     from agents.solving.deals import SolverLimits, parse_memory, solve_deals, solve_game
     from ft_gym.formats.deal_files import is_deal_number
     from ft_gym.formats.files import load_position
+    from ft_gym.game import Game
     from ft_gym.solver.dimacs import FORMULA, dimacs
 
     if (file is None) == (deals is None):
@@ -118,7 +118,7 @@ def solve(
             raise InputError("--dimacs takes one deal or position, as in: solve 1 --dimacs 1.cnf.")
         claim(formula, FORMULA, keep=[file])
         rules = make_rules(**house_rules)
-        game = load_position(file, **house_rules) if is_position else new_game(file, rules)
+        game = load_position(file, **house_rules) if is_position else Game(file, **vars(rules))
         write_output(formula, FORMULA, dimacs(game))
         console(stderr=as_json).print(f"Wrote {formula}. If it is unsatisfiable, the game is lost.")
         return

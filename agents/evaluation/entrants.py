@@ -102,6 +102,13 @@ class Entrant:
         state = opening(self.rules, deal, self.starts, seed)
         return Game.starting_at(Position(self.rules, state, True, None if self.starts else deal))
 
+    def replayed(self, deal: int, seed: int, line: str) -> Game:
+        """A deal after the moves that it made. If its results are stored, it makes them again."""
+        game = self.game(deal, seed)
+        moves = self.play([deal], seed, True)["lines"][0] if self.is_stored else line
+        game.play_line(moves, from_start=True)
+        return game
+
     def play(self, deals: Sequence[int], seed: int, wants_lines: bool) -> PlayedGames:
         """Play the deals. The time leaves out loading and compiling."""
         rules = self.rules

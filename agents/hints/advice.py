@@ -1,5 +1,6 @@
 """What a hint holds."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
@@ -91,16 +92,7 @@ class Hint:
 
     def to_json(self) -> dict[str, Any]:
         """The hint as `ft-gym hint --json` writes it."""
-        return _as_json(self)
+        return json.loads(json.dumps(self, default=vars))  # `asdict` takes ten times as long
 
     def __getitem__(self, key: str) -> Any:
         return self.to_json()[key]
-
-
-def _as_json(part: Any) -> Any:
-    """What `dataclasses.asdict` gives, which would take as long as the rest of a quick hint."""
-    if isinstance(part, list):
-        return [_as_json(item) for item in part]
-    if isinstance(part, Hint | Alternative | HopedCard):
-        part = vars(part)
-    return {key: _as_json(value) for key, value in part.items()} if isinstance(part, dict) else part

@@ -37,11 +37,6 @@ Effect = Any  # one record of `workspace.EFFECT`
 
 
 @inlined
-def _card_in(state: State, pile: int, index: int) -> int:
-    return int(state[TALON + index]) if pile == WASTE else card_at(state, pile, index)
-
-
-@inlined
 def _has_a_double(state: State, card: int, source: int, target: int) -> bool:
     """Whether the card's twin could make the same move, or the card could go on another base."""
     found = source != WASTE and waste_top(state) == card
@@ -64,7 +59,8 @@ def note_effect(state: State, move: int, effect: Effect) -> None:
     effect["move"], effect["source"], effect["target"] = move, source, target
     effect["count"], effect["card"], effect["left"] = count, moved_card(state, move), left
     effect["base"] = NO_CARD if target == HOME else column_top(state, target)
-    effect["uncovered"] = _card_in(state, source, left - 1) if left else NO_CARD
+    beneath = state[TALON + left - 1] if source == WASTE else card_at(state, source, left - 1)
+    effect["uncovered"] = beneath if left else NO_CARD
     effect["ambiguous"] = _has_a_double(state, effect["card"], source, target)
 
 

@@ -1,6 +1,5 @@
 """One thread's working memory for advice."""
 
-import threading
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +7,7 @@ from numpy.typing import NDArray
 
 from agents.planner.options import Options, new_options
 from agents.planner.progress import ProgressSearch, progress_search
+from ft_gym.envs.threads import per_thread
 from ft_gym.rules.facts import Output, new_output
 from ft_gym.rules.moves import Moves
 from ft_gym.rules.state import STATE_SIZE, State
@@ -64,19 +64,10 @@ class Workspace(NamedTuple):
     visible: State  # room for a position with its stock sorted
 
 
-_of_each_thread = threading.local()
-
-
-def new_workspace() -> Workspace:
-    """The memory for any request."""
+@per_thread
+def workspace() -> Workspace:
+    """The calling thread's memory for any request."""
     drawing, aim, spare, visible = (np.zeros(STATE_SIZE, np.int8) for _ in range(4))
     effects, moves = np.zeros(LINE_SIZE + 1, EFFECT), np.zeros(LINE_SIZE, np.int16)
     notes = PlanNotes(new_output(_OUTPUT_ROWS), effects, drawing, aim, spare, moves)
     return Workspace(notes, new_options(), progress_search(), new_ending(BRIEF_POSITIONS), visible)
-
-
-def workspace() -> Workspace:
-    """The calling thread's."""
-    if not hasattr(_of_each_thread, "workspace"):
-        _of_each_thread.workspace = new_workspace()
-    return _of_each_thread.workspace

@@ -11,11 +11,9 @@ from torch import Tensor
 from agents.networks.base import Array, Network
 from agents.networks.move_network import MoveNetwork
 from agents.runs.parts import find, name_of
+from agents.runs.weights import DEFAULT_NETWORK
 from ft_gym._errors import InputError, quote
 from ft_gym.rules.variants import Variant, parse_variant
-
-DEFAULT_NETWORK = "agents.networks:MoveNetwork"
-"""The name of the built-in network."""
 
 
 def network_name(network: type[Network]) -> str:

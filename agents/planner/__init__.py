@@ -1,8 +1,8 @@
 """The planner: a search of one turn, whose plans and ratings are the same for play and for advice.
 
 A *turn* is the moves between two draws. Start at `plans.make_plan`, which is the whole of one
-decision, on the search of `ft_gym.search`. `lookahead` is the
- same search with the hand-written evaluator.
+decision, on the search of `ft_gym.search`. `lookahead` is the same search with the hand-written
+evaluator.
 
 | module | holds |
 |---|---|

@@ -1,6 +1,5 @@
 """How much a planner searches, and what the budget after its name means."""
 
-import functools
 import math
 from typing import NamedTuple, Self
 
@@ -18,15 +17,14 @@ class SearchBudget(NamedTuple):
         endgame: The most positions for a search once nothing is hidden.
         solver: The most positions for the solver, which is asked then too.
         candidates: The most positions that race to be aimed at.
-        reply: The positions for the search after each card that could come, to state a chance.
-        rollout_reply: The same in a race's rollouts. From `WAITING_REPLY` up, those also wait.
-        lap_draws: The draws in one *lap* of a race, which has a rollout for each card of the stock.
-            So rollouts look further as the stock shrinks.
-        rollouts: About how many each candidate gets, in one or more whole laps.
+        reply: The positions for the search after each card that could come.
+        draws: How many draws each of the race's rollouts looks past.
+        laps: The most rollouts for a candidate, for each card of the stock.
         patience: How far behind, as a chance of winning after one rollout, a candidate may fall
             before it is dropped. The gap that is allowed narrows as more are played.
         waits: Whether to draw without the moves that can wait; see `waiting`.
         stretch: How many times `positions` a search may take while it keeps finding better ones.
+        rollouts_wait: Whether the rollouts wait too, which is truer and takes twice as long.
         worth: If above 0, a move waits only if that gains this much chance; see `coaching`.
     """
 
@@ -36,30 +34,27 @@ class SearchBudget(NamedTuple):
     solver: int = 2000
     candidates: int = 1
     reply: int = 1
-    rollout_reply: int = 1
-    lap_draws: int = 1
-    rollouts: int = 1
+    draws: int = 1
+    laps: int = 1
     patience: float = math.inf
     waits: bool = False
     stretch: int = 1
+    rollouts_wait: bool = False
     worth: float = 0.0
 
     def fitted_to(self, variant: Variant) -> Self:
-        """Half the `lap_draws` for a short game, or for alternating colours, which branch more."""
+        """Half the `draws` for a short game, or for alternating colours, which branch more."""
         is_halved = variant.stock <= _SHORT_STOCK or variant.build != "suit"
-        return self._replace(lap_draws=self.lap_draws // 2) if is_halved else self
+        return self._replace(draws=math.ceil(self.draws / 2)) if is_halved else self
 
 
 MAX_POSITIONS = 1_000_000
 """The most that one search may ever take."""
-WAITING_REPLY = 12
-"""The fewest positions with which a reply finds the moves that waited again."""
 
-_waiting = functools.partial(SearchBudget, waits=True, stretch=7)
-_SMALL = _waiting(50, 4.0, 400, 1500, 2, 4, 4, 64, 1, 0.03)
+_SMALL = SearchBudget(50, 4.0, 400, 1500, 2, 4, 1, 1, 0.03, True, 7)
 PRESETS = {
-    "fast": _waiting(600, 4.0, 8000, 8000, 4, 14, 6, 200, 16, 0.1),
-    "strong": _waiting(8000, 5.0, 20_000, 50_000, 14, 24, 14, 500, 40, 0.25),
+    "fast": SearchBudget(600, 4.0, 8000, 8000, 14, 14, 4, 1, 0.06, True, 7),
+    "strong": SearchBudget(6000, 4.0, 20_000, 50_000, 14, 24, 9, 3, 0.11, True, 7, True),
 }
 COACH = "coach"
 _COACH_WORTH = 0.002

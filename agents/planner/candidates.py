@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.planner.plans import PlanSearch, spell_route
+from agents.planner.plans import PlanSearch, plan_length, spell_route
 from agents.planner.race import Race, new_race, pick_candidates
 from agents.planner.waiting import find_route
 from ft_gym._jit import kernel
@@ -85,9 +85,7 @@ def _find(
             spell_route(tree, route, -1, find_route(tree, node, route), states[row], line)
             values[row] = tree.nodes[node]["value"] if start[STOCK_SIZE] else prior(states[row])
             if start[STOCK_SIZE] or line[0] != NO_MOVE:
-                while moves[at] != NO_MOVE:
-                    at += 1
-                counts[game], row, at = counts[game] + 1, row + 1, at + 1
+                counts[game], row, at = counts[game] + 1, row + 1, at + plan_length(line) + 1
     return at
 
 

@@ -12,13 +12,12 @@ from numpy.typing import NDArray
 from agents.planner.chances import can_all_wait, chance_of, chance_of_draw
 from agents.planner.following import Past, moves_taken_back, new_past, retrace
 from agents.planner.plans import PlanSearch, end_in_progress, is_lost, make_plan
-from ft_gym._jit import inlined, kernel, outlined
+from ft_gym._jit import kernel, outlined
 from ft_gym.rules.cards import CARD_CODES
 from ft_gym.rules.hashing import position_hash
 from ft_gym.rules.moves import (
     DRAW,
     HOME,
-    MAX_MOVES,
     NO_MOVE,
     Moves,
     make_move,
@@ -31,7 +30,7 @@ from ft_gym.search.lines import LINE_SIZE, spell_move
 from ft_gym.search.loops import cut_loops
 from ft_gym.search.macros import first_move
 from ft_gym.search.tables import write_position
-from ft_gym.search.tree import NOT_RATED, Tree
+from ft_gym.search.tree import Tree, pop, queue_rated
 from ft_gym.solver.endings import nothing_hidden
 
 MAX_ALTERNATIVES = 3
@@ -57,8 +56,7 @@ class Options(NamedTuple):
             most telling first, and then `NO_CARD`.
         reply: Room for the plan that follows the first of those cards.
         past: Where the caller has been, from `following.rewind`.
-        openings: Room for the first moves of the search's lines.
-        values: For each of those, the value of the best line.
+        openings: Room for the first moves of the search's best lines.
         after: Room for the position after a move.
     """
 
@@ -69,7 +67,6 @@ class Options(NamedTuple):
     reply: Moves
     past: Past
     openings: Moves
-    values: NDArray[np.float32]
     after: State
 
 
@@ -82,8 +79,7 @@ def new_options() -> Options:
         np.zeros(CARD_CODES, np.int8),
         np.zeros(LINE_SIZE, np.int16),
         new_past(),
-        np.zeros(MAX_MOVES, np.int16),
-        np.zeros(MAX_MOVES, np.float32),
+        np.zeros(1 + MAX_ALTERNATIVES, np.int16),
         np.zeros(STATE_SIZE, np.int8),
     )
 
@@ -118,42 +114,22 @@ def rate_move(planner: PlanSearch, options: Options, state: State, move: int) ->
 
 @outlined
 def _list_openings(tree: Tree, options: Options, state: State) -> int:
-    """List how the tree's lines begin, with the best value for each. Returns how many ways."""
-    count = 0
-    for node in range(tree.counts[0]["nodes"]):
-        first, value, place = node, tree.nodes[node]["value"], 0
-        if value == NOT_RATED or not (node or state[STOCK_SIZE]):
-            continue
+    """List the plan's first move, and then how the tree's other lines begin. Returns how many."""
+    openings, spelled, count = options.openings, options.plans[_TRIAL], 1
+    openings[0] = options.plans[0, 0]
+    queue_rated(tree, np.inf)
+    while tree.queue[0] and count < len(openings):
+        first, _ = pop(tree.queue)
         while tree.tables[first]["origin"] > 0:
             first = tree.tables[first]["origin"]
-        move = first_move(tree.tables[first]["macro"]) if node else DRAW
-        move = make_move(source_of(move), HOME, 1) if target_of(move) == HOME else move
-        while place < count and options.openings[place] != move:
-            place += 1
-        if place == count or value > options.values[place]:
-            options.openings[place], options.values[place] = move, value
-        count += place == count
-    for place in range(count):  # a run that must move piece by piece begins with a piece
-        copy_state(state, options.after)
-        spell_move(options.after, options.openings[place], options.plans[_TRIAL], 0)
-        options.openings[place] = options.plans[_TRIAL, 0]
+        if first or state[STOCK_SIZE]:
+            move = first_move(tree.tables[first]["macro"]) if first else DRAW
+            move = make_move(source_of(move), HOME, 1) if target_of(move) == HOME else move
+            copy_state(state, options.after)
+            spell_move(options.after, move, spelled, 0)  # a run may have to move piece by piece
+            openings[count] = spelled[0]
+            count += spelled[0] not in openings[:count]
     return count
-
-
-@inlined
-def _take_best_opening(options: Options, count: int) -> int:
-    """The best opening that is not yet an option, which is struck off; or `NO_MOVE`."""
-    best = -1
-    for place in range(count):
-        for option in range(options.summary[0]["count"]):
-            if options.plans[option, 0] == options.openings[place]:
-                options.openings[place] = NO_MOVE
-        if options.openings[place] and (best < 0 or options.values[place] > options.values[best]):
-            best = place
-    if best < 0:
-        return NO_MOVE
-    move, options.openings[best] = options.openings[best], NO_MOVE
-    return move
 
 
 @kernel
@@ -189,10 +165,8 @@ def list_options(planner: PlanSearch, options: Options, state: State, recent: Mo
     if is_lost(outcome) or position_hash(options.after) != position_hash(state):
         return
     visited = options.past.hashes[: len(recent)]
-    count = _list_openings(planner.tree, options, state)
-    for _ in range(MAX_ALTERNATIVES):
-        move = _take_best_opening(options, count)
-        if move != NO_MOVE and not (made and moves_taken_back(visited, state, move)):
+    for move in options.openings[1 : _list_openings(planner.tree, options, state)]:
+        if not (made and moves_taken_back(visited, state, move)):
             chance = rate_move(planner, options, state, move)
             # A move that is best taken back at once has been cut from its own plan.
             if end_in_progress(options.plans[_TRIAL]) and options.plans[_TRIAL, 0] == move:

@@ -3,13 +3,13 @@
 Progress is a draw, a card leaving the waste or a card going home. It can never be taken back.
 """
 
-import threading
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ft_gym._jit import inlined, outlined
+from ft_gym._jit import outlined
+from ft_gym.envs.threads import per_thread
 from ft_gym.rules.hashing import hash_after, position_hash
 from ft_gym.rules.moves import (
     DRAW,
@@ -24,6 +24,7 @@ from ft_gym.rules.moves import (
 from ft_gym.rules.replaying import play_and_spell
 from ft_gym.rules.state import STATE_SIZE, STOCK_SIZE, TALON_SLOTS, State, copy_state
 from ft_gym.search.heuristic import score
+from ft_gym.search.tree import Queue, pop, push
 from ft_gym.solver.seen import HashSet, remember
 
 MAX_SEARCH_POSITIONS = 50_000
@@ -33,67 +34,42 @@ MAX_RECENT = 1000
 NO_WAY, OUT_OF_ROOM = 0, -1
 """What `way_to_progress` answers in place of the length of a way."""
 
-_NO_NODE = -1
-_QUEUES = 1024  # one for each score; scores beyond them share the first or the last
-
 
 class ProgressSearch(NamedTuple):
-    """The positions found, a node each. Those still to expand wait in first-in-first-out queues."""
+    """The positions found, a node each. Those still to expand wait in the queue."""
 
     states: State
     parents: NDArray[np.int32]
     moves: Moves  # the move that led to each node
-    behind: NDArray[np.int32]  # the next node in the same queue
-    heads: NDArray[np.int32]
-    tails: NDArray[np.int32]
+    queue: Queue
     seen: HashSet
     options: Moves
 
 
-_of_each_thread = threading.local()
-
-
+@per_thread
 def progress_search() -> ProgressSearch:
     """The calling thread's working memory. It is large, but little of it is ever touched."""
-    if not hasattr(_of_each_thread, "search"):
-        _of_each_thread.search = ProgressSearch(
-            np.zeros((MAX_SEARCH_POSITIONS, STATE_SIZE), np.int8),
-            np.zeros(MAX_SEARCH_POSITIONS, np.int32),
-            np.zeros(MAX_SEARCH_POSITIONS, np.int16),
-            np.zeros(MAX_SEARCH_POSITIONS, np.int32),
-            np.zeros(_QUEUES, np.int32),
-            np.zeros(_QUEUES, np.int32),
-            np.zeros(2 * (MAX_SEARCH_POSITIONS + MAX_RECENT), np.uint64),
-            np.zeros(MAX_MOVES, np.int16),
-        )
-    return _of_each_thread.search
-
-
-@inlined
-def _enqueue(search: ProgressSearch, node: int, queue: int) -> None:
-    if search.heads[queue] == _NO_NODE:
-        search.heads[queue] = node
-    else:
-        search.behind[search.tails[queue]] = node
-    search.tails[queue], search.behind[node] = node, _NO_NODE
+    return ProgressSearch(
+        np.zeros((MAX_SEARCH_POSITIONS, STATE_SIZE), np.int8),
+        np.zeros(MAX_SEARCH_POSITIONS, np.int32),
+        np.zeros(MAX_SEARCH_POSITIONS, np.int16),
+        np.zeros(1 + MAX_SEARCH_POSITIONS, np.int64),
+        np.zeros(2 * (MAX_SEARCH_POSITIONS + MAX_RECENT), np.uint64),
+        np.zeros(MAX_MOVES, np.int16),
+    )
 
 
 @outlined
 def _find_progress(search: ProgressSearch, room: int, visited: HashSet, breadth_first: bool) -> int:
     """Search from node 0. Returns the node that progress leads to, or why there is none."""
     seen = search.seen[: 2 * (room + len(visited))]
-    seen[:], search.heads[:] = 0, _NO_NODE
+    seen[:], search.queue[0], size = 0, 0, 1
     for key in visited:
         remember(seen, key)
     remember(seen, position_hash(search.states[0]))
-    _enqueue(search, 0, 0)
-    size, lowest = 1, 0
-    while lowest < _QUEUES:
-        node = int(search.heads[lowest])
-        if node == _NO_NODE:
-            lowest += 1
-            continue
-        search.heads[lowest] = search.behind[node]
+    push(search.queue, 0, 0.0)
+    while search.queue[0]:
+        node, _ = pop(search.queue)
         state = search.states[node]
         key = position_hash(state)
         for index in range(list_moves(state, search.options)):
@@ -107,9 +83,8 @@ def _find_progress(search: ProgressSearch, room: int, visited: HashSet, breadth_
                 search.parents[size], search.moves[size] = node, move
                 if is_progress(move) or automatic_move(later):
                     return size
-                queue = 0 if breadth_first else min(max(score(later), 0), _QUEUES - 1)
-                _enqueue(search, size, queue)
-                size, lowest = size + 1, min(lowest, queue)
+                push(search.queue, size, 0.0 if breadth_first else -1.0 * score(later))
+                size += 1
     return NO_WAY
 
 

@@ -1,8 +1,8 @@
 """Races the best positions of a turn against each other, by looking past the draw.
 
-The candidates play the same rollouts, and one that falls well behind drops out.
-So most of the time goes to the calls that are close. The planner searches again after
-its first progress, so the race also ends once all who are left agree on the way there.
+The candidates play the same rollouts, and one that falls well behind drops out. So most of the
+time goes to the calls that are close. The planner searches again after its first progress, so the
+race also ends once all who are left agree on the way there.
 """
 
 import math
@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.planner.budgets import WAITING_REPLY, SearchBudget
+from agents.planner.budgets import SearchBudget
 from agents.planner.replies import Look, Replies, key_of, meet_card, sample_orders
 from agents.planner.waiting import DRAWING, Route, find_route, put_off, write_drawing_position
 from ft_gym._jit import inlined, kernel, outlined
@@ -23,7 +23,7 @@ from ft_gym.rules.state import STATE_SIZE, STOCK_SIZE, State
 from ft_gym.search.evaluator import Evaluator
 from ft_gym.search.macros import LONGEST_MACRO, move_in
 from ft_gym.search.tables import table_hash, write_position
-from ft_gym.search.tree import NOT_RATED, Tree, pop, push, stakes
+from ft_gym.search.tree import Tree, pop, queue_rated, stakes
 
 CLOSE_CALL = 0.35
 """How far below the best position, in log odds, a candidate may be."""
@@ -92,17 +92,12 @@ def pick_candidates(
     Only the first of a kind is taken. If the player `waits`, so is only the first of those that
     differ in nothing but moves that wait.
     """
-    counts, count, kinds = tree.counts[0], 0, 0
-    best, counts["queued"] = tree.nodes[counts["best"]]["value"], 0
-    for node in range(counts["nodes"]):
-        value = tree.nodes[node]["value"]
-        if value > max(best - gap, NOT_RATED):
-            push(tree, node, 1.0 if node == counts["best"] else value - best)
-    while counts["queued"] and count < most and kinds < len(race.kinds):
-        node, is_new = pop(tree)[0], True
+    queue_rated(tree, gap)
+    count = kinds = 0
+    while tree.queue[0] and count < most and kinds < len(race.kinds):
+        node, _ = pop(tree.queue)
         race.kinds[kinds] = kind_of(tree, node)
-        for kind in race.kinds[:kinds]:
-            is_new &= kind != race.kinds[kinds]
+        is_new = race.kinds[kinds] not in race.kinds[:kinds]
         kinds += is_new
         race.candidates[count]["opening"] = node
         if is_new and waits:
@@ -146,15 +141,14 @@ def run_race(
     at_stake, stock = stakes(tree.counts[0]["odds"]), int(tree.start[STOCK_SIZE])
     most = max(int(budget.candidates * at_stake), 1)
     count = pick_candidates(tree, route, race, most, CLOSE_CALL, budget.waits)
-    candidates = race.candidates[:count]
-    look = Look(min(max(budget.lap_draws // stock, 1), stock), budget.rollout_reply, False)
+    candidates, look = race.candidates[:count], Look(min(budget.draws, stock), budget.reply, False)
     for place, one in enumerate(candidates):
-        if budget.waits and look.positions >= WAITING_REPLY:
+        if budget.rollouts_wait:
             write_drawing_position(tree, one["node"], route, race.states[place])
         one["total"], one["running"] = 0.0, True
         one["key"] = key_of(race.states[place], look) if count > 1 else 0
     leader, is_open = _drop_out(candidates, 0.0)
-    played, length = 0, stock * max((budget.rollouts + stock // 2) // stock, 1)
+    played, length = 0, stock * budget.laps
     sample_orders(replies, tree.start, length * is_open, look.draws)
     while is_open and played < length:
         for place, one in enumerate(candidates):

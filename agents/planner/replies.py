@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.planner.budgets import WAITING_REPLY, SearchBudget
+from agents.planner.budgets import SearchBudget
 from agents.planner.endings import GLANCE, decide_ending, finds_a_win, is_a_win
 from agents.planner.waiting import Route, new_route, write_drawing_position
 from ft_gym._jit import inlined, outlined
@@ -72,7 +72,7 @@ class Replies(NamedTuple):
 
 def new_replies(budget: SearchBudget) -> Replies:
     """The working memory that a budget needs."""
-    orders = np.zeros((CARD_CODES + budget.rollouts + TALON_SLOTS, TALON_SLOTS), np.int8)
+    orders = np.zeros((CARD_CODES + budget.laps * TALON_SLOTS, TALON_SLOTS), np.int8)
     orders[:CARD_CODES, 0] = range(CARD_CODES)
     return Replies(
         new_tree(budget.endgame),
@@ -119,7 +119,7 @@ def _play_on(
 ) -> tuple[float, float]:
     tree, state, best = replies.tree, replies.state, 0
     for draw in range(look.draws):
-        if draw and look.positions >= WAITING_REPLY:
+        if draw and budget.rollouts_wait:
             write_drawing_position(tree, best, replies.route, state)
         elif draw:
             write_position(tree.start, tree.tables[best], state)

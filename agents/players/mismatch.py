@@ -19,8 +19,8 @@ from ft_gym.mdp.features import FEATURES_VERSION, FIELDS, LENGTH, SUIT_TOKENS, W
 from ft_gym.mdp.masks import LONGEST_DETOUR
 from ft_gym.mdp.places import IN_COLUMN, IN_WASTE
 from ft_gym.rules.cards import FOUNDATION_COUNT, NO_CARD, SUIT_STEP
-from ft_gym.rules.moves import NO_MOVE, automatic_move
-from ft_gym.rules.state import FOUNDATIONS, TALON, WASTE_SIZE, State, empty_state
+from ft_gym.rules.moves import goes_by_itself
+from ft_gym.rules.state import AUTO_HOME, FOUNDATIONS, State, empty_state
 from ft_gym.rules.variants import Variant
 
 Bytes = NDArray[np.uint8]
@@ -29,13 +29,6 @@ _MOST_RETURNS = 3  # to one observation, by a game that makes no progress
 _MOST_RUNS_MISSED = 8  # positions in a row in which a run could have moved, and was not offered
 _MOST_REMEMBERED = 100_000
 _NEXT_FOR_HIGH, _NEXT_FOR_LOW = 4, 8  # the fields of a suit's token that place a foundation's card
-
-
-@kernel
-def _goes_by_itself(state: State, card: int) -> bool:
-    """Whether `auto_home` would take `card` to the foundations of an otherwise empty `state`."""
-    state[TALON], state[WASTE_SIZE] = card, 1
-    return automatic_move(state) != NO_MOVE
 
 
 @kernel
@@ -51,7 +44,7 @@ def _left_out_in_features(state: State, observations: Bytes, start: int) -> bool
             card = SUIT_STEP * suit + state[FOUNDATIONS + pile] + 1
             for copy in range(2):
                 place = codes[start + FIELDS * suit + field + copy]
-                if (place == IN_COLUMN or place == IN_WASTE) and _goes_by_itself(state, card):  # noqa: SIM109
+                if place in (IN_COLUMN, IN_WASTE) and goes_by_itself(state, card, state[AUTO_HOME]):
                     return True
     return False
 
@@ -66,7 +59,7 @@ def _left_out_in_state(state: State, observations: Bytes, variant: Variant) -> b
         state[FOUNDATIONS : FOUNDATIONS + FOUNDATION_COUNT] = homes
         piles = [*columns.reshape(variant.columns, -1), waste[: variant.cards - int(unseen.sum())]]
         tops = (cards[-1] for pile in piles if len(cards := pile[pile != NO_CARD]))
-        if any(_goes_by_itself(state, int(card)) for card in tops):
+        if any(goes_by_itself(state, int(card), state[AUTO_HOME]) for card in tops):
             return True
     return False
 

@@ -22,7 +22,7 @@ from agents.planner.budgets import COACH, MAX_POSITIONS, lookahead_budget, plann
 from agents.players.custom import CustomPlayer, OwnAgent
 from agents.players.protocol import Player
 from agents.players.searching import SearchingPlayer
-from agents.players.simple import GreedyPlayer, RandomPlayer
+from agents.players.simple import SimplePlayer
 from agents.players.solving import SolverPlayer
 from agents.runs.folder import BEST, INFO, SHIPPED, Run, read_weights
 from agents.runs.weights import Experience, Label, Weights, read_bytes
@@ -41,8 +41,8 @@ def _lookahead(rules: Rules, budget: str | None) -> Player:
 
 
 BUILT_IN: dict[str, Callable[[Rules, str | None], Player]] = {
-    "random": lambda rules, budget: RandomPlayer(),
-    "greedy": lambda rules, budget: GreedyPlayer(),
+    "random": lambda rules, budget: SimplePlayer(greedy=False),
+    "greedy": lambda rules, budget: SimplePlayer(greedy=True),
     "lookahead": _lookahead,
     SOLVER: lambda rules, budget: SolverPlayer(),
 }

@@ -1,6 +1,5 @@
 """Players that search before each draw: `lookahead` by the heuristic, `planner` by a network."""
 
-import threading
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,6 +11,7 @@ from agents.planner.following import rewind
 from agents.planner.options import list_options, new_options, rate_move
 from agents.planner.plans import PlanSearch, new_planner, play_turns
 from agents.players.protocol import Lines, Turns
+from ft_gym.envs.threads import per_thread
 from ft_gym.mdp.actions import action_of, move_of
 from ft_gym.rules.facts import CERTAIN, UNKNOWN, new_output
 from ft_gym.rules.moves import Moves, count_of, make_move, source_of, target_of
@@ -41,17 +41,13 @@ class SearchingPlayer:
         self.budget = (
             budget._replace(candidates=1, waits=False, worth=0.0) if self.sees_stock else budget
         )
-        self._evaluator = evaluator
-        self._calibration = np.full(EVIDENCE_SIZE, calibration or np.nan)
-        self._of_each_thread = threading.local()
+        weights = np.full(EVIDENCE_SIZE, calibration or np.nan)
+        self._planner = per_thread(lambda: new_planner(evaluator, self.budget, weights))
 
     @property
     def planner(self) -> PlanSearch:
         """The calling thread's planner."""
-        if not hasattr(self._of_each_thread, "planner"):
-            planner = new_planner(self._evaluator, self.budget, self._calibration)
-            self._of_each_thread.planner = planner
-        return self._of_each_thread.planner
+        return self._planner()
 
     def choose(self, turns: Turns) -> Lines:
         """For each game, the moves up to and including its next draw."""

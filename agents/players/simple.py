@@ -1,5 +1,7 @@
 """The two players that do not search: `random` and `greedy`. Both keep to the useful moves."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from agents.players.protocol import Lines, Turns
@@ -40,28 +42,21 @@ def _pick_greedily(states: State, trails: Trail, moves: Moves, after: State, lin
                 lines[game, 0], lowest = moves[index], points
 
 
-class RandomPlayer:
-    """Any useful move, with equal chances."""
+@dataclass
+class SimplePlayer:
+    """Plays any useful move, with equal chances.
 
+    If it is `greedy`, it plays the one that lowers the hand-written score most, or else draws.
+    """
+
+    greedy: bool
     sees_stock = False
 
     def choose(self, turns: Turns) -> Lines:
         """One move for each game, or none if it has no useful move."""
-        lines = np.zeros((len(turns.states), 1), np.int16)
-        _pick_at_random(
-            turns.states, turns.trails, turns.seed, np.empty(MAX_MOVES, np.int16), lines
-        )
-        return lines
-
-
-class GreedyPlayer:
-    """The move that lowers the hand-written score most, or a draw if none does."""
-
-    sees_stock = False
-
-    def choose(self, turns: Turns) -> Lines:
-        """One move for each game, or none if it has no useful move."""
-        lines = np.zeros((len(turns.states), 1), np.int16)
-        moves, after = np.empty(MAX_MOVES, np.int16), np.empty(STATE_SIZE, np.int8)
-        _pick_greedily(turns.states, turns.trails, moves, after, lines)
+        lines, moves = np.zeros((len(turns.states), 1), np.int16), np.empty(MAX_MOVES, np.int16)
+        if self.greedy:
+            _pick_greedily(turns.states, turns.trails, moves, np.empty(STATE_SIZE, np.int8), lines)
+        else:
+            _pick_at_random(turns.states, turns.trails, turns.seed, moves, lines)
         return lines

@@ -23,6 +23,7 @@ from agents.reports.results import Results
 from agents.reports.terminal import print_headline, print_report, print_stopped
 from agents.runs.folder import Run
 from ft_gym._errors import InputError
+from ft_gym._files import FilePath
 from ft_gym.formats.starts import Source
 from ft_gym.mdp.checks import read_count
 from ft_gym.rules.variants import Variant
@@ -34,8 +35,6 @@ EVERY_CORE: Final = "all"
 _MAX_SOLVER_MEGABYTES = 2**20
 # What the solver gets after a run, where no map has its verdicts and the config sets no budget.
 _BRIEF_SOLVER_DEALS, _BRIEF_SOLVER_SECONDS = 200, 0.5
-
-FilePath = str | os.PathLike[str]
 
 
 def evaluate(

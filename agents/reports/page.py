@@ -61,10 +61,8 @@ def _piles(state: State) -> list[str]:
 
 def _game(evaluation: Evaluation, games: AgentGames, index: int) -> dict[str, Any]:
     """Each frame has only the piles that changed, so the page needs no rules and little room."""
-    deal, seed, entrant = evaluation.deals[index], evaluation.contest.seed, games.entrant
-    game = entrant.game(deal, seed)
-    line = games.lines[index] if games.lines else entrant.play([deal], seed, True)["lines"][0]
-    game.play_line(line, from_start=True)
+    line = games.lines[index] if games.lines else ""
+    game = games.entrant.replayed(evaluation.deals[index], evaluation.contest.seed, line)
     frames, shown = [], dict[int, str]()
     for scene in scenes(game):
         piles = dict(enumerate(_piles(scene.state)))

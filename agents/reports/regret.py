@@ -57,13 +57,7 @@ def regret_of(game: Game) -> Counter[str]:
 
 
 def _rate(entrant: Entrant, seed: int, played: list[tuple[int, str]]) -> list[Counter[str]]:
-    deals, lines = map(list, zip(*played, strict=True))
-    if entrant.is_stored:
-        lines = entrant.play(deals, seed, wants_lines=True)["lines"]
-    games = [entrant.game(deal, seed) for deal in deals]
-    for game, line in zip(games, lines, strict=True):
-        game.play_line(line)
-    return list(map(regret_of, games))
+    return [regret_of(entrant.replayed(deal, seed, line)) for deal, line in played]
 
 
 def regrets(evaluation: Evaluation, count: int, pool: Pool) -> dict[str, Row]:

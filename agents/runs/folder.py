@@ -16,7 +16,7 @@ from agents._folders import exclusive
 from agents.runs.config import MAX_CONFIG_BYTES, Config, load_config
 from agents.runs.parts import find, is_part_name, name_of, offer_modules
 from agents.runs.weights import Experience, Weights, read_bytes, unpack_weights
-from ft_gym._errors import InputError, quote
+from ft_gym._errors import InputError, check_format
 from ft_gym._files import read_text, write_atomically
 
 RUN_FORMAT = 1
@@ -122,10 +122,7 @@ class Run:
             version, _ = info["format"], {**info.get("made_of", {})}
         except (KeyError, RecursionError, TypeError, ValueError):
             raise InputError(f"{folder / INFO} is damaged.") from None
-        if version != RUN_FORMAT:
-            raise InputError(
-                f"{folder} has format {quote(version)}, and this release reads format {RUN_FORMAT}."
-            )
+        check_format(folder, version, RUN_FORMAT)
         offer_modules(folder, trust)
         return cls(folder, load_config(folder / CONFIG, imports=False), info)
 

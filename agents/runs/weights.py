@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, PrivateAttr, mod
 from agents._upgrades import upgrade_label, upgrade_weights
 from agents.identity import code_digest
 from agents.runs.parts import find, find_function, is_part_name, pack_parts, unpack_parts
-from ft_gym._errors import InputError, quote
+from ft_gym._errors import InputError, check_format
 from ft_gym.rules.variants import Rules, make_rules
 
 Arrays = dict[str, NDArray[Any]]
@@ -209,10 +209,7 @@ def unpack(data: bytes, source: object) -> tuple[Arrays, dict[str, Any]]:
         version, stated = metadata["format"], metadata["sha256"]
     except (KeyError, RecursionError, TypeError, ValueError):
         raise InputError(f"{source} was not written by ft-gym.") from None
-    if version != WEIGHTS_FORMAT:
-        raise InputError(
-            f"{source} has format {quote(version)}, and this release reads format {WEIGHTS_FORMAT}."
-        )
+    check_format(source, version, WEIGHTS_FORMAT)
     if stated != checksum(arrays):
         raise InputError(f"{source} is damaged: its contents do not match its checksum.")
     return arrays, metadata

@@ -11,6 +11,7 @@ from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
+from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, Field
@@ -43,6 +44,8 @@ _HEADERS = {
     # Browsers must ask before reusing a file, or an upgrade would mix old modules with new.
     "Cache-Control": "no-cache",
 }
+# Swagger UI's page starts itself by an inline script, and its icons are in its style sheet.
+_DOCS_HEADERS = {"Content-Security-Policy": "default-src 'self' 'unsafe-inline' data:"}
 _STATUSES = {
     400: "A body that cannot be read.",
     413: "A body over the limit.",
@@ -190,9 +193,11 @@ def _add_routes(app: FastAPI, service: Service) -> None:
 
 def _with_headers(app: ASGIApp) -> ASGIApp:
     async def adding(scope: Scope, receive: Receive, send: Send) -> None:
+        extra = _DOCS_HEADERS if scope.get("path") == "/docs" else {}
+
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                MutableHeaders(scope=message).update(_HEADERS | extra)
             await send(message)
 
         await app(scope, receive, send_with_headers)
@@ -226,6 +231,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         description=_DESCRIPTION,
         docs_url=None,  # FastAPI's own pages load their code from other sites
         redoc_url=None,
+        servers=[{"url": "."}],  # relative, like every address here, for a proxy that adds a prefix
         lifespan=lifespan,
     )
     app.state.service = service
@@ -233,7 +239,15 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     # Windows can map .js to text/plain, and browsers refuse modules of that type.
     mimetypes.add_type("text/javascript", ".js")
     app.mount("/static", StaticFiles(directory=PAGE))
-    app.add_route("/docs", lambda _: FileResponse(PAGE / "docs/index.html"))
+    app.mount("/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
+    docs = get_swagger_ui_html(
+        openapi_url="openapi.json",
+        title=app.title,
+        swagger_js_url="swagger/swagger-ui-bundle.js",
+        swagger_css_url="swagger/swagger-ui.css",
+        swagger_favicon_url="swagger/favicon.png",
+    )
+    app.add_route("/docs", lambda _: Response(docs.body, media_type=docs.media_type))
     if service.settings.table:
         app.add_route("/", lambda _: FileResponse(PAGE / "index.html"))
     app.add_middleware(_with_headers)

@@ -1,6 +1,5 @@
 """Solves many deals as one job, on local cores or a cluster, within one cap on memory."""
 
-import functools
 import re
 from collections.abc import Generator, Sequence
 from contextlib import nullcontext
@@ -73,11 +72,6 @@ def _is_a_row(index: int, row: Any) -> bool:
     return False
 
 
-def _solve_deal(rules: Rules, limits: SolverLimits, threads: int, deal: int) -> Row:
-    game = Game(deal, rules.variant, capacity=rules.capacity, auto_home=rules.auto_home)
-    return solve_game(game, limits, threads)
-
-
 def solve_deals(
     rules: Rules,
     deals: Sequence[int],
@@ -104,6 +98,9 @@ def solve_deals(
     with Pool(workers, ray) as pool:
         each = limits.for_each_of(pool.size if pool.local else 1)
         with Journal(journal, job, _is_a_row) if journal else nullcontext() as results:
-            task = functools.partial(_solve_deal, rules, each, threads)
-            for row in pool.map(task, deals, journal=results):
-                yield upgrade_solver_row(row)
+            rows = pool.map(
+                lambda deal: solve_game(Game(deal, **vars(rules)), each, threads),
+                deals,
+                journal=results,
+            )
+            yield from map(upgrade_solver_row, rows)

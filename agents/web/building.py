@@ -18,7 +18,7 @@ from agents.api.routes import ROUTES, Api
 from agents.hints import Adviser, answering
 from agents.hints.adviser import NO_CHANCES, STAND_IN
 from agents.hints.ratings import new_ratings
-from agents.hints.workspace import new_workspace
+from agents.hints.workspace import workspace
 from agents.planner.following import first_recent
 from agents.planner.plans import PlanSearch
 from agents.players.registry import AgentSpec, resolve
@@ -62,8 +62,8 @@ def _new_game() -> _Game:
 
 def _compile(values: dict[str, Any], planner: PlanSearch) -> bytes:
     """The kernels that the engine calls, from arguments of the right types."""
-    game, workspace, solver = values["game"], values["workspace"], values["solver"]
-    output, state, line = workspace.notes.output, game.state, game.line
+    game, memory, solver = values["game"], values["workspace"], values["solver"]
+    output, state, line = memory.notes.output, game.state, game.line
     return compile_wasm(
         {
             dealing.deal_cards: (state, 0, 0, game.words),
@@ -72,10 +72,10 @@ def _compile(values: dict[str, Any], planner: PlanSearch) -> bytes:
             replaying.replay: (output, state, line, True, True, state, line),
             first_recent: (line,),
             positions.answer_deal: (output, state),
-            positions.answer_moves: (workspace, state, line, True, 0),
-            answering.answer_hint: (planner, workspace, state, line),
-            answering.answer_chances: (planner, workspace, values["ratings"], state, line, 0),
-            grading.answer_grade: (planner, workspace, state, line, 0),
+            positions.answer_moves: (memory, state, line, True, 0),
+            answering.answer_hint: (planner, memory, state, line),
+            answering.answer_chances: (planner, memory, values["ratings"], state, line, 0),
+            grading.answer_grade: (planner, memory, state, line, 0),
             solving.answer_solve: (output, solver, state, 0),
             solving.answer_review: (output, solver, values["bisection"], state, line, 0),
         }
@@ -136,7 +136,7 @@ def build(folder: Path, agent: str, wanted: Sequence[Variant]) -> None:
     api = Api(spec, _LIMITS, (spec, *(_with_weights_for(one, wanted) for one in others)), wanted)
     values = {
         "game": _new_game(),
-        "workspace": new_workspace(),
+        "workspace": workspace(),
         "ratings": new_ratings(_LONGEST_LINE),
         "solver": new_compact_solver(),
         "bisection": new_bisection(_LONGEST_LINE, LONGEST_WIN),

@@ -155,7 +155,7 @@ def _integrity(content: bytes) -> str:
 def export_page(folder: Path, agent: str = HINTS_AGENT, variants: Sequence[str] = ()) -> None:
     """Write the page and the engine as a static site. The arguments are those of `export_js`."""
     variants, site = _variants_for(agent, variants), _read(_HERE / "site")
-    page = {name: file for name, file in _read(_HERE / "page").items() if "docs/" not in name}
+    page = _read(_HERE / "page")
     # The page itself marks what only a server has.
     index = re.sub(rb"<p [^>]*data-served.*</p>", b"", page.pop("index.html"))
     page["basics/exchange.js"] = site["exchange.js"]

@@ -19,8 +19,8 @@ from ft_gym.drawing.text import draw_text
 from ft_gym.envs import stepping
 from ft_gym.envs.registration import DEFAULT_STEP_LIMIT
 from ft_gym.envs.stepping import ENDED, ILLEGAL, Integers
-from ft_gym.envs.threads import MAX_THREADS, new_claims, on_threads
-from ft_gym.envs.whole_step import StepResults, new_step_results, step_claimed_games
+from ft_gym.envs.threads import MAX_THREADS, on_threads
+from ft_gym.envs.whole_step import StepResults, new_step_results, step_share
 from ft_gym.formats.deal_files import load_deals
 from ft_gym.formats.starts import load_starts, playable, read_start
 from ft_gym.functional.parts import Kind, Rewards, make_observation, make_reward
@@ -287,14 +287,14 @@ class Batch:
         observations = np.empty((size, self.space.shape[0] if built_in else 0), np.uint8)
         games, shared = self._games, (self.pool, self.starts, self.open_stock)
         last, outcomes = new_step_results(size)
-        claims, results = new_claims(size, self._threads), (rewards, observations, masks, outcomes)
+        results = rewards, observations, masks, outcomes
 
-        def work(thread: int) -> None:
+        def work(share: tuple[int, int]) -> None:
             room = np.empty(MAX_MOVES, np.int16), np.empty(TWISTER_WORDS, np.int64)
             notes = new_notes(fields) if (fields := TOKEN_FIELDS.get(self.observer.name)) else None
-            step_claimed_games(claims, thread, actions, games, shared, results, room, notes)
+            step_share(share, actions, games, shared, results, room, notes)
 
-        on_threads(self._threads, work)
+        on_threads(self._threads, size, work)
         self._pay_own(before, actions, rewards)
         return rewards, observations if built_in else self.observe(), masks, last
 

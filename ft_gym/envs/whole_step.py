@@ -11,7 +11,6 @@ import numpy as np
 from ft_gym._jit import inlined, kernel
 from ft_gym.envs import stepping
 from ft_gym.envs.stepping import ENDED, ILLEGAL, TERMINATED, TRUNCATED, WON, Games, Integers
-from ft_gym.envs.threads import Claims, claim
 from ft_gym.functional.parts import Rewards
 from ft_gym.functional.states import Booleans
 from ft_gym.mdp.copying import copy_bytes
@@ -26,6 +25,7 @@ ResultRows = tuple[Booleans, Integers]
 
 _TERMINATED, _TRUNCATED, _ILLEGAL, _ENDED, _WON, _NUMBERED, _LONG_NUMBER, _SIGNALS = range(8)
 _HOME, _DEAL, _RESULTS = range(3)
+_CHUNK = 64  # games, which stay in the processor's cache from their step to their observation
 
 
 class StepResults(NamedTuple):
@@ -66,15 +66,14 @@ def _write_result(games: Games, game: int, rows: ResultRows) -> None:
 
 
 def new_step_results(games: int) -> tuple[StepResults, ResultRows]:
-    """Results that are all zero, and the same memory as `step_claimed_games` takes it."""
+    """Results that are all zero, and the same memory as `step_share` takes it."""
     signals, results = np.zeros((_SIGNALS, games), bool), np.zeros((_RESULTS, games), np.int64)
     return StepResults._make([*signals, results[_HOME], results[_DEAL]]), (signals, results)
 
 
 @kernel
-def step_claimed_games(
-    claims: Claims,
-    thread: int,
+def step_share(
+    share: tuple[int, int],
     actions: Integers,
     games: Games,
     shared: tuple[Integers, State, bool],
@@ -82,11 +81,10 @@ def step_claimed_games(
     room: tuple[Moves, Words],
     notes: Notes | None,
 ) -> None:
-    """Step or deal again each game that this thread can claim, and write its results.
+    """Step or deal again each game of one thread's share, and write its results.
 
     Args:
-        claims: The same for every thread.
-        thread: This thread's number.
+        share: Where its games start and stop.
         actions: An action for each game, or -1 to deal it again.
         games: The batch's arrays.
         shared: Its pool and starts, as `deal_game` takes them, and whether stocks are open.
@@ -97,10 +95,8 @@ def step_claimed_games(
     """
     (pool, starts, open_stock), (moves, words) = shared, room
     rewards, observations, masks, outcomes = results
-    while True:
-        start, stop = claim(claims, thread)
-        if start == stop:
-            return
+    for start in range(share[0], share[1], _CHUNK):
+        stop = min(start + _CHUNK, share[1])
         stepping.step_games(games, start, stop, actions, moves, rewards)
         for game in range(start, stop):
             if actions[game] < 0:

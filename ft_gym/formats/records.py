@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ft_gym._errors import InputError, quote
+from ft_gym._errors import InputError, check_format, quote
 from ft_gym.game import Game
 from ft_gym.rules.deals import deal_label
 from ft_gym.rules.positions import Position, write_position
@@ -50,11 +50,8 @@ def read_record(record: object) -> Game:
     """
     if not isinstance(record, Mapping):
         raise InputError(f"A game is an object with a deal and moves, not {quote(record)}.")
-    if record.get("format") not in (None, GAME_FORMAT, str(GAME_FORMAT)):
-        raise InputError(
-            f"The game has format {quote(record['format'])}, "
-            f"and this release reads format {GAME_FORMAT}."
-        )
+    if record.get("format") is not None:
+        check_format("The game", record["format"], GAME_FORMAT)
     moves = record.get("moves")
     if not isinstance(moves, list):
         raise InputError("A game needs 'moves', a list of moves.")

@@ -186,11 +186,6 @@ def _bases_for(state: State, top: int, longest: int) -> int:
 
 
 @inlined
-def _top_of(state: State, pile: int) -> int:
-    return waste_top(state) if pile == WASTE else column_top(state, pile)
-
-
-@inlined
 def _hopeful_cards(state: State, tops: int, longest: int) -> int:
     """A set with at least each top card that can move, given the set of the columns' tops."""
     hopeful = _EVERY_CARD * (tops >> NO_CARD & 1)
@@ -207,7 +202,8 @@ def _hopeful_cards(state: State, tops: int, longest: int) -> int:
 @inlined
 def _list_from(state: State, source: int, empties: int, moves: Moves, found: int) -> int:
     """Add the moves from a pile that has cards to the `found` so far, and return the new count."""
-    top, onto_card = _top_of(state, source), longest_run(state, empties)
+    top = waste_top(state) if source == WASTE else column_top(state, source)
+    onto_card = longest_run(state, empties)
     run = run_length(state, source) if onto_card > 1 and source != WASTE else 1
     bases = _bases_for(state, top, min(run, onto_card))
     moves[found] = make_move(source, HOME, 1)
@@ -285,10 +281,10 @@ def apply_move(state: State, move: int) -> None:
 
 
 @inlined
-def _goes_by_itself(state: State, card: int, mode: int) -> bool:
-    if card == NO_CARD:
-        return False
-    return is_safe(state, card) if mode == SAFE else rank_of(card) <= 2 and goes_home(state, card)
+def goes_by_itself(state: State, card: int, modes: int) -> bool:
+    """Whether any of these bits of `AUTO_HOME` sends home a card that is free to move."""
+    is_forced = modes & ACES_TWOS != 0 and rank_of(card) <= 2 and goes_home(state, card)
+    return is_forced or (modes & SAFE != 0 and is_safe(state, card))
 
 
 @kernel
@@ -296,10 +292,10 @@ def automatic_move(state: State) -> int:
     """The next move that `auto_home` makes, or `NO_MOVE`: the waste first, then from the left."""
     for mode in (ACES_TWOS, SAFE):
         if state[AUTO_HOME] & mode:
-            if _goes_by_itself(state, waste_top(state), mode):
+            if goes_by_itself(state, waste_top(state), mode):
                 return make_move(WASTE, HOME, 1)
             for column in range(state[COLUMNS]):
-                if _goes_by_itself(state, column_top(state, column), mode):
+                if goes_by_itself(state, column_top(state, column), mode):
                     return make_move(column, HOME, 1)
     return NO_MOVE
 

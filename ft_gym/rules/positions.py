@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ft_gym._errors import InputError, quote, unknown
+from ft_gym._errors import InputError, check_format, quote, unknown
 from ft_gym.rules.cards import card_name, parse_card
 from ft_gym.rules.deals import parse_deal
 from ft_gym.rules.facts import new_output, take
@@ -82,11 +82,8 @@ def read_position(position: object, **overrides: object) -> Position:
     for key in position:
         if key not in _KEYS:
             raise unknown("position key", key, _KEYS)
-    if position.get("format") not in (None, POSITION_FORMAT, str(POSITION_FORMAT)):
-        raise InputError(
-            f"The position has format {quote(position['format'])}, "
-            f"and this release reads format {POSITION_FORMAT}."
-        )
+    if position.get("format") is not None:
+        check_format("The position", position["format"], POSITION_FORMAT)
     layers = (position, overrides)
     rules = make_rules(
         **{key: given[key] for given in layers for key in _RULE_KEYS if given.get(key) is not None}

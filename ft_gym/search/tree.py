@@ -49,6 +49,8 @@ from ft_gym.search.tables import (
 )
 
 NO_NODE = -1
+Queue = NDArray[np.int64]
+"""How many nodes are queued, and then a binary heap of them with the highest priority first."""
 
 NODE = np.dtype(
     [
@@ -62,7 +64,6 @@ NOT_RATED = np.float32(-1e9)
 _COUNTS = np.dtype(
     [
         ("nodes", np.int64),
-        ("queued", np.int64),
         ("rated", np.int64),
         ("best", np.int64),  # the node of the highest value, or one that has won
         ("odds", np.float64),  # of winning from there, in log odds, if a network has rated it
@@ -99,9 +100,9 @@ class Tree(NamedTuple):
         start: The position that was searched. Node 0 is its table, tidied.
         tables: Each node's table. Its `origin` is its parent, and its `macro` the way from there.
         nodes: Each one's `NODE`.
-        counts: One record of `nodes`, `queued`, `rated`, `best` and `odds`.
+        counts: One record of `nodes`, `rated`, `best` and `odds`.
         seen: A hash table of the tables.
-        queue: The nodes still to rate, as a binary heap with the highest priority first.
+        queue: The nodes still to rate.
         crowds: How many rated nodes are of each kind, and then have each size of waste.
         work: Working memory for `expand`.
         moves: The same.
@@ -113,7 +114,7 @@ class Tree(NamedTuple):
     nodes: NDArray[np.void]
     counts: NDArray[np.void]
     seen: NDArray[np.uint64]
-    queue: NDArray[np.int64]
+    queue: Queue
     crowds: NDArray[np.int32]
     work: Tables
     moves: Moves
@@ -129,7 +130,7 @@ def new_tree(positions: int) -> Tree:
         np.zeros(nodes, NODE),
         np.zeros(1, _COUNTS),
         np.zeros(2 << nodes.bit_length(), np.uint64),
-        np.zeros(nodes, np.int64),
+        np.zeros(1 + nodes, np.int64),
         np.zeros(_KINDS + _WASTE_SIZES, np.int32),
         new_tables(TABLES_ON_THE_WAY),
         np.zeros(MAX_MOVES, np.int16),
@@ -151,32 +152,39 @@ def stakes(odds: float) -> float:
 
 
 @inlined
-def push(tree: Tree, node: int, priority: float) -> None:
+def push(queue: Queue, node: int, priority: float) -> None:
     """Queue a node. Of equal priorities, the older node comes first."""
-    queue, index = tree.queue, tree.counts[0]["queued"]
+    index = queue[0] = queue[0] + 1
     entry = int(priority * _PRIORITY_STEPS) << _NODE_BITS | _LAST_NODE - node
-    tree.counts[0]["queued"] += 1
-    while index and queue[(index - 1) >> 1] < entry:
-        queue[index] = queue[(index - 1) >> 1]
-        index = (index - 1) >> 1
+    while index > 1 and queue[index >> 1] < entry:
+        queue[index] = queue[index >> 1]
+        index >>= 1
     queue[index] = entry
 
 
 @inlined
-def pop(tree: Tree) -> tuple[int, float]:
+def pop(queue: Queue) -> tuple[int, float]:
     """Take the first node out of the queue, and return it with its priority."""
-    tree.counts[0]["queued"] -= 1
-    queue, size = tree.queue, tree.counts[0]["queued"]
-    top, last, index = int(queue[0]), queue[size], 0
-    while 2 * index + 1 < size:
-        child = 2 * index + 1
-        child += int(queue[child + 1] > queue[child])
+    size = queue[0] = queue[0] - 1
+    top, last, index = int(queue[1]), queue[size + 1], 1
+    while 2 * index <= size:
+        child = 2 * index + int(queue[2 * index + 1] > queue[2 * index])
         if queue[child] <= last:
             break
         queue[index] = queue[child]
         index = child
     queue[index] = last
     return _LAST_NODE - (top & _LAST_NODE), (top >> _NODE_BITS) / _PRIORITY_STEPS
+
+
+@inlined
+def queue_rated(tree: Tree, gap: float) -> None:
+    """Once a search is over, queue its best node and then the others within `gap` of it."""
+    best, tree.queue[0] = tree.counts[0]["best"], 0
+    for node in range(tree.counts[0]["nodes"]):
+        behind = tree.nodes[best]["value"] - tree.nodes[node]["value"]
+        if tree.nodes[node]["value"] != NOT_RATED and behind < gap:
+            push(tree.queue, node, 1.0 if node == best else -behind)
 
 
 @inlined
@@ -220,10 +228,10 @@ def _plant(tree: Tree, state: State) -> None:
     for record in tree.nodes[: counts["nodes"]]:
         tree.seen[record["slot"]] = tree.crowds[record["kind"] & _KINDS - 1] = 0
     tree.crowds[_KINDS:] = 0
-    counts["nodes"] = counts["queued"] = counts["rated"] = counts["best"] = counts["odds"] = 0
+    counts["nodes"] = tree.queue[0] = counts["rated"] = counts["best"] = counts["odds"] = 0
     copy_state(state, tree.start)
     set_table(tree.start, tree.tables[0])
-    push(tree, _admit(tree, 0, NO_NODE), 0.0)
+    push(tree.queue, _admit(tree, 0, NO_NODE), 0.0)
 
 
 @inlined
@@ -269,14 +277,15 @@ def _queue_children(tree: Tree, node: int, outlook: float, may_draw: bool) -> No
         child = _admit(tree, place, node)
         if child != NO_NODE:
             gain = tree.nodes[child]["rough"] - tree.nodes[node]["rough"]
-            push(tree, child, outlook + _GAIN_SHARE * gain - _DIGGING * _undug(tree.tables[child]))
+            priority = outlook + _GAIN_SHARE * gain - _DIGGING * _undug(tree.tables[child])
+            push(tree.queue, child, priority)
 
 
 @inlined
 def _can_go_on(tree: Tree, allowed: int) -> bool:
     counts = tree.counts[0]
     has_room = counts["nodes"] + MOST_CHILDREN < len(tree.tables)
-    return counts["queued"] > 0 and counts["rated"] < allowed and has_room
+    return tree.queue[0] > 0 and counts["rated"] < allowed and has_room
 
 
 @outlined
@@ -296,7 +305,7 @@ def search_turn(
     _plant(tree, state)
     counts, allowed, best, floor = tree.counts[0], 1, -np.inf, -np.inf
     while _can_go_on(tree, allowed):
-        node, priority = pop(tree)
+        node, priority = pop(tree.queue)
         if priority < floor:
             break
         table, record = tree.tables[node], tree.nodes[node]
@@ -324,7 +333,7 @@ def search_ending(tree: Tree, state: State, positions: int) -> int:
     _plant(tree, state)
     counts, best = tree.counts[0], -np.inf
     while _can_go_on(tree, positions):
-        node, _ = pop(tree)
+        node, _ = pop(tree.queue)
         table, rough = tree.tables[node], tree.nodes[node]["rough"]
         tree.nodes[node]["value"], counts["rated"] = rough, counts["rated"] + 1
         if is_cleared(tree.start, table):

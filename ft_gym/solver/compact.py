@@ -129,7 +129,7 @@ def _advance_beams(solver: CompactSolver) -> None:
         _take_win(solver, beam.ways.line[: beam.progress[0]["length"]], True)
 
 
-@kernel
+@outlined
 def advance_solving(solver: CompactSolver) -> bool:
     """Do one slice of work, and say whether any is left."""
     progress, proof = solver.progress[0], solver.ending.proof

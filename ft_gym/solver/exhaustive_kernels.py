@@ -40,8 +40,8 @@ from ft_gym.rules.moves import (
     apply_move,
     automatic_move,
     builds_on,
+    goes_by_itself,
     goes_home,
-    is_safe,
     list_moves,
     make_move,
     settle,
@@ -66,7 +66,6 @@ from ft_gym.rules.state import (
     height,
     is_won,
     low_home,
-    rank_of,
     stock_card,
     waste_top,
 )
@@ -176,13 +175,6 @@ def _try_step(proof: Proof, parent: int, draws: int, move: int) -> None:
     proof.counts[STORED] += 1
 
 
-@inlined
-def _goes_by_itself(state: State, card: int) -> bool:
-    if state[AUTO_HOME] & ACES_TWOS and rank_of(card) <= 2 and goes_home(state, card):
-        return True
-    return state[AUTO_HOME] & SAFE != 0 and is_safe(state, card)
-
-
 @kernel
 def _try_card(proof: Proof, row: int, draws: int, targets: int) -> None:
     """Push each play to one of `targets` of the card that is on the waste after `draws` draws."""
@@ -190,7 +182,7 @@ def _try_card(proof: Proof, row: int, draws: int, targets: int) -> None:
     card = stock_card(state, draws - 1) if draws else waste_top(state)
     if card == NO_CARD:
         return
-    if not _goes_by_itself(state, card):
+    if not goes_by_itself(state, card, state[AUTO_HOME]):
         for column in range(state[COLUMNS]):
             if targets >> column & 1:
                 base = column_top(state, column)
@@ -204,7 +196,7 @@ def _try_card(proof: Proof, row: int, draws: int, targets: int) -> None:
 def _draws_in_reach(state: State) -> int:
     """Draws stop at a card that would go home by itself: the next step carries on from there."""
     for draws in range(state[STOCK_SIZE]):
-        if _goes_by_itself(state, stock_card(state, draws)):
+        if goes_by_itself(state, stock_card(state, draws), state[AUTO_HOME]):
             return draws + 1
     return int(state[STOCK_SIZE])
 

@@ -14,13 +14,11 @@ def test_the_recorded_actions_are_allowed_ones():
 
 def test_each_speed_stands_beside_its_peers(cli, monkeypatch):
     monkeypatch.setattr(environments, "_SINGLE_STEPS", 200)
-    outcome = cli("bench", "--games", 4, "--rounds", 1, "--no-start-up", "--json")
+    outcome = cli("bench", "--games", 4, "--rounds", 1, "--json")
     rows = {row["name"]: row for row in outcome.rows}
     ours, peer = rows["vector, state"], rows["vector CartPole-v1"]
     assert ours["peers"][peer["name"]] == ours["steps_per_second"] / peer["steps_per_second"]
     assert {"vector, features", "single, state", "CartPole-v1"} <= rows.keys()
-    assert rows["functional step"]["peers"].keys() == {"vector, state"}
-    assert rows["Game.observation, features"]["peers"].keys() == {"single, state"}
 
 
 def test_a_bad_variant_is_refused(cli):

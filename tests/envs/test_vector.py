@@ -21,7 +21,6 @@ from ft_gym import (
     decode_state,
 )
 from ft_gym.envs import batch
-from ft_gym.envs.threads import claim, new_claims
 from tests.slow_rules import SlowGame
 from tests.tables import LAST_DRAW, ROOMY, nearly_won, random_actions
 
@@ -180,36 +179,18 @@ def test_threads_change_nothing_even_if_they_do_not_divide_the_games(mode, threa
 
 
 def test_each_thread_steps_its_share_at_the_same_time(monkeypatch):
-    step, together, threads = batch.step_claimed_games, threading.Barrier(3, timeout=60), []
+    step, together, shares = batch.step_share, threading.Barrier(3, timeout=60), []
 
-    def watched(claims, thread, *arrays):
+    def watched(share, *arrays):
         together.wait()
-        threads.append(thread)
-        step(claims, thread, *arrays)
+        shares.append(share)
+        step(share, *arrays)
 
-    monkeypatch.setattr(batch, "step_claimed_games", watched)
+    monkeypatch.setattr(batch, "step_share", watched)
     envs = gymnasium.make_vec(ID, 7, num_threads=3)
     envs.reset(seed=0)
     envs.step([0] * 7)
-    assert sorted(threads) == [0, 1, 2]
-
-
-def claimed_by(claims, thread):
-    return [row for rows in iter(lambda: claim(claims, thread), (0, 0)) for row in range(*rows)]
-
-
-@pytest.mark.parametrize(("size", "threads"), [(1, 1), (7, 3), (1000, 1), (1000, 3)])
-def test_the_caller_takes_the_games_of_helpers_that_are_late(size, threads):
-    claims = new_claims(size, threads)
-    assert claimed_by(claims, 0) == list(range(size))
-    assert claimed_by(claims, threads - 1) == []
-
-
-def test_a_helper_begins_with_its_own_share_and_leaves_the_caller_the_last_games():
-    claims = new_claims(1000, 2)
-    helpers, callers = claimed_by(claims, 1), claimed_by(claims, 0)
-    assert 400 < helpers[0] < 600 and 0 < len(callers) < 50
-    assert sorted(helpers) + callers == list(range(1000))
+    assert sorted(shares) == [(0, 2), (2, 4), (4, 7)]
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")

@@ -7,12 +7,12 @@ import pytest
 
 from agents.planner.budgets import SearchBudget
 from agents.planner.race import CLOSE_CALL, kind_of, new_race, pick_candidates, run_race
-from agents.planner.replies import Look, key_of, meet_card, new_replies
-from agents.planner.waiting import new_route
+from agents.planner.replies import Look, key_of, meet_card, new_replies, sample_orders
+from agents.planner.waiting import new_route, write_drawing_position
 from ft_gym import Game
 from ft_gym.rules.cards import CARD_CODES, card_name
 from ft_gym.rules.moves import DRAW, apply_move
-from ft_gym.rules.state import STOCK_SIZE, UNSEEN, hide_stock, stock_cards
+from ft_gym.rules.state import STOCK_SIZE, hide_stock, stock_cards
 from ft_gym.rules.variants import make_rules
 from ft_gym.search.tree import new_tree, search_turn, sigmoid, stakes
 from tests.tiny import midgame, position_of, shipped_evaluator
@@ -56,12 +56,24 @@ def raced(tree, evaluator, budget):
 
 
 def expected_value(evaluator, state, budget):
-    """The mean over every card and every sample, with no race."""
-    look, unseen = Look(budget.draws, budget.reply, False), state[UNSEEN : UNSEEN + CARD_CODES]
-    asked = evaluator, budget, new_replies(budget), look, state, np.uint64(key_of(state, look))
-    cards = np.repeat(np.arange(CARD_CODES), unseen).tolist()
-    samples = range(0, CARD_CODES * budget.samples, CARD_CODES)
-    return np.mean([meet_card(*asked, sample + card)[0] for card in cards for sample in samples])
+    """The mean over every rollout, with no race."""
+    stock, replies = int(state[STOCK_SIZE]), new_replies(budget)
+    look, count = Look(budget.draws, budget.reply, False), stock * budget.laps
+    sample_orders(replies, state, count, look.draws)
+    asked = evaluator, budget, replies, look, state, np.uint64(key_of(state, look))
+    return np.mean([meet_card(*asked, CARD_CODES + rollout)[0] for rollout in range(count)])
+
+
+@pytest.mark.parametrize("moves", [0, 30, 60])
+def test_in_each_lap_every_card_comes_once_at_each_draw_and_once_in_each_rollout(moves):
+    hide_stock(state := midgame(20001, moves).state.copy())
+    stock = stock_cards(state)
+    replies = new_replies(FAST._replace(laps=2))
+    sample_orders(replies, state, 2 * len(stock), len(stock))
+    first, second = np.split(replies.orders[CARD_CODES:][: 2 * len(stock), : len(stock)], 2)
+    for lap in (first, second):
+        assert (np.sort(lap) == stock).all() and (np.sort(lap.T) == stock).all()
+    assert {*map(bytes, first)}.isdisjoint(map(bytes, second))
 
 
 def test_a_card_is_met_by_drawing_it_and_searching(evaluator):
@@ -94,15 +106,16 @@ def test_the_candidates_are_the_best_close_node_of_each_kind(evaluator):
     assert passed_over > 5
 
 
-@pytest.mark.parametrize(("draws", "samples"), [(1, 1), (2, 2)])
-def test_with_endless_patience_the_best_mean_over_all_cards_wins(evaluator, draws, samples):
-    budget, overruled = (
-        FAST._replace(patience=math.inf, candidates=3, draws=draws, samples=samples),
-        0,
-    )
+@pytest.mark.parametrize(("draws", "laps", "waits"), [(1, 1, False), (2, 2, False), (3, 1, True)])
+def test_with_endless_patience_the_best_mean_of_all_rollouts_wins(evaluator, draws, laps, waits):
+    budget = FAST._replace(patience=math.inf, candidates=3, draws=draws, laps=laps)
+    budget, overruled = budget._replace(rollouts_wait=waits), 0
     for tree, best in open_turns(evaluator, range(20001, 20004)):
         nodes = candidates(tree, budget)
-        means = {node: expected_value(evaluator, position_of(tree, node), budget) for node in nodes}
+        starts = {node: position_of(tree, node) for node in nodes}
+        for node in nodes if waits else ():
+            write_drawing_position(tree, node, ROUTE, starts[node])
+        means = {node: expected_value(evaluator, starts[node], budget) for node in nodes}
         chosen = raced(tree, evaluator, budget)
         assert means[chosen] == pytest.approx(max(means.values()), abs=1e-9)
         overruled += chosen != best

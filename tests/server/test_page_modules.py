@@ -27,11 +27,11 @@ def test_imports_run_down_the_layers():
         (module.name, imported.name)
         for module, imports in IMPORTS.items()
         for imported in imports
-        if module.parent.name != "docs" and layer(imported) > layer(module)
+        if layer(imported) > layer(module)
     ]
     assert upward == []
 
 
-def test_every_module_is_imported_but_the_two_that_start_a_page():
+def test_every_module_is_imported_but_the_one_that_starts_the_page():
     unused = set(IMPORTS).difference(*IMPORTS.values())
-    assert sorted(module.name for module in unused) == ["main.js", "main.js"]
+    assert sorted(module.name for module in unused) == ["main.js"]

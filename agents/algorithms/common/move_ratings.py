@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.planner.plans import PlanSearch, spell_route
+from agents.planner.plans import PlanSearch, plan_length, spell_route
 from agents.planner.waiting import find_route
 from agents.players.searching import SearchingPlayer
 from ft_gym._jit import kernel, outlined
 from ft_gym.mdp.actions import action_of
 from ft_gym.mdp.masks import Mask
-from ft_gym.rules.moves import DRAW, MAX_MOVES, NO_MOVE, Moves, list_moves, play
+from ft_gym.rules.moves import DRAW, MAX_MOVES, Moves, list_moves, play
 from ft_gym.rules.state import STOCK_SIZE, State, copy_state, hide_stock, is_won
 from ft_gym.search.evaluator import Evaluator, evaluate_position, win_odds
 from ft_gym.search.lines import LINE_SIZE
@@ -42,17 +42,15 @@ def _search(
     teacher: PlanSearch, effort: Effort, state: State, positions: int, line: Moves
 ) -> float:
     """The rating of the best line from a position, which is written without its draw."""
-    tree, length = teacher.tree, 0
+    tree = teacher.tree
     if state[STOCK_SIZE]:
         best = search_turn(tree, teacher.evaluator, state, positions, 1, effort.margin)
     else:
         best = search_ending(tree, state, positions)
     spell_route(tree, teacher.route, -1, find_route(tree, best, teacher.route), teacher.now, line)
     cut_loops(teacher.cutter, state, line)
-    while line[length] != NO_MOVE:
-        length += 1
     value = _WON if is_won(teacher.now) else evaluate_position(teacher.evaluator, teacher.now)
-    return min(value, _WON) - effort.move_cost * length
+    return min(value, _WON) - effort.move_cost * plan_length(line)
 
 
 @kernel

@@ -50,10 +50,6 @@ class RoundLearner(Learner):
         """The loss on a minibatch of those examples."""
         raise NotImplementedError
 
-    def describe(self, examples: list[Arrays]) -> dict[str, float]:
-        """Metrics of the round that gave these examples."""
-        return {}
-
     def tasks(self) -> list[list[int]]:
         """The deals of a new round, in a list for each task of a worker."""
         named = self.config.env.deals
@@ -88,5 +84,4 @@ class RoundLearner(Learner):
         updates = math.ceil(settings.replay_ratio * count / settings.batch_size)
         losses = [self.update() for _ in range(updates)]
         self.steps += max(count, 1)
-        metrics = {"train/loss": float(np.mean(losses or [0])), "train/learning_rate": rate}
-        return metrics | self.describe(examples)
+        return {"train/loss": float(np.mean(losses or [0])), "train/learning_rate": rate}

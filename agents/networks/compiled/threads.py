@@ -18,7 +18,7 @@ def in_threads(size: int, work: Callable[[tuple[int, int]], _Result]) -> list[_R
     The shares are fixed, so that sums over them round in the same way every time.
     """
     count = max(min(torch.get_num_threads(), size // _LEAST_FOR_A_THREAD), 1)
-    return on_threads(count, lambda at: work((size * at // count, size * (at + 1) // count)))
+    return on_threads(count, size, work)
 
 
 def floats(*shape: int) -> Floats:
