@@ -3,6 +3,7 @@
 from agents.planner.budgets import SearchBudget
 from ft_gym._jit import inlined, outlined
 from ft_gym.rules.state import State
+from ft_gym.search.macros import ANY_MOVE, GAINS
 from ft_gym.search.tables import is_cleared
 from ft_gym.search.tree import Tree, search_ending
 from ft_gym.solver.endings import PROVED_LOST, UNDECIDED, Ending, solve_ending
@@ -14,9 +15,9 @@ GLANCE = 120
 
 
 @inlined
-def finds_a_win(tree: Tree, state: State, positions: int) -> bool:
+def finds_a_win(tree: Tree, state: State, positions: int, sought: int = GAINS) -> bool:
     """Whether a search of so many positions ends with a best node that has won."""
-    return is_cleared(state, tree.tables[search_ending(tree, state, positions)])
+    return is_cleared(state, tree.tables[search_ending(tree, state, positions, sought)])
 
 
 @outlined
@@ -25,8 +26,11 @@ def decide_ending(tree: Tree, ending: Ending, budget: SearchBudget, state: State
     if finds_a_win(tree, state, GLANCE):
         return WON_BY_SEARCH
     verdict = solve_ending(ending, state, budget.solver)
-    if verdict == UNDECIDED and finds_a_win(tree, state, budget.endgame):
-        return WON_BY_SEARCH
+    for sought in (GAINS, ANY_MOVE):
+        if verdict == UNDECIDED and finds_a_win(tree, state, budget.endgame, sought):
+            return WON_BY_SEARCH
+        if tree.queue[0]:  # single moves are tried only if the macro moves have run out
+            break
     return verdict
 
 

@@ -35,6 +35,8 @@ MOST_CHILDREN = 256
 """The most macro moves that are listed for one table."""
 TABLES_ON_THE_WAY = 64
 """The working memory of `expand`."""
+ONLY_WASTE, GAINS, ANY_MOVE = range(3)
+"""What `expand` seeks: a place for the waste's top card, any gain, or single moves too."""
 
 
 @inlined
@@ -62,13 +64,14 @@ def _add(source: int, targets: int, count: int, moves: Moves, found: int) -> int
 
 @kernel
 def _list_moves(
-    start: State, table: Table, cards: int, only_waste: bool, prepares: bool, moves: Moves
+    start: State, table: Table, cards: int, sought: int, prepares: bool, moves: Moves
 ) -> int:
     """Write the moves of some `cards` that gain, and if it `prepares`, those that may lead to one.
 
     A run goes to an empty column only if it has no base, since `tidy` would bring it back.
     """
     top, found, empty = waste_top(table), 0, empty_places(table)
+    only_waste = sought == ONLY_WASTE
     space, ready = empty & -empty, table["higher"] | table["lower"]
     onto_a_card = longest_run(start, count_bits(empty))
     into_a_space = longest_run(start, count_bits(empty) - 1) if empty else 0
@@ -96,7 +99,7 @@ def _list_moves(
         for count in range(1, length if prepares else 0):
             bared = run_card(start, table, source, count)
             frees_the_rest = not only_waste and length - count <= can_leave < length
-            is_useful = wanted >> bared & 1 or frees_the_rest
+            is_useful = wanted >> bared & 1 or frees_the_rest or sought == ANY_MOVE
             if in_suit(start) and (is_useful or waiting >> bared & 1):
                 found = _add(source, home, count, moves, found)
             if is_useful or ready >> bared & 1:
@@ -127,14 +130,14 @@ def _gains(start: State, before: Table, move: int, after: Table, empty: int) -> 
 
 @outlined
 def expand(
-    start: State, table: Table, only_waste: bool, work: Tables, moves: Moves, children: Tables
+    start: State, table: Table, sought: int, work: Tables, moves: Moves, children: Tables
 ) -> int:
     """Write the table after each macro move, not yet tidied, and return how many they are.
 
     Args:
         start: The start of the search.
         table: A tidy table.
-        only_waste: Whether to seek only places for the waste's top card, as just after a draw.
+        sought: `GAINS`; `ONLY_WASTE`, as just after a draw; or `ANY_MOVE`, which leaves out less.
         work: Room for `TABLES_ON_THE_WAY`. Their `origin` is the card that moved last.
         moves: Room for one table's moves.
         children: Room for `MOST_CHILDREN` tables.
@@ -144,20 +147,20 @@ def expand(
     found, prepared, index, empty = 0, 1, 0, count_bits(empty_places(table))
     while index < prepared:
         parent, cards = work[index], EVERY_CARD
-        if in_suit(start) and (index or only_waste):
+        if in_suit(start) and (index or sought == ONLY_WASTE):
             cards = ONE_SUIT << SUIT_STEP * suit_of(parent["origin"])
         last = move_in(parent["macro"], 0)
         prepares = not move_in(parent["macro"], LONGEST_MACRO - 2)
-        for move in moves[: _list_moves(start, parent, cards, only_waste, prepares, moves)]:
+        for move in moves[: _list_moves(start, parent, cards, sought, prepares, moves)]:
             if (last and not _follows(move, last)) or found == MOST_CHILDREN:
                 continue
             children[found] = parent
             child = children[found]
             make(start, child, move)
             child["macro"] = parent["macro"] << MOVE_BITS | move
-            if _gains(start, parent, move, child, empty):
-                found += 1
-            elif prepares and prepared < len(work):
+            gains = _gains(start, parent, move, child, empty)
+            found += gains or (sought == ANY_MOVE and not last)
+            if not gains and prepares and prepared < len(work):
                 child["origin"] = parent["tips"][source_of(move)]
                 work[prepared] = child
                 prepared += 1

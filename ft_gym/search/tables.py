@@ -194,6 +194,12 @@ def buried_of(table: Table) -> Cards:
 
 
 @inlined
+def home_count(table: Table) -> int:
+    """How many cards are home."""
+    return count_bits(table["higher"] - ACES) + count_bits(table["lower"] - ACES)
+
+
+@inlined
 def is_cleared(start: State, table: Table) -> bool:
     """Whether every card is home."""
     return bool(table["lower"] == ACES << int(start[RANKS]))
@@ -378,7 +384,7 @@ def write_position(start: State, table: Table, state: State) -> None:
     copy_bytes(start, 0, TABLEAU, state, 0)
     state[WASTE_SIZE] = table["waste_size"]
     state[TALON + table["waste_size"] : TALON + start[WASTE_SIZE]] = NO_CARD
-    state[HOME_COUNT] = count_bits(table["higher"] - ACES) + count_bits(table["lower"] - ACES)
+    state[HOME_COUNT] = home_count(table)
     for suit in range(SUIT_COUNT):
         state[FOUNDATIONS + 2 * suit] = lowest_bit(table["higher"] >> SUIT_STEP * suit) - 1
         state[FOUNDATIONS + 2 * suit + 1] = lowest_bit(table["lower"] >> SUIT_STEP * suit) - 1

@@ -31,7 +31,7 @@ from ft_gym.rules.moves import (
 )
 from ft_gym.rules.state import STATE_SIZE, STOCK_SIZE, TALON_SLOTS, State, copy_state
 from ft_gym.search.evaluator import Evaluator, recall
-from ft_gym.search.macros import MOST_CHILDREN, TABLES_ON_THE_WAY, expand, first_move
+from ft_gym.search.macros import GAINS, MOST_CHILDREN, TABLES_ON_THE_WAY, expand, first_move
 from ft_gym.search.tables import (
     Table,
     Tables,
@@ -39,6 +39,7 @@ from ft_gym.search.tables import (
     buried_of,
     draw,
     empty_places,
+    home_count,
     is_cleared,
     new_tables,
     set_table,
@@ -80,6 +81,7 @@ _LOG2 = np.log2(1 + np.arange(1024, dtype=np.float32))
 # the first few count for more.
 _WASTE_CARD, _BURIED_CARD, _EMPTY_COLUMN = -0.24, -0.16, 0.25
 _FIRST_EMPTY_COLUMN, _FIRST_EMPTY_COLUMNS = 0.45, 3
+_HOME_CARD = 0.05  # is added to it in an ending
 # A rated node's *outlook* is its value with this share of its rough score. A child adds a share of
 # its rough gain to that. Both are drawn further toward a short waste.
 _ROUGH_SHARE, _GAIN_SHARE, _DIGGING = 0.4, 0.7, 0.04
@@ -262,9 +264,9 @@ def _needless_move(tree: Tree, table: Table) -> int:
 
 
 @outlined
-def _queue_children(tree: Tree, node: int, outlook: float, may_draw: bool) -> None:
+def _queue_children(tree: Tree, node: int, outlook: float, may_draw: bool, sought: int) -> None:
     table, first = tree.tables[node], tree.counts[0]["nodes"]
-    last = first + expand(tree.start, table, False, tree.work, tree.moves, tree.tables[first:])
+    last = first + expand(tree.start, table, sought, tree.work, tree.moves, tree.tables[first:])
     if may_draw and table["drawn"] < tree.start[STOCK_SIZE]:
         tree.tables[last] = table
         draw(tree.start, tree.tables[last])
@@ -319,12 +321,12 @@ def search_turn(
             deserved = int(positions * stakes(odds)) + _PERSISTENCE * counts["rated"]
             allowed = min(deserved + _FEWEST_POSITIONS, stretch * positions)
         if counts["rated"] < allowed:
-            _queue_children(tree, node, outlook - _crowding(tree, node), False)
+            _queue_children(tree, node, outlook - _crowding(tree, node), False, GAINS)
     return int(counts["best"])
 
 
 @outlined
-def search_ending(tree: Tree, state: State, positions: int) -> int:
+def search_ending(tree: Tree, state: State, positions: int, sought: int = GAINS) -> int:
     """Search for a win by the rough score alone, drawing whatever is left in its stored order.
 
     Returns:
@@ -341,5 +343,6 @@ def search_ending(tree: Tree, state: State, positions: int) -> int:
             break
         if rough > best and table["drawn"] == state[STOCK_SIZE]:
             counts["best"], best = node, rough
-        _queue_children(tree, node, rough - 2 * _crowding(tree, node), True)
+        outlook = rough + _HOME_CARD * home_count(table) - 2 * _crowding(tree, node)
+        _queue_children(tree, node, outlook, True, sought)
     return int(counts["best"])

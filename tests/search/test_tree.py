@@ -1,12 +1,15 @@
 import numpy as np
 import pytest
 
+import agents
 from agents.planner.waiting import find_route, new_route
 from ft_gym import Game
 from ft_gym.rules.notation import move_name, parse_move
 from ft_gym.rules.state import WASTE_SIZE
 from ft_gym.rules.variants import make_rules
 from ft_gym.search.evaluator import evaluate_position, for_another_thread, make_evaluator
+from ft_gym.search.macros import ANY_MOVE
+from ft_gym.search.tables import is_cleared
 from ft_gym.search.tree import NOT_RATED, new_tree, search_ending, search_turn
 from tests.tiny import layout, midgame, played, position_of, shipped_evaluator, spell_line
 
@@ -71,3 +74,30 @@ def test_the_search_of_an_ending_draws_the_last_card_and_stops_at_a_win(waste):
     position = layout(["5H 6H", "5H", "", ""], waste, foundations="6C 6C 6S 6S 6D 6D 4H 4H")
     game, tree = Game.from_position(position).resample_stock(0), new_tree(100)
     assert reached(game, tree, search_ending(tree, game.state, 100)).won
+
+
+def test_an_ending_that_macro_moves_cannot_win_is_won_with_single_moves_too():
+    columns = [
+        *("3H 5D", "QD", "JH 7S JH TH 9H 8H 7H 6H", "7S 5S JS TS 9S 8S", "JD 8S QS JS TS 9S"),
+        *("TH 9H 8H", "6S 7H", "QC JC TC 9C 8C 7C", "6S", ""),
+    ]
+    waste = (
+        "5C KH 4D 3C 5H 9D 5H KD 4H QS KC 7D KH 4C 6H QH "
+        "QD KS JC KD TD KC KS 8D 6C TC JD QC QH TD 6D"
+    )
+    game = Game.from_position(
+        {
+            "variant": "forty-thieves",
+            "columns": [column.split() for column in columns],
+            "waste": waste.split(),
+            "foundations": ["9C", "2C", "5S", "4S", "3H", "2H", "9D", "3D"],
+            "stock": ["4H"],
+        }
+    )
+    tree = new_tree(1000)
+    assert not is_cleared(game.state, tree.tables[search_ending(tree, game.state, 1000)])
+    assert not tree.queue[0]
+    assert is_cleared(game.state, tree.tables[search_ending(tree, game.state, 1000, ANY_MOVE)])
+    advice = agents.hint(game, "planner")
+    game.play_line(advice.plan)
+    assert advice.win_probability == 1 and game.won

@@ -16,7 +16,7 @@ from ft_gym.rules.notation import move_name
 from ft_gym.rules.replaying import wins
 from ft_gym.rules.state import STOCK_SIZE
 from ft_gym.rules.variants import make_rules
-from ft_gym.search.macros import MOST_CHILDREN, TABLES_ON_THE_WAY, expand
+from ft_gym.search.macros import GAINS, MOST_CHILDREN, TABLES_ON_THE_WAY, expand
 from ft_gym.search.tables import MOVE_BITS, TABLE, draw, new_tables, set_table, tidy
 from ft_gym.solver.beams import widening_beams
 from ft_gym.solver.macros import value
@@ -42,7 +42,7 @@ def line_of(state, macros):
 
 def children_of(start, table):
     children, work = new_tables(MOST_CHILDREN), new_tables(TABLES_ON_THE_WAY)
-    children = children[: expand(start, table, False, work, MOVES, children)]
+    children = children[: expand(start, table, GAINS, work, MOVES, children)]
     for child in children:
         tidy(start, child, MOVES)
     return children

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from ft_gym._jit import inlined, kernel, outlined
 from ft_gym.rules.moves import DRAW, MAX_MOVES, Moves
 from ft_gym.rules.state import STOCK_SIZE, State
-from ft_gym.search.macros import MOST_CHILDREN, TABLES_ON_THE_WAY, expand
+from ft_gym.search.macros import GAINS, MOST_CHILDREN, ONLY_WASTE, TABLES_ON_THE_WAY, expand
 from ft_gym.search.tables import (
     TABLE,
     Table,
@@ -169,8 +169,8 @@ def _grow(start: State, judge: _Judge, memory: MacroMemory) -> None:
         parent, room = memory.kept[index], children[made:]
         if len(room) < MOST_CHILDREN:
             break
-        just_drawn = parent["macro"] == DRAW
-        for each in range(expand(start, parent, just_drawn, memory.on_the_way, memory.moves, room)):
+        sought = ONLY_WASTE if parent["macro"] == DRAW else GAINS
+        for each in range(expand(start, parent, sought, memory.on_the_way, memory.moves, room)):
             child = room[each]
             tidy(start, child, memory.moves)
             buried, key = table_hash(start, child)
