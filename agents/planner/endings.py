@@ -26,8 +26,9 @@ def decide_ending(tree: Tree, ending: Ending, budget: SearchBudget, state: State
     if finds_a_win(tree, state, GLANCE):
         return WON_BY_SEARCH
     verdict = solve_ending(ending, state, budget.solver)
+    # The solver's wins come last: they wander, and are the likeliest not to be found again.
     for sought in (GAINS, ANY_MOVE):
-        if verdict == UNDECIDED and finds_a_win(tree, state, budget.endgame, sought):
+        if verdict != PROVED_LOST and finds_a_win(tree, state, budget.endgame, sought):
             return WON_BY_SEARCH
         if tree.queue[0]:  # single moves are tried only if the macro moves have run out
             break
