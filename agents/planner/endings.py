@@ -27,8 +27,8 @@ def decide_ending(tree: Tree, ending: Ending, budget: SearchBudget, state: State
         return WON_BY_SEARCH
     verdict = solve_ending(ending, state, budget.solver)
     # The solver's wins come last: they wander, and are the likeliest not to be found again.
-    for sought in (GAINS, ANY_MOVE):
-        if verdict != PROVED_LOST and finds_a_win(tree, state, budget.endgame, sought):
+    for sought, positions in ((GAINS, budget.endgame), (ANY_MOVE, budget.endgame // 8)):
+        if verdict != PROVED_LOST and finds_a_win(tree, state, positions, sought):
             return WON_BY_SEARCH
         if tree.queue[0]:  # single moves are tried only if the macro moves have run out
             break
