@@ -343,6 +343,6 @@ def search_ending(tree: Tree, state: State, positions: int, sought: int = GAINS)
             break
         if rough > best and table["drawn"] == state[STOCK_SIZE]:
             counts["best"], best = node, rough
-        outlook = rough + _HOME_CARD * home_count(table) - 2 * _crowding(tree, node)
-        _queue_children(tree, node, outlook, True, sought)
+        # With no cost for crowding, a win is nearly always found again further along its line.
+        _queue_children(tree, node, rough + _HOME_CARD * home_count(table), True, sought)
     return int(counts["best"])

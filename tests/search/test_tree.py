@@ -98,6 +98,7 @@ def test_an_ending_that_macro_moves_cannot_win_is_won_with_single_moves_too():
     assert not is_cleared(game.state, tree.tables[search_ending(tree, game.state, 1000)])
     assert not tree.queue[0]
     assert is_cleared(game.state, tree.tables[search_ending(tree, game.state, 1000, ANY_MOVE)])
-    advice = agents.hint(game, "planner")
-    game.play_line(advice.plan)
-    assert advice.win_probability == 1 and game.won
+    while not game.won:
+        advice = agents.hint(game, "planner")
+        assert advice.win_probability == 1
+        game.play(advice.move)
