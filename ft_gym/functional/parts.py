@@ -118,19 +118,34 @@ class _Part:
 
 
 class ObservationFunction(_Part):
-    """An observation with its space, as `make_observation` returns it. Call it on a `States`.
+    """An observation with its space. Call it on a `States`.
+
+    A function of your own takes a `States` of B positions and returns numbers of shape `[B, ...]`.
+    It may have an attribute `space`: the `Box` of one observation, or a function from the `Variant`
+    to that. Otherwise the space is the widest one of the shape and kind that it returns. It is
+    called once here, on three deals, and its result is checked then and on every later call.
+
+    Args:
+        kind: `state`, `features`, a function, or a function's `module:attribute`.
+        variant: The variant that it will observe.
+        stock: `hidden`, or `open` to let it show the order of the stock.
+
+    Raises:
+        InputError: If the name is unknown, or the function returns a wrong shape, a wrong type,
+            NaN, or a value outside its space. An error inside the function is left as it is.
 
     Attributes:
         name: A built-in's name with its version, or `module:attribute`.
         space: The `Box` of one position's observation.
         built_in: False for a user's function.
-        variant: The variant that it was made for.
         open_stock: Whether it may show the order of the stock.
     """
 
     _WHAT, _BUILT_INS = "observation", observations.OBSERVATIONS
 
-    def __init__(self, kind: Kind, variant: str | Variant, stock: str) -> None:
+    def __init__(
+        self, kind: Kind, variant: str | Variant = DEFAULT_VARIANT, stock: str = "hidden"
+    ) -> None:
         super().__init__(kind, variant, stock)
         if self.built_in:
             self.space = observations.built_in_space(self.name, self.variant, self.open_stock)
@@ -186,18 +201,32 @@ class ObservationFunction(_Part):
 
 
 class RewardFunction(_Part):
-    """A reward, as `make_reward` returns it. Call it on the `States` before and after a step.
+    """A reward. Call it on the `States` before and after a step.
+
+    A function of your own takes the `States` before and after a step, and returns numbers of shape
+    `[B]`. It is called once here, on a draw in three deals, and its result is checked then and on
+    every later call.
+
+    Args:
+        kind: `cards`, `win`, `shaped`, a function, or a function's `module:attribute`.
+        variant: The variant that it will be paid in.
+        stock: `hidden`, or `open` to let it use the order of the stock.
+
+    Raises:
+        InputError: If the name is unknown, or the function returns a wrong shape, a wrong type or
+            NaN. An error inside the function is left as it is.
 
     Attributes:
         name: A built-in's name with its version, or `module:attribute`.
         built_in: False for a user's function.
-        variant: The variant that it was made for.
         open_stock: Whether it may use the order of the stock.
     """
 
     _WHAT, _BUILT_INS = "reward", REWARDS
 
-    def __init__(self, kind: Kind, variant: str | Variant, stock: str) -> None:
+    def __init__(
+        self, kind: Kind, variant: str | Variant = DEFAULT_VARIANT, stock: str = "hidden"
+    ) -> None:
         super().__init__(kind, variant, stock)
         if not self.built_in:
             before, after = self._trial_rows(), self._trial_rows()
@@ -227,49 +256,7 @@ class RewardFunction(_Part):
         return paid.astype(np.float64)
 
 
-def make_observation(
-    kind: Kind, variant: str | Variant = DEFAULT_VARIANT, stock: str = "hidden"
-) -> ObservationFunction:
-    """Turn an observation's name or function into its space and its batched function.
-
-    A function of your own takes a `States` of B positions and returns numbers of shape `[B, ...]`.
-    It may have an attribute `space`: the `Box` of one observation, or a function from the `Variant`
-    to that. Otherwise the space is the widest one of the shape and kind that it returns. It is
-    called once here, on three deals, and its result is checked then and on every later call.
-
-    Args:
-        kind: `state`, `features`, a function, or a function's `module:attribute`.
-        variant: The variant that it will observe.
-        stock: `hidden`, or `open` to let it show the order of the stock.
-
-    Raises:
-        InputError: If the name is unknown, or the function returns a wrong shape, a wrong type,
-            NaN, or a value outside its space. An error inside the function is left as it is.
-    """
-    return ObservationFunction(kind, variant, stock)
-
-
-def make_reward(
-    kind: Kind, variant: str | Variant = DEFAULT_VARIANT, stock: str = "hidden"
-) -> RewardFunction:
-    """Turn a reward's name or function into its batched function.
-
-    A function of your own takes the `States` before and after a step, and returns numbers of shape
-    `[B]`. It is called once here, on a draw in three deals, and its result is checked then and on
-    every later call.
-
-    Args:
-        kind: `cards`, `win`, `shaped`, a function, or a function's `module:attribute`.
-        variant: The variant that it will be paid in.
-        stock: `hidden`, or `open` to let it use the order of the stock.
-
-    Raises:
-        InputError: If the name is unknown, or the function returns a wrong shape, a wrong type or
-            NaN. An error inside the function is left as it is.
-    """
-    return RewardFunction(kind, variant, stock)
-
-
+make_observation, make_reward = ObservationFunction, RewardFunction
 _remembered = functools.lru_cache(maxsize=64)(lambda make, *arguments: make(*arguments))
 
 
