@@ -154,6 +154,8 @@ def _add_route(app: FastAPI, service: Service, name: str, bodies: dict[str, Any]
     parameters = [
         {"name": key, "in": "path" if key in path else "query", "required": key in path}
         | {"description": schema.get("description", ""), "schema": schema}
+        # Swagger UI refuses any value of a required parameter that has two types.
+        | ({"schema": schema | {"type": "string"}, "example": "1"} if key in path else {})
         for key, schema in model.model_json_schema()["properties"].items()
     ]
     summary, _, description = (inspect.getdoc(getattr(Api, name)) or "").partition(".\n\n")
