@@ -32,7 +32,6 @@ def outlined(function: _Function) -> _Function:
     """A kernel so large that callers should only know its address.
 
     Numba copies a callee into each caller, and optimises it again there. Above a large kernel that
-    costs seconds of compiling at every level, and gains nothing. Nor is it compiled anew for each
-    constant or narrow integer that a caller passes.
+    costs seconds of compiling at every level, and gains nothing.
     """
     return _compile(function, "outlined")

@@ -126,6 +126,7 @@ def _this_module() -> str:
 
 
 def _widened(kind: Any) -> Any:
+    """Spares a kernel from being compiled anew for each constant or narrow integer it is passed."""
     kind = types.unliteral(kind)
     return types.int64 if isinstance(kind, types.Integer) and kind.signed else kind
 
@@ -148,8 +149,7 @@ def compile_lazily(function: Callable[..., Any], form: Form, inline: bool = Fals
         return made
 
     def call_template(arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        arguments = tuple(map(_widened, arguments)) if form == "outlined" else arguments
-        return kernel.for_kernels().get_call_template(arguments, keywords)
+        return kernel.for_kernels().get_call_template(tuple(map(_widened, arguments)), keywords)
 
     # The code that unpacks Python's arguments often takes longer to compile than the kernel, and
     # most kernels are called only by others. Those call a twin that goes without it.
