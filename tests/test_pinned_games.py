@@ -46,12 +46,12 @@ PINS = {
     "random": (0, "56e69183861d6bdc"),
     "greedy": (2, "0c31a5d124c2a85a"),
     "greedy --variant streets --auto-home aces-twos": (0, "e0a1f1969209bb87"),
-    "lookahead": (12, "8600b41f0726b5ab"),
+    "lookahead": (12, "ab61da0218108246"),
     "lookahead --variant josephine": (18, "f57a7f55871b1f5f"),
-    "lookahead@200 --variant maria --capacity single": (14, "2d7de044bb7b51f4"),
+    "lookahead@200 --variant maria --capacity single": (14, "c81770430648d0f9"),
     "ppo.safetensors": (0, "e86d07ecff075e2b"),
     "dqn.safetensors --capacity single": (0, "0a7da050bbfadb4c"),
-    "planner.safetensors": (12, "0a50e1efcb706ad0"),
+    "planner.safetensors": (12, "cc5faa34b078f779"),
     "planner.safetensors@100 --auto-home safe": (11, "f448c4ae1b4bdd65"),
 }
 

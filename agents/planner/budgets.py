@@ -53,7 +53,7 @@ MAX_POSITIONS = 1_000_000
 
 _SMALL = SearchBudget(50, 4.0, 400, 1000, 2, 4, 1, 1, 0.03, True, 7)
 PRESETS = {
-    "fast": SearchBudget(600, 4.0, 12_000, 8000, 14, 14, 4, 1, 0.05, True, 7),
+    "fast": SearchBudget(600, 4.0, 9000, 8000, 14, 14, 4, 1, 0.05, True, 7),
     "strong": SearchBudget(6000, 4.0, 20_000, 50_000, 14, 24, 9, 3, 0.11, True, 7, True),
 }
 COACH = "coach"

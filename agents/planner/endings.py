@@ -3,7 +3,7 @@
 from agents.planner.budgets import SearchBudget
 from ft_gym._jit import inlined, outlined
 from ft_gym.rules.state import State
-from ft_gym.search.macros import ANY_MOVE, GAINS
+from ft_gym.search.macros import ANY_MOVE, EARLY_SPLITS, GAINS
 from ft_gym.search.tables import is_cleared
 from ft_gym.search.tree import Tree, search_ending
 from ft_gym.solver.endings import PROVED_LOST, UNDECIDED, Ending, solve_ending
@@ -27,7 +27,7 @@ def decide_ending(tree: Tree, ending: Ending, budget: SearchBudget, state: State
         return WON_BY_SEARCH
     verdict = solve_ending(ending, state, budget.solver)
     # The solver's wins come last: they wander, and are the likeliest not to be found again.
-    for sought, positions in ((GAINS, budget.endgame), (ANY_MOVE, budget.endgame // 8)):
+    for sought, positions in ((EARLY_SPLITS, budget.endgame), (ANY_MOVE, budget.endgame // 8)):
         if verdict != PROVED_LOST and finds_a_win(tree, state, positions, sought):
             return WON_BY_SEARCH
         if tree.queue[0]:  # single moves are tried only if the macro moves have run out

@@ -35,8 +35,9 @@ MOST_CHILDREN = 256
 """The most macro moves that are listed for one table."""
 TABLES_ON_THE_WAY = 64
 """The working memory of `expand`."""
-ONLY_WASTE, GAINS, ANY_MOVE = range(3)
-"""What `expand` seeks: a place for the waste's top card, any gain, or single moves too."""
+ONLY_WASTE, GAINS, EARLY_SPLITS, ANY_MOVE = range(4)
+"""What `expand` seeks, each with the ones before: a place for the waste's top card, any gain, a run
+split while there is room, so that it can follow that card into a space, and single moves."""
 
 
 @inlined
@@ -96,13 +97,15 @@ def _list_moves(
             elif is_pinned and length <= into_a_space:
                 found = _add(source, space, length, moves, found)
         can_leave, head = onto_a_card if bases else into_a_space * is_pinned, tip
+        fits_top = bases_of(start, 1 << int(table["heads"][source])) >> top & 1
+        splits = sought >= EARLY_SPLITS and fits_top and not is_pinned and 0 < into_a_space < length
         for count in range(1, length if prepares else 0):
             bared = run_card(start, table, source, count)
             frees_the_rest = not only_waste and length - count <= can_leave < length
             is_useful = wanted >> bared & 1 or frees_the_rest or sought == ANY_MOVE
             if in_suit(start) and (is_useful or waiting >> bared & 1):
                 found = _add(source, home, count, moves, found)
-            if is_useful or ready >> bared & 1:
+            if is_useful or splits or ready >> bared & 1:
                 targets = places_for(start, table, head) * (count <= onto_a_card)
                 found = _add(
                     source, targets or space * (count <= into_a_space), count, moves, found
@@ -137,7 +140,7 @@ def expand(
     Args:
         start: The start of the search.
         table: A tidy table.
-        sought: `GAINS`; `ONLY_WASTE`, as just after a draw; or `ANY_MOVE`, which leaves out less.
+        sought: Usually `GAINS`; `ONLY_WASTE` just after a draw; the others in an ending.
         work: Room for `TABLES_ON_THE_WAY`. Their `origin` is the card that moved last.
         moves: Room for one table's moves.
         children: Room for `MOST_CHILDREN` tables.
@@ -151,8 +154,10 @@ def expand(
             cards = ONE_SUIT << SUIT_STEP * suit_of(parent["origin"])
         last = move_in(parent["macro"], 0)
         prepares = not move_in(parent["macro"], LONGEST_MACRO - 2)
+        has_split = sought >= EARLY_SPLITS and count_bits(empty_places(parent)) < empty
         for move in moves[: _list_moves(start, parent, cards, sought, prepares, moves)]:
-            if (last and not _follows(move, last)) or found == MOST_CHILDREN:
+            follows = not last or _follows(move, last) or (has_split and source_of(move) == WASTE)
+            if not follows or found == MOST_CHILDREN:
                 continue
             children[found] = parent
             child = children[found]

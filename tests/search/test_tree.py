@@ -8,7 +8,7 @@ from ft_gym.rules.notation import move_name, parse_move
 from ft_gym.rules.state import WASTE_SIZE
 from ft_gym.rules.variants import make_rules
 from ft_gym.search.evaluator import evaluate_position, for_another_thread, make_evaluator
-from ft_gym.search.macros import ANY_MOVE
+from ft_gym.search.macros import ANY_MOVE, EARLY_SPLITS
 from ft_gym.search.tables import is_cleared
 from ft_gym.search.tree import NOT_RATED, new_tree, search_ending, search_turn
 from tests.tiny import layout, midgame, played, position_of, shipped_evaluator, spell_line
@@ -74,6 +74,30 @@ def test_the_search_of_an_ending_draws_the_last_card_and_stops_at_a_win(waste):
     position = layout(["5H 6H", "5H", "", ""], waste, foundations="6C 6C 6S 6S 6D 6D 4H 4H")
     game, tree = Game.from_position(position).resample_stock(0), new_tree(100)
     assert reached(game, tree, search_ending(tree, game.state, 100)).won
+
+
+def test_an_ending_splits_a_run_before_the_king_that_it_wants_takes_a_space():
+    columns = [
+        *("KD QD", "TH 9H 8H 7H", "KH QH JH", "7D 6D 5D", "8S", "2C QH JC TD 9D 8D 7D 6D"),
+        *("AH 4S 4H KC QC JC TC 9C 8C", "2H", "JD TD QS JS", "KH"),
+    ]
+    waste = (
+        "5C JH 6H 5S 7H TC 5C TH 9D 9S JD KD 8D 6C QD KC "
+        "6S 9C KS TS 9H 4C 7S 8H 3H 7C 3C 6C 7C 8C QC 5H"
+    )
+    game = Game.from_position(
+        {
+            "variant": "forty-thieves",
+            "columns": [column.split() for column in columns],
+            "waste": waste.split(),
+            "foundations": ["4C", "AC", "KS", "3S", "6H", "5D", "3D"],
+            "stock": ["4D"],
+        }
+    )
+    tree = new_tree(3000)
+    assert not reached(game, tree, search_ending(tree, game.state, 3000)).won
+    assert not tree.queue[0]
+    assert reached(game, tree, search_ending(tree, game.state, 3000, EARLY_SPLITS)).won
 
 
 def test_an_ending_that_macro_moves_cannot_win_is_won_with_single_moves_too():
