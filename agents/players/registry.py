@@ -36,14 +36,12 @@ _WITH_BUDGET = re.compile(r"(.+?)(?:@(fast|strong|coach|\d{1,9}))?", re.IGNORECA
 _IMPORTABLE = re.compile(r"[\w.]+:[\w.]+")
 
 
-def _lookahead(rules: Rules, budget: str | None) -> Player:
-    return SearchingPlayer(make_evaluator(rules.variant), lookahead_budget(budget))
-
-
 BUILT_IN: dict[str, Callable[[Rules, str | None], Player]] = {
     "random": lambda rules, budget: SimplePlayer(greedy=False),
     "greedy": lambda rules, budget: SimplePlayer(greedy=True),
-    "lookahead": _lookahead,
+    "lookahead": lambda rules, budget: SearchingPlayer(
+        make_evaluator(rules.variant), lookahead_budget(budget)
+    ),
     SOLVER: lambda rules, budget: SolverPlayer(),
 }
 STRONG_PLANNER = "planner-strong"  # `planner@strong`
