@@ -198,7 +198,7 @@ def _describe_columns(
         runs_beneath = (runs_beneath + 1 + same_run) & same_column
         base = small(base & same_run | top & ~same_run)
         blocks = blocks & same_run | _blocking(top, beneath, vital) & ~same_run
-        at = fields * (column * depth + level)
+        at = small(fields) * (column * depth + level)
         _describe_run(notes, base, top, missing, codes, at)
         codes[at + BLOCKS], codes[at + POSITION] = blocks, 4 * min(level, 3) + min(runs_beneath, 3)
         beneath, vital = _cover(top, home, beneath, vital)
@@ -216,7 +216,7 @@ def _describe_waste(state: State, notes: Notes, first: int, fields: int, tokens:
         beneath, vital = _cover(small(notes[ORDER + small(first + level)]), home, beneath, vital)
     for index in range(shown):
         level = small(shown - 1 - index)
-        slot, at = small(notes[ORDER + small(first + level)]), fields * level
+        slot, at = small(notes[ORDER + small(first + level)]), small(fields) * level
         _describe_run(notes, slot, slot, missing, tokens, at)
         tokens[at + BLOCKS] = _blocking(slot, beneath, vital)
         tokens[at + POSITION] = min(level, LEVELS - 1)
@@ -247,7 +247,7 @@ def _describe_suits(state: State, notes: Notes, fields: int, tokens: Codes) -> N
         tops += int(top != NO_CARD) << 8 * suit_of(top)
     for suit in range(SUIT_COUNT):
         high, low = small(high_home(state, suit)), small(low_home(state, suit))
-        first, at, unseen = first_slot(SUIT_STEP * suit), fields * suit, 0
+        first, at, unseen = first_slot(SUIT_STEP * suit), small(fields) * suit, 0
         for rank in range(SUIT_STEP):
             unseen += int(state[UNSEEN + SUIT_STEP * suit + rank])
         tokens[at], tokens[at + 1] = 1 + low, high
