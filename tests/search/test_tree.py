@@ -85,15 +85,8 @@ def test_an_ending_splits_a_run_before_the_king_that_it_wants_takes_a_space():
         "5C JH 6H 5S 7H TC 5C TH 9D 9S JD KD 8D 6C QD KC "
         "6S 9C KS TS 9H 4C 7S 8H 3H 7C 3C 6C 7C 8C QC 5H"
     )
-    game = Game.from_position(
-        {
-            "variant": "forty-thieves",
-            "columns": [column.split() for column in columns],
-            "waste": waste.split(),
-            "foundations": ["4C", "AC", "KS", "3S", "6H", "5D", "3D"],
-            "stock": ["4D"],
-        }
-    )
+    position = layout(columns, waste, "4C AC KS 3S 6H 5D 3D", "forty-thieves")
+    game = Game.from_position(position | {"stock": ["4D"]})
     tree = new_tree(3000)
     assert not reached(game, tree, search_ending(tree, game.state, 3000)).won
     assert not tree.queue[0]
@@ -109,15 +102,8 @@ def test_an_ending_that_macro_moves_cannot_win_is_won_with_single_moves_too():
         "5C KH 4D 3C 5H 9D 5H KD 4H QS KC 7D KH 4C 6H QH "
         "QD KS JC KD TD KC KS 8D 6C TC JD QC QH TD 6D"
     )
-    game = Game.from_position(
-        {
-            "variant": "forty-thieves",
-            "columns": [column.split() for column in columns],
-            "waste": waste.split(),
-            "foundations": ["9C", "2C", "5S", "4S", "3H", "2H", "9D", "3D"],
-            "stock": ["4H"],
-        }
-    )
+    position = layout(columns, waste, "9C 2C 5S 4S 3H 2H 9D 3D", "forty-thieves")
+    game = Game.from_position(position | {"stock": ["4H"]})
     tree = new_tree(1000)
     assert not is_cleared(game.state, tree.tables[search_ending(tree, game.state, 1000)])
     assert not tree.queue[0]
